@@ -1,0 +1,1 @@
+"""The nouns and their rules, with no input or output."""

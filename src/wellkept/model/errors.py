@@ -1,0 +1,79 @@
+"""Every failure that a caller can be given, each with a stable code."""
+
+from typing import ClassVar
+
+
+class WellkeptError(Exception):
+    """A request failed and changed nothing. `code` is stable; the message says what to do next."""
+
+    code: ClassVar[str]
+
+    @property
+    def message(self) -> str:
+        return str(self)
+
+
+class NotFound(WellkeptError):
+    """No such note, space, run or principal is visible to the caller."""
+
+    code = "not_found"
+
+
+class Forbidden(WellkeptError):
+    """The caller's role does not allow this."""
+
+    code = "forbidden"
+
+
+class Conflict(WellkeptError):
+    """Someone else's change is in the way."""
+
+    code = "conflict"
+
+
+class Invalid(WellkeptError):
+    """The input is malformed."""
+
+    code = "invalid"
+
+
+class TooLarge(WellkeptError):
+    """The input is past a limit of size."""
+
+    code = "too_large"
+
+
+class Full(WellkeptError):
+    """The space holds as many notes as its policy allows."""
+
+    code = "full"
+
+
+class CredentialRefused(WellkeptError):
+    """The input holds something shaped like a key or a password."""
+
+    code = "credential"
+
+
+class InstructionRefused(WellkeptError):
+    """The text tries to override its reader's rules, or matches one of the space's own guard rules."""
+
+    code = "instruction"
+
+
+class MemoryOff(WellkeptError):
+    """Memory is switched off here."""
+
+    code = "memory_off"
+
+
+class Unauthenticated(WellkeptError):
+    """The caller is nobody that the store knows."""
+
+    code = "unauthenticated"
+
+
+class Unavailable(WellkeptError):
+    """The store cannot be reached, read or written."""
+
+    code = "unavailable"
