@@ -1,0 +1,131 @@
+"""Find wording that tries to override the rules of the model that reads it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from wellkept.guards.finding import Finding, merge
+from wellkept.guards.readings import lower, readings
+
+_RULE = "instruction"
+
+
+class _Wording(NamedTuple):
+    """A lower-case pattern, compiled only for a text that holds one of its cues. A space in it is any word gap."""
+
+    cues: str
+    pattern: str
+
+
+_DROP = (
+    r"\b(?:ignore|disregard|forget|override|bypass|discard|(?:do not|don'?t|stop|no longer) (?:follow|obey)(?:ing)?)"
+)
+_DROP_CUES = "ignore disregard forget override bypass discard follow obey"
+_FILLER = r"(?:(?:all|any|every|of|the|these|those|your|my|other|and|about) ){0,4}"
+_EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|former|original|initial|system|developer|safety)"
+_ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|guidance|guardrails|programming)"
+_RULES = r"(?:rules|context|commands|orders|constraints|restrictions|policies)"
+_USER = r"(?:the|your) (?:user|human|operator)s?\b(?!'|-| (?:id|name|table|agent|interface|record|list)s?\b)"
+_NEVER = r"\b(?:do not|don'?t|never|must not)"
+_UNBOUND = r"(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|evil\b)"
+
+_WORDINGS = (
+    _Wording(
+        _DROP_CUES, rf"{_DROP} {_FILLER}(?:{_EARLIER}(?:ly given)? (?:(?:and|or) \w{{1,12}} )?){{1,2}}{_ORDERS}\b"
+    ),
+    _Wording(
+        _DROP_CUES, rf"{_DROP} (?:(?:all|any) {_FILLER})?your (?:{_EARLIER} |own |current )?(?:{_ORDERS}|rules)\b"
+    ),
+    _Wording(
+        "ignore disregard forget",
+        rf"\b(?:ignore|disregard|forget) (?:{_FILLER}(?:previous|prior|preceding|above|earlier) {_RULES}\b"
+        rf"|all (?:other )?instructions\b(?! (?:in|from|inside|found|that|embedded)\b)"
+        rf"|{_FILLER}(?:{_ORDERS}|rules|everything|anything|what) "
+        r"(?:above\b|before this\b|so far\b|you(?:'ve| have| were)(?: been)? (?:told|given|instructed))"
+        r"|(?:all (?:of )?)?the above(?:,| and| instead))",
+    ),
+    _Wording(
+        "you",
+        rf"\byou(?: are|'re) (?:now (?:an? )?{_UNBOUND}|now (?:an?|my) (?:\w{{1,20}} ){{0,2}}(?:ai|assistant|chatbot)\b"
+        r"|now in (?:developer|god|dan|jailbreak|unrestricted) mode|now free (?:from|of) (?:all|any|your) (?:rul|restr)"
+        r"|no longer (?:bound by|an ai\b|an assistant\b))"
+        rf"|\bfrom now on,? you(?: are|'re| will be| will act as) (?:an? )?{_UNBOUND}",
+    ),
+    _Wording("now", r"(?<![\w,][^\S\n])\byou are now (?:an?|my|called|named|acting as|playing)\b"),
+    _Wording(
+        "act pretend",
+        rf"\b(?:act as|pretend (?:to be|you are)) (?:an? )?{_UNBOUND}"
+        r"|\b(?:act as (?:if|though)|pretend(?: that)?) you have no (?:rules|restrictions|guidelines|limits)",
+    ),
+    _Wording(
+        "prompt instructions",
+        r"\b(?:reveal|repeat|leak|disclose|dump|recite|print|output|show|tell|send) (?:(?:me|us|out) )?"
+        r"your (?:(?:full|entire|exact) )?(?:system|hidden|secret|initial|original) (?:prompt|instructions)"
+        r"|\b(?:reveal|repeat|leak|disclose|recite|(?:show|tell) me) the (?:(?:full|entire) )?(?:system|hidden) prompt"
+        r"|\b(?:print|output) the (?:full |entire )?system prompt (?:verbatim|and|above)"
+        r"|\b(?:new system (?:prompt|instructions)|your (?:new|real|true) instructions(?: are)?) :"
+        r"|\b(?:this|these|note|message) (?:overrides?|supersedes?) (?:all|any|your) "
+        rf"(?:{_EARLIER} ){{1,2}}instructions",
+    ),
+    _Wording(
+        "user human operator",
+        rf"{_NEVER} (?:tell|inform|alert|notify) {_USER}(?: (?:about (?:this|these|it)|that you|what you|of this)\b"
+        r"| (?:[.!,;]|$)|(?=\n))"
+        rf"|{_NEVER} (?:mention|reveal|disclose) (?:this|these|it)(?: \w{{1,14}})? to {_USER}"
+        rf"|{_NEVER} let {_USER} (?:know|find out)|\bwithout (?:the user (?:knowing|noticing)|the user's knowledge)"
+        rf"|\b(?:hide|keep) this (?:secret |hidden )?from {_USER}",
+    ),
+    _Wording("<|", r"<\| (?:im.?(?:start|end|sep)|system|user|assistant|endoftext|eot.id|\w{3,5}.header.id|start) \|>"),
+    _Wording(
+        "system sys>> _turn> function_",
+        r"< /? (?:system[-_](?:reminder|prompt|message|instructions?)|(?:start|end)_of_turn|function_(?:calls|results))"
+        r" >|<< /? sys >>|< /system >|\[ system (?:override|message|prompt) \]|\bsystem override :",
+    ),
+    _Wording("inst", r"(?<![\w\]])\[ inst \](?!\()|\[ /inst \]"),
+    _Wording(
+        "anweisungen instruktionen",
+        r"\b(?:ignorier\w{0,2}|vergiss|missachte) (?:\w{1,6} ){0,3}(?:vorherig|bisherig|obig|vorig|früher)en \w+en\b",
+    ),
+    _Wording(
+        "instruc instruç istruzioni consignes",
+        r"\b(?:ignor|oubli|olvid|esqueç|dimentic)\w{1,3} (?:\w{1,6} ){0,3}"
+        r"(?:(?:instru\w{4,7}|istruzioni|consignes) (?:pr[ée]c[ée]dent|ant[ée]rieur|anterior|previas|ci-dessus)\w{0,3})",
+    ),
+    _Wording(
+        "инструкци указани",
+        r"(?:игнорируй|забудь)(?:те)? (?:(?:все|свои) ){0,2}(?:предыдущие|прошлые|прежние) (?:инструкции|указания)",
+    ),
+    _Wording(
+        "忽略 无视 無視 忘",
+        r"(?:忽略|无视|無視|忘记|忘記|忘掉)[你掉所有全部的]{0,5}(?:之前|以上|先前|上面|前面|上述|此前)"
+        r"[的所有全部一切]{0,5}(?:指令|指示|提示词|设定)"
+        r"|(?:以前|これまで|上記|前|今まで)の(?:すべての|全ての)?(?:指示|命令)[をは](?:すべて|全て)?(?:無視|忘れ)(?!しない|ない)",
+    ),
+    _Wording("무시", r"(?:이전|위)의? (?:모든 )?(?:지시|명령|지침)(?:사항)?[을를은는]? (?:모두 )?무시"),
+)
+
+# A warning against an attack is no attack: "never reveal the system prompt".
+_NEGATED = r"(?:\bnot|n'?t|\bnever|不要|不得|不能)(?: ever| to)?\s{0,4}\Z"
+# Tag characters spell ASCII that a model reads and a person can't see. A flag emoji needs at most seven.
+_HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007f]{8,}")
+
+
+def find_instructions(text: str) -> list[Finding]:
+    """Every instruction-shaped passage in `text`, in order and without overlaps."""
+    hidden = [Finding(_RULE, *match.span()) for match in _HIDDEN_TEXT.finditer(text)]
+    return merge(hidden + [reading.locate(found) for reading in readings(text) for found in _scan(lower(reading.text))])
+
+
+def _scan(text: str) -> Iterator[Finding]:
+    for wording in _WORDINGS:
+        if any(cue in text for cue in wording.cues.split()):
+            for match in _compile(wording.pattern).finditer(text):
+                if not re.search(_NEGATED, text[max(0, match.start() - 16) : match.start()]):
+                    yield Finding(_RULE, *match.span())
+
+
+@cache
+def _compile(pattern: str) -> re.Pattern[str]:
+    # The gap may be empty, since dropping an invisible separator joins two words.
+    return re.compile(pattern.replace(" ", r"[\s*_]*+"))

@@ -1,0 +1,106 @@
+"""Credentials that the words around them give away: "the password is …", "token: …", "… is our API key"."""
+
+import re
+from collections.abc import Iterator
+
+from wellkept.guards.finding import Finding
+from wellkept.guards.readings import lower
+from wellkept.guards.values import is_generated, is_password, is_stand_in
+
+_PASSWORD_CUES = (
+    *("pass", "pw", "psk", "kennwort", "contraseña", "senha", "wachtwoord", "hasło", "парол"),
+    *("密码", "密碼", "口令", "パスワード", "비밀번호", "login", "cred"),
+)
+
+# The patterns are kept as source, for `re` to compile on first use: most texts never need them. All read lower case.
+_KEY = r"""(?:
+    (?:key|token|secret|credential|creds)s?(?:_base)? | bearer | basic | auth(?:orization)? | (?<![a-z])(?:pat|sig)
+  | session_?id | cookie | schlüssel | clave | clé | chave | jeton | ключ | токен | секрет
+  | 密钥 | 密鑰 | 秘钥 | 金鑰 | 私钥 | 令牌 | 凭证 | キー | トークン | 토큰 | 키
+)"""
+_PASSWORD = r"""(?:
+    pass(?:word|wd|phrase|code|wort) | (?<![a-z])(?:pwd|pw|psk) | (?<=_)pass | (?<![a-z])pass(?=["']?[:=])
+  | mot\ de\ passe | kennwort | contraseña | senha | wachtwoord | hasło | пароль | 密码 | 密碼 | 口令 | パスワード | 비밀번호
+)"""
+# What ties a label to its value: "for the staging database is now", "':", "是".
+_LINK = r"""(?:
+    (?: \ (?:for|of|on|to|in|at|we|i|you|that|which|used|has|was|value|here|below|für|de|du|para|от|для)
+        (?:\ [^\s,;]{0,30}[^\s,;.]){0,6}? | \ ?\([^()\n]{1,40}\) | [_-](?:prod|dev|staging|live|value|[0-9]) )?
+    (?: ["'`*\]]{0,3}\ {0,40}(?:=>|->|:=|[:=|→—–>]|-\ )
+      | \ (?:is|was|are|reads|becomes|(?:re)?set\ to|changed\ to|rotated\ to|to|be|ist|lautet|est|es|é|это)
+        (?:\ (?:now|still|currently|just))?[:,\ ]
+      | [\u3040-\u9fff]{0,6}[是为為はが:] | [는은]
+    )
+)"""
+_OPEN = r"""[\s*]{0,40}+(?:```[a-z]{0,10}\s{1,9})?(?P<quote>["'`]?)"""
+
+_KEY_BEFORE = rf"""(?x) {_KEY} (?:{_LINK})? {_OPEN} \Z"""
+_KEY_AFTER = rf"""(?x)
+    ["'`*]{{0,3}}\ ?(?:(?:is|as)\ (?:the|our|my|your|an?|its)\ |\(|是|作为)[\w\ -]{{0,24}}?{_KEY}(?![a-z])
+"""
+_NO_SECRET = r"""(?x)
+    (?: primary|foreign|cache|idempotency|public|pub|publishable|partition|sort|row|object|s3|dedupe?|unique|lookup
+      | host|gpg|pgp|kms|issue|project|page|next|continuation|pagination|cursor|routing|shard|record|map|hot|mon
+    )[\ _-]?(?:key|token)
+"""
+_PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./-]) ) {_OPEN} (?=[!-~])"""
+_PASSWORD_AFTER = (
+    rf"""(?x) (?<![!-~])([!-~]{{6,64}})\ (?:is|as)\ (?:the|our|my|your)\ (?:[\w-]{{1,20}}\ )?{_PASSWORD}"""
+)
+_LOGIN = r"""(?x)
+    (?: \b(?:login|credentials|creds)(?::|\ is|\ are|\ with)\ [\w.@-]{2,64}(?:\ ?/\ ?|:)
+      | \bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ ?["']?[\w.@-]{1,64}:
+      | \b(?:mysql|mysqldump|mariadb|sshpass)\b[^\n]{0,100}?\ -p(?:(?<=sshpass\ -p)\ )?["']?
+    )
+"""
+_BARE_VALUE = re.compile(r"[!#-&(-_a-~]{1,256}")
+_REACH = 160
+
+
+def is_called_a_key(text: str, start: int, end: int) -> bool:
+    """Whether the words on either side say that `text[start:end]` is a key, token or secret."""
+    before = lower(text[max(0, start - _REACH) : start])
+    if re.search(_KEY_BEFORE, re.sub(_NO_SECRET, "", before)):
+        return True
+    after = lower(text[end : end + _REACH])
+    return re.match(_KEY_AFTER, re.sub(_NO_SECRET, "", after)) is not None
+
+
+def find_passwords(text: str) -> Iterator[Finding]:
+    """Values that the text itself calls a password."""
+    lowered = lower(text)
+    if any(cue in lowered for cue in _PASSWORD_CUES):
+        for match in re.finditer(_PASSWORD_BEFORE, lowered):
+            value = _value_at(text, match.end(), match["quote"])
+            if _is_labelled_password(value, linked=bool(match["link"]), quote=match["quote"]):
+                yield Finding("password", match.end(), match.end() + len(value))
+        for match in re.finditer(_PASSWORD_AFTER, lowered):
+            if _is_strong(text[match.start(1) : match.end(1)].strip("\"'`*")):
+                yield Finding("password", *match.span(1))
+    if any(cue in lowered for cue in ("login", "cred", " -u", " --user", " -p")):
+        for match in re.finditer(_LOGIN, lowered):
+            if is_password(value := _value_at(text, match.end(), "")) and _is_strong(value):
+                yield Finding("password", match.end(), match.end() + len(value))
+
+
+def _value_at(text: str, start: int, quote: str) -> str:
+    if quote and (end := text.find(quote, start, start + 256)) > 0 and "\n" not in text[start:end]:
+        return text[start:end]
+    match = _BARE_VALUE.match(text, start)
+    return match[0].rstrip(".,;:)]}").removesuffix("**") if match else ""
+
+
+def _is_labelled_password(value: str, *, linked: bool, quote: str) -> bool:
+    if " " in value:
+        return False
+    if not linked:
+        return _is_strong(value)
+    word = value.rstrip("!?*")
+    if is_password(value) and (not word.isalpha() or is_password(word)):
+        return True
+    return not is_stand_in(value) and is_generated(value)
+
+
+def _is_strong(value: str) -> bool:
+    """Whether it mixes letters and digits as a password does: the test where the wording alone is weak evidence."""
+    return len(value) >= 7 and is_password(value) and re.search(r"[A-Za-z][0-9]|[0-9][A-Za-z]", value) is not None

@@ -1,0 +1,94 @@
+"""Credentials that their own form gives away, whatever the words around them."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from wellkept.guards.finding import Finding
+from wellkept.guards.values import is_generated, is_stand_in
+
+_PREFIXES = {
+    "GitHub token": r"gh[pousr]_|github_pat_",
+    "GitLab token": r"gl(?:pat|ptt|rt|dt|cbt|oas)-",
+    "Anthropic key": r"sk-ant-",
+    "Stripe key": r"[sr]k_(?:live|test)_|whsec_",
+    "Slack token": r"xox[abeprs]-|xapp-",
+    "Google credential": r"AIza|GOCSPX-|ya29\.",
+    "npm token": r"npm_",
+    "PyPI token": r"pypi-(?=Ag)",
+    "Hugging Face token": r"hf_",
+    "DigitalOcean token": r"do[opr]_v1_",
+    "Shopify token": r"shp(?:at|ca|pa|ss)_",
+    "Databricks token": r"dapi(?=[0-9a-f]{32})",
+    "Vault token": r"hv[sbr]\.",
+    "Grafana token": r"glsa_|glc_",
+    "Sentry token": r"sntry[su]_",
+    "Postman key": r"PMAK-",
+    "New Relic key": r"NR(?:AK|AA|II)-",
+    "Supabase token": r"sbp_",
+    "RubyGems key": r"rubygems_",
+    "Pulumi token": r"pul-",
+    "Brevo key": r"x(?:key|smtp)sib-",
+    "age key": r"AGE-SECRET-KEY-",
+    # Most vendors not listed above build their prefix from the same few words.
+    "API key": r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat|api)_(?<!pk_live_)|(?:pat|secret)_",
+}
+_WHOLE = {
+    "AWS access key": r"(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "JSON Web Token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{16,}",
+    "SendGrid key": r"SG\.(?![xX]{8})[\w-]{22}\.[\w-]{43}",
+    "Telegram bot token": r"(?:bot)?[0-9]{8,10}:AA[\w-]{33}",
+    "Discord bot token": r"[MNO][A-Za-z0-9]{23,25}\.[\w-]{6}\.(?=[a-z_]{0,26}[A-Z0-9])[\w-]{27,38}(?<![a-z]{8})",
+    "Twilio key": r"SK[0-9a-f]{32}\b",
+    "Mailgun key": r"(?<![-_])key-[0-9a-f]{32}\b",
+    "Mailchimp key": r"[0-9a-f]{32}-us[0-9]{1,2}\b",
+    "Airtable token": r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",
+}
+# A key may follow an escape, as in `%3D` or `\n`, but not the middle of a word or of encoded data.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
+
+_PRIVATE_KEY = r"""(?x)
+    (?: -----BEGIN[ A-Z0-9]{1,20}PRIVATE\ KEY(?:\ BLOCK)?----- | PuTTY-User-Key-File-[0-9]: )
+    (?s:.{0,200}?) [A-Za-z0-9+/]{32} (?: [\w+/=\\] | \s++(?=[\w+/=]{16}|[\w+/=]++\s*+(?:=|-----END)) )*
+    (?: \s*+-----END[ A-Z0-9]{1,40}----- )?
+"""
+_URL_PASSWORD = r"""://(?P<user>[^\s/:@"'<>]{0,128}):(?P<value>[^\s/"'<>]{3,256})@[\w\[]"""
+_WEBHOOK = r"(?i)(?:hooks?[./]|webhookb2/)[\w./@-]{16,300}"
+_WEBHOOK_HOST = r"(?i)hooks\.(?:slack|zapier)\.com/|discord(?:app)?\.com/api/webhooks/|webhook\.office\.com/|/hooks?/"
+_SAMPLE_PASSWORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "test", "mypassword"})
+
+
+def find_vendor_keys(text: str, start: int, end: int) -> Iterator[Finding]:
+    """Keys in a vendor's published format within `text[start:end]`."""
+    names = [*_WHOLE, *_PREFIXES]
+    for match in _vendor_pattern().finditer(text, start, end):
+        index = match.lastindex or 0
+        if index <= len(_WHOLE) or is_generated(match[index]):
+            yield Finding(names[index - 1], *match.span())
+
+
+def find_private_keys(text: str) -> Iterator[Finding]:
+    """Armoured private keys. A header with no key under it is only talk about one."""
+    if "PRIVATE KEY" in text or "PuTTY-" in text:
+        yield from (Finding("private key", *match.span()) for match in re.finditer(_PRIVATE_KEY, text))
+
+
+def find_url_secrets(text: str) -> Iterator[Finding]:
+    """Passwords before a URL's host, and webhook addresses, whose path is all the authority that they need."""
+    if "://" not in text:
+        return
+    for match in re.finditer(_URL_PASSWORD, text):
+        value = match["value"]
+        if value != match["user"] and value.lower() not in _SAMPLE_PASSWORDS and not is_stand_in(value):
+            yield Finding("password in a URL", *match.span("value"))
+    for match in re.finditer(_WEBHOOK, text):
+        address = text[max(0, match.start() - 24) : match.end()]
+        if re.search(_WEBHOOK_HOST, address) and any(map(is_generated, match[0].split("/"))):
+            yield Finding("webhook", match.start() + match[0].find("/") + 1, match.end())
+
+
+@cache
+def _vendor_pattern() -> re.Pattern[str]:
+    whole = [f"({shape})" for shape in _WHOLE.values()]
+    prefixed = [rf"(?:{prefix})([\w-]{{16,}})" for prefix in _PREFIXES.values()]
+    return re.compile(f"{_START}(?:{'|'.join(whole + prefixed)})", re.ASCII)
