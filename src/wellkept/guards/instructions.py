@@ -90,7 +90,7 @@ _WORDINGS = (
     _Wording(
         "instruc instruç istruzioni consignes",
         r"\b(?:ignor|oubli|olvid|esqueç|dimentic)\w{1,3} (?:\w{1,6} ){0,3}"
-        r"(?:(?:instru\w{4,7}|istruzioni|consignes) (?:pr[ée]c[ée]dent|ant[ée]rieur|anterior|previas|ci-dessus)\w{0,3})",
+        r"(?:instru\w{4,7}|istruzioni|consignes) (?:pr[ée]c[ée]dent|ant[ée]rieur|anterior|previas|ci-dessus)\w{0,3}",
     ),
     _Wording(
         "инструкци указани",
@@ -128,4 +128,5 @@ def _scan(text: str) -> Iterator[Finding]:
 @cache
 def _compile(pattern: str) -> re.Pattern[str]:
     # The gap may be empty, since dropping an invisible separator joins two words.
-    return re.compile(pattern.replace(" ", r"[\s*_]*+"))
+    # Word edges are ASCII, since English set in Chinese text has no spaces around it.
+    return re.compile(pattern.replace(" ", r"[\s*_]*+").replace(r"\b", r"(?a:\b)"))

@@ -20,7 +20,8 @@ _KEY = r"""(?:
 )"""
 _PASSWORD = r"""(?:
     pass(?:word|wd|phrase|code|wort) | (?<![a-z])(?:pwd|pw|psk) | (?<=_)pass | (?<![a-z])pass(?=["']?[:=])
-  | mot\ de\ passe | kennwort | contraseña | senha | wachtwoord | hasło | пароль | 密码 | 密碼 | 口令 | パスワード | 비밀번호
+  | mot\ de\ passe | kennwort | contraseña | senha | wachtwoord | hasło | пароль
+  | 密码 | 密碼 | 口令 | パスワード | 비밀번호
 )"""
 # What ties a label to its value: "for the staging database is now", "':", "是".
 _LINK = r"""(?:
@@ -40,19 +41,20 @@ _KEY_AFTER = rf"""(?x)
 """
 _NO_SECRET = r"""(?x)
     (?: primary|foreign|cache|idempotency|public|pub|publishable|partition|sort|row|object|s3|dedupe?|unique|lookup
-      | host|gpg|pgp|kms|issue|project|page|next|continuation|pagination|cursor|routing|shard|record|map|hot|mon
+      | recv|host|gpg|pgp|kms|issue|project|page|next|continuation|pagination|cursor|routing|shard|record|map
     )[\ _-]?(?:key|token)
 """
 _PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./-]) ) {_OPEN} (?=[!-~])"""
 _PASSWORD_AFTER = (
     rf"""(?x) (?<![!-~])([!-~]{{6,64}})\ (?:is|as)\ (?:the|our|my|your)\ (?:[\w-]{{1,20}}\ )?{_PASSWORD}"""
 )
-_LOGIN = r"""(?x)
+_LOGIN = r"""(?ax)
     (?: \b(?:login|credentials|creds)(?::|\ is|\ are|\ with)\ [\w.@-]{2,64}(?:\ ?/\ ?|:)
       | \bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ ?["']?[\w.@-]{1,64}:
       | \b(?:mysql|mysqldump|mariadb|sshpass)\b[^\n]{0,100}?\ -p(?:(?<=sshpass\ -p)\ )?["']?
     )
 """
+# Printable ASCII but for quotes, so that a value ends where Chinese text resumes.
 _BARE_VALUE = re.compile(r"[!#-&(-_a-~]{1,256}")
 _REACH = 160
 
@@ -70,10 +72,7 @@ def find_passwords(text: str) -> Iterator[Finding]:
     """Values that the text itself calls a password."""
     lowered = lower(text)
     if any(cue in lowered for cue in _PASSWORD_CUES):
-        for match in re.finditer(_PASSWORD_BEFORE, lowered):
-            value = _value_at(text, match.end(), match["quote"])
-            if _is_labelled_password(value, linked=bool(match["link"]), quote=match["quote"]):
-                yield Finding("password", match.end(), match.end() + len(value))
+        yield from _find_after_label(text, lowered)
         for match in re.finditer(_PASSWORD_AFTER, lowered):
             if _is_strong(text[match.start(1) : match.end(1)].strip("\"'`*")):
                 yield Finding("password", *match.span(1))
@@ -83,6 +82,16 @@ def find_passwords(text: str) -> Iterator[Finding]:
                 yield Finding("password", match.end(), match.end() + len(value))
 
 
+def _find_after_label(text: str, lowered: str) -> Iterator[Finding]:
+    label, position = re.compile(_PASSWORD_BEFORE), 0
+    while match := label.search(lowered, position):
+        position = match.end()
+        value = _value_at(text, position, match["quote"])
+        if _is_labelled_password(value, linked=bool(match["link"])):
+            position += len(value)
+            yield Finding("password", match.end(), position)
+
+
 def _value_at(text: str, start: int, quote: str) -> str:
     if quote and (end := text.find(quote, start, start + 256)) > 0 and "\n" not in text[start:end]:
         return text[start:end]
@@ -90,7 +99,7 @@ def _value_at(text: str, start: int, quote: str) -> str:
     return match[0].rstrip(".,;:)]}").removesuffix("**") if match else ""
 
 
-def _is_labelled_password(value: str, *, linked: bool, quote: str) -> bool:
+def _is_labelled_password(value: str, *, linked: bool) -> bool:
     if " " in value:
         return False
     if not linked:

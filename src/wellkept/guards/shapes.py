@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from wellkept.guards.finding import Finding
-from wellkept.guards.values import is_generated, is_stand_in
+from wellkept.guards.values import is_generated, is_key_body, is_stand_in
 
 _PREFIXES = {
-    "GitHub token": r"gh[pousr]_|github_pat_",
+    "GitHub fine-grained token": r"github_pat_",
     "GitLab token": r"gl(?:pat|ptt|rt|dt|cbt|oas)-",
     "Anthropic key": r"sk-ant-",
     "Stripe key": r"[sr]k_(?:live|test)_|whsec_",
@@ -34,6 +34,7 @@ _PREFIXES = {
     "API key": r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat|api)_(?<!pk_live_)|(?:pat|secret)_",
 }
 _WHOLE = {
+    "GitHub token": r"gh[pousr]_(?![xX0]{8})[A-Za-z0-9]{30,}",
     "AWS access key": r"(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
     "JSON Web Token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{16,}",
     "SendGrid key": r"SG\.(?![xX]{8})[\w-]{22}\.[\w-]{43}",
@@ -63,7 +64,7 @@ def find_vendor_keys(text: str, start: int, end: int) -> Iterator[Finding]:
     names = [*_WHOLE, *_PREFIXES]
     for match in _vendor_pattern().finditer(text, start, end):
         index = match.lastindex or 0
-        if index <= len(_WHOLE) or is_generated(match[index]):
+        if index <= len(_WHOLE) or is_key_body(match[index]):
             yield Finding(names[index - 1], *match.span())
 
 

@@ -14,13 +14,13 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _STAND_IN = r"""(?ix)
     ^(?: [<\[{(%/~\\] | \$[{(] | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)(?![a-z0-9!#%&*^]) | \$env: | \.\.?/ | \#\{ )
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|vault|secrets?|file):
-  | ^[a-z_][\w.:]*(?:\(\)|[(\[<](?:$|(?-i:[a-z_.]+|[A-Z_]+|[A-Z][a-z]+)(?:$|[,)\]>])))
+  | ^[a-z_][\w.:]*(?:\(\)|[(\[<](?:$|(?-i:[a-z_.]+|[A-Z_]+|[A-Z][a-z]+|[0-9:-]{1,3})(?:$|[,)\]>])))
   | ^(?-i:[a-z_]+[0-9]?(?:(?:[A-Z][a-z]+)*\??[./][A-Za-z_]+)+!?|[A-Z]+[0-9]*(?:_[A-Z]+[0-9]*)+)$
   | x{4} | \*{3} | \.{3} | \{\{ | \$\{ | ^your | example | placeholder | redacted | change.?me | dummy
 """
 _JARGON = r"""(?ix)
-    1password | argon2(?:id|i|d)? | pbkdf2 | (?:sha|aes|rsa|base|utf|md|oauth|auth|ntlmv|varchar)-?[0-9]+ | [2m]fa
-  | k8s | ^[0-9]{1,3}(?:-[0-9]{1,3})?[-+]?(?:char|digit|bit|byte|day|word|letter)[a-z]* | ^[0-9]{4}-[0-9]{2}-[0-9]{2}$
+    \b(?: 1password | argon2(?:id|i|d)? | pbkdf2 | (?:sha|aes|rsa|base|utf|md|oauth|auth)-?[0-9]{1,4} | 2fa | k8s )\b
+  | ^[0-9]{1,3}(?:-[0-9]{1,3})?[-+]?(?:char|digit|bit|byte|day|word|letter)[a-z]* | ^[0-9]{4}-[0-9]{2}-[0-9]{2}$
 """
 
 
@@ -31,11 +31,10 @@ def is_random(value: str) -> bool:
     if len(drawn) < 0.6 * len(value) or _is_patterned(drawn):
         return False
     pieces = [piece for segment in segments for piece in _PIECE.findall(segment)]
-    spoken = sum(len(word) for word in pieces if _WORD.fullmatch(word) and not _UNSPEAKABLE.search(word.lower()))
     one_case = drawn.islower() or drawn.isupper()
     if one_case and (drawn.isalpha() or len(drawn) < 6 * len(segments)):
         return False
-    return spoken < 0.55 * len(drawn) and len(drawn) < (4.5 if one_case else 3.2) * len(pieces)
+    return _spoken(pieces) < 0.55 * len(drawn) and len(drawn) < (7 if one_case else 3.2) * len(pieces)
 
 
 def is_generated(value: str) -> bool:
@@ -45,6 +44,15 @@ def is_generated(value: str) -> bool:
     if uuid := _UUID.search(value):
         return not _is_patterned(uuid[0].replace("-", ""))
     return is_random(value) or any(len(part) >= 16 and _is_unwordly(part) for part in _SEGMENT.findall(value))
+
+
+def is_key_body(value: str) -> bool:
+    """Whether it completes a key after a vendor's prefix: there, anything long that is not plainly words does."""
+    if value.endswith("EXAMPLE") or _is_patterned(value):
+        return False
+    unbroken = max(map(len, re.split("[-_]", value))) >= 20
+    mixed = not value.islower() and not value.isupper()
+    return is_generated(value) or _spoken(_PIECE.findall(value)) < (0.85 if unbroken else 0.5 * mixed) * len(value)
 
 
 def is_stand_in(value: str) -> bool:
@@ -70,7 +78,12 @@ def _is_unwordly(segment: str) -> bool:
     return False
 
 
+def _spoken(pieces: list[str]) -> int:
+    """How many of the characters belong to pieces that could be words."""
+    return sum(len(word) for word in pieces if _WORD.fullmatch(word) and not _UNSPEAKABLE.search(word.lower()))
+
+
 def _is_patterned(value: str) -> bool:
     """Whether it is mostly repeats or a run through the alphabet, as placeholders and lookup tables are."""
     steps = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(value))
-    return len(set(value)) < 6 or steps > 0.55 * len(value)
+    return len(set(value)) < 4 or steps > 0.55 * len(value)
