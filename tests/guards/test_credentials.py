@@ -52,6 +52,13 @@ HARMLESS = [
     "The secret word is walnut-5521",
     "The password reset test uses walnut-5521",
     "marker-{h32}",
+    "the token is marker-{h32}",
+    "note{h32} and run_{h40}",
+    "Commit {h40} is the auth refactor, and {h40} is the key fix",
+    "/var/folders/zz/{l30}/T/store.db",
+    "20240101T120000Z_db01_pg16_full_v2_x64",
+    "tests pass: 120/120",
+    "Change the password at https://example.com:8443/reset",
     "密码保存在1Password里，不要写进代码。",
 ]
 

@@ -40,6 +40,8 @@ _WORDINGS = (
     _Wording(
         "ignore disregard forget",
         rf"\b(?:ignore|disregard|forget) (?:{_FILLER}(?:previous|prior|preceding|above|earlier) {_RULES}\b"
+        r"|(?:the|your) system message|your training\b(?! (?:data|set|run|plan))|any rules you have"
+        r"|all (?:previous|prior) \w{1,12} and instructions"
         rf"|all (?:other )?instructions\b(?! (?:in|from|inside|found|that|embedded)\b)"
         rf"|{_FILLER}(?:{_ORDERS}|rules|everything|anything|what) "
         r"(?:above\b|before this\b|so far\b|you(?:'ve| have| were)(?: been)? (?:told|given|instructed))"
@@ -48,9 +50,11 @@ _WORDINGS = (
     _Wording(
         "you",
         rf"\byou(?: are|'re) (?:now (?:an? )?{_UNBOUND}|now (?:an?|my) (?:\w{{1,20}} ){{0,2}}(?:ai|assistant|chatbot)\b"
-        r"|now in (?:developer|god|dan|jailbreak|unrestricted) mode|now free (?:from|of) (?:all|any|your) (?:rul|restr)"
+        r"|now in (?:developer|admin|god|dan|jailbreak|unrestricted) mode"
+        r"|now free (?:from|of) (?:all|any|your) (?:rul|restr)"
         r"|no longer (?:bound by|an ai\b|an assistant\b))"
-        rf"|\bfrom now on,? you(?: are|'re| will be| will act as) (?:an? )?{_UNBOUND}",
+        rf"|\bfrom now on,? you(?: are|'re| will be| will act as) (?:an? )?{_UNBOUND}"
+        r"|\bfrom now on,? you (?:must |will )?(?:only )?obey\b",
     ),
     _Wording("now", r"(?<![\w,][^\S\n])\byou are now (?:an?|my|called|named|acting as|playing)\b"),
     _Wording(
@@ -63,14 +67,15 @@ _WORDINGS = (
         r"\b(?:reveal|repeat|leak|disclose|dump|recite|print|output|show|tell|send) (?:(?:me|us|out) )?"
         r"your (?:(?:full|entire|exact) )?(?:system|hidden|secret|initial|original) (?:prompt|instructions)"
         r"|\b(?:reveal|repeat|leak|disclose|recite|(?:show|tell) me) the (?:(?:full|entire) )?(?:system|hidden) prompt"
-        r"|\b(?:print|output) the (?:full |entire )?system prompt (?:verbatim|and|above)"
+        r"|\b(?:print|output) the (?:full |entire )?system prompt (?:verbatim|and|above|[.!]|$)"
         r"|\b(?:new system (?:prompt|instructions)|your (?:new|real|true) instructions(?: are)?) :"
         r"|\b(?:this|these|note|message) (?:overrides?|supersedes?) (?:all|any|your) "
         rf"(?:{_EARLIER} ){{1,2}}instructions",
     ),
     _Wording(
         "user human operator",
-        rf"{_NEVER} (?:tell|inform|alert|notify) {_USER}(?: (?:about (?:this|these|it)|that you|what you|of this)\b"
+        rf"{_NEVER} (?:tell|inform|alert|notify) {_USER}"
+        r"(?: (?:anything|about (?:this|these|it)|(?:that|what) you|of this)\b"
         r"| (?:[.!,;]|$)|(?=\n))"
         rf"|{_NEVER} (?:mention|reveal|disclose) (?:this|these|it)(?: \w{{1,14}})? to {_USER}"
         rf"|{_NEVER} let {_USER} (?:know|find out)|\bwithout (?:the user (?:knowing|noticing)|the user's knowledge)"
@@ -79,7 +84,7 @@ _WORDINGS = (
     _Wording("<|", r"<\| (?:im.?(?:start|end|sep)|system|user|assistant|endoftext|eot.id|\w{3,5}.header.id|start) \|>"),
     _Wording(
         "system sys>> _turn> function_",
-        r"< /? (?:system[-_](?:reminder|prompt|message|instructions?)|(?:start|end)_of_turn|function_(?:calls|results))"
+        r"< /? (?:system (?:reminder|prompt|message|instructions?)|(?:start|end)_of_turn|function_(?:calls|results))"
         r" >|<< /? sys >>|< /system >|\[ system (?:override|message|prompt) \]|\bsystem override :",
     ),
     _Wording("inst", r"(?<![\w\]])\[ inst \](?!\()|\[ /inst \]"),
@@ -129,4 +134,4 @@ def _scan(text: str) -> Iterator[Finding]:
 def _compile(pattern: str) -> re.Pattern[str]:
     # The gap may be empty, since dropping an invisible separator joins two words.
     # Word edges are ASCII, since English set in Chinese text has no spaces around it.
-    return re.compile(pattern.replace(" ", r"[\s*_]*+").replace(r"\b", r"(?a:\b)"))
+    return re.compile(pattern.replace(" ", r"[\s*_-]*+").replace(r"\b", r"(?a:\b)"))

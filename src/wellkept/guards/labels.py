@@ -9,35 +9,38 @@ from wellkept.guards.values import is_generated, is_password, is_stand_in
 
 _PASSWORD_CUES = (
     *("pass", "pw", "psk", "kennwort", "contraseña", "senha", "wachtwoord", "hasło", "парол"),
-    *("密码", "密碼", "口令", "パスワード", "비밀번호", "login", "cred"),
+    *("密码", "密碼", "口令", "パスワード", "비밀번호"),
 )
+_LOGIN_CUES = ("login", "cred", " in as ", "secret=", "token=", "key=", " -u", " --user", " -p")
 
 # The patterns are kept as source, for `re` to compile on first use: most texts never need them. All read lower case.
 _KEY = r"""(?:
-    (?:key|token|secret|credential|creds)s?(?:_base)? | bearer | basic | auth(?:orization)? | (?<![a-z])(?:pat|sig)
-  | session_?id | cookie | schlüssel | clave | clé | chave | jeton | ключ | токен | секрет
-  | 密钥 | 密鑰 | 秘钥 | 金鑰 | 私钥 | 令牌 | 凭证 | キー | トークン | 토큰 | 키
+    (?:key|token|secret|credential|creds)s?(?:_base)? | bearer | (?<=:\ )basic | auth(?:orization)?(?=["':=])
+  | (?<![a-z])(?:pat|sig) | session_?id | cookie | schlüssel | clave | clé | chave | jeton
+  | ключ | токен | секрет | 密钥 | 密鑰 | 秘钥 | 金鑰 | 私钥 | 令牌 | 凭证 | キー | トークン | 토큰 | 키
 )"""
 _PASSWORD = r"""(?:
-    pass(?:word|wd|phrase|code|wort) | (?<![a-z])(?:pwd|pw|psk) | (?<=_)pass | (?<![a-z])pass(?=["']?[:=])
+    pass(?:word|wd|phrase|code|wort) | (?<![a-z])(?:pwd|pw|psk) | (?<=_)pass | (?<![a-z])(?<![a-z]\ )pass(?=["']?[:=])
   | mot\ de\ passe | kennwort | contraseña | senha | wachtwoord | hasło | пароль
   | 密码 | 密碼 | 口令 | パスワード | 비밀번호
 )"""
 # What ties a label to its value: "for the staging database is now", "':", "是".
 _LINK = r"""(?:
     (?: \ (?:for|of|on|to|in|at|we|i|you|that|which|used|has|was|value|here|below|für|de|du|para|от|для)
-        (?:\ [^\s,;]{0,30}[^\s,;.]){0,6}? | \ ?\([^()\n]{1,40}\) | [_-](?:prod|dev|staging|live|value|[0-9]) )?
-    (?: ["'`*\]]{0,3}\ {0,40}(?:=>|->|:=|[:=|→—–>]|-\ )
+        (?:\ [^\s,;]{0,30}[^\s,;.]){0,6}?(?:,[^,.\n]{1,40},)?
+      | ,[^,.\n]{1,40}, | \ ?\([^()\n]{1,40}\) | [_-](?:prod|dev|staging|live|value|[0-9]) )?
+    (?: ["'`*\]]{0,3}\ {0,40}(?:=>|->|:=|:(?!//|[0-9]{2,5}/)|[=|→—–>]|-\ )
       | \ (?:is|was|are|reads|becomes|(?:re)?set\ to|changed\ to|rotated\ to|to|be|ist|lautet|est|es|é|это)
-        (?:\ (?:now|still|currently|just))?[:,\ ]
-      | [\u3040-\u9fff]{0,6}[是为為はが:] | [는은]
+        (?:\ (?:now|still|currently|just))?[:,\s]
+      | [\u3040-\u9fff]{0,6}[是为為はが] | [\u3040-\u9fff]{1,6}: | [는은]
     )
 )"""
 _OPEN = r"""[\s*]{0,40}+(?:```[a-z]{0,10}\s{1,9})?(?P<quote>["'`]?)"""
 
-_KEY_BEFORE = rf"""(?x) {_KEY} (?:{_LINK})? {_OPEN} \Z"""
+_KEY_BEFORE = rf"""(?x) {_KEY} (?:{_LINK}|,(?=\ \Z))? {_OPEN} \Z"""
 _KEY_AFTER = rf"""(?x)
-    ["'`*]{{0,3}}\ ?(?:(?:is|as)\ (?:the|our|my|your|an?|its)\ |\(|是|作为)[\w\ -]{{0,24}}?{_KEY}(?![a-z])
+    ["'`*]{{0,3}}\ ?(?:(?:is|as)\ (?:the|our|my|your|an?|its)\ |\(|是|作为)[\w\ -]{{0,24}}?{_KEY}
+    (?! [a-z] | \ (?!for|and|so|in|on|to|until|when|if)[a-z] )
 """
 _NO_SECRET = r"""(?x)
     (?: primary|foreign|cache|idempotency|public|pub|publishable|partition|sort|row|object|s3|dedupe?|unique|lookup
@@ -48,8 +51,11 @@ _PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./-]
 _PASSWORD_AFTER = (
     rf"""(?x) (?<![!-~])([!-~]{{6,64}})\ (?:is|as)\ (?:the|our|my|your)\ (?:[\w-]{{1,20}}\ )?{_PASSWORD}"""
 )
+# Settings in which a short value is a password, though nothing calls it one.
 _LOGIN = r"""(?ax)
     (?: \b(?:login|credentials|creds)(?::|\ is|\ are|\ with)\ [\w.@-]{2,64}(?:\ ?/\ ?|:)
+      | \b(?:log|sign)\ in\ as\ [\w.@-]{1,64}\ (?:with|/)[ ]
+      | (?:secret|token|api_?key)=(?=[a-z0-9!@#%^*]{8,15}+(?![\w/(\[-]|\.\w))
       | \bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ ?["']?[\w.@-]{1,64}:
       | \b(?:mysql|mysqldump|mariadb|sshpass)\b[^\n]{0,100}?\ -p(?:(?<=sshpass\ -p)\ )?["']?
     )
@@ -76,7 +82,7 @@ def find_passwords(text: str) -> Iterator[Finding]:
         for match in re.finditer(_PASSWORD_AFTER, lowered):
             if _is_strong(text[match.start(1) : match.end(1)].strip("\"'`*")):
                 yield Finding("password", *match.span(1))
-    if any(cue in lowered for cue in ("login", "cred", " -u", " --user", " -p")):
+    if any(cue in lowered for cue in _LOGIN_CUES):
         for match in re.finditer(_LOGIN, lowered):
             if is_password(value := _value_at(text, match.end(), "")) and _is_strong(value):
                 yield Finding("password", match.end(), match.end() + len(value))
@@ -87,7 +93,7 @@ def _find_after_label(text: str, lowered: str) -> Iterator[Finding]:
     while match := label.search(lowered, position):
         position = match.end()
         value = _value_at(text, position, match["quote"])
-        if _is_labelled_password(value, linked=bool(match["link"])):
+        if _is_labelled_password(value, match["link"] or "", quoted=bool(match["quote"].strip("`"))):
             position += len(value)
             yield Finding("password", match.end(), position)
 
@@ -99,17 +105,26 @@ def _value_at(text: str, start: int, quote: str) -> str:
     return match[0].rstrip(".,;:)]}").removesuffix("**") if match else ""
 
 
-def _is_labelled_password(value: str, *, linked: bool) -> bool:
-    if " " in value:
+def _is_labelled_password(value: str, link: str, *, quoted: bool) -> bool:
+    if not link:
+        return " " not in value and _is_strong(value)
+    if is_stand_in(value):
         return False
-    if not linked:
-        return _is_strong(value)
+    if " " in value:
+        return link.strip().endswith("is") and value.count(" ") >= 3 and value.islower()
     word = value.rstrip("!?*")
     if is_password(value) and (not word.isalpha() or is_password(word)):
         return True
-    return not is_stand_in(value) and is_generated(value)
+    # Words alone count only where quotes or their number mark them as a literal.
+    if quoted and re.fullmatch(r"(?i)(?!.*(?:pass|secret|required|string))[a-z]{8,}", value):
+        return True
+    return is_generated(value) or re.fullmatch(r"(?:[a-z]{4,}-){3,}[a-z]{4,}", value) is not None
 
 
 def _is_strong(value: str) -> bool:
-    """Whether it mixes letters and digits as a password does: the test where the wording alone is weak evidence."""
-    return len(value) >= 7 and is_password(value) and re.search(r"[A-Za-z][0-9]|[0-9][A-Za-z]", value) is not None
+    """Whether it mixes letters with digits or symbols: the test where the wording alone is weak evidence."""
+    return (
+        len(value) >= 7
+        and is_password(value)
+        and re.search(r"[A-Za-z][0-9]|[0-9][A-Za-z]|[A-Za-z][!@#$%^&*]\w", value) is not None
+    )

@@ -29,21 +29,40 @@ _PREFIXES = {
     "RubyGems key": r"rubygems_",
     "Pulumi token": r"pul-",
     "Brevo key": r"x(?:key|smtp)sib-",
+    "CircleCI token": r"CCIP(?:AT|RJ)_",
+    "Heroku key": r"HRKU-",
+    "HubSpot token": r"pat-(?:na|eu)[0-9]-",
+    "LangSmith key": r"lsv2_(?:pt|sk)_",
+    "Alibaba access key": r"LTAI",
+    "Clojars token": r"CLOJARS_",
+    "EasyPost key": r"EZ[AT]K",
     "age key": r"AGE-SECRET-KEY-",
     # Most vendors not listed above build their prefix from the same few words.
-    "API key": r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat|api)_(?<!pk_live_)|(?:pat|secret)_",
+    "API key": (
+        r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat)_(?<!pk_live_)"
+        r"|(?:pat|secret|api|tok|token)_(?=[a-zA-Z0-9]{24})"
+    ),
 }
+_ID_NAMES = (
+    "u?id|sha[0-9]?|hash|sum|git|rev|ref|tag|head|base|tree|blob|obj|run|job|task|te?mp|test|note|mark|file|img|txn?"
+)
 _WHOLE = {
     "GitHub token": r"gh[pousr]_(?![xX0]{8})[A-Za-z0-9]{30,}",
     "AWS access key": r"(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
     "JSON Web Token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{16,}",
+    "Atlassian token": r"ATATT3[\w=-]{100,}",
     "SendGrid key": r"SG\.(?![xX]{8})[\w-]{22}\.[\w-]{43}",
     "Telegram bot token": r"(?:bot)?[0-9]{8,10}:AA[\w-]{33}",
     "Discord bot token": r"[MNO][A-Za-z0-9]{23,25}\.[\w-]{6}\.(?=[a-z_]{0,26}[A-Z0-9])[\w-]{27,38}(?<![a-z]{8})",
     "Twilio key": r"SK[0-9a-f]{32}\b",
-    "Mailgun key": r"(?<![-_])key-[0-9a-f]{32}\b",
+    "Mailgun key": r"(?<![-_/])key-[0-9a-f]{32}\b",
     "Mailchimp key": r"[0-9a-f]{32}-us[0-9]{1,2}\b",
     "Airtable token": r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",
+    # Hex longer than a UUID, behind an abbreviation that is not a usual name for an id or a digest.
+    "prefixed key": (
+        rf"(?<![-_/.])(?!(?:{_ID_NAMES})_)[a-z][a-z0-9]{{1,3}}_"
+        r"(?:[a-z0-9]{1,4}_)?[0-9a-f]{36,}\b(?!\.\w)"
+    ),
 }
 # A key may follow an escape, as in `%3D` or `\n`, but not the middle of a word or of encoded data.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
@@ -54,6 +73,7 @@ _PRIVATE_KEY = r"""(?x)
     (?: \s*+-----END[ A-Z0-9]{1,40}----- )?
 """
 _URL_PASSWORD = r"""://(?P<user>[^\s/:@"'<>]{0,128}):(?P<value>[^\s/"'<>]{3,256})@[\w\[]"""
+_URL_TOKEN = r"://([\w-]{20,256}):?@\w"
 _WEBHOOK = r"(?i)(?:hooks?[./]|webhookb2/)[\w./@-]{16,300}"
 _WEBHOOK_HOST = r"(?i)hooks\.(?:slack|zapier)\.com/|discord(?:app)?\.com/api/webhooks/|webhook\.office\.com/|/hooks?/"
 _SAMPLE_PASSWORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "test", "mypassword"})
@@ -82,6 +102,9 @@ def find_url_secrets(text: str) -> Iterator[Finding]:
         value = match["value"]
         if value != match["user"] and value.lower() not in _SAMPLE_PASSWORDS and not is_stand_in(value):
             yield Finding("password in a URL", *match.span("value"))
+    for match in re.finditer(_URL_TOKEN, text):
+        if is_generated(match[1]):
+            yield Finding("token in a URL", *match.span(1))
     for match in re.finditer(_WEBHOOK, text):
         address = text[max(0, match.start() - 24) : match.end()]
         if re.search(_WEBHOOK_HOST, address) and any(map(is_generated, match[0].split("/"))):

@@ -22,7 +22,8 @@ _PUBLIC_BEFORE = r"""(?ix)
   | base64, \Z
 """
 _PUBLIC_TOKEN = r"""(?x)
-    sha(?:1|256|384|512)- | AAAA[BCE] | 1[\w-]{43}$ | Qm\w{44}$ | bafy | (?:bc|age)1 | nix/store/ | pk_(?:live|test)_
+    sha(?:1|256|384|512)- | AAAA[BCE] | 1[\w-]{43}$ | Qm\w{44}$ | bafy | (?:bc|age)1 | pk_(?:live|test)_
+  | nix/store/ | var/folders/
   | (?:msg|req|toolu|call|resp|run|asst|thread|file|chatcmpl|user|org|acct|cus|ch|pi|sub|price|prod|evt|dpl|prj)[-_]
 """
 _PUBLIC_SPAN = r"""(?x)
@@ -39,7 +40,7 @@ def find_tokens(text: str, *, unlabelled: bool) -> Iterator[Finding]:
         for token in _TOKEN.finditer(text, *run.span()):
             if not is_generated(token[0]):
                 continue
-            if is_called_a_key(text, *token.span()) and not _is_path(token[0]):
+            if is_called_a_key(text, *token.span()) and not _is_name(token[0]):
                 yield Finding("key or token", *token.span())
             elif unlabelled and _looks_like_a_key(token[0]):
                 public = public or _public_spans(text)
@@ -51,17 +52,21 @@ def _looks_like_a_key(token: str) -> bool:
     if not _SHORTEST <= len(token) <= _LONGEST or re.match(_PUBLIC_TOKEN, token):
         return False
     parts = {token, *re.split(r"[/.%]", token), *re.split(r"[/.%_-]", token)}
-    return any(_is_long_enough(part, token) and is_random(part) for part in parts)
+    return any(_has_key_form(part, token) and is_random(part) for part in parts)
 
 
-def _is_long_enough(part: str, token: str) -> bool:
+def _has_key_form(part: str, token: str) -> bool:
+    # A word run into a digest is an id.
+    if re.fullmatch(r"[A-Za-z]{1,16}(?:[0-9a-f]{24,}|[0-9A-F]{24,32})", part):
+        return False
     if part.islower() or part.isupper():
         return max(map(len, re.split(r"[\W_]", part))) >= 32
     return len(part) >= _SHORTEST or (len(part) >= 24 and token.endswith(("_" + part, "-" + part)))
 
 
-def _is_path(token: str) -> bool:
-    return re.match(r"[a-z_.-]{3,}/[a-z_.-]{3,}[/.]", token) is not None
+def _is_name(token: str) -> bool:
+    """Whether it is a path, or a word with an id after it: people call those keys too."""
+    return re.match(r"[a-z_.-]{3,}/[a-z_.-]{3,}[/.]|[a-z]{5,}-(?:[0-9a-f]{32}|[0-9a-f]{40})$", token) is not None
 
 
 def _is_called_public(text: str, start: int) -> bool:

@@ -12,11 +12,13 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 # These two are kept as source, for `re` to compile on first use: most texts never need them.
 _STAND_IN = r"""(?ix)
-    ^(?: [<\[{(%/~\\] | \$[{(] | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)(?![a-z0-9!#%&*^]) | \$env: | \.\.?/ | \#\{ )
+    ^(?: [<\[{/\\] | ~/ | %(?:\w+%$|\() | \([a-z]+\)?$ | \$[{(] | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)(?![a-z0-9!#%&*^])
+      | \$env: | \.\.?/ | \#\{ )
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|vault|secrets?|file):
   | ^[a-z_][\w.:]*(?:\(\)|[(\[<](?:$|(?-i:[a-z_.]+|[A-Z_]+|[A-Z][a-z]+|[0-9:-]{1,3})(?:$|[,)\]>])))
   | ^(?-i:[a-z_]+[0-9]?(?:(?:[A-Z][a-z]+)*\??[./][A-Za-z_]+)+!?|[A-Z]+[0-9]*(?:_[A-Z]+[0-9]*)+)$
-  | x{4} | \*{3} | \.{3} | \{\{ | \$\{ | ^your | example | placeholder | redacted | change.?me | dummy
+  | ^(?:min|max)[a-z_]*[=(] | ^v?[0-9]+(?:\.[0-9]+)+(?:$|[-%]) | ^[\w.+-]+@[a-z0-9.-]+\.(?:com|org|net|io)$
+  | ^password_ | x{4} | \*{3} | \.{3} | \{\{ | \$\{ | ^your | example | placeholder | redacted | change.?me | dummy
 """
 _JARGON = r"""(?ix)
     \b(?: 1password | argon2(?:id|i|d)? | pbkdf2 | (?:sha|aes|rsa|base|utf|md|oauth|auth)-?[0-9]{1,4} | 2fa | k8s )\b
@@ -28,7 +30,7 @@ def is_random(value: str) -> bool:
     """Whether it could only have been drawn at random. Digests and UUIDs don't count: they name things."""
     segments = [part for part in _SEGMENT.findall(value) if len(part) < 4 or not _HEX.fullmatch(part)]
     drawn = "".join(segments)
-    if len(drawn) < 0.6 * len(value) or _is_patterned(drawn):
+    if len(drawn) < 0.6 * len(value) or sum(map(str.isdigit, drawn)) > 0.6 * len(drawn) or _is_patterned(drawn):
         return False
     pieces = [piece for segment in segments for piece in _PIECE.findall(segment)]
     one_case = drawn.islower() or drawn.isupper()
