@@ -1,0 +1,171 @@
+"""What a revision says, and how a draft becomes that."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from wellkept.model import paths
+from wellkept.model.errors import Invalid
+from wellkept.model.times import parse_expiry
+
+Kind = Literal["fact", "feedback", "project", "reference"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ChangeKind = Literal["create", "edit", "move", "delete"]
+MAX_TITLE = 200
+MAX_DESCRIPTION = 1024
+MAX_REFS = 100
+MAX_REF = 500
+MAX_FRONT_MATTER = 16 * 1024
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_REF = re.compile(r"[a-z][a-z0-9_-]*:\S[^\x00-\x1f]*")
+_HEADING = re.compile(r"\s*#{1,6} +(\S[^\r\n]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """Everything in a revision that its author chose. A tombstone keeps its path and title, and has no body."""
+
+    path: str
+    title: str = ""
+    description: str = ""
+    kind: str = "fact"
+    refs: tuple[str, ...] = ()
+    pinned: bool = False
+    expires: datetime | None = None
+    speaker: str = ""
+    time: datetime | None = None
+    front_matter: str = ""
+    deleted: bool = False
+    body: bytes = b""
+
+    @property
+    def text(self) -> str | None:
+        """The body, unless it is binary."""
+        try:
+            return self.body.decode()
+        except UnicodeDecodeError:
+            return None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The text that is stored beside the body."""
+        return (self.path, self.title, self.description, *self.refs, self.speaker, self.front_matter)
+
+    def with_body(self, body: bytes) -> "Content":
+        """A title that was taken from the old text follows the new one, so that it cannot go on stating an old fact."""
+        old, new = self.text or "", replace(self, body=body)
+        for derive in (heading_of, first_words):
+            if self.title and self.title == derive(old):
+                return replace(new, title=derive(new.text or "") or self.title)
+        return new
+
+    def tombstone(self) -> "Content":
+        return Content(self.path, self.title, kind=self.kind, deleted=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A note as a caller or a file gives it. A field left as None keeps the value that the note has."""
+
+    path: str
+    body: bytes
+    title: str | None = None
+    description: str | None = None
+    kind: str | None = None
+    refs: Sequence[str] | None = None
+    pinned: bool | None = None
+    expires: str | None = None
+    speaker: str | None = None
+    time: datetime | None = None
+    front_matter: str | None = None
+    agent: str | None = None
+    """Names the agent whose own memory this is."""
+    propose: bool = False
+    """Asks for review even where the author could write live."""
+
+    def over(self, content: Content) -> Content:
+        given: dict[str, Any] = {
+            "title": self.title and self.title.strip(),
+            "description": self.description and self.description.strip(),
+            "kind": self.kind and self.kind.strip().lower(),
+            "refs": None if self.refs is None else tuple(dict.fromkeys(ref.strip() for ref in self.refs)),
+            "pinned": self.pinned,
+            "speaker": self.speaker,
+            "time": self.time,
+            "front_matter": self.front_matter,
+        }
+        new = replace(content.with_body(self.body), **{key: value for key, value in given.items() if value is not None})
+        if self.expires is not None:
+            new = replace(new, expires=parse_expiry(self.expires))
+        return replace(new, title=new.title or heading_of(new.text or "") or _title_from_path(new.path))
+
+
+def check(content: Content) -> None:
+    """Refuse content that breaks a rule of every space."""
+    for name, value, limit in (
+        ("title", content.title, MAX_TITLE),
+        ("speaker", content.speaker, MAX_TITLE),
+        ("description", content.description, MAX_DESCRIPTION),
+        ("front matter", content.front_matter, MAX_FRONT_MATTER),
+    ):
+        if len(value) > limit:
+            raise Invalid(f"the {name} has {len(value)} characters; the limit is {limit}. Shorten it.")
+        if _CONTROL.search(value):
+            raise Invalid(f"the {name} holds a control character. Leave it out.")
+    if len(f"{content.title}{content.speaker}".splitlines()) > 1:
+        raise Invalid("a title or a speaker's name is one line. Move the rest to the description.")
+    check_kind(content.kind)
+    if len(content.refs) > MAX_REFS or not all(_REF.fullmatch(ref) and len(ref) <= MAX_REF for ref in content.refs):
+        raise Invalid(
+            f"a note takes up to {MAX_REFS} refs of up to {MAX_REF} characters, "
+            "each such as file:src/billing/**, table:sales.orders or url:https://example.com."
+        )
+    section = paths.section_of(content.path)
+    if section != "files" and content.text is None:
+        raise Invalid(f"{content.path} is not UTF-8 text. Save it as UTF-8, or keep it as an attachment under files/.")
+    if section in ("knowledge", "soul") and not content.deleted and not (content.body.strip() or content.description):
+        raise Invalid(f"{content.path} would be empty. Give it some text, or delete it.")
+
+
+def check_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise Invalid(f"{kind[:40]!r} is not a kind of note. The kinds are {', '.join(KINDS)}.")
+    return kind
+
+
+def change_between(before: Content | None, after: Content) -> ChangeKind:
+    if after.deleted:
+        return "delete"
+    if before is None or before.deleted:
+        return "create"
+    return "move" if before.path != after.path else "edit"
+
+
+def digest(body: bytes) -> str:
+    """Equal for two bodies that differ only in the white space around them."""
+    return hashlib.sha256(body.strip()).hexdigest()[:16]
+
+
+def first_words(text: str, length: int = 60) -> str:
+    line = _one_line(next(iter(text.lstrip()[:400].splitlines()), "")).lstrip("#>*- ")
+    if len(line) > length:
+        return (line[:length].rpartition(" ")[0] or line[:length]).rstrip(",;:") + "…"
+    return line.rstrip(".。")
+
+
+def heading_of(text: str) -> str:
+    found = _HEADING.match(text[:1000])
+    return _one_line(found[1])[:MAX_TITLE].strip() if found else ""
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def _title_from_path(path: str) -> str:
+    words = _one_line(re.sub(r"[-_]+", " ", paths.stem_of(path)))
+    return words[:1].upper() + words[1:] or paths.stem_of(path)

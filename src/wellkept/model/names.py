@@ -1,0 +1,72 @@
+"""Names of principals and spaces. Spaces nest by name alone, so a parent may be made after its children."""
+
+import re
+import unicodedata
+
+from wellkept.model.errors import Invalid
+from wellkept.model.paths import check_segment, slugify
+
+ROOT = "/"
+"""The space above all others. It holds no notes, only the grants and the memory switch of the whole store."""
+ME = "@me"
+MAX_NAME = 64
+MAX_SPACE_NAME = 255
+
+_NAME = re.compile(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}")
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{0,27})?")
+
+
+def principal_name(name: str) -> str:
+    folded = _fold(name).removeprefix("@")
+    if not _NAME.fullmatch(folded) or f"@{folded}" == ME:
+        raise Invalid(
+            f"{name[:80]!r} cannot name a person or an agent. "
+            f"Use up to {MAX_NAME} letters, digits, dots, hyphens and underscores."
+        )
+    return check_segment(folded, "name")
+
+
+def space_name(name: str) -> str:
+    if name == ROOT:
+        return name
+    *parents, last = _fold(name).split("/")
+    if len(name) > MAX_SPACE_NAME or not all(map(_NAME.fullmatch, [*parents, last.removeprefix("@")])):
+        raise Invalid(
+            f"{name[:80]!r} cannot name a space. Use letters, digits, dots, hyphens and underscores, "
+            f"with / between parts of up to {MAX_NAME} characters, as in acme/payments."
+        )
+    return "/".join(check_segment(part, "space's name") for part in [*parents, last])
+
+
+def name_from(text: str) -> str:
+    """A valid name that is as close as possible to one chosen elsewhere, such as a login or a client's title."""
+    try:
+        return principal_name(text)
+    except Invalid:
+        name = re.sub(r"[^\w-]", "", slugify(text)).strip("-")
+        return name if name not in ("", ME[1:]) else "unnamed"
+
+
+def lineage(name: str) -> list[str]:
+    """A space's name and the names above it, nearest first."""
+    parts = name.split("/") if name != ROOT else []
+    return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)] + [ROOT]
+
+
+def holder_of(name: str) -> str | None:
+    """The principal whose own space this is: `bot` for `acme/@bot`."""
+    return name.partition("@")[2] or None
+
+
+def own_space(principal: str, within: str = ROOT) -> str:
+    shared = within.partition("@")[0].rstrip("/")
+    return f"{shared}/@{principal}" if shared else f"@{principal}"
+
+
+def is_id(text: str) -> bool:
+    """Whether `text` could be a UUID, or the first eight or more characters of one."""
+    return _ID.fullmatch(text) is not None
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())

@@ -1,0 +1,95 @@
+"""The stored nouns. Each `id` is the store's own row number; callers only ever see a `uuid` or a name."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from typing import Literal
+
+from wellkept.model.content import Content
+from wellkept.model.policy import Policy, SpaceKind
+
+UNSAVED = 0
+"""The id of a space or an agent that is made by the first write that needs it."""
+
+State = Literal["live", "pending", "quarantined", "rejected", "withdrawn", "replaced"]
+
+
+class Role(IntEnum):
+    NONE = 0
+    HEIR = 1
+    """Never granted: comes from a grant further down, and reads live notes only."""
+    READER = 2
+    CONTRIBUTOR = 3
+    REVIEWER = 4
+    OWNER = 5
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    id: int
+    uuid: str
+    name: str
+    is_agent: bool
+    registered: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    id: int
+    name: str
+    kind: SpaceKind
+    policy: Policy
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    uuid: str
+    principal: str
+    launcher: str
+    space: str
+    label: str
+    namespace: str | None
+    untrusted: bool
+    attached: tuple[str, ...]
+    started_at: datetime
+    ended_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRecord:
+    id: int
+    uuid: str
+    space_id: int
+    key: str
+    current: int | None
+    """The number of the revision that was published last, which may be a tombstone."""
+    live: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    id: int
+    note_id: int
+    note: str
+    space: str
+    number: int
+    state: State
+    base: int | None
+    """The published revision that this one was made from or, once it is published itself, came after."""
+    published: int | None
+    """The event that put it live, if one ever did."""
+    untrusted: bool
+    flags: tuple[str, ...]
+    author: str
+    launcher: str
+    run_id: int
+    run: str
+    reviewer: str | None
+    review_run_id: int | None
+    reason: str
+    created_at: datetime
+    content: Content

@@ -1,0 +1,124 @@
+"""A space's policy. A kind of space is only a preset of it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from wellkept.model.errors import Invalid
+
+KB = 1024
+MB = 1024 * KB
+MAX_TEXT = MB
+MAX_FILE = 25 * MB
+MAX_RULES = 200
+MAX_RULE_LENGTH = 500
+MIN_BUDGET = 600
+
+SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal"]
+Setting = str | int | bool | Sequence[str] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """What a space accepts, and who must look first. `memory=None` follows the space above."""
+
+    review: bool = False
+    review_sections: tuple[str, ...] = ("knowledge", "soul")
+    max_size: str = "64KB"
+    max_notes: int | None = None
+    when_full: str = "refuse"
+    inherit: bool = False
+    memory: bool | None = None
+    keywords: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    brief_budget: int = 8000
+
+
+PRESETS: Mapping[SpaceKind, Policy] = {
+    "project": Policy(inherit=True),
+    "workspace": Policy(review=True, max_size="8KB", max_notes=100, when_full="archive", inherit=True),
+    "resource": Policy(review=True, max_size="500chars", max_notes=100),
+    "conversation": Policy(),
+    "agent": Policy(),
+    "personal": Policy(max_size="500chars", max_notes=100),
+}
+
+
+def changed(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
+    """Apply settings, given as Python values or as the text of `space set KEY=VALUE`."""
+    values = {}
+    for given, value in settings.items():
+        key = given.strip().lower().replace("-", "_")
+        if key not in _SETTINGS:
+            raise Invalid(f"{given[:40]!r} is not a setting. The settings are {', '.join(_SETTINGS)}.")
+        parse, expected = _SETTINGS[key]
+        try:
+            values[key] = parse(value)
+        except (ValueError, KeyError, TypeError):
+            raise Invalid(f"{key} takes {expected}.") from None
+    return replace(policy, **values)
+
+
+def size_limit(max_size: str) -> tuple[int, Literal["bytes", "characters"]]:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(b|bytes|kb|mb|chars|characters)?", max_size.strip().lower())
+    if not found:
+        raise ValueError(max_size)
+    unit = found[2] or "b"
+    return int(float(found[1]) * {"kb": KB, "mb": MB}.get(unit, 1)), "characters" if unit[0] == "c" else "bytes"
+
+
+def describe_size(size: int) -> str:
+    unit, name = (MB, "MB") if size >= MB else (KB, "KB")
+    return f"{size} bytes" if size < KB else f"{round(size / unit, 1):g} {name}"
+
+
+def _word(value: Setting) -> str:
+    return str(value).strip().lower()
+
+
+def _switch(value: Setting) -> bool:
+    return {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}[_word(value)]
+
+
+def _whole(value: Setting, least: int, most: int) -> int:
+    if not least <= (number := int(_word(value))) <= most:
+        raise ValueError(value)
+    return number
+
+
+def _size(value: Setting) -> str:
+    _whole(size_limit(str(value))[0], 1, MAX_TEXT)
+    return str(value).strip()
+
+
+def _rules(value: Any) -> tuple[str, ...]:
+    rules = tuple(dict.fromkeys(filter(None, [value] if isinstance(value, str) else value)))
+    if len(rules) > MAX_RULES or any(len(rule) > MAX_RULE_LENGTH for rule in rules):
+        raise ValueError(value)
+    return rules
+
+
+def _words(value: Setting) -> tuple[str, ...]:
+    return _rules([word.strip() for rule in _rules(value) for word in rule.split(",")])
+
+
+def _sections(value: Setting) -> tuple[str, ...]:
+    sections = tuple(word.lower().rstrip("/") for word in _words(value))
+    if not set(sections) <= {"knowledge", "soul", "kv", "chat", "files"}:
+        raise ValueError(value)
+    return tuple(dict.fromkeys(("knowledge", "soul", *sections)))
+
+
+_SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
+    "review": (_switch, "on or off"),
+    "review_sections": (_sections, "any of kv, chat and files, with commas between"),
+    "max_size": (_size, "a size of up to 1MB, such as 8KB or 500chars"),
+    "max_notes": (lambda value: None if _word(value) == "none" else _whole(value, 1, 10**9), "a number, or none"),
+    "when_full": (lambda value: {"archive": "archive", "refuse": "refuse"}[_word(value)], "archive or refuse"),
+    "inherit": (_switch, "on or off"),
+    "memory": (lambda value: None if _word(value) in ("inherit", "none") else _switch(value), "on, off or inherit"),
+    "keywords": (_words, f"up to {MAX_RULES} words of up to {MAX_RULE_LENGTH} characters, with commas between"),
+    "patterns": (_rules, f"up to {MAX_RULES} regular expressions of up to {MAX_RULE_LENGTH} characters"),
+    "brief_budget": (lambda value: _whole(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
+}

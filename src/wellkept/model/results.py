@@ -1,0 +1,221 @@
+"""What operations return. These are public: the same fields reach Python, `--json` and the REST API."""
+
+import shlex
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from wellkept.model.content import ChangeKind
+from wellkept.model.nouns import State
+from wellkept.model.policy import Policy, SpaceKind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A note without its body."""
+
+    id: str
+    space: str
+    path: str
+    title: str
+    description: str
+    kind: str
+    refs: tuple[str, ...]
+    pinned: bool
+    expires: datetime | None
+    size: int
+    revision: int
+    author: str
+    run: str
+    updated_at: datetime
+    inherited: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note(Entry):
+    """One revision of a note, whole. A binary attachment has its bytes in `data` and an empty `body`."""
+
+    body: str
+    data: bytes | None
+    state: State
+    reviewer: str | None
+    speaker: str
+    time: datetime | None
+    front_matter: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Entry):
+    """A note that a search found, with the part of it that matched best."""
+
+    score: float
+    snippet: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """What became of a write or of a decision on one. `archived` names notes that made room for it."""
+
+    status: Literal["live", "pending", "quarantined", "unchanged", "rejected", "withdrawn"]
+    change: ChangeKind | None
+    id: str
+    space: str
+    path: str
+    revision: int
+    run: str
+    flags: tuple[str, ...] = ()
+    similar: tuple[Hit, ...] = ()
+    archived: tuple[str, ...] = ()
+
+    @property
+    def confirm_command(self) -> str | None:
+        """The shell command with which a reviewer accepts exactly this revision, if it is held."""
+        verb = {"pending": "confirm", "quarantined": "promote"}.get(self.status)
+        return verb and shlex.join(["wellkept", verb, f"{self.path}@{self.revision}", "--space", self.space])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version:
+    """A revision as history shows it, with its diff from the one before."""
+
+    id: str
+    space: str
+    path: str
+    title: str
+    revision: int
+    state: State
+    change: ChangeKind
+    author: str
+    run: str
+    reviewer: str | None
+    reason: str
+    flags: tuple[str, ...]
+    created_at: datetime
+    diff: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal(Version):
+    """A held revision. Its diff is what accepting it would do; an outdated one clashes with a later change."""
+
+    body: str
+    outdated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What became of one item among many. A refused one has the error's `code` and its message as `reason`."""
+
+    space: str
+    path: str
+    status: Literal["live", "pending", "quarantined", "unchanged", "withdrawn", "deleted", "refused", "conflict"]
+    code: str | None = None
+    reason: str | None = None
+    flags: tuple[str, ...] = ()
+    archived: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The outcome of each item of an import, a log or an undo, and the run that did the work, if any did."""
+
+    run: str | None
+    items: tuple[Outcome, ...]
+
+    @property
+    def refused(self) -> tuple[Outcome, ...]:
+        return tuple(item for item in self.items if item.status == "refused")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """What a run starts with, and how many notes did not fit."""
+
+    text: str
+    omitted: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Touch:
+    """One note that a run changed or proposed to change."""
+
+    space: str
+    path: str
+    revision: int
+    state: State
+    change: ChangeKind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Activity:
+    """A run, with the latest of its `total` changes."""
+
+    run: str
+    principal: str
+    launcher: str
+    label: str
+    started_at: datetime
+    ended_at: datetime | None
+    total: int
+    changes: tuple[Touch, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """A line of the audit trail. It names a note by id alone, since a path can repeat the note's first words."""
+
+    seq: int
+    at: datetime
+    action: str
+    principal: str
+    run: str | None
+    space: str
+    note: str | None
+    revision: int | None
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Erased:
+    """What an erasure removed, and what it could not reach."""
+
+    id: str
+    space: str
+    revisions: int
+    notice: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    """Where an export went and what it holds. `notice` says what the caller's role kept out of it."""
+
+    path: str
+    notes: int
+    pending: int
+    notice: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpaceInfo:
+    """A space as the caller sees it. `memory` is the switch's effective value, decided in `memory_set_in`."""
+
+    name: str
+    kind: SpaceKind
+    parent: str | None
+    role: str
+    notes: int
+    pending: int
+    memory: bool
+    memory_set_in: str | None
+    policy: Policy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """A principal's role, and the space in which it was granted."""
+
+    id: str
+    name: str
+    kind: Literal["person", "agent"]
+    role: str
+    space: str

@@ -1,0 +1,104 @@
+"""Live notes in bulk. Every list, search and brief narrows them with one `Selection`, before any limit applies."""
+
+import json
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from wellkept.model import paths
+from wellkept.model.names import ROOT, lineage
+from wellkept.model.refs import covers
+from wellkept.model.results import Entry
+from wellkept.model.times import now
+from wellkept.store.database import Row, Transaction, moment, starts_with
+
+LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Live notes of some spaces, as seen from the space `home`."""
+
+    spaces: list[int]
+    home: str = ROOT
+    prefix: str | None = None
+    section: str | None = None
+    kind: str | None = None
+    refs: list[str] | None = None
+    pinned: bool | None = None
+    ids: list[int] | None = None
+    current: bool = False
+    """Leaves out notes that have expired."""
+    at: datetime = field(default_factory=now)
+
+    @property
+    def condition(self) -> str:
+        """SQL over the tables in `LIVE`."""
+        optional = (
+            (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
+            (self.section, "n.section = :section"),
+            (self.kind, "v.kind = :kind"),
+            (self.refs, "n.id IN (SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs)"),
+            (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
+            (self.ids, "n.id IN :ids"),
+            (self.current or None, "(n.expires IS NULL OR n.expires > :at)"),
+        )
+        # With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted.
+        spaces = "n.space_id IN :spaces" if self.ids is None else "n.space_id + 0 IN :spaces"
+        return " AND ".join([spaces, "n.live", *(sql for value, sql in optional if value is not None)])
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        prefix = self.prefix and paths.fold(self.prefix)
+        return {name: getattr(self, name) for name in self.__slots__} | {"prefix": prefix}
+
+
+def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
+    """Narrow to notes with this ref, or with a pattern that covers it."""
+    known = db.column("SELECT DISTINCT ref FROM refs WHERE space_id IN :spaces", spaces=selection.spaces)
+    return replace(selection, refs=[pattern for pattern in known if covers(pattern, ref)])
+
+
+def count(db: Transaction, selection: Selection) -> int:
+    tables = LIVE if selection.kind else "notes n"
+    return int(db.value(f"SELECT count(*) FROM {tables} WHERE {selection.condition}", **selection.parameters))
+
+
+def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
+    """By the note's row id, the one updated last first."""
+    rows = db.all(
+        f"""SELECT n.id, n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
+            v.number, a.name, r.uuid, v.created_at
+        FROM {LIVE} JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id
+        JOIN runs r ON r.id = v.run_id
+        WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}""",
+        limit=limit,
+        **selection.parameters,
+    )
+    above = lineage(selection.home)[1:]
+    return {row[0]: _entry(row[1:], above) for row in rows}
+
+
+def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
+    rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
+    return {id: body.decode(errors="replace") for id, body in rows}
+
+
+def _entry(row: Row, above: list[str]) -> Entry:
+    id, space, path, title, description, kind, refs, pinned, expires, size, revision, author, run, updated_at = row
+    return Entry(
+        id=id,
+        space=space,
+        path=path,
+        title=title,
+        description=description,
+        kind=kind,
+        refs=tuple(json.loads(refs)),
+        pinned=bool(pinned),
+        expires=moment(expires),
+        size=size,
+        revision=revision,
+        author=author,
+        run=run,
+        updated_at=moment(updated_at),
+        inherited=space in above,
+    )

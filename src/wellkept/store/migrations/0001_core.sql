@@ -1,0 +1,145 @@
+-- {id}, {key}, {bytes} and {clustered} are filled in by the database's dialect.
+-- A {key} is text that sorts by its bytes. Moments are microseconds since 1970, UTC.
+
+CREATE TABLE principals (
+    id {id},
+    uuid {key} NOT NULL UNIQUE,
+    name {key} NOT NULL UNIQUE,
+    is_agent BOOLEAN NOT NULL,
+    registered BOOLEAN NOT NULL
+);
+
+CREATE TABLE spaces (
+    id {id},
+    name {key} NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    policy TEXT NOT NULL,
+    passages BIGINT NOT NULL DEFAULT 0
+);
+INSERT INTO spaces (name, kind, policy) VALUES ('/', 'workspace', '{"inherit": false}');
+
+CREATE TABLE grants (
+    principal_id BIGINT NOT NULL REFERENCES principals,
+    space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
+    role TEXT NOT NULL,
+    PRIMARY KEY (principal_id, space_id)
+) {clustered};
+
+CREATE TABLE runs (
+    id {id},
+    uuid {key} NOT NULL UNIQUE,
+    key {key},
+    principal_id BIGINT NOT NULL REFERENCES principals,
+    launcher_id BIGINT NOT NULL REFERENCES principals,
+    space {key} NOT NULL,
+    label TEXT NOT NULL,
+    namespace TEXT,
+    untrusted BOOLEAN NOT NULL,
+    attached TEXT NOT NULL,
+    started_at BIGINT NOT NULL,
+    ended_at BIGINT
+);
+CREATE UNIQUE INDEX runs_by_key ON runs (key, launcher_id) WHERE key IS NOT NULL;
+
+-- Every column after last_number repeats something from the current revision, for the sake of an index.
+CREATE TABLE notes (
+    id {id},
+    uuid {key} NOT NULL UNIQUE,
+    space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
+    current_number INTEGER,
+    last_number INTEGER NOT NULL DEFAULT 0,
+    key {key} NOT NULL,
+    section {key} NOT NULL,
+    live BOOLEAN NOT NULL DEFAULT FALSE,
+    pinned BOOLEAN NOT NULL DEFAULT FALSE,
+    expires BIGINT,
+    touched BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX notes_by_key ON notes (space_id, key);
+CREATE INDEX notes_by_age ON notes (space_id, section, touched, expires) WHERE live;
+CREATE INDEX notes_pinned ON notes (space_id) WHERE pinned;
+
+-- A replaced revision may hold only the part of its body that its successor lacks: see bodies.py.
+CREATE TABLE revisions (
+    id {id},
+    note_id BIGINT NOT NULL REFERENCES notes ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    space_id BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    change TEXT NOT NULL,
+    base INTEGER,
+    supersedes INTEGER,
+    published BIGINT,
+    untrusted BOOLEAN NOT NULL,
+    flags TEXT NOT NULL,
+    author_id BIGINT NOT NULL REFERENCES principals,
+    run_id BIGINT NOT NULL REFERENCES runs,
+    reviewer_id BIGINT REFERENCES principals,
+    review_run_id BIGINT REFERENCES runs,
+    reason TEXT NOT NULL DEFAULT '',
+    created_at BIGINT NOT NULL,
+    path TEXT NOT NULL,
+    title TEXT NOT NULL,
+    description TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    refs TEXT NOT NULL,
+    pinned BOOLEAN NOT NULL,
+    expires BIGINT,
+    speaker TEXT NOT NULL,
+    said_at BIGINT,
+    front_matter TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    digest {key} NOT NULL,
+    successor INTEGER,
+    shared_head INTEGER NOT NULL DEFAULT 0,
+    shared_tail INTEGER NOT NULL DEFAULT 0,
+    body {bytes} NOT NULL,
+    UNIQUE (note_id, number)
+);
+CREATE INDEX revisions_by_run ON revisions (run_id);
+CREATE INDEX revisions_by_review_run ON revisions (review_run_id) WHERE review_run_id IS NOT NULL;
+CREATE INDEX revisions_by_digest ON revisions (space_id, digest);
+CREATE INDEX revisions_held ON revisions (space_id, note_id) WHERE state IN ('pending', 'quarantined');
+
+-- Spaces and notes go by name and uuid here, so that an event outlives them.
+CREATE TABLE events (
+    seq {id},
+    at BIGINT NOT NULL,
+    action TEXT NOT NULL,
+    principal_id BIGINT NOT NULL REFERENCES principals,
+    run_id BIGINT REFERENCES runs,
+    space {key} NOT NULL,
+    note {key},
+    revision INTEGER,
+    detail TEXT NOT NULL
+);
+CREATE INDEX events_by_space ON events (space, seq);
+
+-- The rest is derived from live revisions, and can be rebuilt.
+
+CREATE TABLE refs (
+    note_id BIGINT NOT NULL REFERENCES notes ON DELETE CASCADE,
+    ref {key} NOT NULL,
+    space_id BIGINT NOT NULL,
+    PRIMARY KEY (note_id, ref)
+) {clustered};
+CREATE INDEX refs_by_space ON refs (space_id, ref);
+
+CREATE TABLE passages (
+    id {id},
+    note_id BIGINT NOT NULL REFERENCES notes ON DELETE CASCADE,
+    space_id BIGINT NOT NULL,
+    start INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    digest {key} NOT NULL,
+    terms TEXT NOT NULL
+);
+CREATE INDEX passages_by_note ON passages (note_id);
+
+CREATE TABLE postings (
+    space_id BIGINT NOT NULL,
+    term {key} NOT NULL,
+    passage_id BIGINT NOT NULL,
+    weight SMALLINT NOT NULL,
+    PRIMARY KEY (space_id, term, passage_id)
+) {clustered};

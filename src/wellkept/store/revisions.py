@@ -1,0 +1,246 @@
+"""Revisions: what each says never changes, only its state does."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wellkept.model.content import ChangeKind, Content, digest
+from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
+from wellkept.model.times import now
+from wellkept.store import bodies
+from wellkept.store.database import Row, Transaction, moment
+
+HELD = "v.state IN ('pending', 'quarantined')"
+
+_SELECT = """SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
+    a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at,
+    v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter, v.change,
+    v.successor, v.shared_head, v.shared_tail, v.body
+FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
+JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id
+LEFT JOIN principals w ON w.id = v.reviewer_id"""
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """The revisions that one caller may see: what was ever live, its own proposals, and all where it reviews."""
+
+    read: list[int]
+    reviewed: list[int]
+    author: int
+    launcher: int
+
+    condition = """v.space_id IN :read AND (v.published IS NOT NULL OR v.space_id IN :reviewed OR (NOT v.untrusted
+        AND v.author_id = :author AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher))"""
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {"read": self.read, "reviewed": self.reviewed, "author": self.author, "launcher": self.launcher}
+
+
+def add(
+    db: Transaction,
+    note: NoteRecord,
+    content: Content,
+    *,
+    state: State,
+    change: ChangeKind,
+    base: int | None,
+    flags: Sequence[str],
+    author: Principal,
+    run_id: int,
+) -> Revision:
+    number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
+    db.insert(
+        "revisions",
+        note_id=note.id,
+        number=number,
+        space_id=note.space_id,
+        state=state,
+        change=change,
+        base=base,
+        untrusted=state == "quarantined",
+        flags=json.dumps(flags),
+        author_id=author.id,
+        run_id=run_id,
+        created_at=now(),
+        path=content.path,
+        title=content.title,
+        description=content.description,
+        kind=content.kind,
+        refs=json.dumps(content.refs, ensure_ascii=False),
+        pinned=content.pinned,
+        expires=content.expires,
+        speaker=content.speaker,
+        said_at=content.time,
+        front_matter=content.front_matter,
+        size=len(content.body),
+        digest=digest(content.body),
+        body=content.body,
+    )
+    return get(db, note.id, number)
+
+
+def get(db: Transaction, note_id: int, number: int) -> Revision:
+    return _select(db, "v.note_id = :note AND v.number = :number", note=note_id, number=number)[0]
+
+
+def current(db: Transaction, note: NoteRecord | None) -> Revision | None:
+    return get(db, note.id, note.current) if note and note.current else None
+
+
+def of_note(
+    db: Transaction, note: NoteRecord, sight: Sight, *, limit: int, number: int | None = None
+) -> list[Revision]:
+    """Newest first."""
+    which = "" if number is None else "AND v.number = :number"
+    condition = f"v.note_id = :note AND {sight.condition} {which} ORDER BY v.number DESC LIMIT :limit"
+    return _select(db, condition, note=note.id, number=number, limit=limit, **sight.parameters)
+
+
+def held(db: Transaction, sight: Sight, state: State | None = None) -> list[Revision]:
+    """Oldest first."""
+    condition = f"{HELD} AND {sight.condition} {'AND v.state = :state' if state else ''} ORDER BY v.id"
+    return _select(db, condition, state=state, **sight.parameters)
+
+
+def count_pending(db: Transaction, sight: Sight) -> int:
+    sql = f"SELECT count(*) FROM revisions v WHERE {HELD} AND v.state = 'pending' AND {sight.condition}"
+    return int(db.value(sql, **sight.parameters))
+
+
+def held_on(db: Transaction, note: NoteRecord) -> list[Revision]:
+    condition = f"{HELD} AND v.space_id = :space AND v.note_id = :note ORDER BY v.id"
+    return _select(db, condition, space=note.space_id, note=note.id)
+
+
+def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
+    """The revision that was live most recently, tombstones aside."""
+    condition = (
+        "v.note_id = :note AND v.published IS NOT NULL AND v.change <> 'delete' ORDER BY v.published DESC LIMIT 1"
+    )
+    return next(iter(_select(db, condition, note=note.id)), None)
+
+
+def notes_of_run(db: Transaction, run: Run) -> list[int]:
+    """The notes that a run wrote or accepted, the one that it touched last first."""
+    return db.column(
+        """SELECT note_id FROM revisions WHERE run_id = :run OR review_run_id = :run
+        GROUP BY note_id ORDER BY max(id) DESC""",
+        run=run.id,
+    )
+
+
+def timeline(db: Transaction, note: NoteRecord, run: Run) -> list[tuple[int, bool]]:
+    """The numbers of the published revisions in the order that they went live, and whether each is the run's."""
+    rows = db.all(
+        """SELECT number, run_id, review_run_id FROM revisions
+        WHERE note_id = :note AND published IS NOT NULL ORDER BY published""",
+        note=note.id,
+    )
+    return [(number, run.id in runs) for number, *runs in rows]
+
+
+def built_on(db: Transaction, revision: Revision) -> list[tuple[int, int]]:
+    """The number and run of each earlier draft that a held revision took the place of, newest first."""
+    rows = db.all(
+        "SELECT number, supersedes, run_id FROM revisions WHERE note_id = :note AND published IS NULL",
+        note=revision.note_id,
+    )
+    drafts = {number: (supersedes, run_id) for number, supersedes, run_id in rows}
+    chain, number = [], drafts[revision.number][0]
+    while number in drafts:
+        chain.append((number, drafts[number][1]))
+        number = drafts[number][0]
+    return chain
+
+
+def publish(db: Transaction, revision: Revision, after: int | None, event: int, change: ChangeKind) -> None:
+    db.update("revisions", revision.id, state="live", base=after, published=event, change=change)
+
+
+def replace(db: Transaction, old: Revision, new: Revision) -> None:
+    db.update("revisions", old.id, state="replaced")
+    if old.published is None:
+        db.update("revisions", new.id, supersedes=old.number)
+    bodies.shrink(db, old, new)
+
+
+def reopen(db: Transaction, draft: Revision) -> None:
+    db.update("revisions", draft.id, state="quarantined" if draft.untrusted else "pending")
+    bodies.make_whole(db, draft)
+
+
+def close(db: Transaction, revision: Revision, state: State, reason: str = "") -> None:
+    db.update("revisions", revision.id, state=state, reason=reason)
+
+
+def set_reviewer(db: Transaction, revision: Revision, reviewer: Principal, run: Run) -> None:
+    db.update("revisions", revision.id, reviewer_id=reviewer.id, review_run_id=run.id)
+
+
+def remove_draft(db: Transaction, draft: Revision) -> None:
+    numbers = [draft.number, *(number for number, _ in built_on(db, draft))]
+    db.execute(
+        "DELETE FROM revisions WHERE note_id = :note AND number IN :numbers", note=draft.note_id, numbers=numbers
+    )
+
+
+def erase(db: Transaction, note: NoteRecord, *, only_untrusted: bool) -> int:
+    condition = "AND untrusted AND published IS NULL" if only_untrusted else ""
+    return int(db.execute(f"DELETE FROM revisions WHERE note_id = :note {condition}", note=note.id).rowcount)
+
+
+def _select(db: Transaction, condition: str, **parameters: object) -> list[Revision]:
+    known: dict[tuple[int, int], bytes] = {}
+    found = []
+    for *row, successor, head, tail, body in db.all(f"{_SELECT} WHERE {condition}", **parameters):
+        note_id, number = row[1], row[4]
+        if (note_id, successor) in known:
+            body = bodies.step_back(known[note_id, successor], head, tail, body)
+        elif successor is not None:
+            body = bodies.rebuild(db, note_id, number)
+        known[note_id, number] = body
+        found.append(_revision(tuple(row), body))
+    return found
+
+
+def _revision(row: Row, body: bytes) -> Revision:
+    id, note_id, note, space, number, state, base, published, untrusted, flags = row[:10]
+    author, launcher, run_id, run, reviewer, review_run_id, reason, created_at = row[10:18]
+    path, title, description, kind, refs, pinned, expires, speaker, said_at, front_matter, change = row[18:]
+    content = Content(
+        path=path,
+        title=title,
+        description=description,
+        kind=kind,
+        refs=tuple(json.loads(refs)),
+        pinned=bool(pinned),
+        expires=moment(expires),
+        speaker=speaker,
+        time=moment(said_at),
+        front_matter=front_matter,
+        deleted=change == "delete",
+        body=body,
+    )
+    return Revision(
+        id=id,
+        note_id=note_id,
+        note=note,
+        space=space,
+        number=number,
+        state=state,
+        base=base,
+        published=published,
+        untrusted=bool(untrusted),
+        flags=tuple(json.loads(flags)),
+        author=author,
+        launcher=launcher,
+        run_id=run_id,
+        run=run,
+        reviewer=reviewer,
+        review_run_id=review_run_id,
+        reason=reason,
+        created_at=moment(created_at),
+        content=content,
+    )

@@ -1,0 +1,111 @@
+"""Runs, and what each one changed."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from wellkept.model.names import is_id
+from wellkept.model.nouns import Principal, Run
+from wellkept.model.results import Activity, Touch
+from wellkept.model.times import now
+from wellkept.store.database import Row, Transaction, has_id, moment
+from wellkept.store.revisions import Sight
+
+_SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
+    r.started_at, r.ended_at
+FROM runs r JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id"""
+
+
+def add(
+    db: Transaction,
+    principal: Principal,
+    launcher: Principal,
+    space: str,
+    *,
+    label: str,
+    key: str | None = None,
+    namespace: str | None = None,
+    untrusted: bool = False,
+    attached: Sequence[str] = (),
+) -> Run:
+    uuid, started = str(uuid4()), now()
+    id = db.insert(
+        "runs",
+        uuid=uuid,
+        key=key,
+        principal_id=principal.id,
+        launcher_id=launcher.id,
+        space=space,
+        label=label,
+        namespace=namespace,
+        untrusted=untrusted,
+        attached=" ".join(attached),
+        started_at=started,
+    )
+    return Run(
+        id, uuid, principal.name, launcher.name, space, label, namespace, untrusted, tuple(attached), started, None
+    )
+
+
+def matching(db: Transaction, id_or_key: str) -> list[Run]:
+    """Runs with this id or start of an id, or with this key: each launcher has keys of its own."""
+    condition = f"r.key = :it OR {has_id('r.uuid', 'it')}" if is_id(id_or_key) else "r.key = :it"
+    return [_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
+
+
+def end(db: Transaction, run: Run) -> None:
+    db.update("runs", run.id, ended_at=now())
+
+
+def activity(db: Transaction, sight: Sight, *, limit: int, changes: int, only: Run | None = None) -> list[Activity]:
+    """The newest runs that did something in sight."""
+    seen = f"{sight.condition} AND (v.run_id = {{0}} OR v.review_run_id = {{0}})"
+    rows = db.all(
+        f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""}
+        EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit""",
+        only=only and only.id,
+        limit=limit,
+        **sight.parameters,
+    )
+    found = []
+    for run in map(_run, rows):
+        touches = db.all(
+            f"""SELECT count(*) OVER (), s.name, v.path, v.number, v.state, v.change
+            FROM revisions v JOIN spaces s ON s.id = v.space_id WHERE {seen.format(":run")}
+            ORDER BY v.id DESC LIMIT :limit""",
+            run=run.id,
+            limit=changes,
+            **sight.parameters,
+        )
+        found.append(
+            Activity(
+                run=run.uuid,
+                principal=run.principal,
+                launcher=run.launcher,
+                label=run.label,
+                started_at=run.started_at,
+                ended_at=run.ended_at,
+                total=touches[0][0],
+                changes=tuple(
+                    Touch(space=space, path=path, revision=number, state=state, change=change)
+                    for _, space, path, number, state, change in reversed(touches)
+                ),
+            )
+        )
+    return found
+
+
+def _run(row: Row) -> Run:
+    id, uuid, principal, launcher, space, label, namespace, untrusted, attached, started, ended = row
+    return Run(
+        id,
+        uuid,
+        principal,
+        launcher,
+        space,
+        label,
+        namespace,
+        bool(untrusted),
+        tuple(attached.split()),
+        moment(started),
+        moment(ended),
+    )

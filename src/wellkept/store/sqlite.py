@@ -1,0 +1,71 @@
+"""The default store: one SQLite file that many processes share."""
+
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import ClassVar
+
+from wellkept.model.errors import Unavailable
+from wellkept.store.database import LOCK_TIMEOUT, Database
+
+
+class SQLite(Database):
+    mark = "?"
+    # AUTOINCREMENT, because an id that came back after an erasure would confuse whoever cached the old one.
+    types: ClassVar = {
+        "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "key": "TEXT",
+        "bytes": "BLOB",
+        "clustered": "WITHOUT ROWID",
+    }
+    failure = sqlite3.Error
+    begin_read = "BEGIN"
+    begin_write = "BEGIN IMMEDIATE"
+    list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    erase_notice = "Backups and exports made earlier still hold the text."
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.path = path
+
+    def connect(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+        connection = sqlite3.connect(self.path, LOCK_TIMEOUT, isolation_level=None, check_same_thread=False)
+        try:
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def prepare_migration(self, version: int) -> None:
+        with closing(self.connect()) as connection:
+            if version:
+                backup = self.path.with_name(f"{self.path.name}.v{version}.bak")
+                backup.touch(mode=0o600)
+                with closing(sqlite3.connect(backup, LOCK_TIMEOUT)) as copy:
+                    connection.backup(copy)
+            # This pragma fails at once, and does not wait its turn, when two processes make a store together.
+            deadline = time.monotonic() + LOCK_TIMEOUT
+            while True:
+                try:
+                    connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def scrub(self) -> None:
+        # secure_delete misses the copies that are left behind when rows move between pages.
+        with closing(self.connect()) as connection:
+            connection.execute("VACUUM")
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise Unavailable(
+                f"the text is erased from every table, but a program that is reading {self.path} keeps it in the "
+                "write-ahead log beside that file. Close that program: the log goes with the last connection."
+            )
