@@ -1,0 +1,56 @@
+"""Running the guards over what a write brings in."""
+
+from collections import Counter
+
+from wellkept.guards.credentials import find_credentials
+from wellkept.guards.instructions import find_instructions
+from wellkept.guards.rules import find_rules
+from wellkept.model.content import Content
+from wellkept.model.errors import CredentialRefused
+from wellkept.model.policy import Policy
+from wellkept.model.text import common_ends
+
+MARGIN = 2048
+"""Bytes of unchanged text that are screened on each side of a change, since an edit can complete a key or a phrase."""
+
+
+def refuse_credentials(field: str, text: str, first_line: int | None = None) -> None:
+    if found := find_credentials(text):
+        line = first_line and first_line + text.count("\n", 0, found[0].start)
+        where = f" on line {line}" if line and line > 1 else ""
+        raise CredentialRefused(
+            f"the {field} holds what looks like a credential ({found[0].rule}){where}, so nothing was stored. "
+            "Take it out, and say where it is kept instead."
+        )
+
+
+def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str, ...]:
+    """Refuse a credential, and name the rules that the new text breaks. What `before` already said has been judged."""
+    if after.deleted:
+        return ()
+    old, new, first_line = _changed_part(before.body if before else b"", after.body)
+    refuse_credentials("text", new, first_line)
+    old_labels, labels = ("\n".join(content.labels) if content else "" for content in (before, after))
+    if labels != old_labels:
+        refuse_credentials("path, title, description, refs or front matter", labels)
+    if after.text is None:
+        old = new = ""
+    broken = _broken(f"{labels}\n{new}", policy)
+    if broken and before:
+        broken -= _broken(f"{old_labels}\n{old}", policy)
+    return tuple(dict.fromkeys(rule for rule, _ in broken))
+
+
+def _changed_part(old: bytes, new: bytes) -> tuple[str, str, int]:
+    """Whole lines of both texts around their difference, and the number of the first."""
+    head, tail = common_ends(old, new)
+    start = new.rfind(b"\n", 0, max(head - MARGIN, 0)) + 1
+    cut = new.find(b"\n", len(new) - tail + MARGIN)
+    rest = 0 if cut < 0 else len(new) - cut
+    before, after = (text[start : len(text) - rest].decode(errors="replace") for text in (old, new))
+    return before, after, new.count(b"\n", 0, start) + 1
+
+
+def _broken(text: str, policy: Policy) -> Counter[tuple[str, str]]:
+    found = [*find_instructions(text), *find_rules(text, policy.keywords, policy.patterns)]
+    return Counter((finding.rule, text[finding.start : finding.end]) for finding in found)

@@ -1,0 +1,63 @@
+"""Who may do what."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from wellkept.model.errors import Forbidden
+from wellkept.model.names import ROOT, holder_of, lineage
+from wellkept.model.nouns import Principal, Revision, Role, Space
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Who is acting, who launched them, and the grants in force: an unregistered agent borrows its launcher's."""
+
+    principal: Principal
+    launcher: Principal
+    grants: Mapping[str, Role]
+
+    @property
+    def person(self) -> Principal | None:
+        return None if self.launcher.is_agent else self.launcher
+
+    def role(self, space: Space) -> Role:
+        role = self._uncapped_role(space)
+        return min(role, Role.CONTRIBUTOR) if self.principal.is_agent else role
+
+    def granted(self, name: str) -> Role:
+        """The highest grant on the space of this name or above it."""
+        return max(self.grants.get(above, Role.NONE) for above in lineage(name))
+
+    def require(self, needed: Role, space: Space, doing: str) -> None:
+        if self.role(space) < needed:
+            raise Forbidden(f"{self.principal.name} may not {doing} in {space.name}: {self._remedy(needed, space)}")
+
+    def wrote(self, revision: Revision) -> bool:
+        """One agent's name can be launched by many people, whose drafts are not each other's."""
+        return (revision.author, revision.launcher) == (self.principal.name, self.launcher.name)
+
+    def _uncapped_role(self, space: Space) -> Role:
+        holder, granted = holder_of(space.name), self.granted(space.name)
+        if space.kind == "personal":
+            return Role.OWNER if self.person and self.person.name == holder else Role.NONE
+        if holder == self.principal.name:
+            role = max(self.grants.values(), default=Role.NONE) if "/" not in space.name else granted
+            return Role.CONTRIBUTOR if role and self.principal.registered else role
+        if holder:
+            return granted if granted >= Role.REVIEWER and not self.principal.is_agent else Role.NONE
+        if not granted and space.policy.inherit and any(name.startswith(f"{space.name}/") for name in self.grants):
+            return Role.HEIR
+        return granted
+
+    def _remedy(self, needed: Role, space: Space) -> str:
+        if space.kind == "personal" and not self.role(space):
+            return "a personal space is open only to its person."
+        if self.principal.is_agent and needed > Role.CONTRIBUTOR:
+            return f"an agent is at most a contributor. Ask a person with the {needed} role."
+        if space.kind == "agent" and not self.role(space):
+            return "an agent's memory is open to that agent, and to the reviewers and owners above it."
+        who = self.principal if self.principal.registered else self.launcher
+        where = space.name.partition("@")[0].rstrip("/") or ROOT
+        role = max(needed, Role.READER)
+        command = f"wellkept member add {who.name} --role {role} --space {where}"
+        return f"that takes the {role} role. An owner can give it: {command}"

@@ -1,0 +1,73 @@
+"""A note's past, and bringing a part of it back. Restoring writes forward: nothing is rewound."""
+
+from dataclasses import replace
+
+from wellkept.memory import addresses
+from wellkept.memory.gate import Change, submit
+from wellkept.memory.operation import Limit, Number, reads, writes
+from wellkept.memory.session import Session
+from wellkept.memory.write import locate
+from wellkept.model import paths
+from wellkept.model.content import change_between
+from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.nouns import NoteRecord, Revision, Role
+from wellkept.model.results import Version, Written
+from wellkept.model.text import diff
+from wellkept.store import revisions
+
+
+@reads
+def history(session: Session, path: str, *, limit: Limit = 1000) -> list[Version]:
+    """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
+    for space, note in addresses.matches(session, path):
+        session.enter(Role.READER, space, "read history")
+        if found := revisions.of_note(session.db, note, session.sight([space]), limit=limit):
+            known = {revision.number: revision for revision in found}
+            return [_version(revision, _before(session, note, revision, known)) for revision in found]
+    raise addresses.missing(session, path)
+
+
+@writes
+def restore(session: Session, path: str, *, revision: Number | None = None) -> Written:
+    """Bring back a deleted note, or make an earlier revision the live one again."""
+    target = locate(session, path)
+    if target.note is None or target.current is None:
+        raise addresses.missing(session, path)
+    if revision is not None:
+        found = revisions.of_note(session.db, target.note, session.sight([target.space]), limit=1, number=revision)
+        old = next((it for it in found if it.published and not it.content.deleted), None)
+    elif target.live:
+        raise Invalid(
+            f"{target.path} is not deleted. To go back to an earlier text, give its --revision from `history`."
+        )
+    else:
+        old = revisions.last_with_text(session.db, target.note)
+    if old is None:
+        raise NotFound(f"{target.path} has no revision {revision} with text that was ever live. See `history`.")
+    content = replace(old.content, path=target.current.content.path)
+    return submit(session, Change(target, content, approved=old.flags))
+
+
+def _before(session: Session, note: NoteRecord, revision: Revision, known: dict[int, Revision]) -> Revision | None:
+    base = revision.base
+    return None if base is None else known.get(base) or revisions.get(session.db, note.id, base)
+
+
+def _version(revision: Revision, before: Revision | None) -> Version:
+    old, content = before.content if before else None, revision.content
+    return Version(
+        id=revision.note,
+        space=revision.space,
+        path=paths.in_quarantine(content.path) if revision.untrusted and not revision.published else content.path,
+        title=content.title,
+        revision=revision.number,
+        state=revision.state,
+        change=change_between(old, content),
+        author=revision.author,
+        run=revision.run,
+        reviewer=revision.reviewer,
+        reason=revision.reason,
+        flags=revision.flags,
+        created_at=revision.created_at,
+        diff=diff(old, content),
+    )

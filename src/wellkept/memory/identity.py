@@ -1,0 +1,81 @@
+"""From what an edge knows about a request to who is acting, and in which run."""
+
+from dataclasses import dataclass
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access import Actor
+from wellkept.model import names
+from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.nouns import UNSAVED, Principal, Run
+from wellkept.store import principals, runs
+from wellkept.store.database import Transaction
+
+MAX_KEY = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Only `user` is trusted. The rest is what the request asks for, and is checked against it."""
+
+    user: str
+    acting_as: str | None = None
+    agent: str | None = None
+    """An agent that the user launches, made on first use."""
+    run: str | None = None
+    """A run's id, or a key of the caller's choosing: the first write under a new key starts a run."""
+    space: str | None = None
+    project: str | None = None
+    """The space to use when neither `space` nor the run names one. The first write makes it."""
+    project_review: bool = False
+
+
+def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
+    user = principal_named(db, caller.acting_as or caller.user)
+    launched = user.is_agent and (caller.agent or not user.registered)
+    principal, launcher = user, principal_named(db, caller.user) if launched else user
+    if run := _run_of(db, caller, user, launcher):
+        principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
+    if caller.agent and not principal.is_agent:
+        principal = agent_named(db, caller.agent)
+    return actor_for(db, principal, launcher), run
+
+
+def actor_for(db: Transaction, principal: Principal, launcher: Principal) -> Actor:
+    return Actor(principal, launcher, principals.grants_of(db, principal if principal.registered else launcher))
+
+
+def principal_named(db: Transaction, name_or_id: str) -> Principal:
+    if found := principals.find(db, names.principal_name(name_or_id)):
+        return found
+    raise NotFound(f"nobody is called {name_or_id}. Add them with: wellkept member add {name_or_id} --role ROLE")
+
+
+def agent_named(db: Transaction, name_or_id: str) -> Principal:
+    """The agent of this name, made if it is new. A client that calls itself after a person is still an agent."""
+    name = names.principal_name(name_or_id)
+    if found := principals.find(db, name):
+        return found if found.is_agent else agent_named(db, f"{found.name[:56]}-agent")
+    refuse_credentials("agent's name", name_or_id)
+    if db.writable:
+        return principals.add(db, name, is_agent=True, registered=False)
+    return Principal(UNSAVED, "", name, is_agent=True, registered=False)
+
+
+def check_key(key: str) -> str:
+    if not 0 < len(key) <= MAX_KEY or not key.isprintable():
+        raise Invalid(f"a run is named by its id, or by up to {MAX_KEY} printable characters.")
+    return key
+
+
+def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:
+    if caller.run is None:
+        return None
+    found = runs.matching(db, check_key(caller.run))
+    if not names.is_id(caller.run):
+        return next((run for run in found if run.launcher == launcher.name), None)
+    if len(found) != 1:
+        raise NotFound(f"no single run has the id {caller.run}. See `wellkept activity`.")
+    # The user of a local store could take anyone's place with --as, so may step into anyone's run.
+    if caller.acting_as and user.name not in (found[0].principal, found[0].launcher):
+        raise Forbidden(f"run {caller.run} is not {user.name}'s. Leave out --run to act on your own.")
+    return found[0]

@@ -1,0 +1,54 @@
+"""Conversation logs: one note for each message, under `chat/<thread>/`."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NotRequired, TypedDict
+
+from wellkept.memory.gate import Change, submit
+from wellkept.memory.operation import writes
+from wellkept.memory.outcomes import attempt
+from wellkept.memory.session import Session
+from wellkept.memory.write import locate
+from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.nouns import Role
+from wellkept.model.results import Report, Written
+from wellkept.model.times import parse_time
+
+
+class Message(TypedDict):
+    """One turn of a conversation. `time` is an ISO 8601 moment."""
+
+    id: str | int
+    text: str
+    speaker: NotRequired[str | None]
+    time: NotRequired[str | None]
+
+
+@writes
+def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted: bool = False) -> Report:
+    """Keep each message as the note `chat/<thread>/<id>.md`, in order. Giving one again changes nothing.
+
+    A message that a guard refuses is reported, and the rest are kept.
+    """
+    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    folder = paths.normalise_prefix(f"chat/{paths.escape(thread, keep='/')}")
+    run = session.writing_run()
+    items = []
+    for message in messages:
+        path = f"{folder}/{paths.escape(str(message['id']))}.md"
+        items.append(attempt(session, path, partial(_keep, session, path, message, untrusted)))
+    return Report(run=run.uuid, items=tuple(items))
+
+
+def _keep(session: Session, path: str, message: Message, untrusted: bool) -> Written:
+    target = locate(session, path, untrusted=untrusted)
+    speaker, time = (message.get("speaker") or "").strip(), message.get("time")
+    content = Content(
+        path=target.path,
+        title=speaker or paths.stem_of(path),
+        speaker=speaker,
+        time=parse_time(time) if time else None,
+        body=message["text"].encode(),
+    )
+    return submit(session, Change(target, content, reaffirm=False))

@@ -1,0 +1,67 @@
+"""Grants: who has which role in a space, and so in the spaces below it."""
+
+from typing import Literal
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.identity import principal_named
+from wellkept.memory.operation import reads, writes
+from wellkept.memory.session import Session
+from wellkept.model import names
+from wellkept.model.errors import Conflict, Invalid, NotFound
+from wellkept.model.nouns import Principal, Role, Space
+from wellkept.model.results import Member
+from wellkept.store import principals
+
+RoleName = Literal["reader", "contributor", "reviewer", "owner"]
+
+
+@writes
+def add_member(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
+    """Give a person or an agent a role here, or change the one they have. A new name makes a new principal."""
+    session.actor.require(Role.OWNER, session.home, "add members")
+    if names.holder_of(session.home.name):
+        raise Invalid(f"{session.home.name} is someone's own space and has no members. Add them to a shared space.")
+    refuse_credentials("name", name)
+    name = names.principal_name(name)
+    principal = principals.find(session.db, name) or principals.add(session.db, name, is_agent=agent, registered=True)
+    if agent and not principal.is_agent:
+        raise Conflict(f"{name} is a person. Choose another name for the agent.")
+    if principal.is_agent and Role[role.upper()] > Role.CONTRIBUTOR:
+        raise Invalid("an agent is at most a contributor. Give it that role, and let a person review its notes.")
+    space = session.save(session.home)
+    principals.grant(session.db, principal, space, Role[role.upper()])
+    _keep_an_owner(session)
+    session.record("member.add", space, detail=f"{principal.name} role={role}")
+    return _member(session, principal, space)
+
+
+@reads
+def members(session: Session) -> list[Member]:
+    """Everyone with a role here, given in this space or above it."""
+    session.actor.require(Role.READER, session.home, "list members")
+    above = [] if session.home.kind == "personal" else names.lineage(session.home.name)
+    return principals.members(session.db, above)
+
+
+@writes
+def remove_member(session: Session, name: str) -> Member:
+    """Take away the role that someone was given here. Their notes stay."""
+    session.actor.require(Role.OWNER, session.home, "remove members")
+    principal = principal_named(session.db, name)
+    member = _member(session, principal, session.home)
+    principals.revoke(session.db, principal, session.home)
+    _keep_an_owner(session)
+    session.record("member.remove", session.home, detail=principal.name)
+    return member
+
+
+def _member(session: Session, principal: Principal, space: Space) -> Member:
+    for member in principals.members(session.db, [space.name]):
+        if member.id == principal.uuid:
+            return member
+    raise NotFound(f"{principal.name} was given no role in {space.name}. `wellkept member list` shows where they were.")
+
+
+def _keep_an_owner(session: Session) -> None:
+    if not any(member.role == "owner" for member in principals.members(session.db, [names.ROOT])):
+        raise Conflict("the store would be left with no owner. Make someone else an owner of / first.")

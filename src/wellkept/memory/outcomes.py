@@ -1,0 +1,34 @@
+"""Work on many items, where one that is refused does not stop the rest."""
+
+from collections.abc import Callable
+
+from wellkept.guards.credentials import mask_credentials
+from wellkept.memory.session import Session
+from wellkept.model.errors import WellkeptError
+from wellkept.model.results import Outcome, Written
+
+
+def attempt(session: Session, path: str, write: Callable[[], Written]) -> Outcome:
+    try:
+        with session.step():
+            return outcome_of(write())
+    except WellkeptError as error:
+        return refusal(session.home.name, path, error)
+
+
+def outcome_of(written: Written) -> Outcome:
+    deleted = written.status == "live" and written.change == "delete"
+    status = "deleted" if deleted else "refused" if written.status == "rejected" else written.status
+    return Outcome(
+        space=written.space, path=written.path, status=status, flags=written.flags, archived=written.archived
+    )
+
+
+def refusal(space: str, path: str, error: WellkeptError) -> Outcome:
+    reason = safe_to_show(error.message)
+    return Outcome(space=space, path=safe_to_show(path), status="refused", code=error.code, reason=reason)
+
+
+def safe_to_show(text: str) -> str:
+    """Text that may quote refused input, which can hold a key or bytes that are not text."""
+    return mask_credentials(text.encode(errors="replace").decode())

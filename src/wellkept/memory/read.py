@@ -1,0 +1,135 @@
+"""Operations that read live notes."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from wellkept.memory import addresses
+from wellkept.memory.operation import Limit, Number, reads
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.content import check_kind
+from wellkept.model.errors import Invalid, NotFound, TooLarge
+from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.policy import MB, MIN_BUDGET
+from wellkept.model.results import Brief, Entry, Hit, Note
+from wellkept.recall import brief as briefs
+from wellkept.recall import search as searching
+from wellkept.store import listing, revisions
+from wellkept.store.listing import Selection
+
+MAX_QUERY = 10_000
+MAX_HITS = 1000
+
+
+@reads
+def read(session: Session, path: str, *, revision: Number | None = None) -> Note:
+    """The live note at a path, slug or id, from the nearest space of the view that has one; or one revision of it."""
+    in_quarantine = paths.section_of(paths.normalise(addresses.split(session, path)[1])) == "untrusted"
+    hint = ""
+    for space, note in addresses.matches(session, path):
+        session.enter(Role.HEIR, space, "read")
+        if found := _revision_for(session, space, note, revision, in_quarantine):
+            return as_note(session, found)
+        if note.current and not note.live and revision is None:
+            hint = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
+    what = path if revision is None else f"revision {revision} of {path}"
+    raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
+
+
+@reads
+def list_notes(
+    session: Session,
+    prefix: str | None = None,
+    *,
+    kind: str | None = None,
+    ref: str | None = None,
+    limit: Limit | None = None,
+) -> list[Entry]:
+    """The live notes in view, the one updated last first. A prefix matches whole segments of a path."""
+    return list(listing.entries(session.db, _select(session, prefix, kind, ref), limit).values())
+
+
+@reads
+def search(
+    session: Session,
+    query: str,
+    *,
+    limit: Annotated[int, Meta(ge=1, le=MAX_HITS)] = 10,
+    prefix: str | None = None,
+    kind: str | None = None,
+    ref: str | None = None,
+) -> list[Hit]:
+    """The live notes in view that best answer a question, in any script, best first."""
+    if len(query) > MAX_QUERY:
+        raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
+    return searching.search(session.db, _select(session, prefix, kind, ref, current=True), query, limit)
+
+
+@reads
+def brief(session: Session, *, budget: int | None = None) -> Brief:
+    """What a run starts with, in at most `budget` bytes."""
+    budget = session.home.policy.brief_budget if budget is None else budget
+    least = max(MIN_BUDGET, briefs.frame_size(session.home))
+    if not least <= budget <= MB:
+        raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
+    return briefs.compose(session.db, session.home, session.view, budget)
+
+
+def as_note(session: Session, revision: Revision) -> Note:
+    content, text = revision.content, revision.content.text
+    return Note(
+        id=revision.note,
+        space=revision.space,
+        path=paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path,
+        title=content.title,
+        description=content.description,
+        kind=content.kind,
+        refs=content.refs,
+        pinned=content.pinned,
+        expires=content.expires,
+        size=len(content.body),
+        revision=revision.number,
+        author=revision.author,
+        run=revision.run,
+        updated_at=revision.created_at,
+        inherited=revision.space in names.lineage(session.home.name)[1:],
+        body=text or "",
+        data=content.body if text is None else None,
+        state=revision.state,
+        reviewer=revision.reviewer,
+        speaker=content.speaker,
+        time=content.time,
+        front_matter=content.front_matter,
+    )
+
+
+def _revision_for(
+    session: Session, space: Space, note: NoteRecord, number: int | None, in_quarantine: bool
+) -> Revision | None:
+    db = session.db
+    if number is not None and not (note.live and number == note.current):
+        return next(iter(revisions.of_note(db, note, session.sight([space]), limit=1, number=number)), None)
+    if in_quarantine:
+        reviews = session.actor.role(space) >= Role.REVIEWER
+        return next((held for held in reversed(revisions.held_on(db, note)) if held.untrusted and reviews), None)
+    # A run reads its own writes, those that wait included, since its next edit will build on them.
+    for held in revisions.held_on(db, note) if session.run and number is None else ():
+        ours = session.run and held.run_id == session.run.id and session.actor.wrote(held)
+        if ours and not held.untrusted and not held.content.deleted:
+            return held
+    return revisions.current(db, note) if note.live else None
+
+
+def _select(
+    session: Session, prefix: str | None, kind: str | None, ref: str | None, *, current: bool = False
+) -> Selection:
+    named, prefix = addresses.split(session, prefix or "")
+    selection = Selection(
+        [space.id for space in ([named] if named else session.view)],
+        session.home.name,
+        prefix=paths.normalise_prefix(prefix) if prefix else None,
+        kind=kind and check_kind(kind.lower()),
+        current=current,
+    )
+    return selection if ref is None else listing.with_ref(session.db, selection, ref)

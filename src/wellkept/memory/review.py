@@ -1,0 +1,212 @@
+"""Review: held revisions wait until a person confirms, promotes or rejects one exact revision."""
+
+import re
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from wellkept.guards.screen import refuse_credentials, screen
+from wellkept.memory import addresses, limits
+from wellkept.memory.gate import rebased
+from wellkept.memory.operation import reads, writes
+from wellkept.memory.publish import add_revision, publish, result
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.content import Content, change_between, check
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
+from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
+from wellkept.model.results import Proposal, Written
+from wellkept.model.text import diff
+from wellkept.store import notes, revisions, runs
+
+Targets = str | list[str]
+"""Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
+Reason = Annotated[str, Meta(max_length=1000, pattern=r"\A[^\x00]*\Z")]
+
+
+@reads
+def pending(session: Session) -> list[Proposal]:
+    """Proposals that wait in this space and below it, oldest first: all of them for a reviewer, otherwise your own."""
+    return [describe(session, revision) for revision in _held(session, "pending")]
+
+
+@reads
+def quarantine(session: Session) -> list[Proposal]:
+    """What waits in quarantine in this space and below it. For reviewers only."""
+    session.enter(Role.REVIEWER, session.home, "see the quarantine")
+    return [describe(session, revision) for revision in _held(session, "quarantined")]
+
+
+@writes
+def confirm(session: Session, targets: Targets) -> list[Written]:
+    """Put proposals live, all or none. One whose note has changed since is merged if that is clean."""
+    return [
+        _accept(session, held, "confirm") for held in _choose(session, targets, "pending", Role.REVIEWER, "confirm")
+    ]
+
+
+@writes
+def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[Written]:
+    """Turn down proposals, or discard quarantined notes."""
+    refuse_credentials("reason", reason)
+    chosen = _choose(session, targets, None, Role.REVIEWER, "reject")
+    return [close(session, session.space(held.space), held, "rejected", reason) for held in chosen]
+
+
+@writes
+def withdraw(session: Session, targets: Targets) -> list[Written]:
+    """Take back your own proposals, or those of an agent that you launched."""
+    chosen = _choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
+    return [close(session, session.space(held.space), held, "withdrawn") for held in chosen]
+
+
+@writes
+def promote(session: Session, target: str, *, to: str | None = None) -> Written:
+    """Let one quarantined note out, to the path that it was meant for or to a new one."""
+    held, *others = _choose(session, target, "quarantined", Role.REVIEWER, "promote")
+    if others:
+        raise Invalid("quarantined notes are promoted one at a time. Give the path of one.")
+    path = paths.normalise(to) if to is not None else held.content.path
+    if paths.section_of(path) == "untrusted":
+        raise Invalid("a note is promoted out of untrusted/. Choose a path in another section.")
+    if path == held.content.path:
+        return _accept(session, held, "promote")
+    space = session.space(held.space)
+    note = notes.at(session.db, space, path)
+    if note and note.live:
+        raise Conflict(f"{path} already exists. Choose another path, or delete that note first.")
+    note = note or notes.add(session.db, space, path)
+    written = _put_live(session, space, note, held, replace(held.content, path=path), "promote")
+    if note.id != held.note_id:
+        # No copy stays behind, where erasing the promoted note would not reach it.
+        revisions.remove_draft(session.db, held)
+        notes.remove_if_bare(session.db, notes.get(session.db, held.note_id))
+    return written
+
+
+def close(
+    session: Session, space: Space, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = ""
+) -> Written:
+    revisions.close(session.db, held, state, reason)
+    if state == "rejected":
+        revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
+    session.record("reject" if state == "rejected" else "withdraw", space, held.note, held.number)
+    return replace(result(session, held, state), change=None)
+
+
+def describe(session: Session, held: Revision) -> Proposal:
+    live = _live(session, notes.get(session.db, held.note_id))
+    merged = rebased(session, held, live)
+    return Proposal(
+        id=held.note,
+        space=held.space,
+        path=paths.in_quarantine(held.content.path) if held.untrusted else held.content.path,
+        title=held.content.title,
+        revision=held.number,
+        state=held.state,
+        change=change_between(live, held.content),
+        author=held.author,
+        run=held.run,
+        reviewer=None,
+        reason="",
+        flags=held.flags,
+        created_at=held.created_at,
+        diff=diff(live, merged or held.content),
+        body=held.content.text or "",
+        outdated=merged is None,
+    )
+
+
+def _accept(session: Session, held: Revision, action: str) -> Written:
+    note = notes.get(session.db, held.note_id)
+    merged = rebased(session, held, _live(session, note))
+    if merged is None:
+        raise Conflict(
+            f"{held.content.path}@{held.number} is outdated: the note has changed since, in the same place. "
+            "Its author can write it again, or you can reject it."
+        )
+    return _put_live(session, session.space(held.space), note, held, merged, action)
+
+
+def _put_live(
+    session: Session, space: Space, note: NoteRecord, held: Revision, content: Content, action: str
+) -> Written:
+    """A reviewer's yes overrides the flags, and nothing else: credentials and limits are checked again."""
+    db, current = session.db, revisions.current(session.db, note)
+    screen(None, content, space.policy)
+    check(content)
+    limits.check_size(space, content)
+    if current and (current.content == content or (content.deleted and not note.live)):
+        revisions.close(db, held, "replaced")
+        session.record(action, space, note.uuid, held.number)
+        return result(session, current, "unchanged")
+    revision = held
+    if (note.id, content) != (held.note_id, held.content):
+        revision = add_revision(session, note, current, content, "live", held.flags, on_behalf_of=held)
+        revisions.close(db, held, "replaced")
+    revisions.set_reviewer(db, revision, session.actor.principal, session.writing_run())
+    return publish(session, space, note, current, revision, action)
+
+
+def _live(session: Session, note: NoteRecord) -> Content | None:
+    current = revisions.current(session.db, note)
+    return current.content if current and note.live else None
+
+
+def _held(session: Session, state: State | None) -> list[Revision]:
+    return revisions.held(session.db, session.sight(session.region()), state)
+
+
+def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
+    if not targets:
+        raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
+    waiting = _held(session, state)
+    chosen: dict[int, Revision] = {}
+    for target in [targets] if isinstance(targets, str) else targets:
+        if not (found := _named(session, target, waiting, own=doing == "withdraw")):
+            session.enter(needed, session.home, doing)
+            queue = "quarantine" if state == "quarantined" else "pending"
+            raise NotFound(f"nothing for you to {doing} is at {target} in {session.home.name}. See `wellkept {queue}`.")
+        chosen |= {held.id: held for held in found}
+    for held in chosen.values():
+        session.enter(needed, session.space(held.space), doing)
+        if doing == "withdraw" and not _answers_for(session, held):
+            raise Forbidden(
+                f"{held.content.path} was proposed by {held.author}. Use `wellkept reject` to turn it down."
+            )
+    return list(chosen.values())
+
+
+def _named(session: Session, target: str, waiting: list[Revision], *, own: bool) -> list[Revision]:
+    of_run = {run.id for run in runs.matching(session.db, target)} if target.isprintable() else set()
+    address, number = (
+        (exact[1], int(exact[2])) if (exact := re.fullmatch(r"(.+)@(\d{1,9})", target)) else (target, None)
+    )
+    found = [held for held in waiting if held.run_id in of_run]
+    if found or of_run:
+        return found
+    named, rest = addresses.split(session, address)
+    path = paths.normalise(rest)
+    key = paths.fold(paths.intended(path))
+    found = [
+        held
+        for held in waiting
+        if number in (None, held.number)
+        and (named is None or held.space == named.name)
+        and (held.untrusted or path == paths.intended(path))
+        and (
+            (names.is_id(rest) and held.note.startswith(rest))
+            or key in (paths.fold(held.content.path), notes.get(session.db, held.note_id).key)
+        )
+    ]
+    found = [held for held in found if held.space == session.home.name] or found
+    found = [held for held in found if own and _answers_for(session, held)] or found
+    if len(found) > 1:
+        choices = ", ".join(f"{held.note[:8]}@{held.number} by {held.author} in {held.space}" for held in found)
+        raise Conflict(f"several changes wait at {address}. Name one: {choices}.")
+    return found
+
+
+def _answers_for(session: Session, held: Revision) -> bool:
+    return session.actor.wrote(held) or held.launcher == session.actor.principal.name

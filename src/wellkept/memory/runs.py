@@ -1,0 +1,90 @@
+"""Runs, the unit of activity and of undo, and the audit trail behind them."""
+
+from collections.abc import Sequence
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory import addresses
+from wellkept.memory.identity import actor_for, agent_named, check_key
+from wellkept.memory.operation import Limit, reads, writes
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.nouns import Role, Run
+from wellkept.model.results import Activity, Event
+from wellkept.store import events, runs, spaces
+
+CHANGES_SHOWN = 20
+
+
+@writes
+def start_run(
+    session: Session,
+    *,
+    agent: str | None = None,
+    label: str = "task",
+    namespace: str | None = None,
+    attach: Sequence[str] = (),
+    untrusted: bool = False,
+) -> str:
+    """Start a run and return its id. One started inside another has no more freedom than that one."""
+    outer, actor = session.run, session.actor
+    if agent is not None and not actor.principal.is_agent:
+        actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher)
+    elif agent not in (None, actor.principal.name, actor.principal.uuid):
+        raise Forbidden(f"{actor.principal.name} is an agent, and cannot launch another. Leave out the agent's name.")
+    attached = [session.space(name) for name in attach]
+    for space in attached:
+        actor.require(Role.HEIR, space, "read")
+    if namespace is not None:
+        confined = paths.in_namespace(paths.normalise_prefix(f"kv/{namespace}"), session.namespace)
+        if not (namespace := confined.partition("/")[2]):
+            raise Invalid("the namespace is empty. Give it a name, such as task-42.")
+    refuse_credentials("run's label or namespace", f"{check_key(label)}\n{namespace or ''}")
+    run = runs.add(
+        session.db,
+        actor.principal,
+        actor.launcher,
+        session.home.name,
+        label=label,
+        namespace=namespace or (session.namespace),
+        untrusted=untrusted or bool(outer and outer.untrusted),
+        attached=[space.name for space in attached],
+    )
+    return run.uuid
+
+
+@writes
+def end_run(session: Session) -> None:
+    """Note that the caller's run is over."""
+    if session.run:
+        runs.end(session.db, session.run)
+
+
+@reads
+def activity(session: Session, run: str | None = None, *, limit: Limit = 20) -> list[Activity]:
+    """Runs that changed something in this space or below it, newest first; or one run, with all of its changes."""
+    sight, only = session.sight(session.region()), None if run is None else find_run(session, run)
+    return runs.activity(session.db, sight, limit=limit, changes=2**31 - 1 if only else CHANGES_SHOWN, only=only)
+
+
+@reads
+def audit(session: Session, path: str | None = None, *, run: str | None = None, limit: Limit = 1000) -> list[Event]:
+    """What happened in this space and below it, newest first, with no note text. For owners only."""
+    home = session.home
+    session.actor.require(Role.OWNER, home, "read the audit trail")
+    owned = [it.name for it in [home, *spaces.below(session.db, home.name)] if session.actor.role(it) == Role.OWNER]
+    gone = [name for name in events.deleted_spaces(session.db) if home.name in names.lineage(name) and name[0] != "@"]
+    note = path
+    if path is not None and not (names.is_id(path) and len(path) == 36):
+        note = addresses.find(session, path, Role.OWNER, "read the audit trail")[1].uuid
+    only = None if run is None else find_run(session, run)
+    return events.newest(session.db, [*owned, *gone], note=note, run=only, limit=limit)
+
+
+def find_run(session: Session, id_or_key: str) -> Run:
+    found = runs.matching(session.db, check_key(id_or_key))
+    found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
+    if len(found) != 1:
+        problem = "several runs match" if found else "there is no run"
+        raise NotFound(f"{problem} {id_or_key}. Take its id from `wellkept activity`.")
+    return found[0]

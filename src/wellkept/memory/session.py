@@ -1,0 +1,169 @@
+"""One caller inside one transaction: where they stand, what is in their view, and the run that they write in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.identity import Caller, identify, principal_named
+from wellkept.model import names
+from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound, WellkeptError
+from wellkept.model.nouns import UNSAVED, Role, Run, Space
+from wellkept.model.policy import PRESETS, SpaceKind
+from wellkept.store import events, runs, spaces
+from wellkept.store.database import Transaction
+from wellkept.store.revisions import Sight
+
+
+class Session:
+    def __init__(self, db: Transaction, caller: Caller, label: str) -> None:
+        self.db = db
+        self.caller = caller
+        self.actor, self.run = identify(db, caller)
+        self._label = label
+        self._spaces: dict[str, Space | None] = {}
+
+    @property
+    def namespace(self) -> str | None:
+        return self.run.namespace if self.run else None
+
+    def writing_run(self) -> Run:
+        """The run that this request's writes belong to. A write outside any run is a run of its own."""
+        if self.run is None:
+            key, actor = self.caller.run, self.actor
+            refuse_credentials("run's name", key or "")
+            label = self._label if key is None else "conversation" if self.caller.agent else key
+            self.run = runs.add(self.db, actor.principal, actor.launcher, self.home.name, label=label, key=key)
+        return self.run
+
+    def record(
+        self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
+    ) -> int:
+        run = self.writing_run() if note else self.run
+        return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """A part of the request that may fail, and leave nothing behind, while the rest goes on."""
+        try:
+            with self.db.savepoint():
+                yield
+        except WellkeptError:
+            self.reload()
+            raise
+
+    @cached_property
+    def home(self) -> Space:
+        """The space that the request is made in."""
+        return self.space(self.caller.space or (self.run.space if self.run else self.caller.project) or names.ROOT)
+
+    @property
+    def conversation(self) -> Space | None:
+        """A place for what matters to this run alone, once there is a run."""
+        shared = self.run.space.partition("@")[0].rstrip("/") if self.run else ""
+        return _preset(f"{shared}/conversation-{self.run.uuid[:8]}", "conversation") if self.run and shared else None
+
+    @cached_property
+    def view(self) -> list[Space]:
+        """The spaces whose live notes the caller gets, nearest first. Every read is limited to these."""
+        self.enter(Role.HEIR, self.home, "read")
+        above = [space for space in self.saved(names.lineage(self.home.name)[1:-1]) if space.policy.inherit]
+        beside = [*self._agent_spaces(self.home), *self._personal_space(), *(self.run.attached if self.run else ())]
+        beside += [self.conversation.name] if self.conversation else []
+        found = dict.fromkeys([*self.saved([self.home.name]), *above, *self.saved(beside)])
+        return [space for space in found if self.actor.role(space) and self.switch(space)[0]]
+
+    def region(self) -> list[Space]:
+        """Where queues and activity reach: the home space, those below it, and the caller's own."""
+        self.enter(Role.READER, self.home, "read history")
+        own = [space for space in self.view if names.holder_of(space.name)]
+        found = [self.home, *spaces.below(self.db, self.home.name), *own]
+        self._spaces.update({space.name: space for space in found if space.id})
+        return [space for space in found if self.actor.role(space) >= Role.READER and self.switch(space)[0]]
+
+    def sight(self, within: list[Space]) -> Sight:
+        roles = {space.id: self.actor.role(space) for space in within}
+        return Sight(
+            read=[id for id, role in roles.items() if role >= Role.READER],
+            reviewed=[id for id, role in roles.items() if role >= Role.REVIEWER],
+            author=self.actor.principal.id,
+            launcher=self.actor.launcher.id,
+        )
+
+    def enter(self, needed: Role, space: Space, doing: str) -> None:
+        """Require a role in a space, and that memory is on there."""
+        self.actor.require(needed, space, doing)
+        on, where = self.switch(space)
+        if not on:
+            raise MemoryOff(
+                f"memory is switched off in {where}, so nothing is read or kept. Nothing was deleted. "
+                f"Its owner can switch it on: wellkept space set {where} memory=on"
+            )
+
+    def switch(self, space: Space) -> tuple[bool, str | None]:
+        """Whether memory is on for the caller in a space, and the nearest space whose setting says so."""
+        personal = self._personal_space()
+        for found in self.saved([*personal, *self._agent_spaces(space), *names.lineage(space.name)]):
+            # A person can always opt out, but cannot reopen a space that its owner switched off.
+            reopens = found.policy.memory and found.name in personal and found.name != space.name
+            if found.policy.memory is not None and not reopens:
+                return found.policy.memory, found.name
+        return True, None
+
+    def space(self, name: str) -> Space:
+        """The space of this name, or the one that the first write to it would make."""
+        name = names.space_name(name)
+        if name == names.ME:
+            name = names.own_space(self.actor.launcher.name)
+        if found := self.saved([name]):
+            return found[0]
+        if holder := names.holder_of(name):
+            return self._own_space(holder, names.lineage(name)[1])
+        if name in (self.caller.project, self.run and self.run.space):
+            return Space(UNSAVED, name, "project", replace(PRESETS["project"], review=self.caller.project_review))
+        raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
+
+    def saved(self, wanted: list[str]) -> list[Space]:
+        """Those of the named spaces that exist, in the same order."""
+        if missing := [name for name in wanted if name not in self._spaces]:
+            self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
+        return [space for name in wanted if (space := self._spaces[name])]
+
+    def save(self, space: Space) -> Space:
+        """Make a space if it is not there yet. That takes an owner, unless it is someone's own or this run's."""
+        if found := self.saved([space.name]):
+            return found[0]
+        if names.holder_of(space.name) or space == self.conversation:
+            self.save(self.space(names.lineage(space.name)[1]))
+        elif self.actor.granted(space.name) < Role.OWNER:
+            raise Forbidden(f"only an owner can make a space. Ask one to run: wellkept space create {space.name}")
+        refuse_credentials("space's name", space.name)
+        made = spaces.add(self.db, space)
+        self.reload()
+        self.record("space.create", made, detail=f"kind={space.kind}")
+        return made
+
+    def reload(self) -> None:
+        """Forget what is known of spaces, after a change to them."""
+        self._spaces.clear()
+        for cached in ("home", "view"):
+            self.__dict__.pop(cached, None)
+
+    def _agent_spaces(self, within: Space) -> list[str]:
+        me = self.actor.principal
+        return [names.own_space(me.name, within.name), names.own_space(me.name)] if me.is_agent else []
+
+    def _personal_space(self) -> list[str]:
+        return [names.own_space(self.actor.person.name)] if self.actor.person else []
+
+    def _own_space(self, name_or_id: str, within: str) -> Space:
+        holder = principal_named(self.db, name_or_id)
+        if not holder.is_agent and within != names.ROOT:
+            raise Invalid(f"{holder.name} is a person, not an agent. Their own space is @{holder.name}.")
+        name = names.own_space(holder.name, self.space(within).name)
+        return next(iter(self.saved([name])), _preset(name, "agent" if holder.is_agent else "personal"))
+
+
+def _preset(name: str, kind: SpaceKind) -> Space:
+    return Space(UNSAVED, name, kind, PRESETS[kind])

@@ -1,0 +1,66 @@
+"""The store's side of import and export. Reading and writing the files is in `formats`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from wellkept.memory.identity import agent_named
+from wellkept.memory.operation import reads, writes
+from wellkept.memory.outcomes import attempt
+from wellkept.memory.read import as_note
+from wellkept.memory.session import Session
+from wellkept.memory.write import put
+from wellkept.model import names
+from wellkept.model.content import Draft
+from wellkept.model.nouns import Role
+from wellkept.model.policy import MB
+from wellkept.model.results import Note, Report, Written
+from wellkept.store import notes, revisions
+
+PAGE_NOTES = 500
+PAGE_BYTES = 8 * MB
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportPage:
+    """Some of a space's notes. `after` asks for the next page, and is None on the last."""
+
+    notes: tuple[Note, ...]
+    after: int | None
+    reviewer: bool
+
+
+@writes
+def import_drafts(session: Session, drafts: Sequence[Draft], *, untrusted: bool = False) -> Report:
+    """Put each draft through the gate. One that is already there is left alone."""
+    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    run = session.writing_run()
+    items = [attempt(session, draft.path, partial(_import, session, draft, untrusted)) for draft in drafts]
+    return Report(run=run.uuid, items=tuple(items))
+
+
+@reads
+def export_page(session: Session, after: int = 0) -> ExportPage:
+    """The live notes of this space and of its agents' own spaces and, for a reviewer, the proposals on them."""
+    home = session.home.name
+    own = [it for it in session.region() if it.name in (home, names.own_space(names.holder_of(it.name) or "", home))]
+    sight = session.sight(own)
+    found: list[Note] = []
+    size, last = 0, None
+    for note in notes.after(session.db, sight.read, after, PAGE_NOTES):
+        held = revisions.held_on(session.db, note) if note.space_id in sight.reviewed else []
+        for revision in filter(None, [revisions.current(session.db, note), *held]):
+            if revision.state != "quarantined" and not revision.content.deleted:
+                found.append(as_note(session, revision))
+                size += len(revision.content.body)
+        last = note.id
+        if size > PAGE_BYTES:
+            break
+    return ExportPage(notes=tuple(found), after=last, reviewer=session.actor.role(session.home) >= Role.REVIEWER)
+
+
+def _import(session: Session, draft: Draft, untrusted: bool) -> Written:
+    if draft.agent and not names.is_id(draft.agent):
+        # An agent's notes may arrive in a store before the agent does.
+        agent_named(session.db, draft.agent)
+    return put(session, draft, untrusted=untrusted, reaffirm=False)

@@ -1,0 +1,122 @@
+"""Undoing a run: each note goes back to what it was before, through the gate, as a run of its own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from wellkept.memory.gate import Change, aim, submit
+from wellkept.memory.operation import writes
+from wellkept.memory.outcomes import outcome_of
+from wellkept.memory.review import close
+from wellkept.memory.runs import find_run
+from wellkept.memory.session import Session
+from wellkept.model.content import Content
+from wellkept.model.errors import Conflict, Forbidden
+from wellkept.model.nouns import NoteRecord, Revision, Role, Run, Space
+from wellkept.model.results import Outcome, Report
+from wellkept.store import notes, revisions, spaces
+
+OnConflict = Literal["stop", "skip", "force"]
+
+
+@dataclass(frozen=True, slots=True)
+class _Reversal:
+    """What it takes to give one note back the state that it had before the run."""
+
+    space: Space
+    note: NoteRecord
+    content: Content
+    approved: tuple[str, ...]
+    clashes_with: Revision | None
+
+
+@writes
+def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
+    """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
+
+    Where another run has changed a note since, nothing happens unless `conflicts` is "skip" or "force".
+    """
+    undone = find_run(session, run)
+    touched = _touched(session, undone)
+    reversals = [it for space, note in touched if (it := _reversal(session, undone, space, note))]
+    clashes = [it for it in reversals if it.clashes_with and conflicts != "force"]
+    if clashes and conflicts == "stop" and not dry_run:
+        raise Conflict(
+            f"nothing was undone, because {'; '.join(_clash(it) for it in clashes[:5])}. "
+            "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
+        )
+    with session.db.savepoint(keep=not dry_run):
+        items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
+        # Deletions go first, to free the paths and the room under a cap that the other notes return to.
+        for it in sorted(reversals, key=lambda it: not it.content.deleted):
+            if it in clashes:
+                items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=_clash(it)))
+            else:
+                target = aim(session, it.space, it.note.key, it.note)
+                items.append(outcome_of(submit(session, Change(target, it.content, approved=it.approved))))
+        undoing = session.writing_run()
+        for name in dict.fromkeys(item.space for item in items):
+            session.record("undo", session.space(name), detail=f"run={undone.uuid}")
+    return Report(run=None if dry_run else undoing.uuid, items=tuple(items))
+
+
+def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
+    """The run's notes, once the caller is known to have the right. What it wrote for its person is that person's."""
+    actor = session.actor
+    mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
+        not actor.principal.is_agent and run.launcher == actor.principal.name
+    )
+    found = [notes.get(session.db, id) for id in revisions.notes_of_run(session.db, run)]
+    homes = {id: spaces.by_id(session.db, id) for id in {note.space_id for note in found}}
+    open_to_caller = {id: space for id, space in homes.items() if space.kind != "personal" or actor.role(space)}
+    if homes and not open_to_caller:
+        raise Forbidden("that run changed only personal notes. Their person can undo it.")
+    for space in open_to_caller.values():
+        session.enter(Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
+    return [(homes[note.space_id], note) for note in found if note.space_id in open_to_caller]
+
+
+def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Reversal | None:
+    db = session.db
+    timeline = revisions.timeline(db, note, run)
+    ours = [position for position, (_, is_ours) in enumerate(timeline) if is_ours]
+    if not ours:
+        return None
+    current, last = (revisions.get(db, note.id, timeline[position][0]) for position in (-1, ours[-1]))
+    before = revisions.get(db, note.id, timeline[ours[0] - 1][0]) if ours[0] else None
+    content = before.content if before and not before.content.deleted else current.content.tombstone()
+    if _same(content, current.content):
+        return None
+    # A later change that was itself undone is no clash; one made in the middle of the run is.
+    between = [number for number, is_ours in timeline[ours[0] : ours[-1]] if not is_ours]
+    clash = (
+        current
+        if not _same(current.content, last.content)
+        else revisions.get(db, note.id, between[-1])
+        if between
+        else None
+    )
+    return _Reversal(space, note, content, before.flags if before else (), clash)
+
+
+def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> list[Outcome]:
+    """Withdraw the run's drafts and those built on them, and reopen the author's draft from before the run."""
+    items = []
+    for held in revisions.held_on(session.db, note):
+        drafts = [(held.number, held.run_id), *revisions.built_on(session.db, held)]
+        ours = [position for position, (_, run_id) in enumerate(drafts) if run_id == run.id]
+        if ours:
+            items.append(outcome_of(close(session, space, held, "withdrawn")))
+            if earlier := drafts[ours[-1] + 1 :]:
+                revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0][0]))
+                session.record("reopen", space, note.uuid, earlier[0][0])
+    return items
+
+
+def _same(one: Content, other: Content) -> bool:
+    return one == other or (one.deleted and other.deleted)
+
+
+def _clash(reversal: _Reversal) -> str:
+    other = reversal.clashes_with
+    assert other is not None
+    return f"{other.author} has changed {other.content.path} since, in run {other.run[:8]}"

@@ -1,0 +1,251 @@
+"""Operations that change notes. Each works out the new content and hands it to the gate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Literal
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory import addresses
+from wellkept.memory.gate import Change, Target, aim, starting_point, submit
+from wellkept.memory.identity import principal_named
+from wellkept.memory.operation import Number, writes
+from wellkept.memory.review import close
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft, first_words
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
+from wellkept.model.nouns import Role, Space
+from wellkept.model.results import Written
+from wellkept.store import notes
+
+Audience = Literal["project", "person", "agent", "conversation"]
+
+
+@writes
+def write(
+    session: Session,
+    path: str,
+    body: str,
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    kind: str | None = None,
+    refs: Sequence[str] | None = None,
+    pinned: bool | None = None,
+    expires: str | None = None,
+    agent: str | None = None,
+    if_revision: Number | None = None,
+    untrusted: bool = False,
+) -> Written:
+    """Create the note at a path or slug, or replace its text. A field that is not given keeps its value.
+
+    `agent` names, by name or id, the agent whose own memory within this space the note is for. `if_revision` is the
+    revision that you last saw, or 0 for a note that must be new. An `untrusted` write lands in quarantine.
+    """
+    draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent)
+    return put(session, draft, if_revision=if_revision, untrusted=untrusted)
+
+
+@writes
+def write_draft(
+    session: Session, draft: Draft, *, if_revision: Number | None = None, untrusted: bool = False
+) -> Written:
+    """Write a note as a file gives it."""
+    return put(session, draft, if_revision=if_revision, untrusted=untrusted)
+
+
+@writes
+def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
+    """Keep bytes, which need not be text, under `files/`."""
+    path = path if paths.section_of(path) == "files" else f"files/{path}"
+    return put(session, Draft(path, data, description=description))
+
+
+@writes
+def remember(
+    session: Session,
+    text: str,
+    *,
+    to: Audience = "project",
+    path: str | None = None,
+    title: str | None = None,
+    kind: str | None = None,
+    refs: Sequence[str] | None = None,
+    pinned: bool | None = None,
+    overwrite: bool = False,
+    untrusted: bool = False,
+) -> Written:
+    """Keep a fact, named after its first words. The same text twice is one note.
+
+    It never replaces a different note unless given that note's `path` and `overwrite`.
+    """
+    if not text.strip():
+        raise Invalid("there is nothing to remember. Give some text.")
+    space = _audience(session, to)
+    if path is None:
+        target = _place_for(session, space, text, title, untrusted)
+    else:
+        target = locate(session, path, space, untrusted=untrusted)
+    old = starting_point(session, target)
+    if old and old.body.strip() == text.encode().strip():
+        text = old.text or text
+    elif old and not overwrite:
+        raise Conflict(f"{target.path} already says something else. Change it with `edit`, or choose to overwrite it.")
+    draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
+    return submit(session, Change(target, draft.over(old or Content(target.path))))
+
+
+@writes
+def append(
+    session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
+) -> Written:
+    """Add text, exactly as given, to the end of a note, which is created if it is missing."""
+    target = locate(session, path, untrusted=untrusted)
+    old = starting_point(session, target)
+    if old is None and paths.section_of(target.path) in ("knowledge", "soul"):
+        _refuse_if_elsewhere(session, target, path)
+    old = old or Content(target.path)
+    content = Draft(old.path, old.body + text.encode()).over(old)
+    return submit(session, Change(target, content, if_revision, builds_on_draft=True))
+
+
+@writes
+def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
+    """Replace the one place where a note says `old`."""
+    target, content = _existing(session, path)
+    body, wanted = content.body, old.encode()
+    if not wanted:
+        raise Invalid("the text to replace is empty. Give the exact words, or use `append`.")
+    if (first := body.find(wanted)) < 0:
+        whose = "your waiting change to " * (content != target.live)
+        raise Invalid(
+            f"{whose}{target.path} does not hold the text to replace. Read it again and copy the exact words."
+        )
+    if body.find(wanted, first + 1) >= 0:
+        raise Invalid(f"{target.path} holds the text to replace more than once. Give enough around it to pick one.")
+    content = content.with_body(body.replace(wanted, new.encode()))
+    return submit(session, Change(target, content, if_revision, builds_on_draft=True))
+
+
+@writes
+def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
+    """Give a note another path in its space. Its id and history stay."""
+    target, content = _existing(session, path)
+    new_path = _in_namespace(session, paths.normalise(new_path))
+    if paths.section_of(new_path) == "untrusted":
+        raise Invalid("a note cannot be moved into quarantine. Delete it instead.")
+    return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
+
+
+@writes
+def delete(session: Session, path: str, *, if_revision: Number | None = None) -> Written:
+    """Archive a note: it leaves every list, search and brief, and `restore` brings it back.
+
+    Deleting a note that is only your own waiting proposal withdraws it.
+    """
+    target = locate(session, path)
+    if target.live is None and (draft := target.draft("pending")):
+        return close(session, target.space, draft, "withdrawn")
+    target, _ = _existing(session, path)
+    if target.live is None:
+        raise addresses.missing(session, path)
+    return submit(session, Change(target, target.live.tombstone(), if_revision))
+
+
+@writes
+def delete_prefix(session: Session, prefix: str) -> list[Written]:
+    """Archive every note of this space under a prefix, which matches whole segments."""
+    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    prefix = _in_namespace(session, paths.normalise_prefix(prefix))
+    targets = [aim(session, session.home, note.key, note) for note in notes.under(session.db, session.home, prefix)]
+    return [submit(session, Change(target, target.live.tombstone())) for target in targets if target.live]
+
+
+def put(
+    session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False, reaffirm: bool = True
+) -> Written:
+    space = None if draft.agent is None else agent_space(session, draft.agent)
+    target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
+    content = draft.over(starting_point(session, target) or Content(target.path))
+    return submit(session, Change(target, content, if_revision, reaffirm=reaffirm))
+
+
+def locate(
+    session: Session, address: str, space: Space | None = None, *, untrusted: bool = False, propose: bool = False
+) -> Target:
+    """The target of a write: always in the space that it names, never in one that the view merely inherits."""
+    named, rest = addresses.split(session, address)
+    space = named or space or session.home
+    try:
+        given = paths.normalise(rest)
+    except Invalid:
+        refuse_credentials("path", rest)
+        raise
+    path = _in_namespace(session, paths.intended(given))
+    note = notes.at(session.db, space, path)
+    if note is None:
+        note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
+    target = aim(session, space, path, note, untrusted=untrusted or given != paths.intended(given), propose=propose)
+    if note and note.key != paths.fold(path):
+        return replace(target, path=target.current.content.path if target.current else note.key)
+    return target
+
+
+def agent_space(session: Session, agent: str) -> Space:
+    return session.space(names.own_space(principal_named(session.db, agent).name, session.home.name))
+
+
+def _audience(session: Session, to: Audience) -> Space:
+    actor = session.actor
+    if to == "person":
+        if actor.person is None:
+            raise Invalid("no person launched this run. Remember it for the project or the agent instead.")
+        return session.space(names.ME)
+    if to == "agent":
+        if not actor.principal.is_agent:
+            raise Invalid("only an agent has a memory of its own. To write to one, use `write --agent NAME`.")
+        return agent_space(session, actor.principal.name)
+    if to == "conversation":
+        session.writing_run()
+        found = next((space for space in session.view if space.kind == "conversation"), session.conversation)
+        if found is None:
+            raise Invalid("a personal space has no conversations. Remember it for the person instead.")
+        return found
+    return session.home
+
+
+def _place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
+    """The note that already says this, or else a path that no other note has had."""
+    for note in notes.that_said(session.db, space, text.encode()):
+        target = aim(session, space, note.key, note, untrusted=untrusted)
+        old = starting_point(session, target)
+        if old is None or old.body.strip() == text.encode().strip():
+            return target
+    slug = paths.slugify(title or text)
+    candidates = (paths.normalise(slug if number == 1 else f"{slug}-{number}") for number in count(1))
+    path = next(path for path in candidates if notes.at(session.db, space, path) is None)
+    return aim(session, space, path, None, untrusted=untrusted)
+
+
+def _existing(session: Session, address: str) -> tuple[Target, Content]:
+    target = locate(session, address)
+    # A quarantined draft is nobody's to read, and a failed edit would tell of its words.
+    content = target.live if target.untrusted else starting_point(session, target)
+    if content is None:
+        _refuse_if_elsewhere(session, target, address)
+        raise NotFound(f"there is no note {target.path} in {target.space.name}. Find it with `search` or `list`.")
+    return target, content
+
+
+def _refuse_if_elsewhere(session: Session, target: Target, address: str) -> None:
+    for space, note in addresses.matches(session, address):
+        if note.live and space.id != target.space.id:
+            raise Forbidden(
+                f"{note.key} belongs to {space.name} and is read-only from {target.space.name}. "
+                f"To change it there, name it as {space.name}:{note.key}"
+            )
+
+
+def _in_namespace(session: Session, path: str) -> str:
+    return paths.in_namespace(path, session.namespace)

@@ -1,0 +1,1 @@
+"""Finding notes again: the keyword index, search and the brief."""

@@ -1,0 +1,70 @@
+"""The keyword index: a row for each term of each passage of each live note, kept in the write's own transaction."""
+
+from collections import Counter, defaultdict
+
+from wellkept.model import paths
+from wellkept.model.content import Content, digest
+from wellkept.model.nouns import NoteRecord
+from wellkept.model.policy import MAX_TEXT
+from wellkept.recall.passages import spans
+from wellkept.recall.terms import terms
+from wellkept.store.database import Transaction
+
+# BM25's constants. The usual length is fixed, not measured, so that a stored weight never goes out of date.
+SATURATION = 1.2
+LENGTH_PENALTY = 0.4
+USUAL_LENGTH = 50
+WEIGHT_SCALE = 50
+
+
+def update(db: Transaction, note: NoteRecord, content: Content | None) -> None:
+    """Make the index say `content` for a note, touching only the passages that changed."""
+    stale: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    if note.live:
+        for id, start, key in db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id):
+            stale[key].append((id, start))
+    added = 0
+    for start, size, text in _passages(content) if content and not content.deleted else ():
+        key = digest(f"{size} {text}".encode())
+        if not stale[key]:
+            _add(db, note, start, size, key, terms(text))
+            added += 1
+        elif (kept := stale[key].pop(0))[1] != start:
+            db.update("passages", kept[0], start=start)
+    removed = [id for same in stale.values() for id, _ in same]
+    for id in removed:
+        _remove(db, note, id)
+    if growth := added - len(removed):
+        db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=note.space_id)
+
+
+def _passages(content: Content) -> list[tuple[int, int, str]]:
+    """Each passage's span and the text that finds it: all share the title, and the first has the other labels."""
+    body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
+    if paths.section_of(content.path) == "chat" and content.speaker:
+        title, labels = content.speaker, ""
+    else:
+        name = paths.short(content.path).removesuffix(".md")
+        title, labels = content.title, " ".join([name, content.description, *content.refs])
+    return [
+        (start, size, f"{title}\n{'' if start else labels}\n{body[start : start + size]}")
+        for start, size in spans(body)
+    ]
+
+
+def _add(db: Transaction, note: NoteRecord, start: int, size: int, key: str, found: list[str]) -> None:
+    id = db.insert(
+        "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=key, terms=" ".join(found)
+    )
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * len(found) / USUAL_LENGTH)
+    rows = [
+        (note.space_id, term, id, max(1, round(WEIGHT_SCALE * times * (SATURATION + 1) / (times + damping))))
+        for term, times in Counter(found).items()
+    ]
+    db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
+
+
+def _remove(db: Transaction, note: NoteRecord, id: int) -> None:
+    found = db.value("DELETE FROM passages WHERE id = :id RETURNING terms", id=id)
+    rows = [(note.space_id, term, id) for term in set(found.split())]
+    db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)

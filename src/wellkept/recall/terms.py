@@ -1,0 +1,77 @@
+"""Text to search terms, for every script. It is done here, once, so that both databases answer alike."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+MAX_TERM = 48
+
+# Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana and Hangul (for its particles), and Han.
+_HAN = r"\u3005\u3400-\u9fff\U00020000-\U0003134f"
+_UNSPACED = rf"\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7a3{_HAN}"
+# \w leaves out the vowel signs of Indic scripts.
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(
+    rf"(?P<unspaced>[{_UNSPACED}]+)"
+    rf"|(?P<word>{_LETTER}+(?:[-_.']{_LETTER}+)*(?:\+\+|#(?!\w))?)"
+    r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+_IS_HAN = re.compile(rf"[{_HAN}]")
+# Accents and vowel points, which people often leave out when they type.
+_MARKS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
+_CLITIC = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\Z", re.IGNORECASE)
+_JOINT = re.compile(r"[-_.']|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LANGUAGES = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+
+_FUNCTION_WORDS = """a about after again all also am an and any are as at be because been before being between both but
+by can could did do does doing during each for from had has have having he her here hers him his how i if in into is it
+its just me more most my no nor not of on once only or other our ours over own she should so some such than that the
+their theirs them then there these they this those through to too until us very was we were what when where which while
+who whom whose why will with would you your yours"""
+
+
+def terms(text: str) -> list[str]:
+    """Every term of a text, in order. A name such as `setup.cfg` gives its parts and then itself."""
+    plain = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text))).replace("’", "'")
+    found: list[str] = []
+    for token in _TOKEN.finditer(plain):
+        if token["word"]:
+            found += _word_terms(token["word"][: 4 * MAX_TERM])
+        else:
+            found += _pairs(token[0])
+    return found
+
+
+def query_terms(query: str) -> list[str]:
+    """The distinct terms of a question, without its function words unless it has no others."""
+    found = list(dict.fromkeys(terms(query)))
+    return [term for term in found if term not in FUNCTION_WORDS] or found
+
+
+@lru_cache(maxsize=1 << 15)
+def _word_terms(word: str) -> tuple[str, ...]:
+    word = _CLITIC.sub("", word) or word
+    parts = [_stem(part.casefold()[:MAX_TERM]) for part in _JOINT.split(word) if part]
+    whole = _stem(re.sub(r"[-_']", "", word).casefold()[:MAX_TERM])
+    return (*parts, whole) if len(parts) > 1 else (whole,)
+
+
+def _pairs(run: str) -> Iterator[str]:
+    """Neighbouring characters stand in for words. One Han character is often a word too."""
+    for position, character in enumerate(run):
+        if len(run) == 1 or _IS_HAN.match(character):
+            yield character
+        if position + 1 < len(run):
+            yield run[position : position + 2]
+
+
+def _stem(word: str) -> str:
+    language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0])
+    # A stemmer must not be shared between threads, and one with no cache of its own costs nothing to make.
+    return (Stemmer.Stemmer(language, 0).stemWord(word) or word) if language else word
+
+
+FUNCTION_WORDS = frozenset(map(_stem, _FUNCTION_WORDS.split()))
