@@ -1,0 +1,22 @@
+"""Wellkept: memory for AI agents that a team can trust.
+
+The names here are the public API. Every module of the package is private.
+"""
+
+# The names load on first use, since every command imports this file and most need few of them.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wellkept._public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name[0].isupper() or name in ("open", "__all__"):
+            from importlib import import_module
+
+            public = import_module("wellkept._public")
+            if name == "__all__" or name in public.__all__:
+                return getattr(public, name)
+        raise AttributeError(f"module 'wellkept' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

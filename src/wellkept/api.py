@@ -1,0 +1,205 @@
+"""The Python API: a `Store`, and a `Memory` for each space. Their methods are the operations themselves."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from wellkept import settings, transfer
+from wellkept.handle import Handle
+from wellkept.memory import erase as _erase
+from wellkept.memory import history as _history
+from wellkept.memory import log as _log
+from wellkept.memory import members as _members
+from wellkept.memory import read as _read
+from wellkept.memory import review, runs
+from wellkept.memory import spaces as _spaces
+from wellkept.memory import undo as _undo
+from wellkept.memory import write as _write
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call, Operation, admit_owner
+from wellkept.model import names
+from wellkept.model.policy import SpaceKind
+from wellkept.model.results import Exported, Report, Written
+from wellkept.store.migrate import open_database
+from wellkept.transfer import Progress
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def open(location: str | os.PathLike[str] | None = None) -> "Store":
+    """Open a store, making it on first use.
+
+    `location` is a folder for a SQLite file or a `postgresql://` address. Without it, `WELLKEPT_DATABASE_URL` and
+    then `WELLKEPT_HOME` decide. The operating-system user is the store's owner.
+    """
+    database, user = open_database(settings.store_location(location)), settings.user()
+    try:
+        admit_owner(database, user)
+    except BaseException:
+        database.close()
+        raise
+    return Store(database, Caller(user))
+
+
+def _method(operation: Operation[P, R]) -> Callable[Concatenate[Handle, P], R]:
+    @wraps(operation.function)
+    def method(self: Handle, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._call(operation, *args, **kwargs)
+
+    first, *rest = inspect.signature(operation.function).parameters.values()
+    signature = inspect.signature(operation.function).replace(parameters=[inspect.Parameter("self", first.kind), *rest])
+    setattr(method, "__signature__", signature)  # noqa: B010
+    return method
+
+
+def _step(operation: Operation[P, Written]) -> Callable[Concatenate["Batch", P], None]:
+    def step(self: "Batch", /, *args: P.args, **kwargs: P.kwargs) -> None:
+        self._calls.append(operation(*args, **kwargs))
+
+    step.__doc__ = operation.function.__doc__
+    return step
+
+
+class Store(Handle):
+    """A database of spaces. It can be shared between threads, and other processes can use it at the same time."""
+
+    def space(self, name: str | None = None, *, create: bool = False, kind: SpaceKind | None = None) -> "Memory":
+        """The memory in one space. `@me` is your personal space, and `/` stands for the whole store.
+
+        With no name it is the space of the working directory, as on the command line, and the first write makes it.
+        With `create`, a space that is missing is made now, as a `kind` of space or else as a project.
+        """
+        memory = Memory(self._database, replace(self._caller, space=name))
+        if name is None:
+            project = settings.project(Path.cwd())
+            return memory._with(project=project.space, project_review=project.review)
+        if create:
+            self._call(_spaces.create_space, name, kind=kind, exist_ok=True)
+        else:
+            memory._call(_spaces.check_space)
+        return memory
+
+    def acting_as(self, principal: str) -> Self:
+        """The same store, with another principal's rights."""
+        return self._with(acting_as=names.principal_name(principal))
+
+    spaces = _method(_spaces.list_spaces)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Memory(Handle):
+    """One space, and all that is in view from it. Get one from `Store.space`."""
+
+    @contextmanager
+    def batch(self) -> Iterator["Batch"]:
+        """Collect changes, and make all or none of them, as one run, when the block ends."""
+        batch = Batch()
+        yield batch
+        batch.results = tuple(self._execute(batch._calls) if batch._calls else ())
+
+    @contextmanager
+    def run(
+        self,
+        *,
+        agent: str | None = None,
+        label: str = "task",
+        namespace: str | None = None,
+        attach: Sequence[str] = (),
+        untrusted: bool = False,
+    ) -> Iterator["Run"]:
+        """A stretch of work that one `undo` takes back, done as `agent` or else as you.
+
+        A `namespace` confines its `kv/` writes to that folder, `attach` adds spaces to its view, and all that an
+        `untrusted` run writes lands in quarantine.
+        """
+        id = self._call(
+            runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
+        )
+        run = Run(self._database, replace(self._caller, run=id))
+        try:
+            yield run
+        finally:
+            run._call(runs.end_run)
+
+    def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
+        """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
+        return transfer.export(self, Path(path), progress)
+
+    def import_notes(
+        self, path: str | os.PathLike[str], *, untrusted: bool = False, progress: Progress | None = None
+    ) -> Report:
+        """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest."""
+        return transfer.import_notes(self, Path(path), untrusted, progress)
+
+    remember = _method(_write.remember)
+    append = _method(_write.append)
+    edit = _method(_write.edit)
+    move = _method(_write.move)
+    delete = _method(_write.delete)
+    delete_prefix = _method(_write.delete_prefix)
+    attach = _method(_write.attach)
+    write = _method(_write.write)
+    log = _method(_log.log)
+
+    list = _method(_read.list_notes)
+    search = _method(_read.search)
+    brief = _method(_read.brief)
+    read = _method(_read.read)
+
+    pending = _method(review.pending)
+    confirm = _method(review.confirm)
+    reject = _method(review.reject)
+    withdraw = _method(review.withdraw)
+    quarantine = _method(review.quarantine)
+    promote = _method(review.promote)
+
+    restore = _method(_history.restore)
+    history = _method(_history.history)
+    activity = _method(runs.activity)
+    audit = _method(runs.audit)
+    undo = _method(_undo.undo)
+    erase = _method(_erase.erase)
+
+    info = _method(_spaces.info)
+    configure = _method(_spaces.configure)
+    delete_space = _method(_spaces.delete_space)
+    add_member = _method(_members.add_member)
+    remove_member = _method(_members.remove_member)
+    members = _method(_members.members)
+
+
+class Run(Memory):
+    """A `Memory` whose writes all belong to one run."""
+
+    @property
+    def id(self) -> str:
+        return str(self._caller.run)
+
+
+class Batch:
+    """Changes that happen together. `results` has one entry for each, in order, once the block has ended."""
+
+    def __init__(self) -> None:
+        self._calls: list[Call] = []
+        self.results: tuple[Written, ...] = ()
+
+    remember = _step(_write.remember)
+    append = _step(_write.append)
+    edit = _step(_write.edit)
+    move = _step(_write.move)
+    delete = _step(_write.delete)
+    write = _step(_write.write)

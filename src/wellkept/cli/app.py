@@ -1,0 +1,128 @@
+"""What all commands share: the options that follow any of them, and the way to a store and to the terminal."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from wellkept import api
+from wellkept.cli import terminal
+from wellkept.model.errors import Invalid
+from wellkept.transfer import Progress
+
+F = TypeVar("F", bound=Callable[..., None])
+
+app = typer.Typer(
+    name="wellkept",
+    help="Memory for AI agents that a team can trust.\n\nNew here? Try: wellkept demo",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+NotePath = Annotated[str, typer.Argument(metavar="PATH", help="A note's path, slug or id.")]
+Limit = Annotated[int | None, typer.Option(metavar="N", help="Show at most this many.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outside: put it in quarantine.")]
+
+
+def _common(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="After any command")
+
+
+_COMMON = {
+    "json": (Annotated[bool, _common("--json", None, "Print one JSON object.")], False),
+    "space": (Annotated[str | None, _common("--space", "NAME", "Work in this space, not the folder's.")], None),
+    "run": (Annotated[str | None, _common("--run", "ID", "Act within a run: an id, or a name of your choice.")], None),
+    "acting_as": (Annotated[str | None, _common("--as", "PRINCIPAL", "Act with someone else's rights.")], None),
+}
+
+
+@dataclass
+class Invocation:
+    json: bool
+    space: str | None
+    run: str | None
+    acting_as: str | None
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    @cached_property
+    def store(self) -> api.Store:
+        store = self.cleanup.enter_context(api.open())
+        store = store if self.acting_as is None else store.acting_as(self.acting_as)
+        return store._with(run=self.run or os.environ.get("WELLKEPT_RUN") or None)
+
+    @property
+    def memory(self) -> api.Memory:
+        return self.store.space(self.space)
+
+    def take_run(self) -> str | None:
+        """For a command whose `--run` picks out a run, and does not step into it."""
+        run, self.run = self.run, None
+        return run
+
+    def show(self, result: Any, render: Callable[[Any], str], *, failed: bool = False) -> None:
+        if self.json:
+            terminal.print_json({"items": result} if isinstance(result, list) else result)
+        else:
+            terminal.print_text(render(result))
+        if failed:
+            raise typer.Exit(1)
+
+    def make_sure(self, yes: bool, consequence: str) -> None:
+        asks = sys.stdin.isatty() and not self.json
+        if not yes and not (asks and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
+            raise Invalid(f"nothing was changed, because this {consequence}. Add --yes if you mean it.")
+
+    @contextmanager
+    def progress(self, doing: str) -> Iterator[Progress | None]:
+        if not sys.stderr.isatty():
+            yield None
+            return
+        from rich import progress
+        from rich.console import Console
+
+        with progress.Progress(
+            *progress.Progress.get_default_columns(),
+            progress.MofNCompleteColumn(),
+            console=Console(stderr=True),
+            transient=True,
+        ) as bar:
+            task = bar.add_task(doing, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def command(panel: str | None, *examples: str, name: str | None = None, group: typer.Typer = app) -> Callable[[F], F]:
+    """Register a function whose first parameter is an `Invocation`, which the common options make."""
+
+    def register(function: F) -> F:
+        @wraps(function)
+        def invoke(**arguments: Any) -> None:
+            invocation = Invocation(**{option: arguments.pop(option) for option in _COMMON})
+            with invocation.cleanup:
+                function(invocation, **arguments)
+
+        parameters = list(inspect.signature(function).parameters.values())[1:] + [
+            inspect.Parameter(option, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            for option, (annotation, default) in _COMMON.items()
+        ]
+        invoke.__dict__["__signature__"] = inspect.Signature(parameters)
+        shown = "\n".join(f"wellkept {example}" for example in examples)
+        summary = inspect.cleandoc(function.__doc__ or "")
+        group.command(name, help=f"{summary}\n\nExamples:\n\n```text\n{shown}\n```", rich_help_panel=panel)(invoke)
+        return function
+
+    return register
+
+
+def subcommands(name: str, help: str) -> typer.Typer:
+    group = typer.Typer(help=help, no_args_is_help=True)
+    app.add_typer(group, name=name, rich_help_panel="Manage")
+    return group

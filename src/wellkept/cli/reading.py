@@ -1,0 +1,62 @@
+"""Commands that read notes."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wellkept.cli import render, terminal
+from wellkept.cli.app import Invocation, Limit, NotePath, command
+
+PANEL = "Read"
+
+Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")]
+Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes about this, such as file:src/app.py.")]
+
+
+@command(PANEL, "list", "list kv --limit 20", "list --ref file:src/billing/tax.py", name="list")
+def list_notes(
+    cli: Invocation,
+    prefix: Annotated[str | None, Argument(metavar="[PREFIX]", help="A section or folder.")] = None,
+    limit: Limit = None,
+    kind: Kind = None,
+    ref: Ref = None,
+) -> None:
+    """List the live notes in view, newest first."""
+    cli.show(cli.memory.list(prefix, kind=kind, ref=ref, limit=limit), render.entries)
+
+
+@command(PANEL, "show deploy-profile", "show ops/runbook.md --revision 2", "show files/logo.png --raw > logo.png")
+def show(
+    cli: Invocation,
+    path: NotePath,
+    revision: Annotated[int | None, Option(metavar="N", help="An earlier or a held revision.")] = None,
+    raw: Annotated[bool, Option("--raw", help="Print the body alone, byte for byte.")] = False,
+) -> None:
+    """Print one note."""
+    note = cli.memory.read(path, revision=revision)
+    if raw and not cli.json:
+        terminal.print_bytes(note.data or note.body.encode())
+    else:
+        cli.show(note, render.note)
+
+
+@command(PANEL, 'search "when do we deploy?"', "search 备份 --limit 3")
+def search(
+    cli: Invocation,
+    query: Annotated[list[str], Argument(metavar="QUERY", help="A question or keywords, in any script.")],
+    limit: Annotated[int, Option(metavar="N", help="Show at most this many.")] = 10,
+    prefix: Annotated[str | None, Option("--prefix", metavar="PREFIX", help="Only this section or folder.")] = None,
+    kind: Kind = None,
+    ref: Ref = None,
+) -> None:
+    """Find the notes that best answer a question."""
+    cli.show(cli.memory.search(" ".join(query), limit=limit, prefix=prefix, kind=kind, ref=ref), render.hits)
+
+
+@command(PANEL, "brief", "brief --as helper --budget 4000")
+def brief(
+    cli: Invocation,
+    budget: Annotated[int | None, Option(metavar="BYTES", help="Its largest size; 8000 unless the space says.")] = None,
+) -> None:
+    """Print what an agent starts out knowing."""
+    cli.show(cli.memory.brief(budget=budget), lambda brief: terminal.plain(brief.text))

@@ -1,0 +1,197 @@
+"""Results as a person reads them."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
+from wellkept.model.policy import describe_size
+from wellkept.model.results import (
+    Activity,
+    Entry,
+    Event,
+    Hit,
+    Member,
+    Note,
+    Outcome,
+    Proposal,
+    Report,
+    SpaceInfo,
+    Version,
+    Written,
+)
+
+_COLOURS = {
+    **dict.fromkeys(["live", "deleted"], "green"),
+    **dict.fromkeys(["pending", "quarantined", "conflict", "outdated"], "yellow"),
+    **dict.fromkeys(["refused", "rejected"], "red"),
+}
+_DONE = {"create": "Saved", "edit": "Updated", "move": "Moved to", "delete": "Archived", None: ""}
+
+
+def written(result: Written) -> str:
+    verb = {"live": _DONE[result.change], "pending": "Proposed"}.get(result.status, result.status.capitalize())
+    verb += " deleting" * (result.status == "pending" and result.change == "delete")
+    about = f"{result.status}, revision {result.revision}"
+    lines = [f"{coloured(verb, _COLOURS.get(result.status))} {bold(result.path)} in {result.space} {dim(f'({about})')}"]
+    lines += [f"  Flagged: {_flags(result.flags)}"] * bool(result.flags)
+    lines += [f"  Archived to make room: {path}" for path in result.archived]
+    lines += [f"  Says the same as {hit.path}" for hit in result.similar]
+    if result.confirm_command:
+        lines.append(f"  It waits for a reviewer: {result.confirm_command}")
+    elif result.status == "live":
+        lines.append(dim(f"  Undo: wellkept undo {result.run}"))
+    return "\n".join(lines)
+
+
+def all_written(results: Sequence[Written]) -> str:
+    lines = [it for result in results for it in written(result).split("\n")]
+    # They share one run, so its undo is said once, at the end.
+    last = {text: position for position, text in enumerate(lines)}
+    return (
+        "\n".join(it for position, it in enumerate(lines) if "Undo:" not in it or last[it] == position)
+        or "No notes matched."
+    )
+
+
+def note(it: Note) -> str:
+    about = [it.kind, f"revision {it.revision} by {it.author}", when(it.updated_at)]
+    about += [f"confirmed by {it.reviewer}"] * bool(it.reviewer and it.state != "rejected")
+    about += [it.state] * (it.state != "live") + ["pinned"] * it.pinned + ["inherited"] * it.inherited
+    about += [f"expires {when(it.expires)}"] if it.expires else []
+    head = [bold(line(it.title)), dim(f"{it.path} in {it.space}"), dim(" · ".join(about))]
+    head += [dim(line(text)) for text in [it.description, ", ".join(it.refs)] if text]
+    body = plain(it.body) if it.data is None else f"A binary file of {describe_size(it.size)}. Save it with --raw."
+    return "\n".join([*head, "", body])
+
+
+def entries(found: Sequence[Entry]) -> str:
+    if not found:
+        return 'No notes here. Add one with: wellkept remember "…"'
+    mixed = len({it.space for it in found}) > 1 or found[0].inherited
+    rows = [
+        [it.path, _space(it) * mixed, it.kind, it.author, when(it.updated_at), "(pinned) " * it.pinned + line(it.title)]
+        for it in found
+    ]
+    return table(["path", "space", "kind", "author", "updated", "title"], rows)
+
+
+def hits(found: Sequence[Hit]) -> str:
+    blocks = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}\n    {line(it.snippet)}" for it in found]
+    return "\n".join(blocks) or "No note matches. Try other words."
+
+
+def proposals(found: Sequence[Proposal]) -> str:
+    if not found:
+        return "Nothing is waiting."
+    blocks = [_revision(it, "outdated" if it.outdated else it.state) + diff(it.diff, most=40) for it in found]
+    first = found[0]
+    name = shlex.quote(f"{first.path}@{first.revision}") + f" --space {first.space}"
+    verb = "promote" if first.state == "quarantined" else "confirm"
+    rest = "; all of a run: wellkept confirm --run ID" * (verb == "confirm")
+    hint = f"Accept one: wellkept {verb} {name}{rest}\nTurn one down: wellkept reject {name}"
+    return "\n".join([*blocks, f"{len(found)} waiting.\n{dim(hint)}"])
+
+
+def versions(found: Sequence[Version]) -> str:
+    return "\n".join(_revision(it, it.state) + diff(it.diff) for it in found)
+
+
+def activity(found: Sequence[Activity]) -> str:
+    blocks = []
+    for run in found:
+        who = run.principal + f" for {run.launcher}" * (run.launcher != run.principal)
+        lines = [f"{bold(run.run[:8])}  {who}  {dim(f'{line(run.label)} · {when(run.started_at)}')}"]
+        lines += [dim(f"    … {run.total - len(run.changes)} earlier")] * (run.total > len(run.changes))
+        lines += [f"    {it.change:<6}  {it.path}  {dim(it.space)}  {_state(it.state)}" for it in run.changes]
+        blocks.append("\n".join(lines))
+    return "\n".join([*blocks, dim("Take a run back with: wellkept undo ID")]) if found else "Nothing has happened yet."
+
+
+def events(found: Sequence[Event]) -> str:
+    rows = [
+        [
+            str(it.seq),
+            when(it.at),
+            it.principal,
+            it.action,
+            it.space,
+            f"{it.note[:8]}{f'@{it.revision}' * bool(it.revision)}" if it.note else "",
+            (it.run or "")[:8],
+            it.detail,
+        ]
+        for it in found
+    ]
+    return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
+
+
+def report(result: Report) -> str:
+    if not result.items:
+        return "Nothing to change."
+    notable = [it for it in result.items if len(result.items) <= 50 or _remark(it)]
+    rows = [[_state(it.status), line(it.path), _remark(it)] for it in notable]
+    totals = ", ".join(f"{number} {status}" for status, number in Counter(it.status for it in result.items).items())
+    lines = [table(["status", "path", "remark"], rows, cut=False)] if rows else []
+    lines.append(f"{totals}." if result.run else f"{totals}. This was a dry run: nothing changed.")
+    if any(it.status == "pending" for it in result.items) and result.run:
+        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {result.items[0].space}")
+    if any(it.status in ("live", "deleted") for it in result.items) and result.run:
+        lines.append(dim(f"Undo: wellkept undo {result.run}"))
+    return "\n".join(lines)
+
+
+def space(it: SpaceInfo) -> str:
+    memory = _value(it.memory) + (f" (set in {it.memory_set_in})" if it.memory_set_in else " (the default)")
+    policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
+    about = [it.kind, *([f"in {it.parent}"] if it.parent else []), counted(it.notes, "note"), f"{it.pending} pending"]
+    lines = [f"  {dim(f'{key:<16}')} {line(value)}" for key, value in policy.items()]
+    return "\n".join([f"{bold(it.name)}  {dim(' · '.join([*about, f'your role: {it.role}']))}", *lines])
+
+
+def spaces(found: Sequence[SpaceInfo]) -> str:
+    rows = [
+        [it.name, it.kind, it.role, str(it.notes), str(it.pending), _value(it.policy.review), _value(it.memory)]
+        for it in found
+    ]
+    headings = ["space", "kind", "role", "notes", "pending", "review", "memory"]
+    return table(headings, rows) if found else "No spaces yet. The first note makes one."
+
+
+def members(found: Sequence[Member]) -> str:
+    rows = [[it.name, it.kind, it.role, it.space, it.id] for it in found]
+    return table(["name", "kind", "role", "given in", "id"], rows) if found else "No members."
+
+
+def _revision(it: Version, state: str) -> str:
+    about = [f"{it.change} by {it.author}", it.space, when(it.created_at), f"run {it.run[:8]}"]
+    about += [f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}"] * bool(it.reviewer)
+    head = f"{bold(f'{it.path}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}\n"
+    return (
+        head
+        + f"    Flagged: {_flags(it.flags)}\n" * bool(it.flags)
+        + f"    Reason: {line(it.reason)}\n" * bool(it.reason)
+    )
+
+
+def _remark(it: Outcome) -> str:
+    remarks = [line(it.reason or ""), it.flags and f"flagged: {_flags(it.flags)}"]
+    return "; ".join(map(str, filter(None, [*remarks, it.archived and f"archived {', '.join(it.archived)}"])))
+
+
+def _flags(flags: Sequence[str]) -> str:
+    return coloured(line(", ".join(flags)), "yellow")
+
+
+def _state(state: str) -> str:
+    return coloured(state, _COLOURS[state]) if state in _COLOURS else dim(state)
+
+
+def _space(it: Entry) -> str:
+    return it.space + " (inherited)" * it.inherited
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return (", ".join(value) if isinstance(value, tuple) else str(value or "")) or "none"

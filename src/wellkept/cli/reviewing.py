@@ -1,0 +1,66 @@
+"""Commands for the review queue and the quarantine."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wellkept.cli import render
+from wellkept.cli.app import Invocation, NotePath, command
+
+PANEL = "Review"
+
+Targets = Annotated[
+    list[str] | None,
+    Argument(metavar="[PATH]...", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
+]
+
+
+@command(PANEL, "pending")
+def pending(cli: Invocation) -> None:
+    """List the proposals that wait, with their diffs."""
+    cli.show(cli.memory.pending(), render.proposals)
+
+
+@command(PANEL, "confirm deploy-day", "confirm ops/runbook.md@4 retries", "confirm --run 3f9a2c1b")
+def confirm(cli: Invocation, targets: Targets = None) -> None:
+    """Put proposals live, all or none."""
+    chosen = _chosen(cli, targets)
+    cli.show(cli.memory.confirm(chosen), render.all_written)
+
+
+@command(PANEL, 'reject deploy-day --reason "It is Thursdays now."', "reject --run 3f9a2c1b")
+def reject(
+    cli: Invocation,
+    targets: Targets = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="Shown to the author in the note's history.")] = "",
+) -> None:
+    """Turn down proposals, or discard quarantined notes."""
+    chosen = _chosen(cli, targets)
+    cli.show(cli.memory.reject(chosen, reason=reason), render.all_written)
+
+
+@command(PANEL, "withdraw deploy-day")
+def withdraw(cli: Invocation, targets: Targets = None) -> None:
+    """Take back your own proposals. To revise one, write or edit the note again."""
+    chosen = _chosen(cli, targets)
+    cli.show(cli.memory.withdraw(chosen), render.all_written)
+
+
+@command(PANEL, "quarantine")
+def quarantine(cli: Invocation) -> None:
+    """List what came from outside, which no agent sees."""
+    cli.show(cli.memory.quarantine(), render.proposals)
+
+
+@command(PANEL, "promote untrusted/vendor-limits.md", "promote vendor-limits --to vendors/limits.md")
+def promote(
+    cli: Invocation,
+    path: NotePath,
+    to: Annotated[str | None, Option(metavar="PATH", help="Another path than the one it was meant for.")] = None,
+) -> None:
+    """Let a quarantined note into memory."""
+    cli.show(cli.memory.promote(path, to=to), render.written)
+
+
+def _chosen(cli: Invocation, targets: list[str] | None) -> list[str]:
+    return targets or list(filter(None, [cli.take_run()]))

@@ -1,0 +1,65 @@
+"""Writing a space's notes out: as a folder of Markdown, or as one JSON file."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from wellkept.formats import markdown
+from wellkept.model.content import digest
+from wellkept.model.errors import Invalid
+from wellkept.model.results import Note
+
+PENDING = "_pending"
+MANIFEST = ".wellkept-export.json"
+
+
+def write_folder(root: Path, notes: Iterable[Note]) -> None:
+    """Other files stay. Those of an earlier export go, if their notes have gone and nobody edited them."""
+    with _writing_to(root):
+        root.mkdir(parents=True, exist_ok=True)
+        manifest = _inside(root, MANIFEST)
+        earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
+        written = {}
+        for note in notes:
+            name, data = file_name(note), markdown.render(note)
+            file = _inside(root, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            written[name] = digest(data)
+        for name in earlier.keys() - written.keys():
+            if (file := _inside(root, name)).is_file() and digest(file.read_bytes()) == earlier[name]:
+                file.unlink()
+        manifest.write_text(json.dumps(written, indent=0), "utf-8")
+
+
+def write_json(file: Path, space: str, notes: Iterable[Note]) -> None:
+    document = msgspec.json.encode({"format": "wellkept-notes", "version": 1, "space": space, "items": list(notes)})
+    with _writing_to(file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(msgspec.json.format(document) + b"\n")
+
+
+def file_name(note: Note) -> str:
+    name = (
+        note.path if markdown.is_raw(note.path) or note.path.lower().endswith(markdown.SUFFIXES) else f"{note.path}.md"
+    )
+    if agent := markdown.agent_of(note):
+        name = f"@{agent}/{name}"
+    return f"{PENDING}/{note.author}-{note.revision}/{name}" if note.state == "pending" else name
+
+
+def _inside(root: Path, name: str) -> Path:
+    if not (root / name).resolve().is_relative_to(root.resolve()):
+        raise Invalid(f"{root / name} leads out of the folder. Remove that link, or export to an empty folder.")
+    return root / name
+
+
+@contextmanager
+def _writing_to(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, msgspec.DecodeError) as error:
+        raise Invalid(f"the export cannot be written to {place}: {error}. Choose another place.") from None

@@ -1,0 +1,96 @@
+"""YAML front matter as people write it.
+
+Each top-level key is read on its own. One that strict YAML refuses, such as `globs: **/*` or `title: Cache: when`,
+is taken as the plain text that its author meant, and the keys that Wellkept does not know are kept word for word.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import yaml
+
+from wellkept.model.content import MAX_FRONT_MATTER
+from wellkept.model.errors import Invalid, TooLarge
+
+MAX_NESTING = 20
+
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\n|\Z)", re.MULTILINE)
+_KEY = re.compile(r"""(["']?)([\w$@][\w $@./-]*?)\1[ \t]*:(?!//)(.*)""")
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    key: str
+    line: int
+    value: str | list[str] | None
+    """None for anything more deeply nested than a list."""
+    source: str
+
+
+def split(text: str) -> tuple[list[Field] | None, str]:
+    """The fields of a text's front matter, if it has any, and its body."""
+    if not (opening := _OPENING.match(text)):
+        return None, text
+    first_line = opening[0].count("\n") + 1
+    closing = _CLOSING.search(text, opening.end())
+    block = text[opening.end() : closing.start() if closing else None]
+    first = next((line for line in block[:MAX_FRONT_MATTER].split("\n") if line.strip() and line[0] != "#"), None)
+    if not (_KEY.fullmatch(first) if first else closing and not block.strip()):
+        return None, text  # A rule above ordinary prose.
+    if closing is None:
+        raise Invalid(f"the front matter that opens on line {first_line - 1} never closes. End it with a line of ---.")
+    if len(block) > MAX_FRONT_MATTER:
+        raise TooLarge(f"the front matter is over {MAX_FRONT_MATTER} characters. Move some of it into the body.")
+    entries: list[tuple[int, list[str]]] = []
+    for number, line in enumerate(block.split("\n"), first_line):
+        if _KEY.fullmatch(line):
+            entries.append((number, [line]))
+        elif entries:
+            entries[-1][1].append(line)
+    return [_field(number, "\n".join(lines).rstrip() + "\n") for number, lines in entries], text[closing.end() :]
+
+
+def join(fields: Mapping[str, object], more: str, body: str) -> str:
+    return f"---\n{_dump(fields)}{more}---\n{body}"
+
+
+def _field(line: int, source: str) -> Field:
+    first, _, rest = source.partition("\n")
+    found = _KEY.fullmatch(first)
+    assert found is not None
+    key, inline = found[2], found[3].strip()
+    try:
+        return Field(key, line, _value(source, line), source)
+    except yaml.YAMLError:
+        if not inline or any(other[:1].strip() for other in rest.split("\n")):
+            raise Invalid(
+                f"the front matter's {key}, on line {line}, is not valid YAML. Correct or quote it."
+            ) from None
+        plain = " ".join(f"{inline} {rest}".split())
+        return Field(key, line, plain, _dump({key: plain}))
+
+
+def _value(source: str, line: int) -> str | list[str] | None:
+    """Reads events and builds nothing, so no alias can multiply and every scalar stays the text that it was."""
+    scalars, shape, depth = [], "", 0
+    for event in yaml.parse(source, _LOADER):
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.YAMLError
+        if isinstance(event, yaml.ScalarEvent):
+            scalars.append("" if event.value in ("~", "null") and not event.style else event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            shape += "[" if isinstance(event, yaml.SequenceStartEvent) else "{"
+            if (depth := depth + 1) > MAX_NESTING:
+                raise TooLarge(f"the front matter nests over {MAX_NESTING} levels deep on line {line}. Flatten it.")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+    if not shape.startswith("{"):
+        raise yaml.YAMLError
+    return scalars[1] if shape == "{" else scalars[1:] if shape == "{[" else None
+
+
+def _dump(fields: Mapping[str, object]) -> str:
+    return yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=10**6)

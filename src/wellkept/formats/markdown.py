@@ -1,0 +1,138 @@
+"""One note as one file, and back."""
+
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from wellkept.formats import frontmatter
+from wellkept.formats.frontmatter import Field
+from wellkept.model import names, paths
+from wellkept.model.content import Draft, check_kind
+from wellkept.model.errors import Invalid, TooLarge
+from wellkept.model.policy import MAX_FILE, describe_size
+from wellkept.model.results import Note
+from wellkept.model.times import parse_expiry, parse_time
+
+SUFFIXES = (".md", ".mdc", ".markdown", ".txt")
+SHARED, PERSONA = "workspace_shared", "template_persona"
+
+
+def is_raw(path: str) -> bool:
+    """Attachments and working files other than Markdown travel byte for byte, with no front matter."""
+    section = paths.section_of(path)
+    return section == "files" or (section == "kv" and not path.lower().endswith(".md"))
+
+
+def read_bytes(file: BinaryIO) -> bytes:
+    if len(data := file.read(MAX_FILE + 1)) > MAX_FILE:
+        raise TooLarge(f"the file is over {describe_size(MAX_FILE)}, the most that a note can hold. Split it.")
+    return data
+
+
+def parse(data: bytes, defaults: Draft) -> Draft:
+    """The note in a file. What its front matter leaves out comes from `defaults`."""
+    if is_raw(defaults.path):
+        return replace(defaults, body=data)
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise Invalid(
+            "the file is not UTF-8 text. Save it as UTF-8, or keep it as an attachment under files/."
+        ) from None
+    fields, body = frontmatter.split(text)
+    if fields is None:
+        return replace(defaults, body=body.encode())
+    given = {field.key.lower(): field for field in fields}
+    known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
+    unknown = "".join(field.source for field in fields if field.key.lower() not in known)
+    known = {key: value for key, value in known.items() if value is not None}
+    scope = known.pop("scope", None)
+    path = known.pop("slug", None) or known.get("path") or defaults.path
+    known.pop("status", None)
+    known |= {"path": path, "propose": bool(known.pop("proposed_by", defaults.propose))}
+    draft = replace(defaults, body=body.encode(), front_matter=unknown, **known)
+    check_scope(scope or (SHARED if defaults.agent is None else PERSONA), draft.agent)
+    return draft
+
+
+def check_scope(scope: str | None, agent: str | None) -> None:
+    if scope not in (SHARED, PERSONA, None):
+        raise Invalid(f"{scope!r} is not a scope. The scopes are {SHARED} and {PERSONA}.")
+    if scope == PERSONA and not agent:
+        raise Invalid(f"the scope {PERSONA} is one agent's own memory. Name the agent too.")
+    if scope == SHARED and agent:
+        raise Invalid(f"a note in the scope {SHARED} belongs to no agent. Leave out the agent, or use {PERSONA}.")
+
+
+def render(note: Note) -> bytes:
+    if is_raw(note.path):
+        return note.body.encode() if note.data is None else note.data
+    slug = paths.slug_of(note.path)
+    fields: dict[str, object] = {"slug": slug} if slug else {"path": note.path}
+    fields |= {"title": note.title, "description": note.description, "kind": note.kind}
+    fields |= {"refs": list(note.refs), "pinned": note.pinned}
+    optional = {"expires": note.expires and note.expires.isoformat(), "speaker": note.speaker}
+    optional["time"] = note.time and note.time.isoformat()
+    if agent := agent_of(note):
+        optional |= {"scope": PERSONA, "agent": agent}
+    if note.state == "pending":
+        optional |= {"status": "pending", "proposed_by": note.author}
+    fields |= {key: value for key, value in optional.items() if value}
+    unknown = frontmatter.split(f"---\n{note.front_matter}---\n")[0] or []
+    more = "".join(field.source for field in unknown if field.key.lower() not in fields)
+    return frontmatter.join(fields, more, note.body).encode()
+
+
+def agent_of(note: Note) -> str | None:
+    return names.holder_of(note.space) if "/" in note.space else None
+
+
+def _is_ours(key: str, given: dict[str, Field], path: str) -> bool:
+    """Other tools use some of the same keys, for values that mean nothing here."""
+    value = str(given[key].value).strip().lower()
+    if key in ("speaker", "time"):
+        return paths.section_of(str(given["path"].value) if "path" in given else path) == "chat"
+    ours = {
+        "path": paths.section_of(value) in paths.SECTIONS,
+        "scope": value in (SHARED, PERSONA),
+        "status": "proposed_by" in given,
+    }
+    return ours.get(key, key in _READERS)
+
+
+def _read(field: Field, key: str) -> Any:
+    value = field.value
+    try:
+        if key == "refs" and value is not None:
+            return [ref for ref in (value.split(", ") if isinstance(value, str) else value) if ref]
+        if not isinstance(value, str):
+            if key not in ("title", "description"):
+                raise Invalid("it must be one value.")
+            value = field.source.partition(":")[2]  # `title: [Draft]` is a list only to YAML.
+        return _READERS[key](value.strip()) if value.strip() or key in ("description", "expires") else None
+    except Invalid as error:
+        raise Invalid(f"the front matter's {field.key}, on line {field.line}: {error}") from None
+
+
+def _yes_or_no(value: str) -> bool:
+    if value.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise Invalid("it must be true or false.")
+    return value.lower() in ("true", "yes", "on", "1")
+
+
+def _expiry(value: str) -> str:
+    parse_expiry(value)
+    return value
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(["path", "description", "refs", "agent", "speaker", "status", "proposed_by"], str),
+    "slug": lambda value: paths.from_slug(value.lower()),
+    "title": lambda value: " ".join(value.splitlines()),
+    "kind": lambda value: check_kind(value.lower()),
+    "scope": str.lower,
+    "pinned": _yes_or_no,
+    "expires": _expiry,
+    "time": parse_time,
+}

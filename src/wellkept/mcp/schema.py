@@ -1,0 +1,64 @@
+"""Tools as a model sees them, and their arguments as a model sends them."""
+
+import inspect
+import json
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from wellkept.mcp.tools import TOOLS
+from wellkept.memory.operation import Signature
+
+
+@cache
+def signature(name: str) -> Signature:
+    return Signature(TOOLS[name].function)
+
+
+@cache
+def input_schema(name: str) -> dict[str, Any]:
+    (root,), components = msgspec.json.schema_components([signature(name).type], ref_template="{name}")
+    schema: dict[str, Any] = _plain(root, components)
+    return schema
+
+
+def describe(name: str) -> dict[str, Any]:
+    tool = TOOLS[name]
+    hints = {"readOnlyHint": tool.read_only, "destructiveHint": tool.destructive, "idempotentHint": tool.idempotent}
+    return {
+        "name": name,
+        "description": " ".join(inspect.cleandoc(tool.function.__doc__ or "").split()),
+        "inputSchema": input_schema(name),
+        "annotations": {**hints, "openWorldHint": False},
+    }
+
+
+def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Models send a list as its JSON text, or one item in place of it, and null for what they mean to leave out."""
+    properties = input_schema(name)["properties"]
+    given = {key: value for key, value in arguments.items() if value is not None}
+    for key, value in given.items():
+        if isinstance(value, str) and properties.get(key, {}).get("type") == "array":
+            given[key] = [value]
+            with suppress(ValueError, RecursionError):
+                given[key] = parsed if isinstance(parsed := json.loads(value), list) else [value]
+    return signature(name).check(given)
+
+
+def _plain(node: dict[str, Any], components: dict[str, Any]) -> Any:
+    """The subset of JSON Schema that every provider accepts: no references, no unions, and a type on everything."""
+    if "$ref" in node:
+        return _plain(components[node["$ref"]], components)
+    if "anyOf" in node:
+        options = [_plain(option, components) for option in node["anyOf"] if option.get("type") != "null"]
+        return max(options, key=lambda option: option["type"] == "object")
+    plain = {key: value for key, value in node.items() if key not in ("title", "additionalProperties") and value}
+    if "enum" in plain:
+        plain["type"] = "string"
+    if "items" in plain:
+        plain["items"] = _plain(plain["items"], components)
+    if "properties" in plain:
+        plain["properties"] = {key: _plain(value, components) for key, value in plain["properties"].items()}
+    return plain

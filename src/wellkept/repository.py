@@ -1,0 +1,67 @@
+"""A git repository's identity, which its clones and worktrees share and a rename keeps."""
+
+import hashlib
+import re
+import subprocess
+from pathlib import Path
+from uuid import uuid4
+
+from wellkept.model import names
+from wellkept.model.errors import Unavailable
+
+_REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]+@)?([^/:]{2,}):(?!//))(.+)", re.IGNORECASE)
+_ID_FILE = "wellkept-space"
+_DEEPEST_CLONE = 8
+
+
+def root(folder: Path) -> Path | None:
+    return next((place for place in [folder, *folder.parents] if (place / ".git").exists()), None)
+
+
+def identity(repository: Path, depth: int = 0) -> str:
+    """The name of the repository's space: its normalised remote or, with none, a name kept in git's own directory."""
+    remotes = dict(
+        line.split(" ", 1) for line in _git(repository, "config", "--get-regexp", r"^remote\..*\.url$") if " " in line
+    )
+    remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
+    if found := _REMOTE.fullmatch(remote):
+        return _space_for(found[1] or found[2], found[3])
+    if not (common := _git(repository, "rev-parse", "--git-common-dir")):
+        raise Unavailable(f"git cannot read {repository}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
+    file = (repository / common[0] / _ID_FILE).resolve()
+    if not file.exists():
+        source = repository / remote.removeprefix("file://")
+        cloned = remote and depth < _DEEPEST_CLONE and ((source / ".git").exists() or (source / "HEAD").exists())
+        folder = file.parent.parent if file.parent.name == ".git" else file.parent
+        _keep(file, identity(source, depth + 1) if cloned else f"{names.name_from(folder.stem)[:48]}-{uuid4().hex[:8]}")
+    return names.space_name(file.read_text("utf-8").strip())
+
+
+def _space_for(host: str, path: str) -> str:
+    parts = [host.lower(), *filter(None, path.lower().rstrip("/").removesuffix(".git").split("/"))]
+    name = "/".join(map(names.name_from, parts))
+    if name == "/".join(parts) and len(name) <= names.MAX_SPACE_NAME:
+        return name
+    # Two remotes that differ only in what a name cannot hold must still differ.
+    return f"{name.rpartition('/')[2][:48]}-{hashlib.sha256('/'.join(parts).encode()).hexdigest()[:8]}"
+
+
+def _keep(file: Path, name: str) -> None:
+    """Write the file whole unless it is there, so that processes that start together agree."""
+    draft = file.with_name(f"{file.name}.{uuid4().hex}")
+    try:
+        draft.write_text(f"{name}\n", "utf-8")
+        file.hardlink_to(draft)
+        draft.unlink()
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        if not file.exists():
+            raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
+
+
+def _git(repository: Path, *arguments: str) -> list[str]:
+    try:
+        done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError:
+        return []
+    return done.stdout.decode(errors="replace").splitlines()

@@ -1,0 +1,89 @@
+"""Settings, read once at the edge: where the store is, who the user is, and which space they are working in."""
+
+import getpass
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from wellkept import repository
+from wellkept.model import names
+from wellkept.model.errors import Invalid
+
+STORE_FILE = "wellkept.db"
+CONFIG = Path(".wellkept/config.toml")
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """The space that a folder works in, and how to make it where it does not exist yet."""
+
+    space: str
+    review: bool = False
+
+
+NO_PROJECT = Project("home")
+
+
+def home() -> Path:
+    if chosen := os.environ.get("WELLKEPT_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("wellkept", appauthor=False)
+
+
+def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
+    """A SQLite file, or a PostgreSQL address."""
+    url = os.environ.get("WELLKEPT_DATABASE_URL") if given is None else os.fspath(given)
+    if not url:
+        return home() / STORE_FILE
+    if url.startswith(("postgresql://", "postgres://")):
+        return url
+    if given is None or "://" in url:
+        raise Invalid("a database's address starts with postgresql://. For SQLite, give a folder or set WELLKEPT_HOME.")
+    return Path(url).expanduser().absolute() / STORE_FILE
+
+
+def user() -> str:
+    try:
+        return names.name_from(getpass.getuser())
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return "owner"
+
+
+def project(folder: Path) -> Project:
+    if chosen := os.environ.get("WELLKEPT_SPACE"):
+        return Project(names.space_name(chosen))
+    root = repository.root(folder)
+    for place in [folder, *folder.parents]:
+        if (place / CONFIG).is_file():
+            return _read_config(place / CONFIG)
+        if place == root:
+            return Project(repository.identity(root))
+    return NO_PROJECT
+
+
+def write_config(root: Path, project: Project) -> Path:
+    file = root / CONFIG
+    review = "review = true  # for a store that does not have the space yet\n" * project.review
+    try:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(
+            f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n{review}', "utf-8"
+        )
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}. Check the folder's permissions.") from None
+    return file
+
+
+def _read_config(file: Path) -> Project:
+    try:
+        config = {key.lower(): value for key, value in tomllib.loads(file.read_text("utf-8-sig")).items()}
+    except (OSError, ValueError, RecursionError) as error:
+        raise Invalid(f"{file} cannot be read: {error}. Correct it, or delete it and run `wellkept init`.") from None
+    space = config.get("space")
+    # The file comes with a clone, so it may not point at anyone's own space.
+    if not isinstance(space, str) or "@" in space or space == names.ROOT:
+        raise Invalid(f'{file} must name a shared space, as in space = "shop". Correct it.')
+    return Project(names.space_name(space), config.get("review") is True)
