@@ -1,0 +1,88 @@
+"""Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs once on each database."""
+
+import os
+from urllib.parse import quote
+from uuid import uuid4
+
+import pytest
+from hypothesis import settings
+
+import wellkept
+from tests.support import OWNER, Cli, Team, missing
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+POSTGRES = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(tmp_path, monkeypatch):
+    """No test sees the developer's store, settings or repository."""
+    for name in [name for name in os.environ if name.startswith(("WELLKEPT_", "GIT_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    for folder in ("user", "cwd"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("LOGNAME", OWNER)
+    monkeypatch.setenv("WELLKEPT_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path / "cwd")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_location(request, tmp_path):
+    """Gives the place for one more empty store: a folder, or the address of a schema of its own."""
+    if request.param == "sqlite":
+        yield lambda: str(tmp_path / f"store-{uuid4().hex[:8]}")
+        return
+    if not POSTGRES:
+        missing("PostgreSQL: set WELLKEPT_TEST_DATABASE_URL")
+    import psycopg
+
+    schemas = []
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+
+        def new_schema():
+            schemas.append(schema := f"test_{uuid4().hex}")
+            admin.execute(f"CREATE SCHEMA {schema}")
+            return f"{POSTGRES}{'&' if '?' in POSTGRES else '?'}options={quote(f'-csearch_path={schema}')}"
+
+        yield new_schema
+        for schema in schemas:
+            admin.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def location(new_location, monkeypatch):
+    """The test's store, which the environment also names for every process that the test starts."""
+    place = new_location()
+    monkeypatch.setenv("WELLKEPT_DATABASE_URL" if "://" in place else "WELLKEPT_HOME", place)
+    return place
+
+
+@pytest.fixture
+def store(location):
+    with wellkept.open(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def memory(store):
+    """The project `shop`, as its owner."""
+    return store.space("shop", create=True)
+
+
+@pytest.fixture
+def team(store):
+    """The workspace `acme`, with review on, as each of its members."""
+    owner = store.space("acme", create=True, kind="workspace")
+    roles = {"reviewer": "reviewer", "contributor": "contributor", "colleague": "contributor", "reader": "reader"}
+    for name, role in roles.items():
+        owner.add_member(name, role)
+    owner.add_member("bot", "contributor", agent=True)
+    return Team(owner=owner, **{name: store.acting_as(name).space("acme") for name in [*roles, "bot"]})
+
+
+@pytest.fixture
+def cli(location):
+    return Cli()

@@ -1,0 +1,66 @@
+"""What the tests share, besides fixtures."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import wellkept
+
+OWNER = "owner"
+REPOSITORY = Path(__file__).parent.parent
+WELLKEPT = str(Path(sys.executable).with_name("wellkept"))
+
+
+def missing(what):
+    """A component is not here: that fails in CI, and skips anywhere else."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def public_data(name):
+    """Public data that may lie beside the checkout. It is not the project's to ship, so CI may lack it too."""
+    path = REPOSITORY.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"needs the public data set {name} in ../shared/data")
+    return path
+
+
+@dataclass(frozen=True)
+class Team:
+    owner: wellkept.Memory
+    reviewer: wellkept.Memory
+    contributor: wellkept.Memory
+    colleague: wellkept.Memory
+    reader: wellkept.Memory
+    bot: wellkept.Memory
+
+
+@dataclass(frozen=True)
+class Cli:
+    """The real command, in a process of its own."""
+
+    program: str = WELLKEPT
+
+    def run(self, *arguments, **options):
+        options.setdefault("input", "")
+        command = [self.program, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def text(self, *arguments, **options):
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.text(*arguments, "--json", **options))
+
+    def error(self, *arguments, status=1, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return json.loads(done.stdout)["error"]
