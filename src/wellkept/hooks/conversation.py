@@ -1,0 +1,120 @@
+"""What hooks keep between calls: a small file for each conversation, with ids and a cursor but no note's text."""
+
+import json
+import os
+import sys
+import time
+
+from wellkept.hooks.clients import run_key
+
+KEPT_FOR = 30 * 24 * 3600
+_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+
+
+class State:
+    def __init__(self) -> None:
+        self.cursor: int | None = None
+        """The last event that the agent has been told of, or needed no word of."""
+        self.shown: list[str] = []
+        """The ids of the notes that it has been shown."""
+        self.needs_brief: bool | None = None
+        """None until a brief has been due."""
+        self.spaces: list[str] = []
+        self.scope: list[str | None] = []
+        """The folder and the options that gave those spaces."""
+
+
+class Conversation:
+    """Entering it waits for the conversation's other hooks, so that parallel ones never say the same thing twice."""
+
+    def __init__(self, key: str, subagent: str = "") -> None:
+        self.key = key
+        # A subagent has a context of its own, so what it hears its parent has still to hear.
+        self.file = os.path.join(_folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
+
+    def __enter__(self) -> State:
+        os.makedirs(home(), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(self.file), mode=0o700, exist_ok=True)
+        self._stream = open(os.open(self.file, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
+        _lock(self._stream.fileno())
+        self._saved = self._stream.read()
+        self._state = _parse(self._saved)
+        return self._state
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        with self._stream as stream:
+            if not failure and (data := json.dumps(vars(self._state)).encode()) != self._saved:
+                stream.seek(0)
+                stream.write(data)
+                stream.truncate()
+
+
+def surrounding() -> tuple[str, str] | None:
+    """The agent and the run's key of the conversation that started this process, if its hooks use this home.
+
+    A client's variable alone proves nothing: a test suite that an agent runs inherits it too.
+    """
+    keys = [run_key(agent, id) for agent, name in _VARIABLES.items() if (id := os.environ.get(name))]
+    keys += filter(None, [os.environ.get("WELLKEPT_CONVERSATION")])
+    recorded = [key for key in keys if os.path.isfile(Conversation(key).file)]
+    # Where one agent has started another, the inner one is the one that was heard from last.
+    key = max(recorded, key=lambda key: os.path.getmtime(Conversation(key).file), default=None)
+    return (key.partition(":")[0], key) if key else None
+
+
+def prune() -> None:
+    with os.scandir(_folder()) as entries:
+        for entry in entries:
+            try:
+                if entry.stat().st_mtime < time.time() - KEPT_FOR:
+                    os.unlink(entry.path)
+            except OSError:
+                continue  # Another hook was quicker.
+
+
+def home() -> str:
+    """The same folder as `settings.home`, without the imports."""
+    if chosen := os.environ.get("WELLKEPT_HOME"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    if sys.platform == "win32":
+        return os.path.join(os.environ["LOCALAPPDATA"], "wellkept")
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    data = os.environ.get("XDG_DATA_HOME", "").strip()
+    return os.path.join(data if os.path.isabs(data) else os.path.expanduser(usual), "wellkept")
+
+
+def _folder() -> str:
+    return os.path.join(home(), "conversations")
+
+
+def _file_name(key: str) -> str:
+    return "".join(it if it.isascii() and (it.isalnum() or it == "-") else f"_{ord(it):x}_" for it in key)
+
+
+def _parse(data: bytes) -> State:
+    """A file that is new, damaged or from another version starts afresh."""
+    state = State()
+    try:
+        fields = json.loads(data)
+    except ValueError:
+        return state
+    if isinstance(fields, dict) and fields.keys() == vars(state).keys():
+        vars(state).update(fields)
+    return state
+
+
+def _lock(descriptor: int) -> None:
+    """The system releases it when the process ends, however it ends."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return
+            except PermissionError:
+                time.sleep(0.01)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)

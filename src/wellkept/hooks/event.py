@@ -1,0 +1,47 @@
+"""What a client says on standard input, in words that are the same for all of them."""
+
+import json
+import os
+
+from wellkept.hooks import touched
+from wellkept.hooks.options import BadInput
+
+START, PROMPT, TOOL, END = "start", "prompt", "tool", "end"
+
+_MOMENTS = {
+    "SessionStart": START,
+    "SubagentStart": START,
+    "UserPromptSubmit": PROMPT,
+    "BeforeAgent": PROMPT,
+    "PostToolUse": TOOL,
+    "PostToolUseFailure": TOOL,
+    "AfterTool": TOOL,
+    "SessionEnd": END,
+}
+
+
+class Event:
+    def __init__(self, data: bytes) -> None:
+        try:
+            fields = json.loads(data.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise BadInput("the hook's input is not a JSON object")
+
+        def text(name: str) -> str:
+            value = fields.get(name)
+            return value if isinstance(value, str) else ""
+
+        self.name = text("hook_event_name")
+        self.conversation = text("session_id")
+        if not (self.name and self.conversation):
+            raise BadInput("the hook's input lacks hook_event_name or session_id")
+        self.moment = _MOMENTS.get(self.name)
+        """None for an event at which memory has nothing to do."""
+        self.subagent = text("agent_id") or ("unnamed" if self.name == "SubagentStart" else "")
+        self.cwd = os.path.abspath(text("cwd"))
+        self.source = text("source")
+        self.prompt = text("prompt").encode(errors="replace").decode()
+        self.transcript = text("transcript_path")
+        self.files = touched.files(text("tool_name"), fields.get("tool_input"), self.cwd)

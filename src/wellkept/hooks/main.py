@@ -1,0 +1,109 @@
+"""One hook, from its input to its exit: a line of JSON and status 0, in time, whatever happens."""
+
+import _thread
+import json
+import os
+import sys
+import time
+
+from wellkept.hooks.clients import run_key
+from wellkept.hooks.conversation import Conversation, State, home
+from wellkept.hooks.event import END, START, TOOL, Event
+from wellkept.hooks.options import BadInput, Options
+from wellkept.hooks.outage import Outage
+from wellkept.store import peek
+
+DEADLINE = 1.7
+"""Seconds of work, which leaves Python time to start and stop within two."""
+
+_UNAVAILABLE = "Wellkept memory is unavailable: {reason}. Carry on without it; `wellkept doctor` shows the user why."
+
+
+def run(arguments: list[str]) -> None:
+    """Never returns."""
+    hook = _Hook()
+    _thread.start_new_thread(hook.watch_the_clock, ())
+    try:
+        hook.say(hook.answer(arguments))
+    except BadInput as error:
+        hook.give_up(str(error))
+    except BaseException as error:
+        # Not its message, which may quote a file of the repository to the model.
+        hook.give_up(f"the store could not be read ({getattr(error, 'code', type(error).__name__)})")
+
+
+class _Hook:
+    def __init__(self) -> None:
+        self._event: Event | None = None
+        self._outage: Outage | None = None
+        self._last_word = _thread.allocate_lock()
+
+    def answer(self, arguments: list[str]) -> str:
+        self._event = event = Event(sys.stdin.buffer.read())
+        if event.moment is None:
+            return ""
+        # Before the options are checked, so that wrong ones too are reported once.
+        self._outage = outage = Outage(Conversation(event.conversation).file)
+        options = Options(arguments)
+        if event.moment == TOOL and outage.pauses():
+            return ""
+        text = _context(options, event, Conversation(run_key(options.agent, event.conversation), event.subagent))
+        outage.end()
+        return text
+
+    def watch_the_clock(self) -> None:
+        time.sleep(DEADLINE)
+        self.give_up("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
+
+    def give_up(self, reason: str, *, timed_out: bool = False) -> None:
+        is_news = self._outage is None or self._outage.record(timed_out=timed_out)
+        after_tool = self._event is not None and self._event.moment == TOOL
+        self.say(_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else "")
+
+    def say(self, text: str) -> None:
+        """The first thread to get here answers and ends the process, whatever the other is waiting for."""
+        self._last_word.acquire()
+        try:
+            sys.stdout.write(json.dumps(_reply(self._event, text)) + "\n")
+            sys.stdout.flush()
+        finally:
+            os._exit(0)
+
+
+def _context(options: Options, event: Event, conversation: Conversation) -> str:
+    if event.moment == START:
+        with conversation as state:
+            state.needs_brief = True  # Saved first, so that the next prompt makes up for a start that fails.
+    scope = [event.cwd, options.space, options.acting_as, options.run, os.environ.get("WELLKEPT_SPACE")]
+    if event.moment == TOOL and not (os.environ.get("WELLKEPT_DATABASE_URL") or os.environ.get("WELLKEPT_SERVER")):
+        # Parallel hooks wait here while the first loads the core, and then find nothing left to say.
+        with conversation as state:
+            if state.scope == scope and _skip_ahead(state, event):
+                return ""
+            from wellkept.hooks.respond import Responder
+
+            with Responder(options, event, conversation.key) as responder:
+                state.scope = scope
+                return responder.respond(state)
+    from wellkept.hooks.respond import Responder
+
+    with Responder(options, event, conversation.key) as responder, conversation as state:
+        state.scope = scope
+        return responder.respond(state)
+
+
+def _skip_ahead(state: State, event: Event) -> bool:
+    """Move the cursor to the newest event, if the SQLite file shows that there is nothing to say."""
+    if state.cursor is None:
+        return False
+    newest = peek.quiet_until(os.path.join(home(), "wellkept.db"), state.cursor, state.spaces, event.files, state.shown)
+    state.cursor = state.cursor if newest is None else newest
+    return newest is not None
+
+
+def _reply(event: Event | None, text: str) -> dict[str, object]:
+    if not text:
+        return {}
+    if event is None or event.moment in (END, None):
+        return {"systemMessage": text}
+    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}

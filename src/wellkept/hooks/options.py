@@ -1,0 +1,30 @@
+"""The hook's arguments, read by hand because a parser would double its time."""
+
+import os
+
+from wellkept.hooks.clients import CAPS
+
+
+class BadInput(Exception):
+    """The client gave the hook something that it cannot use. The message never repeats it."""
+
+
+class Options:
+    def __init__(self, arguments: list[str]) -> None:
+        values: dict[str, str] = {}
+        clients = []
+        words = iter(word for word in arguments if word not in ("--read-only", "--json"))
+        for word in words:
+            name, equals, value = word.partition("=")
+            if name in ("--space", "--as", "--run"):
+                values[name] = value if equals else next(words, "")
+            else:
+                clients.append(word)
+        if len(clients) != 1 or clients[0] not in CAPS or not all(values.values()):
+            raise BadInput("the hook's arguments are wrong")
+        self.agent = clients[0]
+        self.read_only = "--read-only" in arguments
+        self.space = values.get("--space")
+        self.acting_as = values.get("--as")
+        self.run = values.get("--run") or os.environ.get("WELLKEPT_RUN") or None
+        """A run that encloses the conversation, and takes the place of its own."""

@@ -1,0 +1,70 @@
+"""A hook that has, or may have, something to say: it opens the store, calls the operations and words the answer."""
+
+import os
+from typing import Self
+
+from wellkept import api
+from wellkept.hooks import conversation, transcript, wording
+from wellkept.hooks.clients import CAPS
+from wellkept.hooks.conversation import State
+from wellkept.hooks.event import END, PROMPT, START, Event
+from wellkept.hooks.options import Options
+from wellkept.memory import context, runs
+
+_BESIDE_THE_BRIEF = wording.NOTICES_SIZE + context.RECALL_SIZE + 600
+
+
+class Responder:
+    def __init__(self, options: Options, event: Event, key: str) -> None:
+        self._options = options
+        self._event = event
+        self._key = key
+
+    def __enter__(self) -> Self:
+        options = self._options
+        self._store = store = api.open()
+        store = store if options.acting_as is None else store.acting_as(options.acting_as)
+        os.chdir(self._event.cwd)
+        self._memory = store._with(agent=options.agent, run=options.run or self._key).space(options.space)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._store.close()
+
+    def respond(self, state: State) -> str:
+        event = self._event
+        # The cursor is read first, so that a change made meanwhile is told twice rather than never.
+        news = self._memory._call(context.news, None if event.moment in (START, END) else state.cursor)
+        state.spaces = list(news.spaces)
+        if event.moment not in (START, END) or state.cursor is None:
+            state.cursor = news.cursor
+        if event.moment == END and news.run and not self._options.run:
+            self._memory._call(runs.end_run)
+        if event.moment == END or not news.memory:
+            return ""
+        if event.moment == START:
+            conversation.prune()
+            return self._brief(state, CAPS[self._options.agent])
+        if event.moment == PROMPT:
+            brief = (
+                self._brief(state, CAPS[self._options.agent] - _BESIDE_THE_BRIEF) if self._lacks_brief(state) else ""
+            )
+            found = self._memory._call(context.for_prompt, transcript.own_words(event.prompt), skip=state.shown)
+            parts = [brief, wording.notices(news), wording.recalled(found, "this prompt")]
+        else:
+            found = self._memory._call(context.for_files, event.files, skip=state.shown)
+            parts = [wording.notices(news), wording.recalled(found, "the files just touched")]
+        state.shown += found.notes
+        return "\n".join(filter(None, parts))
+
+    def _brief(self, state: State, cap: int) -> str:
+        brief = self._memory._call(context.opening, cap=cap, tools=not self._options.read_only)
+        state.shown = list(dict.fromkeys([*state.shown, *brief.notes]))
+        # Gemini discards what a hook adds as it clears a conversation.
+        state.needs_brief = self._options.agent == "gemini" and self._event.source == "clear"
+        return brief.text
+
+    def _lacks_brief(self, state: State) -> bool:
+        if self._options.agent == "gemini" and state.needs_brief is not True:
+            return state.needs_brief is None or transcript.lost_brief(self._event.transcript, self._event.prompt)
+        return bool(state.needs_brief)

@@ -1,0 +1,48 @@
+"""Gemini CLI drops the brief when it compresses a conversation, and fires no event. Only its transcript tells."""
+
+import json
+import re
+from typing import Any
+
+_BRIEF = "# Wellkept memory: "
+_INJECTED = re.compile(r"\A\s*<hook_context>.*?</hook_context>", re.DOTALL)
+
+
+def own_words(prompt: str) -> str:
+    """A prompt without the start hook's context, which Gemini may put in front of it."""
+    return _INJECTED.sub("", prompt)
+
+
+def lost_brief(path: str, prompt: str) -> bool:
+    """Whether the conversation no longer holds a brief. With no transcript to say so, it still does."""
+    if _BRIEF in prompt:
+        return False
+    try:
+        with open(path, encoding="utf-8", errors="replace") as lines:
+            messages: dict[str, Any] = {}
+            for line in lines:
+                _apply(line, messages)
+    except OSError:
+        return False
+    return bool(messages) and not any(map(_holds_brief, messages.values()))
+
+
+def _apply(line: str, messages: dict[str, Any]) -> None:
+    """The transcript is a log of changes to the list of messages."""
+    try:
+        row = json.loads(line)
+    except ValueError:
+        return
+    match row:
+        case {"$set": {"messages": list(whole)}} | {"messages": list(whole)}:
+            messages.clear()
+            messages.update((str(it.get("id")), it) for it in whole if isinstance(it, dict))
+        case {"$rewindTo": str(id)}:
+            while id in messages:
+                messages.popitem()
+        case {"id": str(id)}:
+            messages[id] = row
+
+
+def _holds_brief(message: dict[str, Any]) -> bool:
+    return message.get("type") == "user" and f"<hook_context>{_BRIEF}" in json.dumps(message.get("content"))

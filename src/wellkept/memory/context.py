@@ -1,0 +1,125 @@
+"""What an agent is told without asking: the brief, notices of change, and notes that bear on a prompt or a file."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from wellkept.memory import addresses
+from wellkept.memory.operation import reads
+from wellkept.memory.session import Session
+from wellkept.model.results import Entry
+from wellkept.recall import brief as briefs
+from wellkept.recall import clear
+from wellkept.store import feed, listing
+from wellkept.store.listing import Selection
+
+MAX_NOTICES = 8
+PROMPT_NOTES = 3
+FILE_NOTES = 5
+RECALL_SIZE = 1900
+
+_SHOWN_WHOLE = re.compile(r"^- (.+?)(?: — .*)?\n>", re.MULTILINE)
+_TOOL_ADVICE = re.compile(r"^([^->\n].*?)(?: Use the wellkept tools.*|; reach them with [^.]*)", re.MULTILINE)
+_VERBS = {"create": "added", "delete": "deleted", "move": "moved to this path"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """Text for an agent's context, and the ids of the notes that it need not be shown again."""
+
+    text: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """A note, named as from the caller's space, and what happened to it."""
+
+    address: str
+    happened: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class News:
+    """Where the caller stands as of the event `cursor`, and the first of `total` changes that led there."""
+
+    cursor: int
+    memory: bool
+    run: str | None
+    spaces: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    total: int = 0
+
+
+@reads
+def news(session: Session, cursor: int | None) -> News:
+    """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
+    on, _ = session.switch(session.home)
+    now = News(cursor=feed.newest(session.db), memory=on, run=session.run.uuid if session.run else None)
+    if not on:
+        return now
+    spaces = [space.name for space in session.view]
+    after = now.cursor if cursor is None else cursor
+    changes, total = feed.since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
+    notices = tuple(_notice(change, session.home.name) for change in changes)
+    return replace(now, spaces=tuple(spaces), notices=notices, total=total)
+
+
+@reads
+def opening(session: Session, *, cap: int, tools: bool = True) -> Passage:
+    """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
+    budget = min(session.home.policy.brief_budget, cap)
+    text = briefs.compose(session.db, session.home, session.view, budget).text
+    whole = (next(addresses.matches(session, address), None) for address in _SHOWN_WHOLE.findall(text))
+    return Passage(
+        text=text if tools else _TOOL_ADVICE.sub(r"\1", text), notes=tuple(found[1].uuid for found in whole if found)
+    )
+
+
+@reads
+def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
+    """The few notes that clearly match a prompt, by keywords alone, and usually none."""
+    # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
+    matches = clear.matches(session.db, _in_view(session), prompt)[:PROMPT_NOTES]
+    return _passage(session, [(hit, text, hit.snippet) for hit, text in matches if hit.id not in skip])
+
+
+@reads
+def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
+    """The newest notes whose `file:` refs cover any of these paths from the repository's root."""
+    db, selection = session.db, _in_view(session)
+    refs = {ref for file in files for ref in listing.with_ref(db, selection, f"file:{file}").refs or ()}
+    entries = listing.entries(db, replace(selection, refs=list(refs)), len(skip) + FILE_NOTES) if refs else {}
+    ids = [id for id, entry in entries.items() if entry.id not in skip][:FILE_NOTES]
+    texts = listing.texts(db, [id for id in ids if entries[id].size <= RECALL_SIZE])
+    return _passage(session, [(entries[id], texts.get(id, ""), "") for id in ids])
+
+
+def _in_view(session: Session) -> Selection:
+    return Selection([space.id for space in session.view], session.home.name, current=True)
+
+
+def _notice(published: feed.Published, home: str) -> Notice:
+    happened = _VERBS.get(published.change, "changed")
+    if published.undone:
+        happened = "undone, and is gone" if published.change == "delete" else "undone, and is as it was before"
+    elif published.reviewed:
+        happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
+    return Notice(
+        address=published.path if published.space == home else f"{published.space}:{published.path}", happened=happened
+    )
+
+
+def _passage(session: Session, notes: Iterable[tuple[Entry, str, str]]) -> Passage:
+    """A line for each note while there is room, and then its whole text, or else its excerpt, where that fits."""
+    room, lines, texts = RECALL_SIZE, {}, {}
+    for entry, *choices in notes:
+        line = briefs.summary(entry, session.home.name)
+        if len(line.encode()) <= room or not lines:
+            lines[entry.id], texts[entry.id] = line, choices
+            room -= len(line.encode())
+    for id, choices in texts.items():
+        quoted = next((it for it in map(briefs.quote, choices) if it and len(it.encode()) <= room), "")
+        lines[id] += quoted
+        room -= len(quoted.encode())
+    return Passage(text="".join(lines.values()), notes=tuple(lines))

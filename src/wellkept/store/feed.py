@@ -1,0 +1,44 @@
+"""What has gone live since an event. It is read from published revisions, so nothing held or erased is in it."""
+
+from dataclasses import dataclass
+
+from wellkept.model.content import ChangeKind
+from wellkept.model.nouns import Run
+from wellkept.store.database import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    space: str
+    path: str
+    change: ChangeKind
+    reviewed: bool
+    undone: bool
+
+
+def newest(db: Transaction) -> int:
+    return int(db.value("SELECT max(seq) FROM events") or 0)
+
+
+def since(
+    db: Transaction, cursor: int, spaces: list[str], *, except_by: Run | None, limit: int
+) -> tuple[list[Published], int]:
+    """The last change to each note, curated notes first and then the newest, and how many notes changed in all."""
+    rows = db.all(
+        """SELECT count(*) OVER (), e.space, v.path, v.change, e.action IN ('confirm', 'promote'),
+            e.run_id IN (SELECT run_id FROM events WHERE seq > :cursor AND action = 'undo')
+        FROM (
+            SELECT max(e.seq) AS seq, n.id, n.section FROM events e JOIN notes n ON n.uuid = e.note
+            JOIN revisions v ON v.note_id = n.id AND v.number = e.revision AND v.published = e.seq
+            WHERE e.seq > :cursor AND e.space IN :spaces AND (e.run_id <> :run OR e.action IN ('confirm', 'promote'))
+            GROUP BY n.id, n.section
+        ) latest JOIN events e ON e.seq = latest.seq
+        JOIN revisions v ON v.note_id = latest.id AND v.number = e.revision
+        ORDER BY latest.section IN ('knowledge', 'soul') DESC, e.seq DESC LIMIT :limit""",
+        cursor=cursor,
+        spaces=spaces,
+        run=except_by.id if except_by else 0,
+        limit=limit,
+    )
+    found = [Published(*row[1:4], reviewed=bool(row[4]), undone=bool(row[5])) for row in rows]
+    return found, rows[0][0] if rows else 0

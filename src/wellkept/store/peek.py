@@ -1,0 +1,51 @@
+"""A read-only look at a SQLite store, for a hook that must learn that it has nothing to say without the core.
+
+It decides nothing about access and returns nothing that it reads: any doubt sends the hook down the usual path.
+"""
+
+import os
+import sqlite3
+import time
+
+_PATIENCE = 0.2
+
+
+def quiet_until(file: str, cursor: int, spaces: list[str], files: list[str], shown: list[str]) -> int | None:
+    """The newest event, if none after `cursor` bears on the spaces and no note yet to be shown covers the files."""
+    escaped = file.replace(os.sep, "/").replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    try:
+        db = sqlite3.connect(f"file:{escaped}?mode=ro", _PATIENCE, uri=True)
+        try:
+            newest: int = db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+            # A cursor past the end means that the store has been replaced.
+            stirred = newest < cursor or _has_news(db, cursor, spaces)
+            return None if stirred or (files and _covers(db, spaces, files, set(shown))) else newest
+        finally:
+            db.close()
+    except sqlite3.Error:
+        return None
+
+
+def _has_news(db: sqlite3.Connection, cursor: int, spaces: list[str]) -> bool:
+    # An event about no note is about spaces or members, and may change the view itself.
+    sql = f"SELECT 1 FROM events WHERE seq > ? AND (note IS NULL OR space IN ({_marks(spaces)})) LIMIT 1"
+    return db.execute(sql, [cursor, *spaces]).fetchone() is not None
+
+
+def _covers(db: sqlite3.Connection, spaces: list[str], files: list[str], shown: set[str]) -> bool:
+    from wellkept.model.refs import covers
+
+    within = f"r.space_id IN (SELECT id FROM spaces WHERE name IN ({_marks(spaces)}))"
+    notes = f"""SELECT n.uuid FROM refs r JOIN notes n ON n.id = r.note_id
+        WHERE {within} AND r.ref = ? AND (n.expires IS NULL OR n.expires > ?)"""
+    refs = db.execute(f"SELECT DISTINCT ref FROM refs r WHERE {within} AND ref >= 'file:' AND ref < 'file;'", spaces)
+    return any(
+        note not in shown
+        for (ref,) in refs.fetchall()
+        if any(covers(ref, f"file:{file}") for file in files)
+        for (note,) in db.execute(notes, [*spaces, ref, time.time_ns() // 1000])
+    )
+
+
+def _marks(values: list[str]) -> str:
+    return ", ".join("?" * len(values))
