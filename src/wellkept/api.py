@@ -3,13 +3,14 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from wellkept import settings, transfer
+from wellkept.guards.screen import refuse_credentials
 from wellkept.handle import Handle
 from wellkept.memory import erase as _erase
 from wellkept.memory import history as _history
@@ -23,6 +24,7 @@ from wellkept.memory import write as _write
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call, Operation, admit_owner
 from wellkept.model import names
+from wellkept.model.errors import Invalid
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Exported, Report, Written
 from wellkept.store.migrate import open_database
@@ -38,13 +40,27 @@ def open(location: str | os.PathLike[str] | None = None) -> "Store":
     `location` is a folder for a SQLite file or a `postgresql://` address. Without it, `WELLKEPT_DATABASE_URL` and
     then `WELLKEPT_HOME` decide. The operating-system user is the store's owner.
     """
-    database, user = open_database(settings.store_location(location)), settings.user()
+    place = settings.store_location(None if location is None else _place(location))
+    database, user = open_database(place), settings.user()
     try:
         admit_owner(database, user)
     except BaseException:
         database.close()
         raise
     return Store(database, Caller(user))
+
+
+def _place(given: str | os.PathLike[str]) -> str:
+    with suppress(TypeError, UnicodeError):
+        if isinstance(place := os.fspath(given), str) and b"\0" not in os.fsencode(place):
+            return place
+    raise Invalid("a file, a folder or an address is given as text or a Path, with no NUL in it. Correct it.")
+
+
+def _name(given: str) -> str:
+    if not isinstance(given, str):
+        raise Invalid(f"a name is text, and this is {type(given).__name__}. Give it as a str.")
+    return given
 
 
 def _method(operation: Operation[P, R]) -> Callable[Concatenate[Handle, P], R]:
@@ -75,7 +91,7 @@ class Store(Handle):
         With no name it is the space of the working directory, as on the command line, and the first write makes it.
         With `create`, a space that is missing is made now, as a `kind` of space or else as a project.
         """
-        memory = Memory(self._database, replace(self._caller, space=name))
+        memory = Memory(self._database, replace(self._caller, space=None if name is None else _name(name)))
         if name is None:
             project = settings.project(Path.cwd())
             return memory._with(project=project.space, project_review=project.review)
@@ -87,6 +103,7 @@ class Store(Handle):
 
     def acting_as(self, principal: str) -> Self:
         """The same store, with another principal's rights."""
+        refuse_credentials("name", _name(principal))
         return self._with(acting_as=names.principal_name(principal))
 
     spaces = _method(_spaces.list_spaces)
@@ -137,13 +154,13 @@ class Memory(Handle):
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
         """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
-        return transfer.export(self, Path(path), progress)
+        return transfer.export(self, Path(_place(path)), progress)
 
     def import_notes(
         self, path: str | os.PathLike[str], *, untrusted: bool = False, progress: Progress | None = None
     ) -> Report:
         """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest."""
-        return transfer.import_notes(self, Path(path), untrusted, progress)
+        return transfer.import_notes(self, Path(_place(path)), untrusted, progress)
 
     remember = _method(_write.remember)
     append = _method(_write.append)

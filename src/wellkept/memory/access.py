@@ -15,6 +15,8 @@ class Actor:
     principal: Principal
     launcher: Principal
     grants: Mapping[str, Role]
+    untrusted: bool = False
+    """In an untrusted run, which is capped like an agent: it must not let its own writes out of quarantine."""
 
     @property
     def person(self) -> Principal | None:
@@ -22,7 +24,7 @@ class Actor:
 
     def role(self, space: Space) -> Role:
         role = self._uncapped_role(space)
-        return min(role, Role.CONTRIBUTOR) if self.principal.is_agent else role
+        return min(role, Role.CONTRIBUTOR) if self.principal.is_agent or self.untrusted else role
 
     def granted(self, name: str) -> Role:
         """The highest grant on the space of this name or above it."""
@@ -54,6 +56,8 @@ class Actor:
             return "a personal space is open only to its person."
         if self.principal.is_agent and needed > Role.CONTRIBUTOR:
             return f"an agent is at most a contributor. Ask a person with the {needed} role."
+        if self.untrusted and needed > Role.CONTRIBUTOR:
+            return "an untrusted run is at most a contributor. Do this outside the run."
         if space.kind == "agent" and not self.role(space):
             return "an agent's memory is open to that agent, and to the reviewers and owners above it."
         who = self.principal if self.principal.registered else self.launcher

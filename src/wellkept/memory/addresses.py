@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
-from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.store import notes, spaces
 
@@ -18,7 +18,7 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
         if space.name == name or (name == names.ME and space.kind == "personal"):
             return space, rest
     raise Invalid(
-        f"the path holds ':', and {name[:80]!r} before it is not a space in view. Leave it out, or use --space."
+        f"the path holds ':', and {quoted(name)} before it is not a space in view. Leave it out, or use --space."
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import screen
 from wellkept.memory import limits
-from wellkept.memory.publish import add_revision, publish, result
+from wellkept.memory.publish import add_revision, check_place, publish, result
 from wellkept.memory.session import Session
 from wellkept.model import paths
 from wellkept.model.content import Content, check
@@ -60,7 +60,7 @@ def submit(session: Session, change: Change) -> Written:
     flags = screen(target.live, content, target.space.policy)
     check(content)
     limits.check_size(target.space, content, quarantined=state == "quarantined")
-    check_revision(target, change.if_revision)
+    check_revision(change)
     if state != "quarantined" and target.note and target.current and content == target.current.content:
         return leave_unchanged(session, change, target.note, target.current)
     if state == "live":
@@ -124,9 +124,12 @@ def authorise(session: Session, target: Target, content: Content) -> None:
         raise Forbidden("an untrusted run cannot move or delete a note. Ask a person to do it.")
 
 
-def check_revision(target: Target, seen: int | None) -> None:
+def check_revision(change: Change) -> None:
+    target, seen = change.target, change.if_revision
     current = target.current.number if target.current else 0
-    allowed = {current, *(draft.number for draft in target.held), *([] if target.live else [0])}
+    # Having seen one's own draft is not having seen what went live after it, which a whole new text would drop.
+    drafts = [draft.number for draft in target.held if change.builds_on_draft or (draft.base or 0) == current]
+    allowed = {current, *drafts, *([] if target.live else [0])}
     if seen is not None and seen not in allowed:
         found = f"is at revision {current}" if target.live else "does not exist"
         raise Conflict(f"{target.path} {found}, but you expected {seen}. Read it again, and redo your change on that.")
@@ -168,6 +171,8 @@ def hold(
     target, db = change.target, session.db
     draft, base = target.draft(state), target.current
     status = "quarantined" if state == "quarantined" else "pending"
+    if state == "pending" and not change.content.deleted:
+        check_place(session, space, note, change.content.path)
     if draft and change.builds_on_draft and rebased(session, draft, target.live) is None:
         # It stays outdated: only giving the whole text again says that the author has seen the other change.
         base = revisions.get(db, note.id, draft.base) if draft.base else None

@@ -45,7 +45,7 @@ def restore(session: Session, path: str, *, revision: Number | None = None) -> W
     if old is None:
         raise NotFound(f"{target.path} has no revision {revision} with text that was ever live. See `history`.")
     content = replace(old.content, path=target.current.content.path)
-    return submit(session, Change(target, content, approved=old.flags))
+    return submit(session, Change(target, content, approved=revisions.accepted_flags(session.db, target.note)))
 
 
 def _before(session: Session, note: NoteRecord, revision: Revision, known: dict[int, Revision]) -> Revision | None:

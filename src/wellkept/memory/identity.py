@@ -1,6 +1,6 @@
 """From what an edge knows about a request to who is acting, and in which run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import Actor
@@ -37,7 +37,7 @@ def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
         principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
     if caller.agent and not principal.is_agent:
         principal = agent_named(db, caller.agent)
-    return actor_for(db, principal, launcher), run
+    return replace(actor_for(db, principal, launcher), untrusted=bool(run and run.untrusted)), run
 
 
 def actor_for(db: Transaction, principal: Principal, launcher: Principal) -> Actor:

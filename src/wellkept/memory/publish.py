@@ -49,7 +49,7 @@ def publish(
     change = change_between(before, content)
     archived: tuple[str, ...] = ()
     if change in ("create", "move"):
-        _check_place(session, space, note, content.path)
+        check_place(session, space, note, content.path)
         if _is_knowledge(content) and not _is_knowledge(before):
             archived = tuple(_archive(session, space, stale, revision) for stale in limits.to_archive(db, space))
     event = session.record(action or change, space, note.uuid, revision.number)
@@ -81,7 +81,7 @@ def _is_knowledge(content: Content | None) -> bool:
     return content is not None and paths.section_of(content.path) == "knowledge"
 
 
-def _check_place(session: Session, space: Space, note: NoteRecord, path: str) -> None:
+def check_place(session: Session, space: Space, note: NoteRecord, path: str) -> None:
     if other := notes.in_the_way(session.db, space, path, note):
         raise Conflict(
             f"the note {other.key} is in the way of {path}. Choose another path, or move or delete that note."

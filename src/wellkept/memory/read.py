@@ -129,7 +129,7 @@ def _select(
         [space.id for space in ([named] if named else session.view)],
         session.home.name,
         prefix=paths.normalise_prefix(prefix) if prefix else None,
-        kind=kind and check_kind(kind.lower()),
+        kind=kind and check_kind(kind),
         current=current,
     )
     return selection if ref is None else listing.with_ref(session.db, selection, ref)

@@ -179,13 +179,20 @@ def _choose(session: Session, targets: Targets, state: State | None, needed: Rol
 
 
 def _named(session: Session, target: str, waiting: list[Revision], *, own: bool) -> list[Revision]:
+    """A client chooses its run's key, so a key that looks like a note's address must never win over that note."""
+    if exact := re.fullmatch(r"(.+)@(\d{1,9})", target):
+        return _at(session, exact[1], int(exact[2]), waiting, own=own)
     of_run = {run.id for run in runs.matching(session.db, target)} if target.isprintable() else set()
-    address, number = (
-        (exact[1], int(exact[2])) if (exact := re.fullmatch(r"(.+)@(\d{1,9})", target)) else (target, None)
-    )
-    found = [held for held in waiting if held.run_id in of_run]
-    if found or of_run:
-        return found
+    try:
+        found = _at(session, target, None, waiting, own=own)
+    except Invalid:
+        if not of_run:
+            raise
+        found = []
+    return found or [held for held in waiting if held.run_id in of_run]
+
+
+def _at(session: Session, address: str, number: int | None, waiting: list[Revision], *, own: bool) -> list[Revision]:
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
     key = paths.fold(paths.intended(path))

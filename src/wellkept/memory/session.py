@@ -56,7 +56,8 @@ class Session:
     @cached_property
     def home(self) -> Space:
         """The space that the request is made in."""
-        return self.space(self.caller.space or (self.run.space if self.run else self.caller.project) or names.ROOT)
+        usual = (self.run.space if self.run else self.caller.project) or names.ROOT
+        return self.space(usual if self.caller.space is None else self.caller.space)
 
     @property
     def conversation(self) -> Space | None:
@@ -113,7 +114,7 @@ class Session:
 
     def space(self, name: str) -> Space:
         """The space of this name, or the one that the first write to it would make."""
-        name = names.space_name(name)
+        given, name = name, names.space_name(name)
         if name == names.ME:
             name = names.own_space(self.actor.launcher.name)
         if found := self.saved([name]):
@@ -122,6 +123,7 @@ class Session:
             return self._own_space(holder, names.lineage(name)[1])
         if name in (self.caller.project, self.run and self.run.space):
             return Space(UNSAVED, name, "project", replace(PRESETS["project"], review=self.caller.project_review))
+        refuse_credentials("space's name", given)
         raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
 
     def saved(self, wanted: list[str]) -> list[Space]:

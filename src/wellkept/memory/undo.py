@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from wellkept.memory.gate import Change, aim, submit
+from wellkept.memory.gate import Change, aim, submit, verdict
 from wellkept.memory.operation import writes
 from wellkept.memory.outcomes import outcome_of
 from wellkept.memory.review import close
@@ -25,7 +25,6 @@ class _Reversal:
     space: Space
     note: NoteRecord
     content: Content
-    approved: tuple[str, ...]
     clashes_with: Revision | None
 
 
@@ -45,15 +44,23 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
             "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
         )
     with session.db.savepoint(keep=not dry_run):
+        undoing = session.writing_run()
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
+        waiting = {it.note.id for it in reversals if it not in clashes}
         # Deletions go first, to free the paths and the room under a cap that the other notes return to.
         for it in sorted(reversals, key=lambda it: not it.content.deleted):
             if it in clashes:
                 items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=_clash(it)))
-            else:
-                target = aim(session, it.space, it.note.key, it.note)
-                items.append(outcome_of(submit(session, Change(target, it.content, approved=it.approved))))
-        undoing = session.writing_run()
+                continue
+            waiting.remove(it.note.id)
+            try:
+                with session.db.savepoint():
+                    items.append(_reverse(session, it, waiting))
+            except Conflict as error:
+                # Another run's note has taken the path, and not even force removes a note that this run never touched.
+                if conflicts != "skip" and not dry_run:
+                    raise
+                items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=str(error)))
         for name in dict.fromkeys(item.space for item in items):
             session.record("undo", session.space(name), detail=f"run={undone.uuid}")
     return Report(run=None if dry_run else undoing.uuid, items=tuple(items))
@@ -95,7 +102,22 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
         if between
         else None
     )
-    return _Reversal(space, note, content, before.flags if before else (), clash)
+    return _Reversal(space, note, content, clash)
+
+
+def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcome:
+    """`waiting` holds the notes that are still to be reversed."""
+    db, space, content = session.db, reversal.space, reversal.content
+    # Read afresh: an earlier reversal may have archived it.
+    note = notes.get(db, reversal.note.id)
+    other = None if content.deleted else notes.in_the_way(db, space, content.path, note)
+    if other and other.id in waiting:
+        # The run swapped their paths. The other note steps aside, and its own reversal brings it back.
+        aside = aim(session, space, other.key, other)
+        if aside.live and verdict(session, aside, aside.path) == "live":
+            submit(session, Change(aside, aside.live.tombstone()))
+    change = Change(aim(session, space, note.key, note), content, approved=revisions.accepted_flags(db, note))
+    return outcome_of(submit(session, change))
 
 
 def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> list[Outcome]:

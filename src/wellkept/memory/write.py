@@ -17,6 +17,7 @@ from wellkept.model.content import Content, Draft, first_words
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Role, Space
 from wellkept.model.results import Written
+from wellkept.model.times import now
 from wellkept.store import notes
 
 Audience = Literal["project", "person", "agent", "conversation"]
@@ -88,6 +89,8 @@ def remember(
     else:
         target = locate(session, path, space, untrusted=untrusted)
     old = starting_point(session, target)
+    if old and old.expires and old.expires <= now():
+        old = replace(old, expires=None)  # Or it would be kept, and never recalled.
     if old and old.body.strip() == text.encode().strip():
         text = old.text or text
     elif old and not overwrite:

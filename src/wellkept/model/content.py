@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, get_args
 
 from wellkept.model import paths
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, quoted
 from wellkept.model.times import parse_expiry
 
 Kind = Literal["fact", "feedback", "project", "reference"]
@@ -21,7 +21,7 @@ MAX_REF = 500
 MAX_FRONT_MATTER = 16 * 1024
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-_REF = re.compile(r"[a-z][a-z0-9_-]*:\S[^\x00-\x1f]*")
+_REF = re.compile(r"[a-z][a-z0-9_-]*:(?!\s)[^\x00-\x1f]+")
 _HEADING = re.compile(r"\s*#{1,6} +(\S[^\r\n]*)")
 
 
@@ -91,7 +91,7 @@ class Draft:
         given: dict[str, Any] = {
             "title": self.title and self.title.strip(),
             "description": self.description and self.description.strip(),
-            "kind": self.kind and self.kind.strip().lower(),
+            "kind": self.kind and check_kind(self.kind),
             "refs": None if self.refs is None else tuple(dict.fromkeys(ref.strip() for ref in self.refs)),
             "pinned": self.pinned,
             "speaker": self.speaker,
@@ -132,9 +132,9 @@ def check(content: Content) -> None:
 
 
 def check_kind(kind: str) -> str:
-    if kind not in KINDS:
-        raise Invalid(f"{kind[:40]!r} is not a kind of note. The kinds are {', '.join(KINDS)}.")
-    return kind
+    if (plain := kind.strip().lower()) not in KINDS:
+        raise Invalid(f"{quoted(kind)} is not a kind of note. The kinds are {', '.join(KINDS)}.")
+    return plain
 
 
 def change_between(before: Content | None, after: Content) -> ChangeKind:

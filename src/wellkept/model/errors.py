@@ -3,6 +3,11 @@
 from typing import ClassVar
 
 
+def quoted(text: str) -> str:
+    """Input as a message may repeat it: whole or not at all, since a key that is cut short escapes masking."""
+    return repr(text) if len(text) <= 140 else f"a text of {len(text)} characters"
+
+
 class WellkeptError(Exception):
     """A request failed and changed nothing. `code` is stable; the message says what to do next."""
 

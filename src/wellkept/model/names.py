@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, quoted
 from wellkept.model.paths import check_segment, slugify
 
 ROOT = "/"
@@ -20,7 +20,7 @@ def principal_name(name: str) -> str:
     folded = _fold(name).removeprefix("@")
     if not _NAME.fullmatch(folded) or f"@{folded}" == ME:
         raise Invalid(
-            f"{name[:80]!r} cannot name a person or an agent. "
+            f"{quoted(name)} cannot name a person or an agent. "
             f"Use up to {MAX_NAME} letters, digits, dots, hyphens and underscores."
         )
     return check_segment(folded, "name")
@@ -32,7 +32,7 @@ def space_name(name: str) -> str:
     *parents, last = _fold(name).split("/")
     if len(name) > MAX_SPACE_NAME or not all(map(_NAME.fullmatch, [*parents, last.removeprefix("@")])):
         raise Invalid(
-            f"{name[:80]!r} cannot name a space. Use letters, digits, dots, hyphens and underscores, "
+            f"{quoted(name)} cannot name a space. Use letters, digits, dots, hyphens and underscores, "
             f"with / between parts of up to {MAX_NAME} characters, as in acme/payments."
         )
     return "/".join(check_segment(part, "space's name") for part in [*parents, last])

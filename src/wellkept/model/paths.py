@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Literal, get_args
 
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, quoted
 
 Section = Literal["knowledge", "soul", "kv", "chat", "files", "untrusted"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
@@ -73,7 +73,7 @@ def in_namespace(path: str, namespace: str | None) -> str:
 def from_slug(slug: str) -> str:
     if not _SLUG.fullmatch(slug):
         raise Invalid(
-            f"{slug[:140]!r} is not a slug. Use lower-case letters, digits and hyphens, at most {MAX_SLUG} of them."
+            f"{quoted(slug)} is not a slug. Use lower-case letters, digits and hyphens, at most {MAX_SLUG} of them."
         )
     return normalise(slug)
 

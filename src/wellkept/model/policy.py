@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, quoted
 
 KB = 1024
 MB = 1024 * KB
@@ -51,11 +51,11 @@ def changed(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
     for given, value in settings.items():
         key = given.strip().lower().replace("-", "_")
         if key not in _SETTINGS:
-            raise Invalid(f"{given[:40]!r} is not a setting. The settings are {', '.join(_SETTINGS)}.")
+            raise Invalid(f"{quoted(given)} is not a setting. The settings are {', '.join(_SETTINGS)}.")
         parse, expected = _SETTINGS[key]
         try:
             values[key] = parse(value)
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, OverflowError):
             raise Invalid(f"{key} takes {expected}.") from None
     return replace(policy, **values)
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, quoted
 
 _WRITTEN = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _SPAN = re.compile(r"(\d{1,4}) ?(h|d|w)", re.IGNORECASE)
@@ -23,7 +23,7 @@ def parse_time(text: str) -> datetime:
     for spelling in _WRITTEN:
         with suppress(ValueError):
             return datetime.strptime(text.strip().replace(",", ""), spelling).replace(tzinfo=UTC)
-    raise Invalid(f"{text[:40]!r} is not a date that reads one way only. Write it as 2027-01-31 or 2027-01-31T09:00Z.")
+    raise Invalid(f"{quoted(text)} is not a date that reads one way only. Write it as 2027-01-31 or 2027-01-31T09:00Z.")
 
 
 def parse_expiry(text: str) -> datetime | None:

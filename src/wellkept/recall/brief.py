@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from wellkept.model.nouns import Space
+from wellkept.model.paths import section_of
 from wellkept.model.results import Brief, Entry, Written
 from wellkept.store import listing
 from wellkept.store.database import Transaction
@@ -42,7 +43,7 @@ def compose(db: Transaction, home: Space, view: Sequence[Space], budget: int) ->
     total = sum(listing.count(db, replace(everything, section=section)) for section in ("soul", "knowledge"))
     most = budget // _SHORTEST_LINE
     soul = listing.entries(db, replace(everything, section="soul"), most)
-    pinned = listing.entries(db, replace(everything, pinned=True), most)
+    pinned = _pinned(db, everything, view, most)
     total += sum(not entry.path.startswith(("soul/", "knowledge/")) for entry in pinned.values())
     standing = [
         *_items(db, home, "Character and style", soul, budget),
@@ -77,6 +78,14 @@ def summary(entry: Entry, home: str) -> str:
     about = " ".join(": ".join(filter(None, [entry.title, entry.description])).split())
     about = about if len(about) <= SUMMARY else about[:SUMMARY] + "…"
     return f"- {address(entry, home)} — {_defuse(about)}\n"
+
+
+def _pinned(db: Transaction, everything: Selection, view: Sequence[Space], most: int) -> dict[int, Entry]:
+    """Where review is on, a pin in a section that skips review must not be a way into everyone's brief."""
+    reviewed = {space.name: space.policy.review_sections for space in view if space.policy.review}
+    found = listing.entries(db, replace(everything, pinned=True)).items()
+    kept = [(id, it) for id, it in found if it.space not in reviewed or section_of(it.path) in reviewed[it.space]]
+    return dict(kept[:most])
 
 
 def _newest(db: Transaction, home: Space, space: Space) -> Iterator[_Item]:

@@ -39,8 +39,12 @@ class Database(ABC):
     def connect(self) -> Any: ...
 
     @abstractmethod
-    def prepare_migration(self, version: int) -> None:
-        """Get ready for a migration from `version`, outside any transaction."""
+    def prepare_migration(self) -> None:
+        """Get ready for a migration, outside any transaction."""
+
+    @abstractmethod
+    def back_up(self, version: int) -> None:
+        """Keep a copy of the store as it is at `version`. The caller holds the write lock."""
 
     @abstractmethod
     def scrub(self) -> None:

@@ -26,13 +26,15 @@ def migrate(database: Database, scripts: list[Path]) -> None:
     if version == len(scripts):
         return
     with database.explaining_failures():
-        database.prepare_migration(version)
+        database.prepare_migration()
     with database.transaction(write=True) as db:
         # Another process may have got here first.
         version = _version(db, len(scripts))
         if not version:
             db.execute("CREATE TABLE wellkept_format (version INTEGER NOT NULL)")
             db.execute("INSERT INTO wellkept_format VALUES (0)")
+        elif version < len(scripts):
+            database.back_up(version)
         for script in scripts[version:]:
             for statement in _statements(script.read_text("utf-8"), database):
                 db.execute(statement)

@@ -42,7 +42,10 @@ class PostgreSQL(Database):
         connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}s'; SET jit = off")
         return connection
 
-    def prepare_migration(self, version: int) -> None:
+    def prepare_migration(self) -> None:
+        """Nothing is needed."""
+
+    def back_up(self, version: int) -> None:
         """Nothing: a migration is one transaction, and backups are the administrator's."""
 
     def scrub(self) -> None:

@@ -122,6 +122,12 @@ def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
     return next(iter(_select(db, condition, note=note.id)), None)
 
 
+def accepted_flags(db: Transaction, note: NoteRecord) -> tuple[str, ...]:
+    """Every flag that has gone live on a note. Only the revision that brought the wording in carries it."""
+    sql = "SELECT DISTINCT flags FROM revisions WHERE note_id = :note AND published IS NOT NULL"
+    return tuple(flag for flags in db.column(sql, note=note.id) for flag in json.loads(flags))
+
+
 def notes_of_run(db: Transaction, run: Run) -> list[int]:
     """The notes that a run wrote or accepted, the one that it touched last first."""
     return db.column(

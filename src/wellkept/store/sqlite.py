@@ -41,13 +41,14 @@ class SQLite(Database):
             raise
         return connection
 
-    def prepare_migration(self, version: int) -> None:
+    def back_up(self, version: int) -> None:
+        backup = self.path.with_name(f"{self.path.name}.v{version}.bak")
+        backup.touch(mode=0o600)
+        with closing(self.connect()) as connection, closing(sqlite3.connect(backup, LOCK_TIMEOUT)) as copy:
+            connection.backup(copy)
+
+    def prepare_migration(self) -> None:
         with closing(self.connect()) as connection:
-            if version:
-                backup = self.path.with_name(f"{self.path.name}.v{version}.bak")
-                backup.touch(mode=0o600)
-                with closing(sqlite3.connect(backup, LOCK_TIMEOUT)) as copy:
-                    connection.backup(copy)
             # This pragma fails at once, and does not wait its turn, when two processes make a store together.
             deadline = time.monotonic() + LOCK_TIMEOUT
             while True:
