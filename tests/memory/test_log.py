@@ -31,3 +31,9 @@ def test_a_refused_message_is_reported_and_the_rest_are_kept(memory):
 def test_ids_from_other_systems_stay_inside_the_thread(memory):
     report = memory.log("slack:C1", [{"id": "D1:3", "text": "a"}, {"id": "x/y", "text": "b"}])
     assert [item.path for item in report.items] == ["chat/slack%3AC1/D1%3A3.md", "chat/slack%3AC1/x%2Fy.md"]
+
+
+def test_half_a_character_or_an_id_that_differs_only_in_case_costs_one_message(memory):
+    messages = [{"id": "aB", "text": "First."}, {"id": "Ab", "text": "Second."}, {"id": "c", "text": "\ud83d"}]
+    assert [item.code for item in memory.log("desk", messages).items] == [None, "conflict", "invalid"]
+    assert memory.read("chat/desk/aB").body == "First."

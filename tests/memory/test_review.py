@@ -131,7 +131,7 @@ def test_only_its_author_or_launcher_withdraws_a_proposal(team):
         team.colleague.withdraw("idea")
     with pytest.raises(wellkept.Forbidden):
         team.reviewer.withdraw("idea")
-    run.withdraw("idea")
+    team.contributor.withdraw("idea")
     team.bot.write("second", "Text.")
     assert team.bot.delete("second").status == "withdrawn"
     assert team.reviewer.pending() == []
@@ -209,3 +209,18 @@ def test_an_untrusted_run_changes_nothing_live_even_as_the_owner(team, menu):
             with pytest.raises(wellkept.Forbidden):
                 escape()
     assert [entry.id for entry in team.owner.list()] == [menu.id]
+
+
+def test_remembering_what_another_proposed_shares_their_note_but_never_a_path_that_they_chose(team):
+    assert team.contributor.remember("Rye is late.").id == team.bot.remember("Rye is late.").id
+    team.contributor.write("marzipan", "Oats are late.")
+    assert team.bot.remember("Oats are late.").path == "knowledge/oats-are-late.md"
+
+
+def test_moving_ones_proposal_leaves_anothers_where_it_was(team):
+    team.contributor.write("tip", "One.")
+    team.bot.write("tip", "Two.")
+    team.bot.move("tip", "hint")
+    team.contributor.edit("tip", "One", "First")
+    team.reviewer.confirm("hint")
+    assert team.reader.read("hint").body == "Two."

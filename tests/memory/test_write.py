@@ -210,3 +210,10 @@ def test_a_namespace_confines_a_runs_writes_in_kv(memory):
             assert inner.write("kv/x", "1").path == "kv/job-1/inner/x"
         run.delete_prefix("kv")
     assert paths(memory) == ["kv/other/state"]
+
+
+def test_remembering_what_a_deleted_note_said_brings_that_note_back(memory):
+    first = memory.write("Ops/Flour", "Flour is late.")
+    memory.delete(first.id)
+    again = memory.remember("Flour is late.")
+    assert (again.id, again.path) == (first.id, first.path)

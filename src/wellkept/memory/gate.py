@@ -181,7 +181,8 @@ def hold(
     revision = add_revision(session, note, base, change.content, state, flags)
     if draft:
         revisions.replace(db, draft, revision)
-    if note.current is None:
+    # Another author's draft must stay at the path where they left it.
+    if note.current is None and all(map(session.actor.wrote, revisions.held_on(db, note))):
         notes.move_unpublished(db, note, change.content.path)
     session.record("quarantine" if target.untrusted else "propose", space, note.uuid, revision.number)
     return result(session, revision, status, target.live)

@@ -11,6 +11,7 @@ from wellkept.memory.session import Session
 from wellkept.memory.write import locate
 from wellkept.model import paths
 from wellkept.model.content import Content
+from wellkept.model.errors import Conflict
 from wellkept.model.nouns import Role
 from wellkept.model.results import Report, Written
 from wellkept.model.times import parse_time
@@ -43,6 +44,8 @@ def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted
 
 def _keep(session: Session, path: str, message: Message, untrusted: bool) -> Written:
     target = locate(session, path, untrusted=untrusted)
+    if target.live and paths.stem_of(target.live.path) != paths.stem_of(target.path):
+        raise Conflict(f"{target.live.path} has an id that differs only in case. Give this message another id.")
     speaker, time = (message.get("speaker") or "").strip(), message.get("time")
     content = Content(
         path=target.path,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from wellkept.guards.credentials import mask_credentials
 from wellkept.memory.session import Session
-from wellkept.model.errors import WellkeptError
+from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Outcome, Written
 
 
@@ -14,6 +14,8 @@ def attempt(session: Session, path: str, write: Callable[[], Written]) -> Outcom
             return outcome_of(write())
     except WellkeptError as error:
         return refusal(session.home.name, path, error)
+    except UnicodeEncodeError:
+        return refusal(session.home.name, path, Invalid("it holds bytes that are not text. Give it as UTF-8."))
 
 
 def outcome_of(written: Written) -> Outcome:

@@ -8,7 +8,7 @@ from functools import cached_property
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import Caller, identify, principal_named
 from wellkept.model import names
-from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import UNSAVED, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
 from wellkept.store import events, runs, spaces
@@ -49,7 +49,7 @@ class Session:
         try:
             with self.db.savepoint():
                 yield
-        except WellkeptError:
+        except Exception:
             self.reload()
             raise
 

@@ -1,5 +1,6 @@
 """Operations that change notes. Each works out the new content and hands it to the gate."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -220,12 +221,16 @@ def _audience(session: Session, to: Audience) -> Space:
 
 def _place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
     """The note that already says this, or else a path that no other note has had."""
+    slug = paths.slugify(title or text)
     for note in notes.that_said(session.db, space, text.encode()):
         target = aim(session, space, note.key, note, untrusted=untrusted)
+        if target.current:
+            target = replace(target, path=target.current.content.path)
+        elif not target.held and not re.fullmatch(rf"knowledge/{slug}(-\d+)?\.md", note.key):
+            continue  # The path that someone else chose for a held note is held text too.
         old = starting_point(session, target)
         if old is None or old.body.strip() == text.encode().strip():
             return target
-    slug = paths.slugify(title or text)
     candidates = (paths.normalise(slug if number == 1 else f"{slug}-{number}") for number in count(1))
     path = next(path for path in candidates if notes.at(session.db, space, path) is None)
     return aim(session, space, path, None, untrusted=untrusted)

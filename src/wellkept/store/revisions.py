@@ -23,7 +23,7 @@ LEFT JOIN principals w ON w.id = v.reviewer_id"""
 
 @dataclass(frozen=True, slots=True)
 class Sight:
-    """The revisions that one caller may see: what was ever live, its own proposals, and all where it reviews."""
+    """The revisions that one caller may see: what was ever live, its and its agents' proposals, and all it reviews."""
 
     read: list[int]
     reviewed: list[int]
@@ -31,7 +31,7 @@ class Sight:
     launcher: int
 
     condition = """v.space_id IN :read AND (v.published IS NOT NULL OR v.space_id IN :reviewed OR (NOT v.untrusted
-        AND v.author_id = :author AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher))"""
+        AND :author IN (v.author_id, :launcher) AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher))"""
 
     @property
     def parameters(self) -> dict[str, object]:
