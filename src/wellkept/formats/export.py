@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from wellkept.formats import markdown
+from wellkept.model import paths
 from wellkept.model.content import digest
 from wellkept.model.errors import Invalid
 from wellkept.model.results import Note
@@ -22,9 +23,13 @@ def write_folder(root: Path, notes: Iterable[Note]) -> None:
         root.mkdir(parents=True, exist_ok=True)
         manifest = _inside(root, MANIFEST)
         earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
-        written = {}
+        written: dict[str, str] = {}
+        taken: set[str] = set()
         for note in notes:
             name, data = file_name(note), markdown.render(note)
+            while paths.fold(name) in taken:  # As for run.sh and run.sh.md. The front matter has the true path.
+                name += ".md"
+            taken.add(paths.fold(name))
             file = _inside(root, name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)

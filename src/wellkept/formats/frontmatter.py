@@ -16,9 +16,12 @@ from wellkept.model.errors import Invalid, TooLarge
 MAX_NESTING = 20
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\n|\Z)", re.MULTILINE)
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\r?\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)([\w$@][\w $@./-]*?)\1[ \t]*:(?!//)(.*)""")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+_Anchors = dict[str | None, str | None]
+"""The text that each anchor so far stands for, or None for a collection, which is never expanded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ def split(text: str) -> tuple[list[Field] | None, str]:
         return None, text
     first_line = opening[0].count("\n") + 1
     closing = _CLOSING.search(text, opening.end())
-    block = text[opening.end() : closing.start() if closing else None]
+    block = text[opening.end() : closing.start() if closing else None].replace("\r\n", "\n")
     first = next((line for line in block[:MAX_FRONT_MATTER].split("\n") if line.strip() and line[0] != "#"), None)
     if not (_KEY.fullmatch(first) if first else closing and not block.strip()):
         return None, text  # A rule above ordinary prose.
@@ -50,20 +53,27 @@ def split(text: str) -> tuple[list[Field] | None, str]:
             entries.append((number, [line]))
         elif entries:
             entries[-1][1].append(line)
-    return [_field(number, "\n".join(lines).rstrip() + "\n") for number, lines in entries], text[closing.end() :]
+    anchors: _Anchors = {}
+    fields = [_field(number, "\n".join(lines).rstrip() + "\n", anchors) for number, lines in entries]
+    return fields, text[closing.end() :]
+
+
+def standing_alone(source: str) -> list[Field]:
+    """Some of a front matter's fields, read without the rest."""
+    return split(f"---\n{source}---\n")[0] or []
 
 
 def join(fields: Mapping[str, object], more: str, body: str) -> str:
     return f"---\n{_dump(fields)}{more}---\n{body}"
 
 
-def _field(line: int, source: str) -> Field:
+def _field(line: int, source: str, anchors: _Anchors) -> Field:
     first, _, rest = source.partition("\n")
     found = _KEY.fullmatch(first)
     assert found is not None
     key, inline = found[2], found[3].strip()
     try:
-        return Field(key, line, _value(source, line), source)
+        return Field(key, line, _value(source, line, anchors), source)
     except yaml.YAMLError:
         if not inline or any(other[:1].strip() for other in rest.split("\n")):
             raise Invalid(
@@ -73,15 +83,20 @@ def _field(line: int, source: str) -> Field:
         return Field(key, line, plain, _dump({key: plain}))
 
 
-def _value(source: str, line: int) -> str | list[str] | None:
+def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
     """Reads events and builds nothing, so no alias can multiply and every scalar stays the text that it was."""
     scalars, shape, depth = [], "", 0
     for event in yaml.parse(source, _LOADER):
         if isinstance(event, yaml.AliasEvent):
-            raise yaml.YAMLError
-        if isinstance(event, yaml.ScalarEvent):
+            if event.anchor not in anchors:
+                raise yaml.YAMLError
+            scalars.append(anchors[event.anchor] or "")
+            shape += "*" * (anchors[event.anchor] is None)
+        elif isinstance(event, yaml.ScalarEvent):
+            anchors[event.anchor] = event.value
             scalars.append("" if event.value in ("~", "null") and not event.style else event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
+            anchors[event.anchor] = None
             shape += "[" if isinstance(event, yaml.SequenceStartEvent) else "{"
             if (depth := depth + 1) > MAX_NESTING:
                 raise TooLarge(f"the front matter nests over {MAX_NESTING} levels deep on line {line}. Flatten it.")

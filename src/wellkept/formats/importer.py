@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.formats import markdown
-from wellkept.formats.export import PENDING
+from wellkept.formats.export import MANIFEST, PENDING
 from wellkept.model import paths
 from wellkept.model.content import KINDS, Draft
 from wellkept.model.errors import Conflict, Invalid, NotFound, TooLarge, WellkeptError
@@ -25,9 +25,11 @@ class Item:
 
 def find_files(root: Path) -> list[Path]:
     """The files under `root` that are meant as notes, numbers in their natural order and proposals last."""
-    if not root.exists():
+    if not os.path.exists(root):  # noqa: PTH110 (pathlib raises for a name that is too long)
         raise NotFound(f"there is no file or folder {root}. Check the path.")
     if not root.is_dir():
+        if root.suffix.lower() == ".json":
+            raise Invalid(f"import reads Markdown, and {root} is JSON. Export to a folder, and import that.")
         return [root]
     found = []
     for folder, folders, files in os.walk(root):
@@ -50,7 +52,9 @@ def read_files(root: Path, files: list[Path]) -> Iterator[Item]:
             if not file.is_file() or (file.is_symlink() and file != root):
                 raise Invalid("it is a link, or not a readable file. Copy what it stands for into the folder.")
             with file.open("rb") as opened:
-                draft = markdown.parse(markdown.read_bytes(opened), _defaults(source))
+                draft = markdown.parse(
+                    markdown.read_bytes(opened), defaults_for(file) if file == root else _defaults(source)
+                )
             place = (draft.agent, paths.fold(paths.normalise(draft.path)))
             if not draft.propose and taken.setdefault(place, source) != source:
                 raise Conflict(f"{taken[place]} is imported to the same path. Rename one, or give it another slug.")
@@ -59,6 +63,13 @@ def read_files(root: Path, files: list[Path]) -> Iterator[Item]:
             yield Item(source, error)
         except (OSError, UnicodeError) as error:
             yield Item(source, Invalid(f"it cannot be read: {error}. Check its name and its permissions."))
+
+
+def defaults_for(file: Path) -> Draft:
+    """What a single file's place says about it: its name or, inside an export, its path there."""
+    file = file.absolute()
+    root = next((folder for folder in file.parents if (folder / MANIFEST).is_file()), file.parent)
+    return _defaults(file.relative_to(root).as_posix())
 
 
 def _defaults(source: str) -> Draft:

@@ -1,7 +1,8 @@
 """One note as one file, and back."""
 
-import io
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -30,39 +31,54 @@ def read_bytes(file: BinaryIO) -> bytes:
     return data
 
 
-def parse(data: bytes, defaults: Draft) -> Draft:
-    """The note in a file. What its front matter leaves out comes from `defaults`."""
-    if is_raw(defaults.path):
-        return replace(defaults, body=data)
+def parse(data: bytes, defaults: Draft, *, scope: str | None = None, agent: str | None = None) -> Draft:
+    """The note in a file. What its front matter leaves out comes from `defaults`; `scope` and `agent` overrule it."""
+    fields, body = (None, data) if is_raw(defaults.path) else _split(data)
+    given = {field.key.lower(): field for field in fields or []}
+    known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
+    unknown = None if fields is None else _kept([field for field in fields if field.key.lower() not in known])
+    known = {key: value for key, value in known.items() if value is not None and key != "status"}
+
+    stated_scope = known.pop("scope", SHARED if defaults.agent is None else PERSONA)
+    stated_agent = known.pop("agent", defaults.agent)
+    agent = agent or (None if scope == SHARED else stated_agent) or None
+    check_scope(scope or stated_scope, agent)
+    path = known.pop("slug", None) or known.get("path") or defaults.path
+    if paths.section_of(defaults.path) == "untrusted":  # A file cannot talk its own way out of quarantine.
+        path = paths.in_quarantine(paths.normalise(path))
+    known |= {"path": path, "agent": agent, "propose": bool(known.pop("proposed_by", defaults.propose))}
+    return replace(defaults, body=body, front_matter=unknown, **known)
+
+
+def _split(data: bytes) -> tuple[list[Field] | None, bytes]:
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Invalid(
-            "the file is not UTF-8 text. Save it as UTF-8, or keep it as an attachment under files/."
+            "the file is not UTF-8 text; it may be UTF-16, another encoding or binary. "
+            "Save it as UTF-8, or keep it as an attachment under files/."
         ) from None
-    fields, body = frontmatter.split(text)
-    if fields is None:
-        return replace(defaults, body=body.encode())
-    given = {field.key.lower(): field for field in fields}
-    known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
-    unknown = "".join(field.source for field in fields if field.key.lower() not in known)
-    known = {key: value for key, value in known.items() if value is not None}
-    scope = known.pop("scope", None)
-    path = known.pop("slug", None) or known.get("path") or defaults.path
-    known.pop("status", None)
-    known |= {"path": path, "propose": bool(known.pop("proposed_by", defaults.propose))}
-    draft = replace(defaults, body=body.encode(), front_matter=unknown, **known)
-    check_scope(scope or (SHARED if defaults.agent is None else PERSONA), draft.agent)
-    return draft
+    # Front matter that was saved with other line ends had them put in its body too. Any other text is kept exactly.
+    fields, body = frontmatter.split(text if text.startswith("---\n") else re.sub(r"\r\n?", "\n", text))
+    return fields, (text if fields is None else body).encode()
+
+
+def _kept(fields: list[Field]) -> str:
+    """The keys that are not ours, which an export must be able to write without those that are."""
+    source = "".join(field.source for field in fields)
+    with suppress(Invalid):
+        if [it.value for it in frontmatter.standing_alone(source)] == [it.value for it in fields]:
+            return source
+    raise Invalid("the front matter has an alias of one of Wellkept's own keys. Write its value out.")
 
 
 def check_scope(scope: str | None, agent: str | None) -> None:
     if scope not in (SHARED, PERSONA, None):
         raise Invalid(f"{scope!r} is not a scope. The scopes are {SHARED} and {PERSONA}.")
     if scope == PERSONA and not agent:
-        raise Invalid(f"the scope {PERSONA} is one agent's own memory. Name the agent too.")
+        raise Invalid(f"the scope {PERSONA} is one agent's own memory. Name it with --agent, or agent: in the file.")
     if scope == SHARED and agent:
-        raise Invalid(f"a note in the scope {SHARED} belongs to no agent. Leave out the agent, or use {PERSONA}.")
+        raise Invalid(f"a note in the scope {SHARED} belongs to no agent. Leave that out, or give the scope {PERSONA}.")
 
 
 def render(note: Note) -> bytes:
@@ -79,7 +95,7 @@ def render(note: Note) -> bytes:
     if note.state == "pending":
         optional |= {"status": "pending", "proposed_by": note.author}
     fields |= {key: value for key, value in optional.items() if value}
-    unknown = frontmatter.split(f"---\n{note.front_matter}---\n")[0] or []
+    unknown = frontmatter.standing_alone(note.front_matter)
     more = "".join(field.source for field in unknown if field.key.lower() not in fields)
     return frontmatter.join(fields, more, note.body).encode()
 
