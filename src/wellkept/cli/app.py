@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import typer
 
 from wellkept import api
 from wellkept.cli import terminal
+from wellkept.cli.parsing import Command, Group
 from wellkept.model.errors import Invalid
 from wellkept.transfer import Progress
 
@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., None])
 
 app = typer.Typer(
     name="wellkept",
+    cls=Group,
     help="Memory for AI agents that a team can trust.\n\nNew here? Try: wellkept demo",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -33,8 +34,16 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outside: put it in quarantine.")]
 
 
+def not_empty(value: str | None) -> str | None:
+    """An unset shell variable must not stand for the default space, or for the working directory."""
+    if value == "":
+        raise typer.BadParameter("it is empty.")
+    return value
+
+
 def _common(name: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="After any command")
+    check = not_empty if metavar else None
+    return typer.Option(name, metavar=metavar, help=help, callback=check, rich_help_panel="After any command")
 
 
 _COMMON = {
@@ -77,13 +86,13 @@ class Invocation:
             raise typer.Exit(1)
 
     def make_sure(self, yes: bool, consequence: str) -> None:
-        asks = sys.stdin.isatty() and not self.json
+        asks = os.isatty(0) and not self.json
         if not yes and not (asks and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
             raise Invalid(f"nothing was changed, because this {consequence}. Add --yes if you mean it.")
 
     @contextmanager
     def progress(self, doing: str) -> Iterator[Progress | None]:
-        if not sys.stderr.isatty():
+        if not os.isatty(2):
             yield None
             return
         from rich import progress
@@ -116,13 +125,14 @@ def command(panel: str | None, *examples: str, name: str | None = None, group: t
         invoke.__dict__["__signature__"] = inspect.Signature(parameters)
         shown = "\n".join(f"wellkept {example}" for example in examples)
         summary = inspect.cleandoc(function.__doc__ or "")
-        group.command(name, help=f"{summary}\n\nExamples:\n\n```text\n{shown}\n```", rich_help_panel=panel)(invoke)
+        help = f"{summary}\n\nExamples:\n\n```text\n{shown}\n```"
+        group.command(name, cls=Command, help=help, rich_help_panel=panel)(invoke)
         return function
 
     return register
 
 
 def subcommands(name: str, help: str) -> typer.Typer:
-    group = typer.Typer(help=help, no_args_is_help=True)
+    group = typer.Typer(cls=Group, help=help, no_args_is_help=True)
     app.add_typer(group, name=name, rich_help_panel="Manage")
     return group

@@ -65,7 +65,7 @@ def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
 @command(PANEL, "audit", "audit deploy-day", "audit --space / --limit 100000 --json")
 def audit(
     cli: Invocation,
-    path: Annotated[str | None, Argument(metavar="[PATH]", help="Only this note's events.")] = None,
+    path: Annotated[str | None, Argument(metavar="PATH", help="Only this note's events.")] = None,
     limit: Limit = 1000,
 ) -> None:
     """List who did what and when, with no note text."""

@@ -1,5 +1,6 @@
 """The command's entry: every failure ends as a message or as JSON, with the exit status that goes with it."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -8,10 +9,12 @@ import typer
 from wellkept.cli import terminal
 from wellkept.cli.app import app
 from wellkept.memory.outcomes import safe_to_show
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Invalid, Unavailable, WellkeptError
+
+INTERRUPTED = 130
 
 # In the order that help lists them.
-for _module in ("setup", "writing", "reading", "reviewing", "history", "moving", "managing", "serving"):
+for _module in ("setup", "writing", "reading", "reviewing", "history", "moving", "managing", "serving", "hooking"):
     import_module(f"wellkept.cli.{_module}")
 
 
@@ -31,29 +34,44 @@ def _options(
 
 
 def run(arguments: list[str]) -> int:
-    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    terminal.prepare()
     try:
-        return app(arguments, prog_name="wellkept", standalone_mode=False) or 0
+        "".join(arguments).encode()  # Bytes that are not text are refused before anything changes.
+        status: int = app(arguments, prog_name="wellkept", standalone_mode=False) or 0
+        if status == INTERRUPTED:
+            terminal.print_text("Interrupted. What was already saved stays: see `wellkept activity`.", err=True)
+        return status
     except WellkeptError as error:
-        return _fail(error.code, error.message, 1, json="--json" in own)
+        return _fail(error.code, error.message, 1, json=json)
     except UnicodeEncodeError:
-        return _fail(
-            Invalid.code, "the input holds bytes that are not text. Give it as UTF-8.", 1, json="--json" in own
-        )
+        return _fail(Invalid.code, "the input holds bytes that are not text. Give it as UTF-8.", 1, json=json)
+    except OSError as error:
+        place = error.filename or "the working directory, the input or the output"
+        return _fail(Unavailable.code, f"{place} cannot be used: {error.strerror}. Check it.", 1, json=json)
     except typer.TyperException as error:
         if not error.format_message():  # No arguments: the help is printed already.
             return error.exit_code
-        context = getattr(error, "ctx", None)
-        message = f"{error.format_message()} See: {context.command_path if context else 'wellkept'} --help"
-        return _fail(Invalid.code, message.removeprefix("Invalid value: "), error.exit_code, json="--json" in own)
+        return _fail(Invalid.code, _wrong_usage(error), error.exit_code, json=json)
     except typer.Abort:
         return 1
+
+
+def _wrong_usage(error: typer.TyperException) -> str:
+    problem = error.format_message().removeprefix("Invalid value: ").replace("\0", "").rstrip(". ")
+    if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
+        problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"
+    context = getattr(error, "ctx", None)
+    stop = "." * (not problem.endswith("?"))
+    return f"{problem}{stop} See: {context.command_path if context else 'wellkept'} --help"
 
 
 def _fail(code: str, message: str, status: int, *, json: bool) -> int:
     message = safe_to_show(message)
     if json:
-        terminal.print_json({"error": {"code": code, "message": message}})
-    else:
-        terminal.print_text(f"{terminal.coloured(f'error ({code}):', 'red')} {terminal.plain(message)}", err=True)
+        with suppress(OSError):  # The output itself may be what failed.
+            terminal.print_json({"error": {"code": code, "message": message}})
+            return status
+    terminal.print_text(f"{terminal.coloured(f'error ({code}):', 'red')} {terminal.plain(message)}", err=True)
+    terminal.drop_unwritten()
     return status

@@ -41,7 +41,7 @@ def space_list(cli: Invocation) -> None:
 
 @command(None, "space show", "space show acme --as helper", name="show", group=space)
 def space_show(
-    cli: Invocation, name: Annotated[str | None, Argument(metavar="[NAME]", help="The current one by default.")] = None
+    cli: Invocation, name: Annotated[str | None, Argument(metavar="NAME", help="The current one by default.")] = None
 ) -> None:
     """Show a space's policy, and whether memory is on there."""
     cli.show(cli.store.space(name or cli.space).info(), render.space)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from wellkept.cli import render
-from wellkept.cli.app import Invocation, Untrusted, command
+from wellkept.cli.app import Invocation, Untrusted, command, not_empty
 from wellkept.cli.terminal import counted, plain
 from wellkept.model.results import Exported
 
@@ -15,7 +15,7 @@ PANEL = "Move data"
 @command(PANEL, "import docs/notes", "import .cursor/rules", name="import")
 def import_notes(
     cli: Invocation,
-    path: Annotated[str, Argument(metavar="PATH", help="A Markdown file, or a folder of them.")],
+    path: Annotated[str, Argument(metavar="PATH", callback=not_empty, help="A Markdown file, or a folder of them.")],
     untrusted: Untrusted = False,
 ) -> None:
     """Bring in notes, as one run that can be undone. It is safe to repeat."""
@@ -27,7 +27,9 @@ def import_notes(
 @command(PANEL, "export notes/", "export mine.json --space @me")
 def export(
     cli: Invocation,
-    path: Annotated[str, Argument(metavar="DIR", help="A folder, or a file whose name ends in .json.")],
+    path: Annotated[
+        str, Argument(metavar="DIR", callback=not_empty, help="A folder, or a file whose name ends in .json.")
+    ],
 ) -> None:
     """Write the space's notes as Markdown with front matter, or as JSON."""
     with cli.progress("Exporting") as progress:

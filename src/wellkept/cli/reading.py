@@ -16,7 +16,7 @@ Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes abou
 @command(PANEL, "list", "list kv --limit 20", "list --ref file:src/billing/tax.py", name="list")
 def list_notes(
     cli: Invocation,
-    prefix: Annotated[str | None, Argument(metavar="[PREFIX]", help="A section or folder.")] = None,
+    prefix: Annotated[str | None, Argument(metavar="PREFIX", help="A section or folder.")] = None,
     limit: Limit = None,
     kind: Kind = None,
     ref: Ref = None,

@@ -74,7 +74,9 @@ def entries(found: Sequence[Entry]) -> str:
         [it.path, _space(it) * mixed, it.kind, it.author, when(it.updated_at), "(pinned) " * it.pinned + line(it.title)]
         for it in found
     ]
-    return table(["path", "space", "kind", "author", "updated", "title"], rows)
+    return table(
+        ["path", "space", "kind", "author", "updated", "title"], rows, spare=["kind", "updated", "author", "title"]
+    )
 
 
 def hits(found: Sequence[Hit]) -> str:
@@ -89,8 +91,8 @@ def proposals(found: Sequence[Proposal]) -> str:
     first = found[0]
     name = shlex.quote(f"{first.path}@{first.revision}") + f" --space {first.space}"
     verb = "promote" if first.state == "quarantined" else "confirm"
-    rest = "; all of a run: wellkept confirm --run ID" * (verb == "confirm")
-    hint = f"Accept one: wellkept {verb} {name}{rest}\nTurn one down: wellkept reject {name}"
+    hint = f"Accept one: wellkept {verb} {name}\nTurn one down: wellkept reject {name}"
+    hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} --space {first.space}" * (verb == "confirm")
     return "\n".join([*blocks, f"{len(found)} waiting.\n{dim(hint)}"])
 
 
@@ -134,8 +136,8 @@ def report(result: Report) -> str:
     totals = ", ".join(f"{number} {status}" for status, number in Counter(it.status for it in result.items).items())
     lines = [table(["status", "path", "remark"], rows, cut=False)] if rows else []
     lines.append(f"{totals}." if result.run else f"{totals}. This was a dry run: nothing changed.")
-    if any(it.status == "pending" for it in result.items) and result.run:
-        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {result.items[0].space}")
+    if (waiting := [it.space for it in result.items if it.status == "pending"]) and result.run:
+        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {min(waiting, key=len)}")
     if any(it.status in ("live", "deleted") for it in result.items) and result.run:
         lines.append(dim(f"Undo: wellkept undo {result.run}"))
     return "\n".join(lines)

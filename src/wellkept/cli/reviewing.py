@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
@@ -11,7 +11,7 @@ PANEL = "Review"
 
 Targets = Annotated[
     list[str] | None,
-    Argument(metavar="[PATH]...", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
+    Argument(metavar="PATH...", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
 ]
 
 
@@ -63,4 +63,6 @@ def promote(
 
 
 def _chosen(cli: Invocation, targets: list[str] | None) -> list[str]:
-    return targets or list(filter(None, [cli.take_run()]))
+    if chosen := targets or list(filter(None, [cli.take_run()])):
+        return chosen
+    raise BadParameter("give paths, slugs or ids from `wellkept pending`, or --run ID.")

@@ -1,11 +1,13 @@
 """Printing. A note's text stays text: it cannot move the cursor, set a colour or reorder a line."""
 
+import io
 import os
 import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 import typer
@@ -13,7 +15,25 @@ from rich.cells import cell_len, set_cell_size
 
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
+_LEAST_ROOM = 20
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def prepare() -> None:
+    """A stream that the caller closed acts as an empty one, and what the locale cannot show is spelled out."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def drop_unwritten() -> None:
+    """Python would try a full or closed output once more as it exits, and report that in its own words."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_json(value: object) -> None:
@@ -65,16 +85,27 @@ def diff(text: str, most: int | None = None) -> str:
     return "".join(f"    {it}\n" for it in shown)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, cut: bool = True) -> str:
-    """Aligned columns, without those that are empty. Only the last is ever cut, and only to fit a terminal."""
-    body = list(rows)
-    used = [column for column in range(len(headings)) if any(row[column] for row in body)]
-    cells = [[row[column] for column in used] for row in [[dim(it.upper()) for it in headings], *body]]
-    widths = [max(_width(row[column]) for row in cells) for column in range(len(used) - 1)]
-    room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) if sys.stdout.isatty() else 0
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, cut: bool = True, spare: Sequence[str] = ()
+) -> str:
+    """Aligned columns, without those that are empty. To fit a terminal, `spare` ones go in turn and the last is cut."""
+    body = [[dim(it.upper()) for it in headings], *rows]
+    sizes = {
+        heading: max(_width(row[column]) for row in body)
+        for column, heading in enumerate(headings)
+        if any(row[column] for row in body[1:])
+    }
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for heading in spare:
+        *before, final = sizes.values()
+        if sum(before) + 2 * len(before) + min(final, _LEAST_ROOM) > columns:
+            sizes.pop(heading, None)
+    cells = [[row[headings.index(heading)] for heading in sizes] for row in body]
+    widths = list(sizes.values())[:-1]
+    room = columns - sum(widths) - 2 * len(widths)
     lines = []
     for *first, last in cells:
-        if cut and 20 <= room < _width(last):
+        if cut and headings[-1] in sizes and _LEAST_ROOM <= room < _width(last):
             last = set_cell_size(_STYLE.sub("", last), room - 1) + "…"
         padded = [cell + " " * (width - _width(cell)) for cell, width in zip(first, widths, strict=True)]
         lines.append("  ".join([*padded, last]).rstrip())

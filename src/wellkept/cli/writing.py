@@ -49,7 +49,7 @@ def remember(
 )
 def write(
     cli: Invocation,
-    path: Annotated[str | None, Argument(metavar="[PATH]", help="Without a section, it is under knowledge/.")] = None,
+    path: Annotated[str | None, Argument(metavar="PATH", help="Without a section, it is under knowledge/.")] = None,
     slug: Annotated[str | None, Option("--slug", metavar="SLUG", help="Stands for knowledge/SLUG.md.")] = None,
     body: Annotated[str | None, Option(metavar="TEXT", help="The note's text.")] = None,
     from_file: Annotated[
@@ -74,18 +74,15 @@ def write(
     if (body is None) == (from_file is None) or (path and slug):
         raise typer.BadParameter("give one of --body and --from-file, and at most one of PATH and --slug.")
     path = path if slug is None else paths.from_slug(slug)
-    draft = (
-        _from_file(from_file, path)
-        if from_file is not None
-        else Draft("", (body or "").encode(errors="surrogateescape"))
-    )
+    if from_file is None:
+        markdown.check_scope(scope or markdown.SHARED, agent)
+        draft = Draft("", (body or "").encode(), agent=agent)
+    else:
+        draft = _from_file(from_file, path, scope, agent)
     title = title or draft.title
     given = {"path": path, "title": title, "description": description, "kind": kind, "refs": refs, "pinned": pin}
-    flags: dict[str, Any] = {
-        key: value for key, value in (given | {"expires": expires, "agent": agent}).items() if value is not None
-    }
-    draft = replace(replace(draft, agent=None) if scope == markdown.SHARED else draft, **flags)
-    markdown.check_scope(scope or (markdown.SHARED if agent and from_file is None else None), draft.agent)
+    flags: dict[str, Any] = {key: value for key, value in (given | {"expires": expires}).items() if value is not None}
+    draft = replace(draft, **flags)
     if not draft.path and path is None:
         if not title:
             raise Invalid("the note has no name. Give it a PATH, a --slug or a --title.")
@@ -132,7 +129,7 @@ def move(
 @command(PANEL, "delete deploy-day", "delete --prefix kv/task-42 --yes")
 def delete(
     cli: Invocation,
-    path: Annotated[str | None, Argument(metavar="[PATH]", help="A note's path, slug or id.")] = None,
+    path: Annotated[str | None, Argument(metavar="PATH", help="A note's path, slug or id.")] = None,
     prefix: Annotated[str | None, Option("--prefix", metavar="PREFIX", help="Or every note under this one.")] = None,
     yes: Yes = False,
     if_revision: IfRevision = None,
@@ -147,8 +144,8 @@ def delete(
         raise typer.BadParameter("give either a PATH or --prefix.")
 
 
-def _from_file(name: str, path: str | None) -> Draft:
-    from wellkept.formats import markdown
+def _from_file(name: str, path: str | None, scope: str | None, agent: str | None) -> Draft:
+    from wellkept.formats import importer, markdown
 
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
@@ -156,4 +153,5 @@ def _from_file(name: str, path: str | None) -> Draft:
     except OSError as error:
         failure = NotFound if isinstance(error, FileNotFoundError) else Invalid
         raise failure(f"{name} cannot be read: {error.strerror}. Check the path.") from None
-    return markdown.parse(data, Draft(path or ("" if name == "-" else Path(name).name), b""))
+    defaults = Draft(path or "", b"") if path or name == "-" else importer.defaults_for(Path(name))
+    return markdown.parse(data, defaults, scope=scope, agent=agent)

@@ -1,0 +1,40 @@
+"""Where Typer's reading of a command line, or its help, needs correcting."""
+
+import re
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+_PROSE = re.compile(r"-[^=\s]*\s")
+_SHIELD = "\0"
+"""No real argument holds this."""
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> Any:
+        return _without_types_on_flags(super().get_params(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Text such as "- a bullet" starts with a dash, but no option's name holds a space."""
+        rest = super().parse_args(ctx, [_SHIELD + it if _PROSE.match(it) else it for it in args])
+        ctx.params = {name: _unshielded(value) for name, value in ctx.params.items()}
+        return rest
+
+
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> Any:
+        return _without_types_on_flags(super().get_params(ctx))
+
+
+def _unshielded(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_unshielded(it) for it in value]
+    return value.removeprefix(_SHIELD) if isinstance(value, str) else value
+
+
+def _without_types_on_flags(parameters: list[Any]) -> list[Any]:
+    """Help would show `--json <bool>`, as if the flag took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters

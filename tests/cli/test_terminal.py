@@ -1,0 +1,105 @@
+"""What a person at a terminal sees: help, prompts, progress, completion and the demo."""
+
+import os
+import re
+import shlex
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import typer
+
+import wellkept
+from tests.support import WELLKEPT, Cli
+from wellkept.cli.main import app, run
+
+
+def commands(group, prefix=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*prefix, name))
+        else:
+            yield (*prefix, name), command
+
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+
+
+def on_terminal(*arguments, typed="", columns=80):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    environment = {**os.environ, "TERM": "xterm", "COLUMNS": str(columns)}
+    with subprocess.Popen([WELLKEPT, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        shown = b""
+        with suppress(OSError):  # How Linux says that the other end has closed.
+            while more := os.read(ours, 65536):
+                shown += more
+    os.close(ours)
+    return re.sub(r"\x1b\[[0-9;]*m", "", shown.decode())
+
+
+@pytest.fixture
+def home():
+    with wellkept.open() as store:
+        yield store.space()
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
+def test_help_has_the_common_options_and_examples_that_parse(words, capfd):
+    assert run([*words, "--help"]) == 0
+    shown = capfd.readouterr().out
+    assert all(option in shown for option in ("--json", "--space", "--run", "--as"))
+    assert not re.search(r"<bool>|\[\[", shown)
+    examples = re.findall(r"^wellkept (.*?)(?: [<>] \S+)?$", COMMANDS[words].help, re.MULTILINE)
+    assert examples
+    for example in map(shlex.split, examples):
+        assert tuple(example[: len(words)]) == words
+        COMMANDS[words].make_context(words[-1], example[len(words) :])
+
+
+def test_the_shell_completes_commands_and_options():
+    def completions(line):
+        asked = {"_WELLKEPT_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return Cli().text(env=os.environ | asked).split()
+
+    assert completions("wellkept conf") == ["confirm"]
+    assert completions("wellkept write --from") == ["--from-file"]
+
+
+@pytest.mark.parametrize(("answer", "left"), [("n\n", 1), ("y\n", 0)])
+def test_erase_asks_first(home, answer, left):
+    home.write("oven", "Preheat.")
+    assert "Go on?" in on_terminal("erase", "oven", typed=answer)
+    assert len(home.list()) == left
+
+
+def test_import_shows_progress_only_on_a_terminal():
+    Path("note.md").write_text("Sift the flour.")
+    assert re.search(r"Importing.*1/1", on_terminal("import", "note.md"))
+    assert Cli().run("import", "note.md").stderr == ""
+
+
+def test_a_list_fits_a_narrow_terminal(home):
+    home.write("equipment/ovens/deck-oven-care.md", "Preheat.", title="How we look after the deck oven " * 3)
+    heading, row = on_terminal("list", columns=76).splitlines()
+    assert heading.split() == ["PATH", "AUTHOR", "TITLE"]
+    assert (len(row), row[-1]) == (76, "…")
+
+
+def test_escapes_in_a_note_are_shown_as_text(quick, acme):
+    text = "Crumbs \x1b]0;title\x07 \x1b[2J \x9b1m \u202e [bold]here[/bold]\rover"
+    acme.owner.write("live", text)
+    acme.bot.write("held", text)
+    for command in ("show live", "search crumbs", "history live", "pending", "brief"):
+        shown = quick.text(*command.split())
+        assert not re.search("[\x1b\x07\x9b\u202e\r]", shown), command
+        assert "[bold]here" in shown
+    assert r"\x1b[2J" in quick.text("show", "live")
+
+
+def test_the_demo_remembers_reviews_recalls_and_undoes_on_a_store_of_its_own(tmp_path):
+    steps = Cli().json("demo")["items"]
+    assert [len(it["result"]["items"]) for it in steps if " search " in it["command"]] == [0, 1, 0]
+    assert not (tmp_path / "home").exists()
