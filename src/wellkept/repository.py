@@ -24,7 +24,7 @@ def identity(repository: Path, depth: int = 0) -> str:
         line.split(" ", 1) for line in _git(repository, "config", "--get-regexp", r"^remote\..*\.url$") if " " in line
     )
     remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
-    if found := _REMOTE.fullmatch(remote):
+    if found := _REMOTE.fullmatch(re.split("[?#]", remote)[0]):  # A query may hold a token.
         return _space_for(found[1] or found[2], found[3])
     if not (common := _git(repository, "rev-parse", "--git-common-dir")):
         raise Unavailable(f"git cannot read {repository}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
@@ -34,7 +34,7 @@ def identity(repository: Path, depth: int = 0) -> str:
         cloned = remote and depth < _DEEPEST_CLONE and ((source / ".git").exists() or (source / "HEAD").exists())
         folder = file.parent.parent if file.parent.name == ".git" else file.parent
         _keep(file, identity(source, depth + 1) if cloned else f"{names.name_from(folder.stem)[:48]}-{uuid4().hex[:8]}")
-    return names.space_name(file.read_text("utf-8").strip())
+    return names.space_name(file.read_text("utf-8", "replace").strip())
 
 
 def _space_for(host: str, path: str) -> str:

@@ -27,7 +27,7 @@ NO_PROJECT = Project("home")
 
 def home() -> Path:
     if chosen := os.environ.get("WELLKEPT_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return _folder(chosen)
     import platformdirs
 
     return platformdirs.user_data_path("wellkept", appauthor=False)
@@ -42,7 +42,7 @@ def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
         return url
     if given is None or "://" in url:
         raise Invalid("a database's address starts with postgresql://. For SQLite, give a folder or set WELLKEPT_HOME.")
-    return Path(url).expanduser().absolute() / STORE_FILE
+    return _folder(url) / STORE_FILE
 
 
 def user() -> str:
@@ -54,7 +54,7 @@ def user() -> str:
 
 def project(folder: Path) -> Project:
     if chosen := os.environ.get("WELLKEPT_SPACE"):
-        return Project(names.space_name(chosen))
+        return Project(_space_in("WELLKEPT_SPACE", chosen))
     root = repository.root(folder)
     for place in [folder, *folder.parents]:
         if (place / CONFIG).is_file():
@@ -77,13 +77,31 @@ def write_config(root: Path, project: Project) -> Path:
     return file
 
 
+def _folder(name: str) -> Path:
+    try:
+        return Path(name).expanduser().absolute()
+    except RuntimeError:
+        raise Invalid(f"the ~ in {name} stands for no home folder here. Give the store's folder in full.") from None
+
+
 def _read_config(file: Path) -> Project:
     try:
         config = {key.lower(): value for key, value in tomllib.loads(file.read_text("utf-8-sig")).items()}
+    except UnicodeDecodeError:
+        raise Invalid(f"{file} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read: {error}. Correct it, or delete it and run `wellkept init`.") from None
-    space = config.get("space")
+    space, review = config.get("space"), config.get("review", False)
     # The file comes with a clone, so it may not point at anyone's own space.
     if not isinstance(space, str) or "@" in space or space == names.ROOT:
         raise Invalid(f'{file} must name a shared space, as in space = "shop". Correct it.')
-    return Project(names.space_name(space), config.get("review") is True)
+    if not isinstance(review, bool):
+        raise Invalid(f"in {file}, review must be true or false, without quotes. Correct it.")
+    return Project(_space_in(file, space), review)
+
+
+def _space_in(source: object, name: str) -> str:
+    try:
+        return names.space_name(name)
+    except Invalid as error:
+        raise Invalid(f"in {source}, {error}") from None

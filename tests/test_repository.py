@@ -1,0 +1,76 @@
+"""Which space a repository gets."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.guards.keys import made_up_key
+from wellkept import settings
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *map(str, arguments)], check=True, capture_output=True)
+
+
+def repository(name, remote=None):
+    git("init", name)
+    git("-C", name, "commit", "--allow-empty", "-m", "Start")
+    if remote:
+        git("-C", name, "remote", "add", "origin", remote)
+    return Path(name)
+
+
+def space(folder):
+    return settings.project(Path(folder).absolute()).space
+
+
+def test_every_spelling_of_a_remote_is_one_space_with_no_credential_in_it():
+    key = made_up_key()
+    repository("till", "unset")
+    for remote in [
+        "https://git.example.com/bakery/till",
+        "https://Git.Example.com/Bakery/Till.git/",
+        f"https://ines:{key}@git.example.com:8443/bakery/till.git",
+        f"https://git.example.com/bakery/till.git?token={key}",
+        "git@git.example.com:bakery/till.git",
+        "ssh://git@git.example.com:2222/bakery/till.git",
+    ]:
+        git("-C", "till", "remote", "set-url", "origin", remote)
+        assert space("till") == "git.example.com/bakery/till", remote
+
+
+def test_look_alike_remotes_and_folders_stay_apart():
+    names = ["x-y/site", "x/y-site", "面包/site", "蛋糕/site", "x/c++", "x/c#", "~x/site", "x/site"]
+    local = [space(repository(f"local/{name}")) for name in names]
+    remote = [space(repository(f"remote/{name}", f"git@git.example.com:{name}.git")) for name in names]
+    assert len({*local, *remote}) == 2 * len(names)
+
+
+@pytest.mark.parametrize("remote", [None, "git@git.example.com:bakery/till.git"])
+def test_subfolders_worktrees_clones_and_renames_agree(remote):
+    first = repository("till", remote)
+    git("-C", first, "worktree", "add", "../branch")
+    git("clone", first, "clone")
+    (first / "src").mkdir()
+    (name,) = {space(it) for it in ("clone", "branch", first / "src", first)}
+    assert space(first.rename("register")) == name
+
+
+def test_first_uses_at_the_same_time_agree():
+    with ThreadPoolExecutor(6) as pool:
+        assert len(set(pool.map(space, [repository("till")] * 6))) == 1
+
+
+def test_a_worktree_can_be_set_apart(cli):
+    git("-C", repository("till"), "worktree", "add", "../trial")
+    cli.text("init", "--space", "trial", cwd="trial")
+    assert cli.json("remember", "Made by the first write.", cwd="till")["space"] == space("till") != "trial"
+    assert cli.json("list", cwd="trial")["items"] == []
+
+
+def test_a_config_above_a_repository_does_not_reach_into_it():
+    settings.write_config(Path.cwd(), settings.Project("outer"))
+    assert space(repository("till")).startswith("till-")
