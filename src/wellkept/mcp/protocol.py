@@ -39,11 +39,15 @@ class Connection:
         self._client = "mcp"
 
     def answer(self, message: object) -> Json | None:
-        """The response to a request. A notification gets none."""
-        if not isinstance(message, dict) or not isinstance(message.get("method", ""), str) or not message:
+        """The response to a request. A notification gets none, and nor does a response."""
+        if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
             return failure(None, ProtocolError(INVALID_REQUEST, "A message is one JSON-RPC object."))
-        if "id" not in message or "method" not in message:
+        if "result" in message or "error" in message or ("method" in message and "id" not in message):
             return None
+        if type(message.get("id")) not in (str, int):
+            return failure(None, ProtocolError(INVALID_REQUEST, "A request's id is a string or a whole number."))
+        if "method" not in message:
+            return failure(message["id"], ProtocolError(INVALID_REQUEST, "A request names its method."))
         try:
             result = self._dispatch(message["method"], _object(message, "params"))
         except ProtocolError as error:

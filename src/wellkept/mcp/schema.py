@@ -36,11 +36,16 @@ def describe(name: str) -> dict[str, Any]:
 
 
 def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Models send a list as its JSON text, or one item in place of it, and null for what they mean to leave out."""
+    """Models send a list as its JSON text or as its one item, digits as a number, and null to leave something out."""
     properties = input_schema(name)["properties"]
     given = {key: value for key, value in arguments.items() if value is not None}
     for key, value in given.items():
-        if isinstance(value, str) and properties.get(key, {}).get("type") == "array":
+        wanted = properties.get(key, {}).get("type")
+        if wanted == "string" and type(value) is int:
+            given[key] = str(value)
+        elif wanted == "array" and isinstance(value, dict):
+            given[key] = [value]
+        elif wanted == "array" and isinstance(value, str):
             given[key] = [value]
             with suppress(ValueError, RecursionError):
                 given[key] = parsed if isinstance(parsed := json.loads(value), list) else [value]

@@ -116,6 +116,7 @@ class Tool:
 
 
 TOOLS = {
+    # It only adds, unless told to overwrite; and unattended clients refuse every call of a destructive tool.
     "remember": Tool(remember),
     "search": Tool(search, read_only=True),
     "read": Tool(read, read_only=True),
