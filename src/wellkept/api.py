@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from wellkept import settings, transfer
 from wellkept.guards.screen import refuse_credentials
@@ -18,17 +18,21 @@ from wellkept.memory import log as _log
 from wellkept.memory import members as _members
 from wellkept.memory import read as _read
 from wellkept.memory import review, runs
+from wellkept.memory import secrets as _secrets
 from wellkept.memory import spaces as _spaces
 from wellkept.memory import undo as _undo
 from wellkept.memory import write as _write
+from wellkept.memory.backend import Backend
 from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Call, Operation, admit_owner
+from wellkept.memory.operation import Call, Operation
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Exported, Report, Written
-from wellkept.store.migrate import open_database
 from wellkept.transfer import Progress
+
+if TYPE_CHECKING:
+    from wellkept.folder.mirror import Mirror
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,13 +45,8 @@ def open(location: str | os.PathLike[str] | None = None) -> "Store":
     then `WELLKEPT_HOME` decide. The operating-system user is the store's owner.
     """
     place = settings.store_location(None if location is None else _place(location))
-    database, user = open_database(place), settings.user()
-    try:
-        admit_owner(database, user)
-    except BaseException:
-        database.close()
-        raise
-    return Store(database, Caller(user))
+    user = settings.user()
+    return Store(Backend(place, settings.key_file(place), user), Caller(user))
 
 
 def _place(given: str | os.PathLike[str]) -> str:
@@ -91,10 +90,14 @@ class Store(Handle):
         With no name it is the space of the working directory, as on the command line, and the first write makes it.
         With `create`, a space that is missing is made now, as a `kind` of space or else as a project.
         """
-        memory = Memory(self._database, replace(self._caller, space=None if name is None else _name(name)))
+        caller = replace(self._caller, space=None if name is None else _name(name))
         if name is None:
             project = settings.project(Path.cwd())
-            return memory._with(project=project.space, project_review=project.review)
+            caller = replace(caller, project=project.space, project_review=project.review)
+        mirror = self._mirror(name or caller.project)
+        memory = Memory(self._backend, caller, mirror.keep_up if mirror else None)
+        if name is None:
+            return memory
         if create:
             self._call(_spaces.create_space, name, kind=kind, exist_ok=True)
         else:
@@ -108,8 +111,17 @@ class Store(Handle):
 
     spaces = _method(_spaces.list_spaces)
 
+    def _mirror(self, space: str | None = None) -> "Mirror | None":
+        """The memory folder of the working directory's repository, if it has one and that is for `space`."""
+        root, project = settings.folder_project(Path.cwd())
+        if root is None or space not in (None, project.space):
+            return None
+        from wellkept.folder.mirror import Mirror
+
+        return Mirror(self._with(project=project.space, project_review=project.review), root)
+
     def close(self) -> None:
-        self._database.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -146,7 +158,7 @@ class Memory(Handle):
         id = self._call(
             runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
         )
-        run = Run(self._database, replace(self._caller, run=id))
+        run = Run(self._backend, replace(self._caller, run=id), self._keep_up)
         try:
             yield run
         finally:
@@ -197,6 +209,9 @@ class Memory(Handle):
     add_member = _method(_members.add_member)
     remove_member = _method(_members.remove_member)
     members = _method(_members.members)
+    set_secret = _method(_secrets.set_secret)
+    delete_secret = _method(_secrets.delete_secret)
+    secrets = _method(_secrets.list_secrets)
 
 
 class Run(Memory):

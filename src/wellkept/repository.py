@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 from uuid import uuid4
 
+from wellkept.files import create_once
 from wellkept.model import names
 from wellkept.model.errors import Unavailable
 
@@ -16,6 +17,18 @@ _DEEPEST_CLONE = 8
 
 def root(folder: Path) -> Path | None:
     return next((place for place in [folder, *folder.parents] if (place / ".git").exists()), None)
+
+
+def head(folder: Path) -> str | None:
+    """The branch that is checked out, or else the commit. It is read at every request, so without starting git."""
+    if (repository := root(folder)) is None:
+        return None
+    directory = repository / ".git"
+    if directory.is_file():  # A worktree or a submodule.
+        directory = repository / directory.read_text("utf-8").removeprefix("gitdir:").strip()
+    found = (directory / "HEAD").read_text("utf-8", "replace").strip()
+    # A repository that keeps its refs in a table has only this placeholder in the file.
+    return " ".join(_git(repository, "branch", "--show-current")) if found.endswith("/.invalid") else found
 
 
 def identity(repository: Path, depth: int = 0) -> str:
@@ -47,16 +60,10 @@ def _space_for(host: str, path: str) -> str:
 
 
 def _keep(file: Path, name: str) -> None:
-    """Write the file whole unless it is there, so that processes that start together agree."""
-    draft = file.with_name(f"{file.name}.{uuid4().hex}")
     try:
-        draft.write_text(f"{name}\n", "utf-8")
-        file.hardlink_to(draft)
-        draft.unlink()
+        create_once(file, f"{name}\n".encode())
     except OSError as error:
-        draft.unlink(missing_ok=True)
-        if not file.exists():
-            raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
+        raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
 
 
 def _git(repository: Path, *arguments: str) -> list[str]:

@@ -3,6 +3,7 @@
 import getpass
 import os
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from wellkept.model.errors import Invalid
 
 STORE_FILE = "wellkept.db"
 CONFIG = Path(".wellkept/config.toml")
+MEMORY_FOLDER = Path(".wellkept/memory")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,8 @@ class Project:
 
     space: str
     review: bool = False
+    folder: bool = False
+    """The space is also kept as Markdown in the repository."""
 
 
 NO_PROJECT = Project("home")
@@ -45,6 +49,17 @@ def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
     return _folder(url) / STORE_FILE
 
 
+def key_file(location: Path | str) -> Path:
+    """The key that secrets are encrypted with. It is never in the database, so it is backed up on its own."""
+    if chosen := os.environ.get("WELLKEPT_SECRETS_KEY_FILE"):
+        return _folder(chosen)
+    return (location.parent if isinstance(location, Path) else home()) / "secrets.key"
+
+
+def runs_folder() -> Path:
+    return home() / "runs"
+
+
 def user() -> str:
     try:
         return names.name_from(getpass.getuser())
@@ -55,26 +70,39 @@ def user() -> str:
 def project(folder: Path) -> Project:
     if chosen := os.environ.get("WELLKEPT_SPACE"):
         return Project(_space_in("WELLKEPT_SPACE", chosen))
+    if place := _configured(folder):
+        return read_config(place)
     root = repository.root(folder)
-    for place in [folder, *folder.parents]:
-        if (place / CONFIG).is_file():
-            return _read_config(place / CONFIG)
-        if place == root:
-            return Project(repository.identity(root))
-    return NO_PROJECT
+    return Project(repository.identity(root)) if root else NO_PROJECT
+
+
+def folder_project(folder: Path) -> tuple[Path | None, Project]:
+    """The root and the settings of a project that keeps its memory as Markdown."""
+    with suppress(Invalid):  # Damaged settings are reported when the space is taken from them.
+        if (place := _configured(folder)) and (found := read_config(place)).folder:
+            return place, found
+    return None, NO_PROJECT
 
 
 def write_config(root: Path, project: Project) -> Path:
     file = root / CONFIG
     review = "review = true  # for a store that does not have the space yet\n" * project.review
+    folder = f"folder = true  # the notes are also kept in {MEMORY_FOLDER.as_posix()}\n" * project.folder
     try:
         file.parent.mkdir(exist_ok=True)
         file.write_text(
-            f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n{review}', "utf-8"
+            f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n{review}{folder}',
+            "utf-8",
         )
     except OSError as error:
         raise Invalid(f"{file} cannot be written: {error.strerror}. Check the folder's permissions.") from None
     return file
+
+
+def _configured(folder: Path) -> Path | None:
+    """The nearest folder with a settings file, within the repository."""
+    nearest = next((it for it in [folder, *folder.parents] if (it / CONFIG).is_file() or (it / ".git").exists()), None)
+    return nearest if nearest and (nearest / CONFIG).is_file() else None
 
 
 def _folder(name: str) -> Path:
@@ -84,20 +112,21 @@ def _folder(name: str) -> Path:
         raise Invalid(f"the ~ in {name} stands for no home folder here. Give the store's folder in full.") from None
 
 
-def _read_config(file: Path) -> Project:
+def read_config(root: Path) -> Project:
+    file = root / CONFIG
     try:
         config = {key.lower(): value for key, value in tomllib.loads(file.read_text("utf-8-sig")).items()}
     except UnicodeDecodeError:
         raise Invalid(f"{file} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read: {error}. Correct it, or delete it and run `wellkept init`.") from None
-    space, review = config.get("space"), config.get("review", False)
+    space, switches = config.get("space"), {key: config.get(key, False) for key in ("review", "folder")}
     # The file comes with a clone, so it may not point at anyone's own space.
     if not isinstance(space, str) or "@" in space or space == names.ROOT:
         raise Invalid(f'{file} must name a shared space, as in space = "shop". Correct it.')
-    if not isinstance(review, bool):
-        raise Invalid(f"in {file}, review must be true or false, without quotes. Correct it.")
-    return Project(_space_in(file, space), review)
+    if wrong := [key for key, value in switches.items() if not isinstance(value, bool)]:
+        raise Invalid(f"in {file}, {wrong[0]} must be true or false, without quotes. Correct it.")
+    return Project(_space_in(file, space), **switches)
 
 
 def _space_in(source: object, name: str) -> str:

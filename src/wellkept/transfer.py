@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from wellkept.formats import export as exporter
 from wellkept.formats import importer
@@ -17,6 +18,7 @@ from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
 from wellkept.model.results import Exported, Note, Outcome, Report
 
+T = TypeVar("T")
 Progress = Callable[[int, int | None], object]
 """Told how many items are done, and of how many if that is known."""
 
@@ -30,7 +32,7 @@ def import_notes(memory: Handle, source: Path, untrusted: bool, progress: Progre
         raise Invalid(f"{source} holds no notes. Give a folder of .md, .mdc, .markdown or .txt files.")
     space, run = memory._call(check_space), None
     outcomes: list[Outcome] = []
-    for page in _pages(importer.read_files(source, files)):
+    for page in pages(importer.read_files(source, files), _size):
         drafts = [item.note for item in page if isinstance(item.note, Draft)]
         report = memory._call(import_drafts, drafts, untrusted=untrusted)
         memory, run, results = memory._with(run=report.run), report.run, iter(report.items)
@@ -68,14 +70,19 @@ def export(memory: Handle, target: Path, progress: Progress | None) -> Exported:
     return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
 
 
-def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
-    page: list[Item] = []
+def pages(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """As many items at a time as one request should carry."""
+    page: list[T] = []
     size = 0
     for item in items:
         page.append(item)
-        size += len(item.note.body) if isinstance(item.note, Draft) else 0
+        size += size_of(item)
         if len(page) == IMPORT_PAGE or size > PAGE_BYTES:
             yield page
             page, size = [], 0
     if page:
         yield page
+
+
+def _size(item: Item) -> int:
+    return len(item.note.body) if isinstance(item.note, Draft) else 0

@@ -41,8 +41,9 @@ def test_a_title_is_the_text_that_its_author_meant(title):
 @pytest.mark.parametrize(
     "text", ["---\nJust a rule above prose.\n---\nMore.", "One.\r\nTwo.\r\n", "# A\n---\nb: c\n---\n"]
 )
-def test_text_without_front_matter_is_kept_exactly(text):
-    assert parse(text) == Draft("note.md", text.encode())
+def test_text_without_front_matter_is_kept_whole_and_its_line_ends_only_if_asked(text):
+    assert parse(text) == Draft("note.md", text.replace("\r\n", "\n").encode())
+    assert markdown.parse(text.encode(), Draft("note.md", b""), exact=True).body == text.encode()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def format_of(file):
 
 
 def test_a_newer_store_is_refused(store, location):
-    with store._database.transaction(write=True) as db:
+    with store._backend.database.transaction(write=True) as db:
         db.execute("UPDATE wellkept_format SET version = 500")
     with pytest.raises(wellkept.Unavailable, match="Upgrade"):
         wellkept.open(location)
@@ -33,7 +33,7 @@ def test_a_newer_store_is_refused(store, location):
 @pytest.mark.parametrize("damage", ["newer", "not a database"])
 def test_a_file_that_cannot_be_opened_is_left_byte_for_byte(tmp_path, damage):
     folder = tmp_path / "store"
-    with wellkept.open(folder) as store, store._database.transaction(write=True) as db:
+    with wellkept.open(folder) as store, store._backend.database.transaction(write=True) as db:
         db.execute("UPDATE wellkept_format SET version = 500")
     if damage != "newer":
         (folder / "wellkept.db").write_text(damage * 100)
@@ -50,7 +50,7 @@ def test_a_migration_applies_whole_or_not_at_all(memory, location, add_migration
         wellkept.open(location)
     # This would fail too, had the first attempt left its table behind.
     add_migration("CREATE TABLE extra (id {id});\n")
-    with wellkept.open(location) as upgraded, upgraded._database.transaction() as db:
+    with wellkept.open(location) as upgraded, upgraded._backend.database.transaction() as db:
         assert upgraded.space("shop").read("note").body == "Kept."
         assert db.all("SELECT * FROM extra") == []
 

@@ -14,7 +14,20 @@ from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 INTERRUPTED = 130
 
 # In the order that help lists them.
-for _module in ("setup", "writing", "reading", "reviewing", "history", "moving", "managing", "serving", "hooking"):
+for _module in (
+    "setup",
+    "demo",
+    "writing",
+    "reading",
+    "reviewing",
+    "history",
+    "running",
+    "moving",
+    "managing",
+    "secrets",
+    "serving",
+    "hooking",
+):
     import_module(f"wellkept.cli.{_module}")
 
 

@@ -71,11 +71,21 @@ def entries(found: Sequence[Entry]) -> str:
         return 'No notes here. Add one with: wellkept remember "…"'
     mixed = len({it.space for it in found}) > 1 or found[0].inherited
     rows = [
-        [it.path, _space(it) * mixed, it.kind, it.author, when(it.updated_at), "(pinned) " * it.pinned + line(it.title)]
+        [
+            it.path,
+            _space(it) * mixed,
+            it.task or "",
+            it.kind,
+            it.author,
+            when(it.updated_at),
+            "(pinned) " * it.pinned + line(it.title),
+        ]
         for it in found
     ]
     return table(
-        ["path", "space", "kind", "author", "updated", "title"], rows, spare=["kind", "updated", "author", "title"]
+        ["path", "space", "task", "kind", "author", "updated", "title"],
+        rows,
+        spare=["kind", "updated", "author", "title"],
     )
 
 

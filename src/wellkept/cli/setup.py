@@ -1,46 +1,31 @@
-"""Commands for getting started."""
+"""Tying a repository to a space."""
 
-import os
-import shlex
-import subprocess
-import sys
-import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
-import typer
 from typer import Option
 
 from wellkept import repository, settings
-from wellkept.cli import terminal
+from wellkept.api import Memory
+from wellkept.cli import render
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.terminal import bold, plain
+from wellkept.memory.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid
+from wellkept.model.results import Report
 
 PANEL = "Set up"
 
-_TOUR = [
-    (
-        "A team makes a space where shared notes pass review, and lets an agent in.",
-        "space create shop --kind workspace",
-    ),
-    ("", "member add helper --role contributor --agent"),
-    ("The agent learns something.", "remember 'Deploys happen on Tuesdays, after 14:00.' --as helper --run monday"),
-    ("No agent finds it yet.", "search 'when do we deploy?' --as helper"),
-    ("A person looks, and confirms it.", "pending"),
-    ("", "confirm deploys-happen-on-tuesdays-after-14-00"),
-    ("Now the next conversation finds it, and starts out knowing it.", "search 'when do we deploy?' --as helper"),
-    ("", "brief --as helper"),
-    ("It was wrong after all. One step takes back everything that the agent's run did.", "undo monday"),
-    ("", "search 'when do we deploy?' --as helper"),
-]
 
-
-@command(PANEL, "init", "init --review --space acme/payments")
+@command(PANEL, "init", "init --review --space acme/payments", "init --folder")
 def init(
     cli: Invocation,
     review: Annotated[bool, Option("--review", help="Agents' shared notes wait until a person confirms them.")] = False,
+    folder: Annotated[
+        bool | None, Option("--folder/--no-folder", help="Also keep the notes as Markdown in .wellkept/memory/.")
+    ] = None,
 ) -> None:
     """Tie this repository to a space, in a file that is safe to commit."""
     root = repository.root(Path.cwd()) or Path.cwd()
@@ -48,40 +33,40 @@ def init(
     name = cli.space or (names.name_from(root.name) if project == settings.NO_PROJECT else project.space)
     if "@" in name or name == names.ROOT:
         raise Invalid("a repository is tied to a shared space. Give --space a name without @.")
-    memory = cli.store.space(name, create=True)
-    space = memory.info()
-    if (review or (project.review and name == project.space)) and not space.policy.review:
+    earlier = settings.read_config(root) if (root / settings.CONFIG).is_file() else project
+    # The folder is left alone until the policy is in place, or its files would skip review.
+    space = cli.store._call(create_space, name, exist_ok=True)
+    memory = Memory(cli.store._backend, replace(cli.store._caller, space=space.name))
+    if (review or (earlier.review and name == earlier.space)) and not space.policy.review:
         space = memory.configure({"review": True})
-    file = settings.write_config(root, settings.Project(space.name, space.policy.review))
-    gate = (
-        "Agents' shared notes wait for review."
-        if space.policy.review
-        else "Notes go live at once; --review holds agents' notes."
-    )
-    cli.show(
-        {"space": space.name, "review": space.policy.review, "config": str(file)},
-        lambda _: (
-            f"{terminal.plain(str(root))} now uses the space {terminal.bold(space.name)}. {gate}\n"
-            f"Commit {settings.CONFIG} to share that choice."
-        ),
-    )
+    folder = earlier.folder if folder is None else folder
+    report = _sync_folder(memory, root, adopt=not space.notes) if folder or earlier.folder else None
+    file = settings.write_config(root, settings.Project(space.name, space.policy.review, folder))
+
+    held = "Agents' shared notes wait for review." if space.policy.review else "Notes go live at once."
+    lines = [f"{plain(str(root))} now uses the space {bold(space.name)}. {held}"]
+    lines += [render.report(report)] if report and report.items else []
+    if folder:
+        lines.append(f"Its notes are also in {settings.MEMORY_FOLDER}, for you to read, edit and commit.")
+    elif earlier.folder:
+        lines.append(f"Its notes are now in the database alone. You can delete {settings.MEMORY_FOLDER}.")
+    lines.append(f"Commit {settings.CONFIG} to share this.")
+    result = {"space": space.name, "review": space.policy.review, "folder": folder, "config": str(file)}
+    cli.show(result | {"items": report.items if report else ()}, lambda _: "\n".join(lines))
 
 
-@command(PANEL, "demo")
-def demo(cli: Invocation) -> None:
-    """Watch remember, review, recall and undo at work, on a scratch store."""
-    steps = []
-    with tempfile.TemporaryDirectory(prefix="wellkept-demo-") as scratch:
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("WELLKEPT_")}
-        environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop"}
-        for story, line in _TOUR:
-            if not cli.json:
-                terminal.print_text(
-                    f"\n{terminal.bold(story)}\n" * bool(story) + terminal.coloured(f"$ wellkept {line}", "cyan")
-                )
-            arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *["--json"] * cli.json]
-            done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
-            steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
-            if done.returncode:
-                raise typer.Exit(done.returncode)
-    cli.show(steps, lambda _: "\nThe scratch store is gone. To begin for real, run `wellkept init` in a repository.")
+def _sync_folder(memory: Memory, root: Path, *, adopt: bool) -> Report:
+    """To `adopt` a clone's notes into an empty space is a reviewer's yes to them, flagged ones aside."""
+    from wellkept.folder.mirror import AUTHOR, Mirror
+
+    report = Mirror(memory, root).sync()
+    if adopt and memory.info().role in ("reviewer", "owner"):
+        unflagged = [it for it in memory.pending() if it.author == AUTHOR and not it.flags]
+        live = (
+            {it.path for it in memory.confirm([f"{it.id}@{it.revision}" for it in unflagged])} if unflagged else set()
+        )
+        report = replace(
+            report, items=tuple(replace(it, status="live") if it.path in live else it for it in report.items)
+        )
+        Mirror(memory, root).sync()
+    return report

@@ -154,4 +154,4 @@ def _from_file(name: str, path: str | None, scope: str | None, agent: str | None
         failure = NotFound if isinstance(error, FileNotFoundError) else Invalid
         raise failure(f"{name} cannot be read: {error.strerror}. Check the path.") from None
     defaults = Draft(path or "", b"") if path or name == "-" else importer.defaults_for(Path(name))
-    return markdown.parse(data, defaults, scope=scope, agent=agent)
+    return markdown.parse(data, defaults, scope=scope, agent=agent, exact=True)

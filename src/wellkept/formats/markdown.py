@@ -31,9 +31,14 @@ def read_bytes(file: BinaryIO) -> bytes:
     return data
 
 
-def parse(data: bytes, defaults: Draft, *, scope: str | None = None, agent: str | None = None) -> Draft:
-    """The note in a file. What its front matter leaves out comes from `defaults`; `scope` and `agent` overrule it."""
-    fields, body = (None, data) if is_raw(defaults.path) else _split(data)
+def parse(
+    data: bytes, defaults: Draft, *, scope: str | None = None, agent: str | None = None, exact: bool = False
+) -> Draft:
+    """The note in a file. What its front matter leaves out comes from `defaults`; `scope` and `agent` overrule it.
+
+    With `exact`, a text that has no front matter keeps its line ends.
+    """
+    fields, body = (None, data) if is_raw(defaults.path) else _split(data, exact)
     given = {field.key.lower(): field for field in fields or []}
     known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
     unknown = None if fields is None else _kept([field for field in fields if field.key.lower() not in known])
@@ -50,7 +55,7 @@ def parse(data: bytes, defaults: Draft, *, scope: str | None = None, agent: str 
     return replace(defaults, body=body, front_matter=unknown, **known)
 
 
-def _split(data: bytes) -> tuple[list[Field] | None, bytes]:
+def _split(data: bytes, exact: bool) -> tuple[list[Field] | None, bytes]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -58,9 +63,9 @@ def _split(data: bytes) -> tuple[list[Field] | None, bytes]:
             "the file is not UTF-8 text; it may be UTF-16, another encoding or binary. "
             "Save it as UTF-8, or keep it as an attachment under files/."
         ) from None
-    # Front matter that was saved with other line ends had them put in its body too. Any other text is kept exactly.
+    # Other line ends are the editor's doing, unless the front matter has plain ones: then they are the note's own.
     fields, body = frontmatter.split(text if text.startswith("---\n") else re.sub(r"\r\n?", "\n", text))
-    return fields, (text if fields is None else body).encode()
+    return fields, (text if exact and fields is None else body).encode()
 
 
 def _kept(fields: list[Field]) -> str:
@@ -81,16 +86,17 @@ def check_scope(scope: str | None, agent: str | None) -> None:
         raise Invalid(f"a note in the scope {SHARED} belongs to no agent. Leave that out, or give the scope {PERSONA}.")
 
 
-def render(note: Note) -> bytes:
+def render(note: Note, *, placed: bool = False) -> bytes:
+    """A `placed` file says where its note goes by where it lies, and not in its front matter."""
     if is_raw(note.path):
         return note.body.encode() if note.data is None else note.data
     slug = paths.slug_of(note.path)
-    fields: dict[str, object] = {"slug": slug} if slug else {"path": note.path}
+    fields: dict[str, object] = {} if placed else {"slug": slug} if slug else {"path": note.path}
     fields |= {"title": note.title, "description": note.description, "kind": note.kind}
     fields |= {"refs": list(note.refs), "pinned": note.pinned}
     optional = {"expires": note.expires and note.expires.isoformat(), "speaker": note.speaker}
     optional["time"] = note.time and note.time.isoformat()
-    if agent := agent_of(note):
+    if not placed and (agent := agent_of(note)):
         optional |= {"scope": PERSONA, "agent": agent}
     if note.state == "pending":
         optional |= {"status": "pending", "proposed_by": note.author}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from wellkept.guards.screen import screen
 from wellkept.memory import limits
 from wellkept.memory.publish import add_revision, check_place, publish, result
+from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
 from wellkept.model import paths
 from wellkept.model.content import Content, check
@@ -50,6 +51,8 @@ class Change:
     reaffirm: bool = True
     approved: tuple[str, ...] = ()
     """Flags that a reviewer accepted when this same text was live before."""
+    flags: tuple[str, ...] = ()
+    """More for a reviewer to know."""
 
 
 def submit(session: Session, change: Change) -> Written:
@@ -58,6 +61,7 @@ def submit(session: Session, change: Change) -> Written:
     state = verdict(session, target, content.path)
     authorise(session, target, content)
     flags = screen(target.live, content, target.space.policy)
+    refuse_secrets(session, content)
     check(content)
     limits.check_size(target.space, content, quarantined=state == "quarantined")
     check_revision(change)
@@ -65,8 +69,7 @@ def submit(session: Session, change: Change) -> Written:
         return leave_unchanged(session, change, target.note, target.current)
     if state == "live":
         refuse_flagged(target.space, [flag for flag in flags if flag not in change.approved])
-    if shrinks_sharply(target.live, content):
-        flags = (*flags, SHRUNK)
+    flags = (*flags, *change.flags, *[SHRUNK] * shrinks_sharply(target.live, content))
     space = session.save(target.space)
     note = target.note or notes.add(session.db, space, content.path)
     if state == "live":

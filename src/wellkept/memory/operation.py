@@ -1,7 +1,7 @@
-"""Declaring an operation once, and running it: every edge goes through here."""
+"""Declaring an operation once: its typed signature checks every call, from every edge."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -9,18 +9,11 @@ from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar
 import msgspec
 
 from wellkept.guards.credentials import mask_credentials
-from wellkept.memory.identity import Caller
 from wellkept.memory.session import Session
-from wellkept.model.errors import Invalid, TooLarge, WellkeptError
-from wellkept.model.names import ROOT
-from wellkept.model.nouns import Role
-from wellkept.store import events, principals, spaces
-from wellkept.store.database import Database
+from wellkept.model.errors import Invalid
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-MAX_BATCH = 50_000
 
 Limit = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
@@ -77,32 +70,3 @@ def reads(function: Callable[Concatenate[Session, P], R]) -> Operation[P, R]:
 
 def writes(function: Callable[Concatenate[Session, P], R]) -> Operation[P, R]:
     return Operation(function, writes=True)
-
-
-def execute(database: Database, caller: Caller, calls: Sequence[Call]) -> list[Any]:
-    """Run calls in one transaction, so that all of them happen or none does."""
-    if len(calls) > MAX_BATCH:
-        raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
-    label = calls[0].operation.function.__name__.partition("_")[0] if len(calls) == 1 else "batch"
-    try:
-        with database.transaction(write=any(call.operation.writes for call in calls)) as db:
-            session = Session(db, caller, label)
-            return [call.operation.function(session, **call.arguments) for call in calls]
-    except UnicodeEncodeError:
-        raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
-    except WellkeptError as error:
-        # A message may quote its input, and the input may have been a key.
-        error.args = (mask_credentials(error.message),)
-        raise
-
-
-def admit_owner(database: Database, user: str) -> None:
-    """Whoever can open the database owns the store, so a user who is new to it is made an owner."""
-    for write in (False, True):
-        with database.transaction(write=write) as db:
-            if principals.find(db, user):
-                return
-            if write:
-                owner = principals.add(db, user, is_agent=False, registered=True)
-                principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
-                events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")

@@ -11,6 +11,7 @@ from wellkept.memory import addresses, limits
 from wellkept.memory.gate import rebased
 from wellkept.memory.operation import reads, writes
 from wellkept.memory.publish import add_revision, publish, result
+from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.content import Content, change_between, check
@@ -135,6 +136,7 @@ def _put_live(
     """A reviewer's yes overrides the flags, and nothing else: credentials and limits are checked again."""
     db, current = session.db, revisions.current(session.db, note)
     screen(None, content, space.policy)
+    refuse_secrets(session, content)
     check(content)
     limits.check_size(space, content)
     if current and (current.content == content or (content.deleted and not note.live)):

@@ -11,14 +11,16 @@ from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import UNSAVED, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
-from wellkept.store import events, runs, spaces
+from wellkept.store import events, runs, secrets, spaces
 from wellkept.store.database import Transaction
 from wellkept.store.revisions import Sight
+from wellkept.store.vault import Vault
 
 
 class Session:
-    def __init__(self, db: Transaction, caller: Caller, label: str) -> None:
+    def __init__(self, db: Transaction, vault: Vault, caller: Caller, label: str) -> None:
         self.db = db
+        self.vault = vault
         self.caller = caller
         self.actor, self.run = identify(db, caller)
         self._label = label
@@ -27,6 +29,11 @@ class Session:
     @property
     def namespace(self) -> str | None:
         return self.run.namespace if self.run else None
+
+    @cached_property
+    def secret_values(self) -> list[str]:
+        """Every secret of the store that this machine's key opens."""
+        return [value.strip() for value in map(self.vault.open, secrets.all_sealed(self.db)) if value]
 
     def writing_run(self) -> Run:
         """The run that this request's writes belong to. A write outside any run is a run of its own."""

@@ -12,7 +12,7 @@ from wellkept.model.policy import Policy, SpaceKind
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A note without its body."""
+    """A note without its body. Under `kv/`, `task` is the namespace of the runs that own its folder."""
 
     id: str
     space: str
@@ -29,6 +29,7 @@ class Entry:
     run: str
     updated_at: datetime
     inherited: bool
+    task: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,3 +220,13 @@ class Member:
     kind: Literal["person", "agent"]
     role: str
     space: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Secret:
+    """That a secret exists. Its value is never shown."""
+
+    name: str
+    space: str
+    author: str
+    updated_at: datetime

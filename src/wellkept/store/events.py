@@ -30,6 +30,12 @@ def add(
     )
 
 
+def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:
+    """Whether anything has happened in these spaces, or to any space or member, which may change a view."""
+    sql = "SELECT 1 FROM events WHERE seq > :seq AND (note IS NULL OR space IN :spaces) LIMIT 1"
+    return db.one(sql, seq=seq, spaces=spaces) is not None
+
+
 def deleted_spaces(db: Transaction) -> list[str]:
     """Names of spaces that are gone, and whose events remain."""
     return db.column("SELECT DISTINCT space FROM events WHERE action = 'space.delete'")

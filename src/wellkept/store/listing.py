@@ -75,12 +75,26 @@ def entries(db: Transaction, selection: Selection, limit: int | None = None) -> 
         **selection.parameters,
     )
     above = lineage(selection.home)[1:]
-    return {row[0]: _entry(row[1:], above) for row in rows}
+    found = {row[0]: _entry(row[1:], above) for row in rows}
+    return found | _with_tasks(db, {id: entry for id, entry in found.items() if entry.path.startswith("kv/")})
 
 
 def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
     return {id: body.decode(errors="replace") for id, body in rows}
+
+
+def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:
+    if not working:
+        return {}
+    sql = "SELECT DISTINCT space, namespace FROM runs WHERE namespace IS NOT NULL"
+    # A run may also write to the kv/ of a space above its own.
+    owned = {(space, namespace) for home, namespace in db.all(sql) for space in lineage(home)}
+    found = {}
+    for id, entry in working.items():
+        folders = lineage(entry.path.removeprefix("kv/"))[1:]
+        found[id] = replace(entry, task=next((it for it in folders if (entry.space, it) in owned), None))
+    return found
 
 
 def _entry(row: Row, above: list[str]) -> Entry:

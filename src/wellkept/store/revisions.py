@@ -82,7 +82,19 @@ def add(
 
 
 def get(db: Transaction, note_id: int, number: int) -> Revision:
-    return _select(db, "v.note_id = :note AND v.number = :number", note=note_id, number=number)[0]
+    found = find(db, note_id, number)
+    assert found is not None
+    return found
+
+
+def find(db: Transaction, note_id: int, number: int) -> Revision | None:
+    return next(iter(_select(db, "v.note_id = :note AND v.number = :number", note=note_id, number=number)), None)
+
+
+def published_with_body(db: Transaction, note: NoteRecord, body: bytes) -> list[Revision]:
+    """Newest first."""
+    condition = "v.note_id = :note AND v.digest = :digest AND v.published IS NOT NULL ORDER BY v.published DESC"
+    return _select(db, condition, note=note.id, digest=digest(body))
 
 
 def current(db: Transaction, note: NoteRecord | None) -> Revision | None:

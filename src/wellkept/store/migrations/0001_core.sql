@@ -40,6 +40,7 @@ CREATE TABLE runs (
     ended_at BIGINT
 );
 CREATE UNIQUE INDEX runs_by_key ON runs (key, launcher_id) WHERE key IS NOT NULL;
+CREATE INDEX runs_by_namespace ON runs (namespace, space) WHERE namespace IS NOT NULL;
 
 -- Every column after last_number repeats something from the current revision, for the sake of an index.
 CREATE TABLE notes (
@@ -114,6 +115,15 @@ CREATE TABLE events (
     detail TEXT NOT NULL
 );
 CREATE INDEX events_by_space ON events (space, seq);
+
+CREATE TABLE secrets (
+    space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
+    name {key} NOT NULL,
+    sealed TEXT NOT NULL,
+    set_by BIGINT NOT NULL REFERENCES principals,
+    set_at BIGINT NOT NULL,
+    PRIMARY KEY (space_id, name)
+);
 
 -- The rest is derived from live revisions, and can be rebuilt.
 

@@ -1,0 +1,51 @@
+"""A tour of the main job, by the real commands."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+
+import msgspec
+import typer
+
+from wellkept.cli import terminal
+from wellkept.cli.app import Invocation, command
+
+PANEL = "Set up"
+
+_TOUR = [
+    (
+        "A team makes a space where shared notes pass review, and lets an agent in.",
+        "space create shop --kind workspace",
+    ),
+    ("", "member add helper --role contributor --agent"),
+    ("The agent learns something.", "remember 'Deploys happen on Tuesdays, after 14:00.' --as helper --run monday"),
+    ("No agent finds it yet.", "search 'when do we deploy?' --as helper"),
+    ("A person looks, and confirms it.", "pending"),
+    ("", "confirm deploys-happen-on-tuesdays-after-14-00"),
+    ("Now the next conversation finds it, and starts out knowing it.", "search 'when do we deploy?' --as helper"),
+    ("", "brief --as helper"),
+    ("It was wrong after all. One step takes back everything that the agent's run did.", "undo monday"),
+    ("", "search 'when do we deploy?' --as helper"),
+]
+
+
+@command(PANEL, "demo")
+def demo(cli: Invocation) -> None:
+    """Watch remember, review, recall and undo at work, on a scratch store."""
+    steps = []
+    with tempfile.TemporaryDirectory(prefix="wellkept-demo-") as scratch:
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("WELLKEPT_")}
+        environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop"}
+        for story, line in _TOUR:
+            if not cli.json:
+                terminal.print_text(
+                    f"\n{terminal.bold(story)}\n" * bool(story) + terminal.coloured(f"$ wellkept {line}", "cyan")
+                )
+            arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *["--json"] * cli.json]
+            done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
+            steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
+            if done.returncode:
+                raise typer.Exit(done.returncode)
+    cli.show(steps, lambda _: "\nThe scratch store is gone. To begin for real, run `wellkept init` in a repository.")

@@ -1,0 +1,141 @@
+"""Commands that give a run its memory as a folder."""
+
+import os
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from wellkept import settings
+from wellkept.cli import render, terminal
+from wellkept.cli.app import Invocation, command
+from wellkept.memory.runs import end_run, start_run
+from wellkept.memory.secrets import reveal_secrets
+from wellkept.model.errors import Invalid, NotFound, WellkeptError
+from wellkept.model.results import Outcome, Report
+
+PANEL = "Runs"
+
+Agent = Annotated[str | None, Option(metavar="NAME", help="Act as this agent. Without it, the run is yours.")]
+Namespace = Annotated[str | None, Option(metavar="NAME", help="Confine the run's kv/ writes to kv/NAME/.")]
+Attach = Annotated[list[str] | None, Option(metavar="SPACE", help="Add a space to the run's view.")]
+Untrusted = Annotated[bool, Option("--untrusted", help="Quarantine all that the run writes.")]
+
+
+@command(PANEL, "run --agent helper -- claude", "run --namespace task-42 --secret DEPLOY_TOKEN -- ./release.sh")
+def run(
+    cli: Invocation,
+    program: Annotated[list[str], Argument(metavar="-- COMMAND...", help="What to run.")],
+    agent: Agent = None,
+    namespace: Namespace = None,
+    attach: Attach = None,
+    untrusted: Untrusted = False,
+    secret: Annotated[list[str] | None, Option(metavar="NAME", help="Put this secret in its environment.")] = None,
+) -> None:
+    """Run a command with memory as a folder, named in WELLKEPT_FOLDER, and pass on its exit status."""
+    from wellkept.folder import checkout, launch
+
+    if shutil.which(program[0]) is None:
+        raise NotFound(f"there is no program {program[0]}. Check its name, and that it can be executed.")
+    memory = cli.memory
+    secrets = memory._call(reveal_secrets, secret) if secret else {}
+    label = Path(program[0]).name
+    with memory.run(agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted) as started:
+        root = settings.runs_folder() / started.id
+        with launch.claimed(root):
+            folder = checkout.create(started, root)
+            names = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
+            status, filed = launch.launch(folder, program, secrets | names)
+            try:
+                filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
+            except WellkeptError as error:
+                terminal.print_text(f"wellkept: {terminal.plain(error.message)}", err=True)
+    report = Report(run=started.id, items=tuple({(it.space, it.path): it for it in filed}.values()))
+    kept = str(root) if root.exists() else None
+    if cli.json:
+        terminal.print_json({**asdict(report), "exit_status": status, "folder": kept})
+    elif report.items or kept:
+        left = f"\nFiles that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}" * bool(kept)
+        terminal.print_text(render.report(report) + terminal.plain(left), err=True)
+    raise typer.Exit(status)
+
+
+@command(PANEL, "checkout /tmp/memory", "checkout memory --agent helper --namespace task-42", name="checkout")
+def check_out(
+    cli: Invocation,
+    directory: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    agent: Agent = None,
+    namespace: Namespace = None,
+    attach: Attach = None,
+    untrusted: Untrusted = False,
+) -> None:
+    """Start a run, and put its view in a folder. `sync` files what you change there."""
+    from wellkept.folder import checkout
+
+    memory, root = cli.memory, directory.absolute()
+    checkout.check_empty(root)
+    id = memory._call(
+        start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
+    )
+    state = checkout.create(memory._with(run=id), root).state
+    cli.show(
+        checkout.CheckedOut(run=id, space=state.home, folder=str(root), notes=len(state.files)),
+        lambda it: (
+            terminal.plain(f"Checked out {terminal.counted(it.notes, 'note')} to {it.folder}, as run {it.run}.\n")
+            + terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
+        ),
+    )
+
+
+@command(PANEL, "sync-drafts", name="sync-drafts")
+@command(PANEL, "sync /tmp/memory", "sync")
+def sync(
+    cli: Invocation,
+    directory: Annotated[Path | None, Argument(metavar="[DIR]", help="By default this run's, or this one.")] = None,
+) -> None:
+    """File what changed in a folder, and bring it up to date.
+
+    Outside one, it syncs the repository's memory folder and what crashed runs left behind.
+    """
+    from wellkept.folder import checkout, launch
+
+    reports = []
+    if root := directory or _folder_here():
+        folder = checkout.reopen(cli.store, root.absolute())
+        with folder.locked():
+            reports.append(folder.exchange())
+    else:
+        mirror = cli.store._mirror()
+        reports += [mirror.sync()] if mirror else []
+        for root in launch.abandoned(settings.runs_folder()):
+            reports.append(launch.finish(folder := checkout.reopen(cli.store, root)))
+            folder.memory._call(end_run)
+    if not reports:
+        raise NotFound("there is no folder to sync here. Name one, or make one with: wellkept checkout DIR")
+    items: tuple[Outcome, ...] = tuple(item for report in reports for item in report.items)
+    report = Report(run=reports[-1].run, items=items)
+    cli.show(report, render.report, failed=bool(report.refused))
+
+
+@command(PANEL, "fetch files/schema.pdf", "fetch chat/support-17")
+def fetch(
+    cli: Invocation, path: Annotated[str, Argument(metavar="PATH", help="A note, or a prefix such as a thread.")]
+) -> None:
+    """Bring an attachment or a conversation into the run's folder."""
+    from wellkept.folder import checkout
+
+    if not (root := _folder_here()):
+        raise Invalid("fetch works inside `wellkept run` or a checked-out folder. Elsewhere, use `show --raw`.")
+    fetched = checkout.fetch(checkout.reopen(cli.store, root), path)
+    items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
+    cli.show(items, lambda _: terminal.plain("\n".join(item["file"] for item in items)))
+
+
+def _folder_here() -> Path | None:
+    from wellkept.folder import checkout
+
+    named = os.environ.get("WELLKEPT_FOLDER")
+    return checkout.around(Path.cwd()) or (Path(named) if named else None)

@@ -1,0 +1,60 @@
+"""Running operations on a database that this process has opened."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wellkept.guards.credentials import mask_credentials
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call
+from wellkept.memory.session import Session
+from wellkept.model.errors import Invalid, TooLarge, WellkeptError
+from wellkept.model.names import ROOT
+from wellkept.model.nouns import Role
+from wellkept.store import events, principals, spaces
+from wellkept.store.migrate import open_database
+from wellkept.store.vault import Vault
+
+MAX_BATCH = 50_000
+
+
+class Backend:
+    def __init__(self, location: Path | str, key_file: Path, owner: str) -> None:
+        self.location = str(location)
+        self.vault = Vault(key_file)
+        self.database = open_database(location)
+        try:
+            self._admit(owner)
+        except BaseException:
+            self.close()
+            raise
+
+    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
+        """Run calls in one transaction, so that all of them happen or none does."""
+        if len(calls) > MAX_BATCH:
+            raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
+        label = calls[0].operation.function.__name__.partition("_")[0] if len(calls) == 1 else "batch"
+        try:
+            with self.database.transaction(write=any(call.operation.writes for call in calls)) as db:
+                session = Session(db, self.vault, caller, label)
+                return [call.operation.function(session, **call.arguments) for call in calls]
+        except UnicodeEncodeError:
+            raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
+        except WellkeptError as error:
+            # A message may quote its input, and the input may have been a key.
+            error.args = (mask_credentials(error.message),)
+            raise
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _admit(self, user: str) -> None:
+        """Whoever can open the database owns the store, so a user who is new to it is made an owner."""
+        for write in (False, True):
+            with self.database.transaction(write=write) as db:
+                if principals.find(db, user):
+                    return
+                if write:
+                    owner = principals.add(db, user, is_agent=False, registered=True)
+                    principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
+                    events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")

@@ -1,0 +1,240 @@
+"""The store's side of a folder: what belongs in it, and a three-way filing of each file that changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wellkept.guards.screen import screen
+from wellkept.memory import addresses
+from wellkept.memory.gate import Change, Target, aim, starting_point, submit
+from wellkept.memory.operation import reads, writes
+from wellkept.memory.outcomes import outcome_of, refusal
+from wellkept.memory.read import as_note
+from wellkept.memory.review import close
+from wellkept.memory.secrets import refuse_secrets
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft
+from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
+from wellkept.model.nouns import NoteRecord, Revision, Role, State
+from wellkept.model.results import Entry, Note, Outcome, Written
+from wellkept.model.text import merge
+from wellkept.store import events, feed, listing, notes, revisions
+from wellkept.store.listing import Selection
+
+WHOLE = ("knowledge", "soul", "kv")
+INDEXED = ("chat", "files")
+INDEX_LENGTH = 1000
+CONFLICT = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """One revision of one note."""
+
+    id: str
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What has become of a revision that was held."""
+
+    stamp: Stamp
+    state: State
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    store: str
+    """Differs for any other store, and for a space that was deleted and made again."""
+    cursor: int
+    home: str
+    spaces: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    indexed: tuple[Entry, ...]
+    """The newest notes of the sections that a folder only lists."""
+    decisions: tuple[Decision, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileChange:
+    space: str
+    draft: Draft
+    base: Stamp | None = None
+    """What the file was made from. Without it, the file clashes with a note that says something else."""
+    held: int | None = None
+    deleted: bool = False
+    moved: bool = False
+    overwrite: bool = False
+    """With no base, take the note as it is now for one."""
+    unless_known: bool = False
+    """Text that the note has had before is an old copy, not an edit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    outcome: Outcome
+    stamp: Stamp | None = None
+    """The revision that the change made, or that made it needless."""
+    base: int | None = None
+    """The revision that says what the file says, if one does. A merge says more."""
+
+
+@reads
+def survey(
+    session: Session, after: int | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
+) -> Survey | None:
+    """What a folder of this view should hold, or None if nothing has happened to it since the event `after`."""
+    db, home, actor = session.db, session.home, session.actor
+    own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
+    places = list(
+        dict.fromkeys([home.name, *(space.name for space in session.view), *own[: 1 + actor.principal.is_agent]])
+    )
+    if after is not None and not events.any_since(db, after, places):
+        return None
+    view = Selection([space.id for space in session.view], home.name)
+    ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
+    selections = [*(replace(view, section=section) for section in WHOLE), replace(view, ids=ids)]
+    lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
+    return Survey(
+        store=_identity(session),
+        cursor=feed.newest(db),
+        home=home.name,
+        spaces=tuple(places),
+        entries=tuple(entry for selection in selections for entry in listing.entries(db, selection).values()),
+        indexed=tuple(entry for entries in lists for entry in entries.values()),
+        decisions=tuple(decision for stamp in held if (decision := _decision(session, stamp))),
+    )
+
+
+@writes
+def adopt_space(session: Session) -> None:
+    """Make the space if it is new, so that a folder has something to be in step with."""
+    session.enter(Role.HEIR, session.home, "read")
+    session.save(session.home)
+
+
+@reads
+def identify_space(session: Session) -> str | None:
+    """The `store` of a survey, if the space exists."""
+    session.enter(Role.HEIR, session.home, "read")
+    return _identity(session) if session.home.id else None
+
+
+@reads
+def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
+    """Live notes, whole, without any that the credential guard would refuse today."""
+    found = []
+    for id in ids:
+        for space, note in addresses.with_id(session, id):
+            session.enter(Role.HEIR, space, "read")
+            if note.live and (current := revisions.current(session.db, note)):
+                try:
+                    screen(None, current.content, space.policy)
+                    refuse_secrets(session, current.content)
+                except WellkeptError:
+                    continue
+                found.append(as_note(session, current))
+    return found
+
+
+@writes
+def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
+    """File each change through the gate. One that is refused or clashes does not stop the rest."""
+    run, results = session.writing_run(), []
+    for change in changes:
+        try:
+            with session.step():
+                results.append(_file(session, change))
+        except WellkeptError as error:
+            results.append(Filed(refusal(change.space, change.draft.path, error)))
+    return run.uuid, results
+
+
+def _identity(session: Session) -> str:
+    return f"{session.actor.launcher.uuid}:{session.home.id}"
+
+
+def _file(session: Session, change: FileChange) -> Filed:
+    target, path = _target(session, change)
+    if target.untrusted and not change.deleted:
+        content = change.draft.over(replace(target.live or Content(path), path=path))
+        return _filed(submit(session, Change(target, content)), exact=False)
+    base = _visible(session, target, change.base.revision) if change.base else None
+    if change.deleted:
+        return _delete(session, target, base, change.held)
+    ours = starting_point(session, target)
+    started_from = base.content if base else ours if change.overwrite else None
+    theirs = change.draft.over(replace(started_from or ours or Content(path), path=path))
+    if change.unless_known and target.current and (known := _said_before(session, target, change.draft)):
+        return Filed(_unchanged(target), Stamp(known.note, target.current.number), known.number)
+    mine = next((draft for draft in target.held if draft.number == change.held), None)
+    if ours is None and not (base and base.published):
+        started_from = None
+    merged = None if mine and CONFLICT in mine.flags else merge(started_from, ours, theirs)
+    if merged:
+        return _filed(submit(session, Change(target, merged, reaffirm=False)), exact=merged == theirs)
+    # The other side stays where it is, even if it is a proposal by the same author from another folder.
+    beside = replace(target, propose=True, held=(mine,) if mine else ())
+    written = submit(session, Change(beside, theirs, reaffirm=False, flags=(CONFLICT,)))
+    reason = "the note changed in the same place meanwhile. This version waits in `wellkept pending`, beside the other."
+    filed = _filed(written, exact=True)
+    return replace(filed, outcome=replace(filed.outcome, status="conflict", reason=reason)) if written.change else filed
+
+
+def _target(session: Session, change: FileChange) -> tuple[Target, str]:
+    """The note that a file stands for, and the path that it should have afterwards."""
+    space = session.space(change.space)
+    if space.name in names.lineage(session.home.name)[1:]:
+        raise Forbidden(f"it is inherited from {space.name} and read-only here. Write it with --space {space.name}.")
+    path = paths.in_namespace(paths.normalise(change.draft.path), session.namespace)
+    if paths.section_of(path) == "untrusted":
+        raise Invalid("untrusted/ is never part of a folder. Use `wellkept write --untrusted`.")
+    note: NoteRecord | None
+    if change.base is None:
+        note = notes.at(session.db, space, path)
+    elif not (note := next((it for it in notes.with_id(session.db, change.base.id) if it.space_id == space.id), None)):
+        raise NotFound("its note was erased, and an old copy does not bring it back. Delete the file.")
+    target = aim(session, space, note.key if note else path, note, propose=change.draft.propose and space.policy.review)
+    existing = None if change.moved else starting_point(session, target)
+    return target, existing.path if existing else path
+
+
+def _delete(session: Session, target: Target, base: Revision | None, held: int | None) -> Filed:
+    if target.live is None:
+        draft = next((it for it in target.held if it.number == held and not it.untrusted), None)
+        return Filed(outcome_of(close(session, target.space, draft, "withdrawn")) if draft else _unchanged(target))
+    if base is None or base.content not in (target.live, starting_point(session, target)):
+        reason = "the note has changed since, so it was not deleted. Delete the file again if you still mean it."
+        return Filed(replace(_unchanged(target), status="conflict", reason=reason))
+    return _filed(submit(session, Change(target, target.live.tombstone())), exact=False)
+
+
+def _said_before(session: Session, target: Target, draft: Draft) -> Revision | None:
+    assert target.note is not None
+    published = revisions.published_with_body(session.db, target.note, draft.body)
+    return next((it for it in published if draft.over(it.content) == it.content), None)
+
+
+def _visible(session: Session, target: Target, number: int) -> Revision | None:
+    assert target.note is not None
+    return next(
+        iter(revisions.of_note(session.db, target.note, session.sight([target.space]), limit=1, number=number)), None
+    )
+
+
+def _decision(session: Session, stamp: Stamp) -> Decision | None:
+    for _, note in addresses.with_id(session, stamp.id):
+        revision = revisions.find(session.db, note.id, stamp.revision)
+        if revision and session.actor.wrote(revision):
+            return Decision(stamp, revision.state, revision.reason)
+    return None
+
+
+def _filed(written: Written, *, exact: bool) -> Filed:
+    return Filed(outcome_of(written), Stamp(written.id, written.revision), written.revision if exact else None)
+
+
+def _unchanged(target: Target) -> Outcome:
+    return Outcome(space=target.space.name, path=target.live.path if target.live else target.path, status="unchanged")

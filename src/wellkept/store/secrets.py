@@ -1,0 +1,36 @@
+"""Secrets, as the vault sealed them."""
+
+from wellkept.model.nouns import Principal, Space
+from wellkept.model.results import Secret
+from wellkept.model.times import now
+from wellkept.store.database import Transaction, moment
+
+
+def put(db: Transaction, space: Space, name: str, sealed: str, by: Principal) -> None:
+    remove(db, space, name)
+    db.insert("secrets", returning="space_id", space_id=space.id, name=name, sealed=sealed, set_by=by.id, set_at=now())
+
+
+def remove(db: Transaction, space: Space, name: str) -> None:
+    db.execute("DELETE FROM secrets WHERE space_id = :space AND name = :name", space=space.id, name=name)
+
+
+def sealed(db: Transaction, space: Space, name: str) -> str | None:
+    found: str | None = db.value(
+        "SELECT sealed FROM secrets WHERE space_id = :space AND name = :name", space=space.id, name=name
+    )
+    return found
+
+
+def all_sealed(db: Transaction) -> list[str]:
+    return db.column("SELECT sealed FROM secrets")
+
+
+def described(db: Transaction, spaces: list[str]) -> list[Secret]:
+    rows = db.all(
+        """SELECT x.name, s.name, p.name, x.set_at
+        FROM secrets x JOIN spaces s ON s.id = x.space_id JOIN principals p ON p.id = x.set_by
+        WHERE s.name IN :spaces ORDER BY x.name, s.name""",
+        spaces=spaces,
+    )
+    return [Secret(name=name, space=space, author=by, updated_at=moment(at)) for name, space, by, at in rows]
