@@ -3,13 +3,7 @@
 CAPS = {"claude": 10_000, "codex": 9_900, "gemini": 60_000, "pi": 60_000}
 """The bytes of context that reach the model whole from one hook."""
 
-_MCP_NAMES = {
-    "claude-code": "claude",
-    "codex-mcp-client": "codex",
-    "gemini-cli-mcp-client": "gemini",
-    "gemini-cli": "gemini",
-    "pi-coding-agent": "pi",
-}
+_MCP_NAMES = {"claude-code": "claude", "codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
 
 
 def agent_for(client: str) -> str:

@@ -33,8 +33,7 @@ class Conversation:
         self.file = os.path.join(_folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
 
     def __enter__(self) -> State:
-        os.makedirs(home(), mode=0o700, exist_ok=True)
-        os.makedirs(os.path.dirname(self.file), mode=0o700, exist_ok=True)
+        make_folder()
         self._stream = open(os.open(self.file, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
         _lock(self._stream.fileno())
         self._saved = self._stream.read()
@@ -49,17 +48,22 @@ class Conversation:
                 stream.truncate()
 
 
-def surrounding() -> tuple[str, str] | None:
-    """The agent and the run's key of the conversation that started this process, if its hooks use this home.
+def surrounding() -> dict[str, str]:
+    """By agent, the run's key of each conversation that this process was started from, if its hooks use this home.
 
-    A client's variable alone proves nothing: a test suite that an agent runs inherits it too.
+    A client's variable alone proves nothing: a test suite that an agent runs inherits it too. Where one agent has
+    started another, the inner one comes first, since it was heard from last.
     """
     keys = [run_key(agent, id) for agent, name in _VARIABLES.items() if (id := os.environ.get(name))]
     keys += filter(None, [os.environ.get("WELLKEPT_CONVERSATION")])
-    recorded = [key for key in keys if os.path.isfile(Conversation(key).file)]
-    # Where one agent has started another, the inner one is the one that was heard from last.
-    key = max(recorded, key=lambda key: os.path.getmtime(Conversation(key).file), default=None)
-    return (key.partition(":")[0], key) if key else None
+    recorded = [it for it in map(Conversation, keys) if os.path.isfile(it.file)]
+    recorded.sort(key=lambda it: os.path.getmtime(it.file), reverse=True)
+    return {it.key.partition(":")[0]: it.key for it in recorded}
+
+
+def make_folder() -> None:
+    for folder in (home(), _folder()):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
 def prune() -> None:

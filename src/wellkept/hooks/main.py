@@ -6,12 +6,10 @@ import os
 import sys
 import time
 
-from wellkept.hooks.clients import run_key
-from wellkept.hooks.conversation import Conversation, State, home
-from wellkept.hooks.event import END, START, TOOL, Event
+from wellkept.hooks.event import END, TOOL, Event
 from wellkept.hooks.options import BadInput, Options
 from wellkept.hooks.outage import Outage
-from wellkept.store import peek
+from wellkept.hooks.triage import context_for
 
 DEADLINE = 1.7
 """Seconds of work, which leaves Python time to start and stop within two."""
@@ -43,11 +41,11 @@ class _Hook:
         if event.moment is None:
             return ""
         # Before the options are checked, so that wrong ones too are reported once.
-        self._outage = outage = Outage(Conversation(event.conversation).file)
+        self._outage = outage = Outage(event.conversation)
         options = Options(arguments)
         if event.moment == TOOL and outage.pauses():
             return ""
-        text = _context(options, event, Conversation(run_key(options.agent, event.conversation), event.subagent))
+        text = context_for(options, event)
         outage.end()
         return text
 
@@ -56,9 +54,12 @@ class _Hook:
         self.give_up("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
 
     def give_up(self, reason: str, *, timed_out: bool = False) -> None:
-        is_news = self._outage is None or self._outage.record(timed_out=timed_out)
         after_tool = self._event is not None and self._event.moment == TOOL
-        self.say(_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else "")
+        is_news = True
+        try:
+            is_news = self._outage is None or self._outage.record(timed_out=timed_out)
+        finally:
+            self.say(_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else "")
 
     def say(self, text: str) -> None:
         """The first thread to get here answers and ends the process, whatever the other is waiting for."""
@@ -68,37 +69,6 @@ class _Hook:
             sys.stdout.flush()
         finally:
             os._exit(0)
-
-
-def _context(options: Options, event: Event, conversation: Conversation) -> str:
-    if event.moment == START:
-        with conversation as state:
-            state.needs_brief = True  # Saved first, so that the next prompt makes up for a start that fails.
-    scope = [event.cwd, options.space, options.acting_as, options.run, os.environ.get("WELLKEPT_SPACE")]
-    if event.moment == TOOL and not (os.environ.get("WELLKEPT_DATABASE_URL") or os.environ.get("WELLKEPT_SERVER")):
-        # Parallel hooks wait here while the first loads the core, and then find nothing left to say.
-        with conversation as state:
-            if state.scope == scope and _skip_ahead(state, event):
-                return ""
-            from wellkept.hooks.respond import Responder
-
-            with Responder(options, event, conversation.key) as responder:
-                state.scope = scope
-                return responder.respond(state)
-    from wellkept.hooks.respond import Responder
-
-    with Responder(options, event, conversation.key) as responder, conversation as state:
-        state.scope = scope
-        return responder.respond(state)
-
-
-def _skip_ahead(state: State, event: Event) -> bool:
-    """Move the cursor to the newest event, if the SQLite file shows that there is nothing to say."""
-    if state.cursor is None:
-        return False
-    newest = peek.quiet_until(os.path.join(home(), "wellkept.db"), state.cursor, state.spaces, event.files, state.shown)
-    state.cursor = state.cursor if newest is None else newest
-    return newest is not None
 
 
 def _reply(event: Event | None, text: str) -> dict[str, object]:

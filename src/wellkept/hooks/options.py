@@ -28,3 +28,7 @@ class Options:
         self.acting_as = values.get("--as")
         self.run = values.get("--run") or os.environ.get("WELLKEPT_RUN") or None
         """A run that encloses the conversation, and takes the place of its own."""
+
+    def scope(self, cwd: str) -> list[str | None]:
+        """All that decides which spaces are in view, besides the store itself."""
+        return [cwd, self.space, self.acting_as, self.run, os.environ.get("WELLKEPT_SPACE")]

@@ -3,27 +3,28 @@
 import os
 import time
 
+from wellkept.hooks.conversation import Conversation, make_folder
+
 PAUSE = 30
 """Seconds for which tool hooks leave alone a store that has kept them waiting again."""
 
 
 class Outage:
-    def __init__(self, conversation_file: str) -> None:
-        self._mark = f"{conversation_file}.down"
+    def __init__(self, conversation: str) -> None:
+        self._mark = f"{Conversation(conversation).file}.down"
 
     def record(self, *, timed_out: bool) -> bool:
-        """Whether this is news."""
+        """Whether this is news, as it always is where no mark can be kept."""
         try:
-            os.makedirs(os.path.dirname(self._mark), mode=0o700, exist_ok=True)
-            if not (timed_out and os.path.exists(self._mark)):
-                open(self._mark, "x").close()
+            make_folder()
+            with open(self._mark, "x"):
                 return True
+        except OSError:
+            if not os.path.exists(self._mark):
+                return True
+        if timed_out:
             with open(self._mark, "w") as mark:
                 mark.write("timed out again")
-        except FileExistsError:
-            return not os.path.exists(self._mark)
-        except OSError:
-            return True
         return False
 
     def pauses(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Self
 
 from wellkept import api
 from wellkept.hooks import conversation, transcript, wording
-from wellkept.hooks.clients import CAPS
+from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
 from wellkept.hooks.options import Options
@@ -15,17 +15,17 @@ _BESIDE_THE_BRIEF = wording.NOTICES_SIZE + context.RECALL_SIZE + 600
 
 
 class Responder:
-    def __init__(self, options: Options, event: Event, key: str) -> None:
+    def __init__(self, options: Options, event: Event) -> None:
         self._options = options
         self._event = event
-        self._key = key
 
     def __enter__(self) -> Self:
         options = self._options
         self._store = store = api.open()
         store = store if options.acting_as is None else store.acting_as(options.acting_as)
-        os.chdir(self._event.cwd)
-        self._memory = store._with(agent=options.agent, run=options.run or self._key).space(options.space)
+        os.chdir(self._event.cwd)  # The working directory gives the space.
+        run = options.run or run_key(options.agent, self._event.conversation)
+        self._memory = store._with(agent=options.agent, run=run).space(options.space)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -35,7 +35,7 @@ class Responder:
         event = self._event
         # The cursor is read first, so that a change made meanwhile is told twice rather than never.
         news = self._memory._call(context.news, None if event.moment in (START, END) else state.cursor)
-        state.spaces = list(news.spaces)
+        state.spaces, state.scope = list(news.spaces), self._options.scope(event.cwd)
         if event.moment not in (START, END) or state.cursor is None:
             state.cursor = news.cursor
         if event.moment == END and news.run and not self._options.run:

@@ -37,6 +37,9 @@ def _apply(line: str, messages: dict[str, Any]) -> None:
         case {"$set": {"messages": list(whole)}} | {"messages": list(whole)}:
             messages.clear()
             messages.update((str(it.get("id")), it) for it in whole if isinstance(it, dict))
+        case {"$patch": {"removeIds": list(ids)}}:
+            for id in ids:
+                messages.pop(str(id), None)
         case {"$rewindTo": str(id)}:
             while id in messages:
                 messages.popitem()

@@ -10,7 +10,7 @@ from wellkept.memory.session import Session
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.recall import clear
-from wellkept.store import feed, listing
+from wellkept.store import feed, listing, notes
 from wellkept.store.listing import Selection
 
 MAX_NOTICES = 8
@@ -80,23 +80,22 @@ def opening(session: Session, *, cap: int, tools: bool = True) -> Passage:
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
     """The few notes that clearly match a prompt, by keywords alone, and usually none."""
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
-    matches = clear.matches(session.db, _in_view(session), prompt)[:PROMPT_NOTES]
-    return _passage(session, [(hit, text, hit.snippet) for hit, text in matches if hit.id not in skip])
+    hits = clear.matches(session.db, _knowledge(session), prompt)[:PROMPT_NOTES]
+    return _passage(session, [(hit, hit.snippet) for hit in hits if hit.id not in skip])
 
 
 @reads
 def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
     """The newest notes whose `file:` refs cover any of these paths from the repository's root."""
-    db, selection = session.db, _in_view(session)
+    db, selection = session.db, _knowledge(session)
     refs = {ref for file in files for ref in listing.with_ref(db, selection, f"file:{file}").refs or ()}
     entries = listing.entries(db, replace(selection, refs=list(refs)), len(skip) + FILE_NOTES) if refs else {}
-    ids = [id for id, entry in entries.items() if entry.id not in skip][:FILE_NOTES]
-    texts = listing.texts(db, [id for id in ids if entries[id].size <= RECALL_SIZE])
-    return _passage(session, [(entries[id], texts.get(id, ""), "") for id in ids])
+    return _passage(session, [(entry, "") for entry in entries.values() if entry.id not in skip][:FILE_NOTES])
 
 
-def _in_view(session: Session) -> Selection:
-    return Selection([space.id for space in session.view], session.home.name, current=True)
+def _knowledge(session: Session) -> Selection:
+    """Working state, logs and attachments skip review, so they must not be a way into an agent's context."""
+    return Selection([space.id for space in session.view], session.home.name, section="knowledge", current=True)
 
 
 def _notice(published: feed.Published, home: str) -> Notice:
@@ -110,16 +109,22 @@ def _notice(published: feed.Published, home: str) -> Notice:
     )
 
 
-def _passage(session: Session, notes: Iterable[tuple[Entry, str, str]]) -> Passage:
+def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
     """A line for each note while there is room, and then its whole text, or else its excerpt, where that fits."""
-    room, lines, texts = RECALL_SIZE, {}, {}
-    for entry, *choices in notes:
+    room, chosen = RECALL_SIZE, list[tuple[Entry, str, str]]()
+    for entry, excerpt in found:
         line = briefs.summary(entry, session.home.name)
-        if len(line.encode()) <= room or not lines:
-            lines[entry.id], texts[entry.id] = line, choices
+        if len(line.encode()) <= room or not chosen:
+            chosen.append((entry, line, excerpt))
             room -= len(line.encode())
-    for id, choices in texts.items():
-        quoted = next((it for it in map(briefs.quote, choices) if it and len(it.encode()) <= room), "")
-        lines[id] += quoted
+    text = ""
+    for entry, line, excerpt in chosen:
+        choices = map(briefs.quote, [_text(session, entry) if entry.size <= room else "", excerpt])
+        quoted = next((it for it in choices if 0 < len(it.encode()) <= room), "")
+        text += line + quoted
         room -= len(quoted.encode())
-    return Passage(text="".join(lines.values()), notes=tuple(lines))
+    return Passage(text=text, notes=tuple(entry.id for entry, *_ in chosen))
+
+
+def _text(session: Session, entry: Entry) -> str:
+    return "".join(listing.texts(session.db, [note.id for note in notes.with_id(session.db, entry.id)]).values())

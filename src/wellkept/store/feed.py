@@ -40,5 +40,8 @@ def since(
         run=except_by.id if except_by else 0,
         limit=limit,
     )
-    found = [Published(*row[1:4], reviewed=bool(row[4]), undone=bool(row[5])) for row in rows]
+    found = [
+        Published(space, path, change, bool(reviewed), bool(undone))
+        for _, space, path, change, reviewed, undone in rows
+    ]
     return found, rows[0][0] if rows else 0

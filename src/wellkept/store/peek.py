@@ -37,7 +37,7 @@ def _covers(db: sqlite3.Connection, spaces: list[str], files: list[str], shown: 
 
     within = f"r.space_id IN (SELECT id FROM spaces WHERE name IN ({_marks(spaces)}))"
     notes = f"""SELECT n.uuid FROM refs r JOIN notes n ON n.id = r.note_id
-        WHERE {within} AND r.ref = ? AND (n.expires IS NULL OR n.expires > ?)"""
+        WHERE {within} AND r.ref = ? AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > ?)"""
     refs = db.execute(f"SELECT DISTINCT ref FROM refs r WHERE {within} AND ref >= 'file:' AND ref < 'file;'", spaces)
     return any(
         note not in shown
