@@ -1,4 +1,4 @@
-"""LoCoMo (Maharana et al., 2024), whose questions and evidence its authors' annotators labelled, at the level of turns."""
+"""LoCoMo (Maharana et al., 2024), turn by turn. Its authors' annotators labelled the questions and evidence."""
 
 import json
 import re
