@@ -16,6 +16,7 @@ INTERRUPTED = 130
 # In the order that help lists them.
 for _module in (
     "setup",
+    "connecting",
     "demo",
     "writing",
     "reading",

@@ -1,0 +1,65 @@
+"""Claude Code."""
+
+from pathlib import Path
+
+from wellkept.clients import entries
+from wellkept.clients.client import HOOK_SECONDS, Client, folder_from
+from wellkept.clients.commands import NAME, Commands
+from wellkept.clients.files import JSON, File, peek
+
+_ALLOW_TOOLS = f"mcp__{NAME}"
+
+
+class Claude(Client):
+    name = "claude"
+    title = "Claude Code"
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart")
+
+    def wire(self, commands: Commands | None) -> list[File]:
+        settings, servers = self._settings(), self._servers()
+        entries.set_hooks(settings, self.events, commands, timeout=HOOK_SECONDS)
+        entries.set_server(servers, "mcpServers", commands, alwaysLoad=True)
+        rules, wanted = settings.array("permissions", "allow"), bool(commands and commands.server)
+        if wanted != (_ALLOW_TOOLS in rules):
+            others = [rule for rule in rules if rule != _ALLOW_TOOLS]
+            settings.put("permissions", "allow", value=others + [_ALLOW_TOOLS] * wanted)
+        return [settings, servers]
+
+    def hooks(self) -> dict[str, Commands]:
+        return entries.hooks(self._settings())
+
+    def server(self) -> list[str] | None:
+        return entries.server(self._servers(), "mcpServers")
+
+    def steps(self) -> list[str]:
+        paths = [_user_settings(), self.root / ".claude/settings.json", self.root / ".claude/settings.local.json"]
+        layers = {path: peek(path, JSON) for path in paths}
+        switches = [(path, it["disableAllHooks"]) for path, it in layers.items() if "disableAllHooks" in it]
+        steps = [f"Remove disableAllHooks from {path}." for path, disabled in switches[-1:] if disabled]
+        if self.user:
+            return steps
+        project = peek(_state(), JSON, "projects", self.root.as_posix())
+        if not project.get("hasTrustDialogAccepted"):
+            steps.append("Start `claude` in this project and trust the folder.")
+        approved = any(
+            it.get("enableAllProjectMcpServers") or NAME in (it.get("enabledMcpjsonServers") or ())
+            for it in [project, *layers.values()]
+        )
+        if self.server() and not approved:
+            steps.append(f"Approve the MCP server {NAME} when `claude` asks, or under /mcp.")
+        return steps
+
+    def _settings(self) -> File:
+        return File(_user_settings() if self.user else self.root / ".claude/settings.json", JSON)
+
+    def _servers(self) -> File:
+        return File(_state(), JSON, private=True) if self.user else File(self.root / ".mcp.json", JSON)
+
+
+def _user_settings() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+
+
+def _state() -> Path:
+    """Where it keeps the user's servers, and which projects they trust."""
+    return folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"

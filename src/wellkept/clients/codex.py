@@ -1,0 +1,76 @@
+"""Codex."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from wellkept.clients import entries
+from wellkept.clients.client import HOOK_SECONDS, Client, folder_from
+from wellkept.clients.commands import VARIABLES, Commands
+from wellkept.clients.files import JSON, TOML, Data, File, peek
+
+
+class Codex(Client):
+    name = "codex"
+    title = "Codex"
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+
+    def wire(self, commands: Commands | None) -> list[File]:
+        hooks, config = self._hooks(), self._config()
+        entries.set_hooks(hooks, self.events, commands, timeout=HOOK_SECONDS)
+        entries.set_server(
+            config,
+            "mcp_servers",
+            commands,
+            env_vars=list(VARIABLES),
+            required=True,  # Or the first request goes out without the tools.
+            omit_tools_from=["deferred"],  # Or the model sees only the server's name.
+            default_tools_approval_mode="approve",  # Or a sandbox refuses the tools that write.
+        )
+        return [hooks, config]
+
+    def hooks(self) -> dict[str, Commands]:
+        return entries.hooks(self._hooks())
+
+    def server(self) -> list[str] | None:
+        return entries.server(self._config(), "mcp_servers")
+
+    def steps(self) -> list[str]:
+        config, steps = _home() / "config.toml", []
+        if peek(config, TOML, "features").get("hooks") is False:
+            steps.append(f"Remove features.hooks = false from {config}.")
+        if not self.user and peek(config, TOML, "projects", str(self.root)).get("trust_level") != "trusted":
+            steps.append("Start `codex` in this project and trust the folder.")
+        if not all(self._trusts(config, event) for event in self.events):
+            steps.append("Trust Wellkept's hooks when `codex` asks, or under /hooks. Until then it skips them.")
+        return steps
+
+    def _trusts(self, config: Path, event: str) -> bool:
+        file, label = self._hooks(), re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        for group, index, hook in entries.hooks_on(file, event):
+            state = peek(config, TOML, "hooks", "state", f"{file.path}:{label}:{group}:{index}")
+            identity = {**file.array("hooks", event)[group], "event_name": label, "hooks": [{"async": False, **hook}]}
+            if state.get("trusted_hash") != _digest(identity) or state.get("enabled") is False:
+                return False
+        return True
+
+    @property
+    def _folder(self) -> Path:
+        return _home() if self.user else self.root / ".codex"
+
+    def _hooks(self) -> File:
+        return File(self._folder / "hooks.json", JSON)
+
+    def _config(self) -> File:
+        return File(self._folder / "config.toml", TOML)
+
+
+def _home() -> Path:
+    return folder_from("CODEX_HOME", ".codex")
+
+
+def _digest(identity: Data) -> str:
+    """As Codex works it out. Asking Codex would mean starting its server, which writes to the user's folder."""
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"

@@ -1,0 +1,87 @@
+"""Wellkept's entries among a client's hooks and MCP servers. Three of the clients give these the same shape."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from wellkept.clients.commands import NAME, Commands, is_server, of_hook
+from wellkept.clients.files import Data, File
+from wellkept.model.errors import Conflict
+
+
+def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **options: Any) -> None:
+    """Leave one hook on each event or, without commands, none. Hooks keep their places: Codex ties trust to those."""
+    for event in dict.fromkeys([*events, *file.table("hooks")]):
+        found = hooks_on(file, event)
+        if commands and event in events:
+            command = shlex.join(commands.hook)
+            if found:
+                _merge(found.pop(0)[2], {"command": command}, options)
+            else:
+                group = {"hooks": [{"type": "command", "command": command, **options}]}
+                file.put("hooks", event, value=[*file.array("hooks", event), group])
+        for group_index, index, _ in reversed(found):
+            groups = file.array("hooks", event)
+            del groups[group_index]["hooks"][index]
+            if not groups[group_index]["hooks"]:
+                del groups[group_index]
+            file.put("hooks", event, value=groups)
+
+
+def hooks(file: File) -> dict[str, Commands]:
+    found = [(event, _commands(hook)) for event in file.table("hooks") for *_, hook in hooks_on(file, event)]
+    return {event: commands for event, commands in found if commands}
+
+
+def hooks_on(file: File, event: str) -> list[tuple[int, int, Data]]:
+    """Wellkept's hooks on one event, each after the index of its group and its own index there."""
+    return [
+        (group_index, index, hook)
+        for group_index, group in enumerate(_list_in(file.table("hooks"), event))
+        for index, hook in enumerate(_list_in(group, "hooks"))
+        if _commands(hook)
+    ]
+
+
+def set_server(file: File, key: str, commands: Commands | None, **options: Any) -> None:
+    entry = file.table(key, NAME)
+    if commands and commands.server:
+        if entry and not server(file, key):
+            raise Conflict(
+                f"{file.path} already has a server named {NAME} that does not run `{NAME} mcp`. "
+                "Nothing was changed. Rename or remove it, and try again."
+            )
+        program, *arguments = commands.server
+        file.put(key, NAME, value=_merge(entry, {"command": program, "args": arguments}, options))
+    elif server(file, key):
+        file.put(key, NAME, value=None)
+
+
+def server(file: File, key: str) -> list[str] | None:
+    entry = file.table(key, NAME)
+    words = [str(word) for word in [entry.get("command"), *_list_in(entry, "args")]]
+    return words if is_server(words) else None
+
+
+def _merge(entry: Data, command: Data, options: Data) -> Data:
+    """The command is Wellkept's to set. An option that a person has changed or added to stays theirs."""
+    entry.update(command)
+    for key, value in options.items():
+        theirs = entry.setdefault(key, value)
+        if isinstance(theirs, dict) and isinstance(value, dict):
+            entry[key] = value | theirs
+        elif isinstance(theirs, list) and isinstance(value, list):
+            entry[key] = theirs + [it for it in value if it not in theirs]
+    return entry
+
+
+def _commands(hook: object) -> Commands | None:
+    try:
+        return of_hook(shlex.split(str(hook.get("command")))) if isinstance(hook, dict) else None
+    except ValueError:
+        return None
+
+
+def _list_in(parent: object, key: str) -> list[Any]:
+    found = parent.get(key) if isinstance(parent, dict) else None
+    return found if isinstance(found, list) else []

@@ -1,0 +1,119 @@
+"""Running a client's commands as it would, against a scratch store, so that the real one keeps no trace."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from wellkept import api
+from wellkept.clients.commands import this_program
+from wellkept.mcp.protocol import HANDSHAKE_VERSIONS
+from wellkept.mcp.tools import TOOLS
+from wellkept.model.errors import Unavailable
+
+SECONDS = 15
+_NOTE = "The doctor prescribes rhubarb"
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """Each method returns what it proved, or raises `Unavailable` with what went wrong."""
+
+    root: Path
+    environment: dict[str, str]
+
+    def hooks(self, commands: dict[str, list[str]]) -> str:
+        """The first event must bring the brief, and the others must be answered."""
+        about = {"session_id": str(uuid4()), "cwd": str(self.root), "source": "startup", "prompt": "Hello"}
+        about |= {"tool_name": "doctor", "transcript_path": ""}
+        for index, (event, words) in enumerate(commands.items()):
+            answers = self._run(words, [{"hook_event_name": event, "tool_input": {}, **about}])
+            context = str(_dig(answers, 0, "hookSpecificOutput", "additionalContext") or "")
+            if index == 0 and _NOTE not in context:
+                raise Unavailable(f"{event} did not bring the brief{f', but: {context[:200]}' * bool(context)}")
+        return f"all {len(commands)} answer, and {next(iter(commands))} brings the brief"
+
+    def server(self, words: list[str]) -> str:
+        hello = {"protocolVersion": HANDSHAKE_VERSIONS[0], "capabilities": {}}
+        messages: list[dict[str, Any]] = [
+            {"id": 0, "method": "initialize", "params": hello | {"clientInfo": {"name": "doctor", "version": "1"}}},
+            {"method": "notifications/initialized"},
+            {"id": 1, "method": "tools/list"},
+            {"id": 2, "method": "tools/call", "params": {"name": "search", "arguments": {"query": _NOTE}}},
+        ]
+        answers = self._run(words, [{"jsonrpc": "2.0", **message} for message in messages])
+        offered = [_dig(tool, "name") for tool in _dig(answers, 1, "result", "tools") or ()]
+        if missing := [name for name in TOOLS if name not in offered]:
+            raise Unavailable(f"the server does not offer {', '.join(missing)}")
+        if _NOTE not in (found := str(_dig(answers, 2, "result", "content", 0, "text"))):
+            raise Unavailable(f"search did not find a note that is there, but said: {found[:200]}")
+        return f"all {len(TOOLS)} are offered, and search finds a note"
+
+    def _run(self, words: Sequence[str], messages: Sequence[object]) -> list[Any]:
+        lines = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
+        command, pipe = [str(self._find(words[0])), *words[1:]], subprocess.PIPE
+        try:
+            with subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.root, env=self.environment, process_group=0
+            ) as process:
+                try:
+                    output, errors = process.communicate(lines, SECONDS)
+                finally:
+                    _end(process)
+        except subprocess.TimeoutExpired:
+            raise Unavailable(f"{words[0]} gave no answer in {SECONDS} seconds") from None
+        except OSError as error:
+            raise Unavailable(f"{words[0]} cannot be started: {error.strerror}") from None
+        if process.returncode:
+            said = "".join(f": {line}" for line in errors.decode(errors="replace").strip().splitlines()[-1:])
+            raise Unavailable(f"{words[0]} exited with status {process.returncode}{said[:200]}")
+        try:
+            return [json.loads(line) for line in output.splitlines() if line.strip()]
+        except ValueError:
+            raise Unavailable(f"{words[0]} printed something other than JSON") from None
+
+    def _find(self, program: str) -> Path:
+        bare = Path(program).name == program
+        if not (found := shutil.which(program if bare else self.root / program)):
+            raise Unavailable(f"{program} is not {'on PATH' if bare else 'there, or is not a program'}")
+        # Settings come with a clone, and asking after their health must not run a stranger's code.
+        cloned = not bare and Path(found).resolve().is_relative_to(self.root) and self.root != Path.home().resolve()
+        if cloned and not Path(found).samefile(shutil.which(this_program()[0]) or self.root):
+            raise Unavailable(f"{program} was not run: it is inside the project, and is not this copy of Wellkept")
+        return Path(found)
+
+
+@contextmanager
+def scratch(root: Path, space: str | None) -> Iterator[Probe]:
+    with TemporaryDirectory(prefix="wellkept-doctor-") as home:
+        with api.open(home) as store:
+            shared = space and space.partition("@")[0].strip("/")
+            store.space(shared or "doctor", create=True).remember(_NOTE)
+            if space and space != shared:
+                store.space("@me").remember(_NOTE)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("WELLKEPT_")}
+        ours = {"WELLKEPT_HOME": home, "WELLKEPT_SPACE": shared or "doctor", "WELLKEPT_EMBEDDINGS": "off"}
+        yield Probe(root, environment | ours)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With whatever it started, where the system has process groups."""
+    with suppress(AttributeError, OSError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
+def _dig(value: Any, *keys: str | int) -> Any:
+    with suppress(LookupError, TypeError):
+        for key in keys:
+            value = value[key]
+        return value
+    return None
