@@ -41,6 +41,7 @@ def test_memory_that_is_off_says_nothing_until_it_is_on_again(memory, agent):
     memory.write("tax", "Tax is kept in cents.", refs=["file:src/**"])
     memory.configure({"memory": "off"})
     assert agent.start() == agent.prompt("Is tax kept in cents?") == agent.tool("Read", {"file_path": "src/a.py"}) == ""
+    assert agent.but(options=("--space", "shop")).start() == ""
     memory.configure({"memory": "on"})
     assert agent.prompt("hello").startswith(BRIEF)
 

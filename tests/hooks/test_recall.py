@@ -2,8 +2,10 @@
 
 import pytest
 
+import wellkept
 from wellkept.hooks import touched
 from wellkept.memory import context
+from wellkept.store import peek
 
 PADDING = "\n\n" + "More detail follows. " * 30
 """Makes a note too long for the brief to show whole."""
@@ -68,6 +70,19 @@ def test_touching_a_file_brings_the_notes_that_cover_it_once(memory, agent):
     assert "> Tax is kept in cents." in told
     assert "stale" not in told
     assert agent.tool("Read", {"file_path": "billing/invoice.py"}) == ""
+
+
+@pytest.mark.parametrize(
+    "ref", ["src", "./src/", "*.py", "src/t?x.py", "src/[st]ax.py", "src/tax.py#L3-L9", "**/tax.py"]
+)
+def test_every_form_of_ref_wakes_a_quiet_hook(tmp_path, ref):
+    with wellkept.open() as store:
+        id = store.space("shop", create=True).write("tax", "In cents.", refs=[f"file:{ref}"]).id
+        cursor = store.space("shop").audit()[0].seq
+    file = str(tmp_path / "home/wellkept.db")
+    assert peek.quiet_until(file, cursor, ["shop"], ["src/tax.py"], []) is None
+    assert peek.quiet_until(file, cursor, ["shop"], ["src/tax.py"], [id]) == cursor
+    assert peek.quiet_until(file, cursor, ["shop"], ["docs/tax.md"], []) == cursor
 
 
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n*** Move to: src/new name.py\n@@\n-x\n+README.md\n*** End Patch"

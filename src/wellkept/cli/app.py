@@ -13,6 +13,7 @@ import typer
 from wellkept import api
 from wellkept.cli import terminal
 from wellkept.cli.parsing import Command, Group
+from wellkept.hooks.conversation import surrounding
 from wellkept.model.errors import Invalid
 from wellkept.transfer import Progress
 
@@ -66,7 +67,9 @@ class Invocation:
     def store(self) -> api.Store:
         store = self.cleanup.enter_context(api.open())
         store = store if self.acting_as is None else store.acting_as(self.acting_as)
-        return store._with(run=self.run or os.environ.get("WELLKEPT_RUN") or None)
+        # In an agent's shell, a command acts as that agent and within its conversation.
+        agent, conversation = next(iter(surrounding().items()), (None, None))
+        return store._with(agent=agent, run=self.run or os.environ.get("WELLKEPT_RUN") or conversation)
 
     @property
     def memory(self) -> api.Memory:

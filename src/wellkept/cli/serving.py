@@ -1,5 +1,6 @@
 """Commands that agents' clients start."""
 
+import os
 from functools import cache
 from typing import Annotated
 from uuid import uuid4
@@ -8,6 +9,9 @@ from typer import Option
 
 from wellkept.api import Memory
 from wellkept.cli.app import Invocation, command
+from wellkept.hooks.clients import agent_for, run_key
+from wellkept.hooks.conversation import surrounding
+from wellkept.hooks.joining import join
 from wellkept.model import names
 
 PANEL = "Serve"
@@ -26,7 +30,8 @@ def mcp(
     # Nothing is opened before the first tool call, so that the handshake is quick and a bad store is a tool's error.
     @cache
     def memory_for(client: str, conversation: str | None) -> Memory:
-        memory, name = cli.memory, agent or names.name_from(client)
-        return memory._with(agent=name, run=memory._caller.run or f"{name}:{conversation or connection}")
+        name = agent or names.name_from(agent_for(client))
+        own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
+        return join(cli.store, name, own, enclosing=cli.run or os.environ.get("WELLKEPT_RUN"), space=cli.space)
 
     serve(memory_for)

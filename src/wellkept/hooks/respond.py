@@ -8,6 +8,7 @@ from wellkept.hooks import conversation, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
+from wellkept.hooks.joining import join
 from wellkept.hooks.options import Options
 from wellkept.memory import context, runs
 
@@ -24,8 +25,8 @@ class Responder:
         self._store = store = api.open()
         store = store if options.acting_as is None else store.acting_as(options.acting_as)
         os.chdir(self._event.cwd)  # The working directory gives the space.
-        run = options.run or run_key(options.agent, self._event.conversation)
-        self._memory = store._with(agent=options.agent, run=run).space(options.space)
+        key = run_key(options.agent, self._event.conversation)
+        self._memory = join(store, options.agent, key, enclosing=options.run, space=options.space)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -39,12 +39,21 @@ def _covers(db: sqlite3.Connection, spaces: list[str], files: list[str], shown: 
     notes = f"""SELECT n.uuid FROM refs r JOIN notes n ON n.id = r.note_id
         WHERE {within} AND r.ref = ? AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > ?)"""
     refs = db.execute(f"SELECT DISTINCT ref FROM refs r WHERE {within} AND ref >= 'file:' AND ref < 'file;'", spaces)
+    names = tuple({name for file in files for name in file.split("/")})
     return any(
         note not in shown
         for (ref,) in refs.fetchall()
-        if any(covers(ref, f"file:{file}") for file in files)
+        if _may_cover(ref, names) and any(covers(ref, f"file:{file}") for file in files)
         for (note,) in db.execute(notes, [*spaces, ref, time.time_ns() // 1000])
     )
+
+
+def _may_cover(ref: str, names: tuple[str, ...]) -> bool:
+    """Rules most refs out before a pattern is compiled: each plain part must be a name, perhaps with lines cited."""
+    for part in ref.removeprefix("file:").split("/"):
+        if not (part.startswith(names) or part in ("", ".") or "*" in part or "?" in part or "[" in part):
+            return False
+    return True
 
 
 def _marks(values: list[str]) -> str:
