@@ -1,0 +1,201 @@
+"""What `connect` and `disconnect` do to settings files."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.clients.agents import AGENTS, write
+from tests.support import WELLKEPT, Cli
+from wellkept.cli.app import Invocation
+from wellkept.cli.connecting import offer_clients
+
+cli = Cli()
+SETTINGS = Path(".claude/settings.json")
+THEIR_HOOKS = """\
+{
+    "hooks": {
+        "PostToolUse": [
+            {"matcher": "Edit", "hooks": [{"type": "command", "command": "wellkept hook claude | tee log"}]}
+        ]
+    },
+    "permissions": {"allow": ["Bash(ls)"]},
+    "greeting": "gr\\u00fc\\u00df dich", "limit": 1e3
+}
+"""
+THEIRS = {
+    ".claude/settings.json": "\ufeff" + THEIR_HOOKS.replace("\n", "\r\n"),
+    ".mcp.json": '{"mcpServers":{"other":{"command":"other"}}}',
+    ".codex/hooks.json": THEIR_HOOKS,
+    ".codex/config.toml": '# Ours\r\nmodel = "m"  # why\r\n\r\n[mcp_servers.other]\r\ncommand = "other"\r\n',
+    ".gemini/settings.json": '// Ours\n{\n\t"ui": { "theme": "dark" } // why\n}\n',
+    ".pi/extensions/other.js": "export default () => {};\n",
+}
+
+
+def everything():
+    found = [*Path.cwd().rglob("*"), *Path.home().rglob("*")]
+    return {path: path.is_file() and path.read_bytes() for path in found}
+
+
+def read(path):
+    return json.loads(Path(path).read_text("utf-8-sig"))
+
+
+def start_hook():
+    return read(SETTINGS)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+
+
+@pytest.mark.parametrize("client", AGENTS)
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_connecting_is_safe_to_repeat_and_disconnecting_leaves_nothing(client, scope):
+    files = cli.json("connect", client, *scope)["files"]
+    assert {it["change"] for it in files} == {"created"}
+    assert all(Path(it["path"]).is_relative_to(Path.home() if scope else Path.cwd()) for it in files)
+    assert cli.json("connect", client, *scope)["files"] == []
+    cli.json("disconnect", client, *scope)
+    assert everything() == {}
+
+
+@pytest.mark.parametrize("client", AGENTS)
+def test_what_was_there_comes_back_byte_for_byte(client):
+    for name, text in THEIRS.items():
+        write(Path(name), text).chmod(0o640)
+    before = everything()
+    assert cli.json("connect", client)["files"]
+    cli.json("disconnect", client)
+    assert everything() == before
+    assert {Path(name).stat().st_mode & 0o777 for name in THEIRS} == {0o640}
+
+
+@pytest.mark.parametrize("client", AGENTS)
+def test_read_only_takes_the_tools_away_and_connecting_again_brings_them_back(client):
+    cli.json("connect", client, "--user")
+    full = everything()
+    cli.json("connect", client, "--user", "--read-only")
+    written = b"".join(filter(None, everything().values()))
+    assert b"--read-only" in written
+    assert not any(trace in written for trace in (b'"mcp"', b"mcp__", b"mcpName"))
+    cli.json("connect", client, "--user")
+    assert everything().keys() == full.keys()
+    assert b"--read-only" not in b"".join(filter(None, everything().values()))
+
+
+def test_a_symlinked_file_stays_a_link(tmp_path):
+    target = write(tmp_path / "dotfiles/mcp.json", "{}\n")
+    Path(".mcp.json").symlink_to(target)
+    cli.json("connect", "claude")
+    assert "wellkept" in read(target)["mcpServers"]
+    cli.json("disconnect", "claude")
+    assert Path(".mcp.json").is_symlink()
+    assert target.read_text() == "{}\n"
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "content"),
+    [
+        ("claude", ".mcp.json", b'{"mcpServers": '),
+        ("claude", ".mcp.json", b"[]"),
+        ("claude", ".mcp.json", "{}".encode("utf-16")),
+        ("claude", ".mcp.json", b'{"mcpServers": {"wellkept": {"url": "http://127.0.0.1/mcp"}}}'),
+        ("claude", ".claude/settings.json", b'{"hooks": {"SessionStart": "soon"}}'),
+        ("codex", ".codex/config.toml", b"model = "),
+        ("gemini", ".gemini/settings.json", b'{"mcpServers": []}'),
+        ("pi", ".pi/extensions/wellkept.js", b"// My own"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named_and_no_file_changes(client, name, content):
+    write(Path(name), "").write_bytes(content)
+    before = everything()
+    assert name in cli.error("connect", client)["message"]
+    assert everything() == before
+
+
+def test_a_persons_changes_to_the_entries_outlast_connecting_again():
+    entry = '[mcp_servers.wellkept]\ncommand = "/old/wellkept"\nargs = ["mcp"]\nrequired = false  # optional\n'
+    config = write(Path(".codex/config.toml"), entry + 'env_vars = ["PGPASSFILE"]\n')
+    cli.json("connect", "codex")
+    server = tomllib.loads(config.read_text())["mcp_servers"]["wellkept"]
+    assert server["command"] == WELLKEPT
+    assert server["env_vars"][:2] == ["PGPASSFILE", "WELLKEPT_HOME"]
+    assert "required = false  # optional" in config.read_text()
+
+
+def test_the_command_is_plain_only_when_path_finds_this_program(tmp_path, monkeypatch):
+    write(tmp_path / "other/wellkept", "#!/bin/sh\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "other"))
+    cli.json("connect", "claude")
+    assert shlex.split(start_hook()) == [WELLKEPT, "hook", "claude"]
+    monkeypatch.setenv("PATH", str(Path(WELLKEPT).parent))
+    cli.json("connect", "claude")
+    assert start_hook() == "wellkept hook claude"
+
+
+def test_a_shell_runs_the_command_from_an_awkward_folder(tmp_path):
+    program = write(tmp_path / "Dana's $(tools) & more/wellkept", Path(WELLKEPT).read_text())
+    program.chmod(0o755)
+    Cli(str(program)).json("connect", "claude")
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "1"})
+    assert shlex.split(start_hook())[0] == str(program)
+    assert "additionalContext" in subprocess.check_output(start_hook(), shell=True, input=event, text=True)
+
+
+def test_a_space_is_checked_and_then_given_to_hooks_and_tools():
+    assert cli.error("connect", "claude", "--space", "shop")["code"] == "not_found"
+    cli.json("space", "create", "shop")
+    cli.json("connect", "claude", "--space", "shop")
+    assert start_hook().endswith("--space shop")
+    assert read(".mcp.json")["mcpServers"]["wellkept"]["args"][-2:] == ["--space", "shop"]
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini"])
+def test_variables_are_passed_on_by_name_and_never_by_value(client):
+    cli.json("connect", client, env=os.environ | {"WELLKEPT_TOKEN": "made-up-value"})
+    written = b"".join(filter(None, everything().values()))
+    assert b"WELLKEPT_TOKEN" in written
+    assert b"made-up-value" not in written
+
+
+def test_a_clients_own_variable_moves_the_users_settings(tmp_path):
+    files = cli.json("connect", "claude", "--user", env=os.environ | {"CLAUDE_CONFIG_DIR": str(tmp_path / "c")})[
+        "files"
+    ]
+    assert [it["path"] for it in files] == [str(tmp_path / "c/settings.json"), str(tmp_path / "c/.claude.json")]
+
+
+def test_the_home_folder_is_not_a_project():
+    assert "--user" in cli.error("connect", "claude", cwd=Path.home())["message"]
+
+
+def test_a_connection_in_the_other_scope_is_pointed_out():
+    cli.json("connect", "pi", "--user")
+    assert "wellkept disconnect pi --user" in cli.text("connect", "pi", "--read-only")
+    assert "wellkept disconnect pi --user" in cli.text("disconnect", "pi")
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    for name in ("codex", "pi"):
+        write(tmp_path / "bin" / name, "#!/bin/sh\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+
+def test_without_a_terminal_installed_clients_are_only_suggested(installed):
+    suggested = offer_clients(Invocation(False, None, None, None), Path.cwd())
+    assert suggested == ["wellkept connect codex", "wellkept connect pi"]
+    assert everything() == {}
+
+
+def test_on_a_terminal_each_installed_client_is_offered(installed):
+    script = "from wellkept.cli.connecting import *; offer_clients(Invocation(False, None, None, None), Path.cwd())"
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"n\ny\n")
+    subprocess.run([sys.executable, "-c", script], stdin=terminal, stdout=terminal, check=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert [path.name for path in Path.cwd().iterdir()] == [".pi"]

@@ -1,0 +1,174 @@
+"""What the real clients send to a model once they are connected."""
+
+import subprocess
+
+import pytest
+
+import wellkept
+from tests.clients.agents import AGENTS, PROGRAMS
+from tests.clients.model import Model, Reply
+from tests.support import missing
+
+IN_THE_BRIEF = "Deploys happen on Tuesdays."
+FOUND_BY_SEARCH = "The zeppelin is moored in hangar nine."
+IN_A_DESCRIPTION = "Correct a note by replacing exact text"
+
+
+def only(*names):
+    return pytest.mark.parametrize("agent", names, indirect=True)
+
+
+@pytest.fixture
+def shop():
+    """A project with review on, a live note, and one that only a search finds."""
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    with wellkept.open() as store:
+        memory = store.space("shop", create=True)
+        memory.configure({"review": True})
+        memory.remember(IN_THE_BRIEF)
+        memory.write("kv/airship.md", f"Airships\n\n{FOUND_BY_SEARCH}", title="Airships")
+        yield memory
+
+
+@pytest.fixture
+def agent(request, shop, tmp_path):
+    if not (PROGRAMS / request.param).exists():
+        missing("the coding agents: run scripts/install-clients")
+    with Model() as model:
+        agent = AGENTS[request.param](model, tmp_path)
+        agent.wellkept("init", "--space", "shop")
+        yield agent
+
+
+def connect(agent, *options):
+    result = agent.wellkept("connect", agent.name, *options)
+    agent.trust()
+    return result
+
+
+def statuses(agent):
+    return {check["status"] for check in agent.wellkept("doctor")["items"]}
+
+
+@only(*AGENTS)
+def test_the_model_gets_the_brief_a_tools_result_and_the_notice_of_a_note_confirmed_mid_run(agent, shop):
+    with shop.run(agent="colleague") as run:
+        run.write("refund-window", "Refunds take five days.")
+    assert connect(agent)["steps"]
+    assert statuses(agent) == {"ok"}
+
+    first, second, third = agent.converse(
+        agent.calls("search", query="zeppelin", meanwhile=lambda: shop.confirm(["refund-window"])),
+        agent.calls("search", query="zeppelin again"),
+    )
+
+    assert first.count(IN_THE_BRIEF) == 1
+    assert IN_A_DESCRIPTION in first
+    assert FOUND_BY_SEARCH not in first
+    assert "refund-window" not in first
+    assert FOUND_BY_SEARCH in second
+    assert second.count("refund-window.md was confirmed") == third.count("refund-window.md was confirmed") == 1
+
+
+@only(*AGENTS)
+def test_a_tools_write_and_the_shells_are_one_run_where_the_client_allows(agent, shop):
+    connect(agent)
+
+    agent.converse(
+        agent.calls("remember", text="Invoices are numbered by year."),
+        agent.runs_wellkept("remember 'The warehouse closes at six.'"),
+        options=agent.with_shell,
+    )
+
+    written = {it.path: it for it in shop.pending()}
+    by_tool = written["knowledge/invoices-are-numbered-by-year.md"]
+    assert by_tool.author == agent.name
+    if agent.name != "gemini":  # It tells neither its servers nor its shell which conversation they serve.
+        by_shell = written["knowledge/the-warehouse-closes-at-six.md"]
+        assert (by_shell.author, by_shell.run) == (by_tool.author, by_tool.run)
+
+
+@only(*AGENTS)
+def test_the_users_settings_give_tools_to_an_agent_that_may_not_write_files(agent, shop):
+    connect(agent, "--user")
+    assert statuses(agent) == {"ok"}
+
+    first, second, _ = agent.converse(
+        agent.calls("search", query="zeppelin"),
+        agent.calls("remember", text="Invoices are numbered by year."),
+        options=agent.without_writing,
+    )
+
+    assert IN_THE_BRIEF in first
+    assert FOUND_BY_SEARCH in second
+    # In plan mode, Claude Code refuses every tool that writes.
+    assert len(shop.pending()) == (agent.name != "claude")
+
+
+@only(*AGENTS)
+def test_a_read_only_agent_gets_the_brief_and_no_tools(agent):
+    agent.wellkept("connect", agent.name)
+    connect(agent, "--read-only")
+
+    (request,) = agent.converse()
+
+    assert IN_THE_BRIEF in request
+    assert IN_A_DESCRIPTION not in request
+
+
+@only("claude")
+def test_claude_code_has_the_brief_after_compaction(agent):
+    connect(agent)
+    agent.converse(prompt="A forgettable remark")
+    agent.converse(prompt="/compact", options=["--continue"])
+
+    (request,) = agent.converse(options=["--continue"])
+
+    assert "A forgettable remark" not in request
+    assert IN_THE_BRIEF in request
+
+
+@only("codex")
+def test_codex_has_the_brief_after_compaction(agent):
+    connect(agent)
+    fills_the_context = Reply(f"{agent.tool_prefix}search", {"query": "zeppelin"}, tokens=90_000)
+
+    _, request = agent.converse(fills_the_context, options=["-c", "model_auto_compact_token_limit=50000"])
+
+    assert FOUND_BY_SEARCH not in request
+    assert IN_THE_BRIEF in request
+
+
+@only("pi")
+def test_pi_has_the_brief_after_compaction(agent):
+    connect(agent)
+    agent.converse(prompt="A forgettable remark")
+    fills_the_context = Reply(f"{agent.tool_prefix}search", {"query": "zeppelin"}, tokens=125_000)
+
+    _, request = agent.converse(fills_the_context, options=["--continue"])
+
+    assert "A forgettable remark" not in request
+    assert IN_THE_BRIEF in request
+
+
+@only("gemini")
+def test_gemini_keeps_one_brief_and_the_users_words_when_it_resumes(agent):
+    connect(agent)
+    agent.converse(prompt="A memorable remark")
+
+    (request,) = agent.converse(options=["--resume", "latest"])
+
+    assert "A memorable remark" in request
+    assert request.count(IN_THE_BRIEF) == 1
+
+
+@only("pi")
+def test_pi_carries_on_when_wellkept_is_gone(agent):
+    connected = connect(agent)
+    extension = agent.project / ".pi/extensions/wellkept.js"
+    extension.write_text(extension.read_text().replace(connected["program"], str(agent.home / "gone/wellkept")))
+
+    _, request = agent.converse(Reply("bash", {"command": "echo $((6 * 7))nd street"}))
+
+    assert "memory is unavailable" in request
+    assert "42nd street" in request
