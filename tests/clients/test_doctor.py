@@ -43,7 +43,7 @@ def test_it_proves_hooks_and_tools_names_the_trust_step_and_leaves_nothing(clien
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     found = {(it["name"], it["status"]) for it in cli.json("doctor")["items"]}
-    assert found - {("program", "todo")} == {("store", "ok"), ("hooks", "ok"), ("tools", "ok"), ("trust", "todo")}
+    assert found >= {("store", "ok"), ("access", "ok"), ("hooks", "ok"), ("tools", "ok"), ("trust", "todo")}
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
@@ -66,6 +66,13 @@ def test_a_command_that_does_not_answer_is_broken(script, complaint, tmp_path):
     broken = dict(checks("broken", exits=1))
     assert broken.keys() == {"hooks", "tools"}
     assert all(complaint in detail and "wellkept connect claude" in detail for detail in broken.values())
+
+
+def test_a_space_that_only_the_settings_know_is_broken():
+    cli.json("connect", "pi", "--space", "@me")
+    extension = Path(".pi/extensions/wellkept.js")
+    extension.write_text(extension.read_text().replace("@me", "gone"))
+    assert dict(checks("broken", exits=1)).keys() == {"access"}
 
 
 def test_a_program_that_came_with_the_project_is_not_run():

@@ -61,7 +61,7 @@ def doctor(cli: Invocation) -> None:
     """Check the store, run each connected agent's hooks and tools, and name any step that is left."""
     from wellkept.clients.doctor import examine
 
-    checks = list(examine(_root(), lambda: cli.memory))
+    checks = list(examine(_root(), lambda: cli.store, cli.space))
     healthy = all(check.status != "broken" for check in checks)
     cli.show({"ok": healthy, "items": checks}, lambda _: _checks(checks), failed=not healthy)
 

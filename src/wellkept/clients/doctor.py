@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from wellkept.api import Memory
+from wellkept.api import Store
 from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
 from wellkept.memory.outcomes import safe_to_show
-from wellkept.model.errors import MemoryOff, Unavailable, WellkeptError
+from wellkept.model.errors import MemoryOff, WellkeptError
 
 Status = Literal["ok", "todo", "broken"]
+Finding = tuple[str, Status, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,39 +26,34 @@ class Check:
     scope: str | None = None
 
 
-def examine(root: Path, memory: Callable[[], Memory]) -> Iterator[Check]:
-    yield _store(memory)
+def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
+    yield (store_check := Check("store", *_attempt(lambda: _read(store(), space))))
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
-            for check, status, detail in _client(client):
+            try:
+                findings = list(_examine(client, store() if store_check.status == "ok" else None))
+            except WellkeptError as error:
+                findings = [("settings", "broken", error.message.replace(" Nothing was changed.", ""))]
+            for check, status, detail in findings:
                 yield Check(check, status, safe_to_show(detail), client.name, client.scope)
 
 
-def _store(memory: Callable[[], Memory]) -> Check:
-    try:
-        opened = memory()
-        opened.list(limit=1)
-        return Check("store", "ok", f"answers, and this folder's space is {opened.info().name}")
-    except WellkeptError as error:
-        return Check("store", "todo" if isinstance(error, MemoryOff) else "broken", safe_to_show(error.message))
-
-
-def _client(client: Client) -> Iterator[tuple[str, Status, str]]:
-    try:
-        hooks, server = client.hooks(), client.server()
-        if not hooks and not server:
-            return
-        commands = next(iter(hooks.values()), None)
-        outdated = [file.path.name for file in client.wire(commands) if file.changed] if commands else []
-    except WellkeptError as error:
-        yield "settings", "broken", error.message.replace(" Nothing was changed.", "")
+def _examine(client: Client, store: Store | None) -> Iterator[Finding]:
+    hooks, server = client.hooks(), client.server()
+    if not hooks and not server:
         return
+    commands = next(iter(hooks.values()), None)
+    space = commands.space if commands else None
+    if store:  # The commands get a scratch store, so they cannot tell whether the real one lets this agent in.
+        yield "access", *_attempt(lambda: _read(store._with(agent=client.name), space))
     mend = f"Run `{connection.command_line('connect', client, commands)}`."
-    proofs = list(_proofs(client, hooks, server, commands))
-    for name, proved, detail in proofs:
-        yield (name, "ok", detail) if proved else (name, "broken", f"{detail.rstrip('.')}. {mend}")
-    if outdated and all(proved for _, proved, _ in proofs):
-        yield "settings", "todo", f"Wellkept's part of {' and '.join(outdated)} is out of date. {mend}"
+    proofs = list(_run(client, commands, space))
+    for name, status, detail in proofs:
+        yield name, status, detail if status == "ok" else f"{detail.rstrip('. ')}. {mend}"
+    if all(status == "ok" for _, status, _ in proofs):
+        for file in client.wire(commands):
+            if file.changed:
+                yield "settings", "todo", f"Wellkept's part of {file.path} is out of date. {mend}"
     if not shutil.which(client.name):
         yield "program", "todo", f"Install {client.title}: `{client.name}` is not on PATH."
     steps = connection.steps(client)
@@ -67,26 +63,29 @@ def _client(client: Client) -> Iterator[tuple[str, Status, str]]:
         yield "trust", "ok", "no step is left"
 
 
-def _proofs(
-    client: Client, hooks: dict[str, Commands], server: list[str] | None, commands: Commands | None
-) -> Iterator[tuple[str, bool, str]]:
-    words = commands.hook if commands else server or []
-    space = words[words.index("--space") + 1] if "--space" in words[:-1] else None
+def _read(store: Store, space: str | None) -> str:
+    memory = store.space(space)
+    memory.list(limit=1)
+    return f"the space {memory.info().name} can be read"
+
+
+def _run(client: Client, commands: Commands | None, space: str | None) -> Iterator[Finding]:
+    hooks, server = client.hooks(), client.server()
     with probe.scratch(client.root, space) as scratch:
         if missing := [event for event in client.events if event not in hooks]:
-            yield "hooks", False, f"there is none for {', '.join(missing)}"
+            yield "hooks", "broken", f"there is none for {', '.join(missing)}"
         else:
             yield "hooks", *_attempt(lambda: scratch.hooks({event: hooks[event].hook for event in client.events}))
         if server:
             yield "tools", *_attempt(lambda: scratch.server(server))
         elif commands and commands.read_only:
-            yield "tools", True, "none, as it is read-only"
+            yield "tools", "ok", "none, as it is read-only"
         else:
-            yield "tools", False, "the MCP server is not in its settings"
+            yield "tools", "broken", "the MCP server is not in its settings"
 
 
-def _attempt(proof: Callable[[], str]) -> tuple[bool, str]:
+def _attempt(proof: Callable[[], str]) -> tuple[Status, str]:
     try:
-        return True, proof()
-    except Unavailable as error:
-        return False, error.message
+        return "ok", proof()
+    except WellkeptError as error:
+        return "todo" if isinstance(error, MemoryOff) else "broken", safe_to_show(error.message)

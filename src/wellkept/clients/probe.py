@@ -20,6 +20,8 @@ from wellkept.mcp.tools import TOOLS
 from wellkept.model.errors import Unavailable
 
 SECONDS = 15
+_TRIES = 3
+"""A hook gives up within two seconds, which a first start on a busy machine can take."""
 _NOTE = "The doctor prescribes rhubarb"
 
 
@@ -32,14 +34,15 @@ class Probe:
 
     def hooks(self, commands: dict[str, list[str]]) -> str:
         """The first event must bring the brief, and the others must be answered."""
-        about = {"session_id": str(uuid4()), "cwd": str(self.root), "source": "startup", "prompt": "Hello"}
-        about |= {"tool_name": "doctor", "transcript_path": ""}
-        for index, (event, words) in enumerate(commands.items()):
-            answers = self._run(words, [{"hook_event_name": event, "tool_input": {}, **about}])
-            context = str(_dig(answers, 0, "hookSpecificOutput", "additionalContext") or "")
-            if index == 0 and _NOTE not in context:
-                raise Unavailable(f"{event} did not bring the brief{f', but: {context[:200]}' * bool(context)}")
-        return f"all {len(commands)} answer, and {next(iter(commands))} brings the brief"
+        first, *others = commands
+        for _ in range(_TRIES):
+            if _NOTE in (context := self._hook(commands[first], first, conversation := str(uuid4()))):
+                break
+        else:
+            raise Unavailable(f"{first} did not bring the brief{f', but: {context[:200]}' * bool(context)}")
+        for event in others:
+            self._hook(commands[event], event, conversation)
+        return f"{first} brings the brief, and every hook answers"
 
     def server(self, words: list[str]) -> str:
         hello = {"protocolVersion": HANDSHAKE_VERSIONS[0], "capabilities": {}}
@@ -56,6 +59,11 @@ class Probe:
         if _NOTE not in (found := str(_dig(answers, 2, "result", "content", 0, "text"))):
             raise Unavailable(f"search did not find a note that is there, but said: {found[:200]}")
         return f"all {len(TOOLS)} are offered, and search finds a note"
+
+    def _hook(self, words: list[str], event: str, conversation: str) -> str:
+        about = {"hook_event_name": event, "session_id": conversation, "cwd": str(self.root)}
+        answers = self._run(words, [about | {"source": "startup", "prompt": "Hello", "tool_name": "doctor"}])
+        return str(_dig(answers, 0, "hookSpecificOutput", "additionalContext") or "")
 
     def _run(self, words: Sequence[str], messages: Sequence[object]) -> list[Any]:
         lines = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
