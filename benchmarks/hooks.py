@@ -24,6 +24,7 @@ import wellkept
 
 ROUNDS = 21
 SIZES = (1_000, 10_000)
+BATCH = 200
 BASELINE = "python, json and sqlite3"
 QUESTION = "Which port does the staging database listen on?"
 
@@ -56,11 +57,12 @@ def fill(memory: wellkept.Memory, size: int) -> list[str]:
     random = Random(size)
     words = ["".join(random.choices("bdfgklmnprstaeiou", k=7)) for _ in range(20_000)]
     frequency = list(accumulate(1 / rank for rank in range(10, len(words) + 10)))
-    with memory.batch() as batch:
-        batch.write("staging", "The staging database listens on port 5433.")
-        for number in range(1, size):
-            body = " ".join(random.choices(words, cum_weights=frequency, k=30))
-            batch.write(f"note-{number}", body, refs=[f"file:src/part{number}/**"] * (number % 10 == 0))
+    memory.write("staging", "The staging database listens on port 5433.")
+    for first in range(1, size, BATCH):
+        with memory.batch() as batch:
+            for number in range(first, min(first + BATCH, size)):
+                body = " ".join(random.choices(words, cum_weights=frequency, k=30))
+                batch.write(f"note-{number}", body, refs=[f"file:src/part{number}/**"] * (number % 10 == 0))
     return words
 
 
