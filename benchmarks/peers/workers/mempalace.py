@@ -17,12 +17,14 @@ class Library:
 
     def fill(self, texts: list[str]) -> int:
         before, now = self.drawers.count(), datetime.now().isoformat()  # noqa: DTZ005 - its own format
-        about = {"wing": WING, "room": ROOM, "source_file": "", "added_by": "mcp", "id_recipe": ID_RECIPE}
+        about = {"wing": WING, "room": ROOM, "added_by": "mcp", "id_recipe": ID_RECIPE, "chunk_index": 0}
+        ids = [make_drawer_id_from_content(WING, ROOM, text) for text in texts]
         self.drawers.upsert(
-            ids=[make_drawer_id_from_content(WING, ROOM, text) for text in texts],
+            ids=ids,
             documents=texts,
             embeddings=[self.embed([text])[0].tolist() for text in texts],
-            metadatas=[about | {"filed_at": now, "last_modified": now, "chunk_index": 0} for _ in texts],
+            # Each note needs a source of its own, or `union` search drops its keyword candidates.
+            metadatas=[about | {"source_file": id, "filed_at": now, "last_modified": now} for id in ids],
         )
         return self.drawers.count() - before
 
