@@ -26,6 +26,7 @@ def scratch_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("LOGNAME", OWNER)
     monkeypatch.setenv("WELLKEPT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("WELLKEPT_EMBEDDINGS", "off")
     monkeypatch.chdir(tmp_path / "cwd")
 
 

@@ -18,6 +18,7 @@ from wellkept.memory import log as _log
 from wellkept.memory import members as _members
 from wellkept.memory import read as _read
 from wellkept.memory import review, runs
+from wellkept.memory import search as _search
 from wellkept.memory import secrets as _secrets
 from wellkept.memory import spaces as _spaces
 from wellkept.memory import undo as _undo
@@ -28,7 +29,7 @@ from wellkept.memory.operation import Call, Operation
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import SpaceKind
-from wellkept.model.results import Exported, Report, Written
+from wellkept.model.results import Exported, Indexed, Report, Written
 from wellkept.transfer import Progress
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def open(location: str | os.PathLike[str] | None = None) -> "Store":
     """
     place = settings.store_location(None if location is None else _place(location))
     user = settings.user()
-    return Store(Backend(place, settings.key_file(place), user), Caller(user))
+    return Store(Backend(place, user, settings.key_file(place), settings.model()), Caller(user))
 
 
 def _place(given: str | os.PathLike[str]) -> str:
@@ -164,6 +165,17 @@ class Memory(Handle):
         finally:
             run._call(runs.end_run)
 
+    def index(self, *, progress: Progress | None = None) -> Indexed:
+        """Wait until search by meaning has caught up with every note in the store. It can be stopped and resumed."""
+        done = 0
+        while True:
+            step = self._call(_search.index_some)
+            done += step.passages
+            if progress:
+                progress(done, done + step.remaining)
+            if not step.remaining:
+                return replace(step, passages=done)
+
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
         """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
         return transfer.export(self, Path(_place(path)), progress)
@@ -185,7 +197,7 @@ class Memory(Handle):
     log = _method(_log.log)
 
     list = _method(_read.list_notes)
-    search = _method(_read.search)
+    search = _method(_search.search)
     brief = _method(_read.brief)
     read = _method(_read.read)
 

@@ -12,6 +12,7 @@ from wellkept.model import names
 from wellkept.model.errors import Invalid
 
 STORE_FILE = "wellkept.db"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG = Path(".wellkept/config.toml")
 MEMORY_FOLDER = Path(".wellkept/memory")
 
@@ -54,6 +55,12 @@ def key_file(location: Path | str) -> Path:
     if chosen := os.environ.get("WELLKEPT_SECRETS_KEY_FILE"):
         return _folder(chosen)
     return (location.parent if isinstance(location, Path) else home()) / "secrets.key"
+
+
+def model() -> str | None:
+    """The embedding model's name or folder, unless search is to be by keyword alone."""
+    chosen = os.environ.get("WELLKEPT_EMBEDDINGS", "").strip() or DEFAULT_MODEL
+    return None if chosen.lower() == "off" else chosen
 
 
 def runs_folder() -> Path:

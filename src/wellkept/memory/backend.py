@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wellkept.guards.credentials import mask_credentials
+from wellkept.meaning.engine import Engine
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call
 from wellkept.memory.session import Session
@@ -19,10 +20,11 @@ MAX_BATCH = 50_000
 
 
 class Backend:
-    def __init__(self, location: Path | str, key_file: Path, owner: str) -> None:
+    def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
         self.location = str(location)
         self.vault = Vault(key_file)
         self.database = open_database(location)
+        self.engine = Engine(self.database, model)
         try:
             self._admit(owner)
         except BaseException:
@@ -34,18 +36,27 @@ class Backend:
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         label = calls[0].operation.function.__name__.partition("_")[0] if len(calls) == 1 else "batch"
+        writes, results = any(call.operation.writes for call in calls), []
         try:
-            with self.database.transaction(write=any(call.operation.writes for call in calls)) as db:
+            prepared = [
+                it.operation.first_step and it.operation.first_step(self.engine, **it.arguments) for it in calls
+            ]
+            with self.database.transaction(write=writes) as db:
                 session = Session(db, self.vault, caller, label)
-                return [call.operation.function(session, **call.arguments) for call in calls]
+                for call, session.prepared in zip(calls, prepared, strict=True):
+                    results.append(call.operation.function(session, **call.arguments))
         except UnicodeEncodeError:
             raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
         except WellkeptError as error:
             # A message may quote its input, and the input may have been a key.
             error.args = (mask_credentials(error.message),)
             raise
+        if writes:
+            self.engine.written()
+        return results
 
     def close(self) -> None:
+        self.engine.close()
         self.database.close()
 
     def _admit(self, user: str) -> None:

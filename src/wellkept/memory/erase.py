@@ -4,6 +4,7 @@ from wellkept.memory import addresses
 from wellkept.memory.operation import writes
 from wellkept.memory.session import Session
 from wellkept.model import paths
+from wellkept.model.content import Content
 from wellkept.model.nouns import Role
 from wellkept.model.results import Erased
 from wellkept.recall import index
@@ -27,7 +28,7 @@ def erase(session: Session, path: str) -> Erased:
     only_untrusted, total = given != paths.intended(given), 0
     for note in found:
         if not only_untrusted:
-            index.update(db, note, None)
+            index.update(db, note, Content(note.key).tombstone())
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
             session.record("erase", space, note.uuid, detail=f"revisions={erased}")
         notes.remove_if_bare(db, note)

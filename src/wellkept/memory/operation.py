@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -47,6 +47,7 @@ class Signature:
 class Operation(Generic[P, R]):
     function: Callable[Concatenate[Session, P], R]
     writes: bool
+    first_step: Callable[..., Any] | None = None
 
     @cached_property
     def signature(self) -> Signature:
@@ -70,3 +71,8 @@ def reads(function: Callable[Concatenate[Session, P], R]) -> Operation[P, R]:
 
 def writes(function: Callable[Concatenate[Session, P], R]) -> Operation[P, R]:
     return Operation(function, writes=True)
+
+
+def after(first_step: Callable[..., Any]) -> Callable[[Operation[P, R]], Operation[P, R]]:
+    """Before the transaction, call this with the model's engine and the arguments. The session has it as `prepared`."""
+    return lambda operation: replace(operation, first_step=first_step)

@@ -1,25 +1,17 @@
 """Operations that read live notes."""
 
-from typing import Annotated
-
-from msgspec import Meta
-
 from wellkept.memory import addresses
 from wellkept.memory.operation import Limit, Number, reads
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.content import check_kind
-from wellkept.model.errors import Invalid, NotFound, TooLarge
+from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
-from wellkept.model.results import Brief, Entry, Hit, Note
+from wellkept.model.results import Brief, Entry, Note
 from wellkept.recall import brief as briefs
-from wellkept.recall import search as searching
 from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
-
-MAX_QUERY = 10_000
-MAX_HITS = 1000
 
 
 @reads
@@ -47,23 +39,7 @@ def list_notes(
     limit: Limit | None = None,
 ) -> list[Entry]:
     """The live notes in view, the one updated last first. A prefix matches whole segments of a path."""
-    return list(listing.entries(session.db, _select(session, prefix, kind, ref), limit).values())
-
-
-@reads
-def search(
-    session: Session,
-    query: str,
-    *,
-    limit: Annotated[int, Meta(ge=1, le=MAX_HITS)] = 10,
-    prefix: str | None = None,
-    kind: str | None = None,
-    ref: str | None = None,
-) -> list[Hit]:
-    """The live notes in view that best answer a question, in any script, best first."""
-    if len(query) > MAX_QUERY:
-        raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
-    return searching.search(session.db, _select(session, prefix, kind, ref, current=True), query, limit)
+    return list(listing.entries(session.db, select(session, prefix, kind, ref), limit).values())
 
 
 @reads
@@ -121,7 +97,7 @@ def _revision_for(
     return revisions.current(db, note) if note.live else None
 
 
-def _select(
+def select(
     session: Session, prefix: str | None, kind: str | None, ref: str | None, *, current: bool = False
 ) -> Selection:
     named, prefix = addresses.split(session, prefix or "")

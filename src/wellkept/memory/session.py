@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import Caller, identify, principal_named
@@ -23,6 +24,7 @@ class Session:
         self.vault = vault
         self.caller = caller
         self.actor, self.run = identify(db, caller)
+        self.prepared: Any = None
         self._label = label
         self._spaces: dict[str, Space | None] = {}
 

@@ -1,6 +1,7 @@
 """What operations return. These are public: the same fields reach Python, `--json` and the REST API."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -51,6 +52,28 @@ class Hit(Entry):
 
     score: float
     snippet: str
+    explain: dict[str, float] | None = None
+    """Each signal's share of the score, if that was asked for."""
+
+
+class Hits(list[Hit]):
+    """A search's hits, best first. `notice` says why `mode` is "keyword", or that some notes lack their vectors."""
+
+    def __init__(
+        self, hits: Iterable[Hit] = (), mode: Literal["hybrid", "keyword"] = "keyword", notice: str | None = None
+    ) -> None:
+        super().__init__(hits)
+        self.mode = mode
+        self.notice = notice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexed:
+    """How many passages were given their vectors, and how many still lack them. With embeddings off, `model` is None."""
+
+    model: str | None
+    passages: int
+    remaining: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from wellkept.model.results import Hit
-from wellkept.recall.search import search
+from wellkept.recall.search import by_keyword
 from wellkept.recall.terms import FUNCTION_WORDS, terms
 from wellkept.store import listing
 from wellkept.store.database import Transaction
@@ -41,7 +41,7 @@ def matches(db: Transaction, selection: Selection, prompt: str) -> list[Hit]:
     if len(prompt) > MAX_PROMPT:  # The request is at one end or the other of whatever was pasted.
         prompt = f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
     sentences = [found for sentence in _SENTENCE_END.split(prompt) if _telling(found := _terms(sentence))]
-    hits = search(db, selection, prompt, _CANDIDATES) if sentences else []
+    hits = by_keyword(db, selection, prompt, _CANDIDATES) if sentences else []
     if not hits:
         return []
     weights = _weights(db, selection, set().union(*sentences, *(_terms(hit.title) for hit in hits)))

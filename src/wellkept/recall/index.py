@@ -1,6 +1,8 @@
 """The keyword index: a row for each term of each passage of each live note, kept in the write's own transaction."""
 
+import re
 from collections import Counter, defaultdict
+from typing import Any
 
 from wellkept.model import paths
 from wellkept.model.content import Content, digest
@@ -16,18 +18,22 @@ LENGTH_PENALTY = 0.4
 USUAL_LENGTH = 50
 WEIGHT_SCALE = 50
 
+# No text gives a term with either of these in it.
+SPEAKER, ASKED = "@", "?"
+_SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s)|[。！？\n]|\Z)", re.DOTALL)
 
-def update(db: Transaction, note: NoteRecord, content: Content | None) -> None:
+
+def update(db: Transaction, note: NoteRecord, content: Content) -> None:
     """Make the index say `content` for a note, touching only the passages that changed."""
     stale: dict[str, list[tuple[int, int]]] = defaultdict(list)
     if note.live:
         for id, start, key in db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id):
             stale[key].append((id, start))
     added = 0
-    for start, size, text in _passages(content) if content and not content.deleted else ():
-        key = digest(f"{size} {text}".encode())
+    for start, size, text in () if content.deleted else _passages(content):
+        key = digest(f"{size} {paths.section_of(content.path)} {content.speaker} {text}".encode())
         if not stale[key]:
-            _add(db, note, start, size, key, terms(text))
+            _add(db, note, start, size, key, _terms(content, text))
             added += 1
         elif (kept := stale[key].pop(0))[1] != start:
             db.update("passages", kept[0], start=start)
@@ -38,28 +44,42 @@ def update(db: Transaction, note: NoteRecord, content: Content | None) -> None:
         db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=note.space_id)
 
 
+def bm25(times: Any, length: Any) -> Any:
+    """A term's weight in a passage, for numbers or for arrays of them."""
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / USUAL_LENGTH)
+    return times * (SATURATION + 1) / (times + damping)
+
+
 def _passages(content: Content) -> list[tuple[int, int, str]]:
     """Each passage's span and the text that finds it: all share the title, and the first has the other labels."""
     body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
-    if paths.section_of(content.path) == "chat" and content.speaker:
-        title, labels = content.speaker, ""
-    else:
-        name = paths.short(content.path).removesuffix(".md")
-        title, labels = content.title, " ".join([name, content.description, *content.refs])
+    name = paths.short(content.path).removesuffix(".md")
+    title, labels = (
+        ("", "") if content.speaker else (content.title, " ".join([name, content.description, *content.refs]))
+    )
     return [
         (start, size, f"{title}\n{'' if start else labels}\n{body[start : start + size]}")
         for start, size in spans(body)
     ]
 
 
+def _terms(content: Content, text: str) -> list[str]:
+    """For a message: its speaker, then what it states, then a mark and what it asks."""
+    if paths.section_of(content.path) != "chat":
+        return terms(text)
+    sentences = _SENTENCE.findall(text)
+    stated, asked = ("\n".join(it for it in sentences if it.endswith(("?", "？")) == asks) for asks in (False, True))
+    return [*(SPEAKER + term for term in terms(content.speaker)), *terms(stated), ASKED, *terms(asked)]
+
+
 def _add(db: Transaction, note: NoteRecord, start: int, size: int, key: str, found: list[str]) -> None:
     id = db.insert(
         "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=key, terms=" ".join(found)
     )
-    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * len(found) / USUAL_LENGTH)
     rows = [
-        (note.space_id, term, id, max(1, round(WEIGHT_SCALE * times * (SATURATION + 1) / (times + damping))))
+        (note.space_id, term, id, max(1, round(WEIGHT_SCALE * bm25(times, len(found)))))
         for term, times in Counter(found).items()
+        if term != ASKED
     ]
     db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
 

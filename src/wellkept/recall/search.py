@@ -1,65 +1,78 @@
-"""Keyword search: BM25 over passages, where any term may match and each note counts once."""
+"""Search, in four stages that both databases share: understand, gather, rank and present."""
 
-import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from wellkept.model.results import Hit
-from wellkept.recall.index import WEIGHT_SCALE
+from wellkept.recall import candidates
 from wellkept.recall.passages import snippet
-from wellkept.recall.terms import query_terms
-from wellkept.store import listing
+from wellkept.recall.question import Question, understand
+from wellkept.store import listing, passages
 from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection
+from wellkept.store.passages import Passage
 
-MAX_TERMS = 64
-_RARITY_SCALE = 1000
+if TYPE_CHECKING:  # A hook searches by keyword alone, and has no time to import numpy.
+    from wellkept.recall.embedding import Embedding
+    from wellkept.recall.nearest import Nearest
 
 
-def search(db: Transaction, selection: Selection, query: str, limit: int) -> list[Hit]:
-    rarity = _rarity(db, selection, query_terms(query))
-    best = _best_passages(db, selection, rarity, limit) if rarity else []
-    ids = [note for note, *_ in best]
-    entries = listing.entries(db, Selection(selection.spaces, selection.home, ids=ids))
-    texts = listing.texts(db, ids)
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """What a model made of the question, before the transaction began, and the way to that model's vectors."""
+
+    embedding: "Embedding"
+    model: int
+    nearest: "Nearest"
+
+
+def search(
+    db: Transaction, selection: Selection, query: str, limit: int, sense: Sense | None, *, explain: bool = False
+) -> list[Hit]:
+    from wellkept.recall.rank import rank
+
+    question = understand(db, selection, query)
+    found = gather(db, selection, question, sense, limit)
+    ranked = rank(question, sense.embedding if sense else None, found, limit) if found else []
+    return _present(db, selection, question, [(it.passage, it.score, it.shares if explain else None) for it in ranked])
+
+
+def gather(db: Transaction, selection: Selection, question: Question, sense: Sense | None, limit: int) -> list[Passage]:
+    if not question.rarity:
+        return []
+    sources = [candidates.by_keyword(db, question)]
+    if sense:
+        signs = sense.embedding.signs
+        sources.append(lambda within, size: sense.nearest.find(db, within, sense.model, signs, size))
+    return candidates.gather(db, selection, question, sources, sense.model if sense else None, limit)
+
+
+def by_keyword(db: Transaction, selection: Selection, query: str, limit: int) -> list[Hit]:
+    """Plain BM25's order, for a caller that judges the hits itself."""
+    question = understand(db, selection, query)
+    ids = candidates.by_keyword(db, question)(selection, 10 * limit)
+    found = sorted(passages.load(db, selection, ids, None), key=lambda it: ids.index(it.id))
+    best = {it.note: it for it in reversed(found)}
+    ordered = [it for it in found if best[it.note] is it][:limit]
+    return _present(db, selection, question, [(it, 1 / place, None) for place, it in enumerate(ordered, 1)])
+
+
+def _present(
+    db: Transaction,
+    selection: Selection,
+    question: Question,
+    ranked: Sequence[tuple[Passage, float, dict[str, float] | None]],
+) -> list[Hit]:
+    ids = [passage.note for passage, _, _ in ranked]
+    entries, texts = listing.entries(db, Selection(selection.spaces, selection.home, ids=ids)), listing.texts(db, ids)
     return [
         Hit(
-            **vars(entries[note]),
-            score=round(score / WEIGHT_SCALE / _RARITY_SCALE, 3),
-            snippet=snippet(texts[note][start : start + size], rarity) or entries[note].description,
+            **vars(entries[it.note]),
+            score=round(score, 3),
+            snippet=snippet(texts[it.note][it.start : it.start + it.size], question.rarity)
+            or entries[it.note].description,
+            explain=shares and {name: round(share, 3) for name, share in shares.items()},
         )
-        for note, start, size, score in best
+        for it, score, shares in ranked
     ]
-
-
-def _rarity(db: Transaction, selection: Selection, terms: list[str]) -> dict[str, float]:
-    """The inverse document frequency of each term that occurs, among the caller's spaces alone."""
-    total = int(db.value("SELECT sum(passages) FROM spaces WHERE id IN :spaces", spaces=selection.spaces) or 0)
-    counts = db.all(
-        """SELECT term, count(*) FROM postings WHERE space_id IN :spaces AND term IN :terms
-        GROUP BY term ORDER BY 2, 1 LIMIT :most""",
-        spaces=selection.spaces,
-        terms=terms,
-        most=MAX_TERMS,
-    )
-    return {term: math.log(1 + (total - count + 0.5) / (count + 0.5)) for term, count in counts}
-
-
-def _best_passages(
-    db: Transaction, selection: Selection, rarity: dict[str, float], limit: int
-) -> list[tuple[int, int, int, int]]:
-    names = {f"term{position}": term for position, term in enumerate(rarity)}
-    weights = " ".join(f"WHEN :{name} THEN {math.ceil(rarity[term] * _RARITY_SCALE)}" for name, term in names.items())
-    return db.all(
-        f"""SELECT note_id, start, size, score FROM (
-            SELECT p.note_id, p.start, p.size, m.score, n.touched,
-                row_number() OVER (PARTITION BY p.note_id ORDER BY m.score DESC, p.start) AS place
-            FROM (
-                SELECT passage_id, sum(weight * CASE term {weights} END) AS score FROM postings
-                WHERE space_id IN :spaces AND term IN :terms GROUP BY passage_id
-            ) m JOIN passages p ON p.id = m.passage_id JOIN notes n ON n.id = p.note_id
-            JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number WHERE {selection.condition}
-        ) ranked WHERE place = 1 ORDER BY score DESC, touched DESC LIMIT :limit""",
-        terms=list(rarity),
-        limit=limit,
-        **names,
-        **selection.parameters,
-    )

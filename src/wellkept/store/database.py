@@ -47,6 +47,10 @@ class Database(ABC):
         """Keep a copy of the store as it is at `version`. The caller holds the write lock."""
 
     @abstractmethod
+    def hamming_distance(self, db: "Transaction") -> str | None:
+        """SQL for how many of a vector's signs differ from the bit string `:signs`, if the database can tell."""
+
+    @abstractmethod
     def scrub(self) -> None:
         """Drop what the database's own files still hold of deleted rows, as far as it allows."""
 

@@ -25,26 +25,57 @@ class Selection:
     kind: str | None = None
     refs: list[str] | None = None
     pinned: bool | None = None
+    author: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
     ids: list[int] | None = None
+    without: list[int] | None = None
     current: bool = False
     """Leaves out notes that have expired."""
     at: datetime = field(default_factory=now)
 
     @property
     def condition(self) -> str:
-        """SQL over the tables in `LIVE`."""
-        optional = (
+        """SQL over `tables`."""
+        # With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted.
+        spaces = "n.space_id IN :spaces" if self.ids is None else "n.space_id + 0 IN :spaces"
+        unexpired = ["(n.expires IS NULL OR n.expires > :at)"] * self.current
+        return " AND ".join([spaces, "n.live", *self._filters, *unexpired])
+
+    @property
+    def tables(self) -> str:
+        return LIVE if self.kind or self.author else "notes n"
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self._filters)
+
+    def admits(self, passage: str) -> str:
+        """SQL that a passage of one of the spaces is selected. With no filter, that needs no look at its note."""
+        if self.narrowed:
+            return f"{passage} IN ({self.passages})"
+        expired = "SELECT q.id FROM notes x JOIN passages q ON q.note_id = x.id WHERE x.expires <= :at"
+        return f"{passage} NOT IN ({expired})" if self.current else "TRUE"
+
+    @property
+    def passages(self) -> str:
+        return f"SELECT q.id FROM {self.tables} JOIN passages q ON q.note_id = n.id WHERE {self.condition}"
+
+    @property
+    def _filters(self) -> list[str]:
+        filters = (
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
             (self.kind, "v.kind = :kind"),
             (self.refs, "n.id IN (SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs)"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
+            (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
+            (self.since, "n.dated >= :since"),
+            (self.until, "n.dated < :until"),
             (self.ids, "n.id IN :ids"),
-            (self.current or None, "(n.expires IS NULL OR n.expires > :at)"),
+            (self.without, "n.id NOT IN :without"),
         )
-        # With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted.
-        spaces = "n.space_id IN :spaces" if self.ids is None else "n.space_id + 0 IN :spaces"
-        return " AND ".join([spaces, "n.live", *(sql for value, sql in optional if value is not None)])
+        return [sql for value, sql in filters if value is not None]
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -59,8 +90,18 @@ def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
 
 
 def count(db: Transaction, selection: Selection) -> int:
-    tables = LIVE if selection.kind else "notes n"
-    return int(db.value(f"SELECT count(*) FROM {tables} WHERE {selection.condition}", **selection.parameters))
+    return int(db.value(f"SELECT count(*) FROM {selection.tables} WHERE {selection.condition}", **selection.parameters))
+
+
+def passage_ids(db: Transaction, selection: Selection) -> list[int]:
+    return db.column(selection.passages, **selection.parameters)
+
+
+def still_there(db: Transaction, selection: Selection, passages: list[int]) -> set[int]:
+    """Those of some passages that exist and, if that matters, have not expired."""
+    unfiltered = Selection(selection.spaces, current=selection.current, at=selection.at)
+    sql = f"SELECT id FROM passages WHERE id IN :passages AND {unfiltered.admits('id')}"
+    return set(db.column(sql, passages=passages, **unfiltered.parameters))
 
 
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:

@@ -7,6 +7,10 @@ from wellkept.model.content import digest
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.store.database import Transaction, has_id, starts_with
 
+TURNS = 2**22
+"""Places for the turns of one thread."""
+_MARGIN = 8
+
 _SELECT = "SELECT n.id, n.uuid, n.space_id, n.key, n.current_number, n.live FROM notes n"
 
 
@@ -81,9 +85,12 @@ def stalest(db: Transaction, space: Space, limit: int) -> list[NoteRecord]:
 
 def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) -> None:
     content = revision.content
+    moved = note.current is None or paths.fold(content.path) != note.key
     db.update(
         "notes",
         note.id,
+        **{"place": place_in_thread(db, note.space_id, content.path)} if moved else {},
+        dated=content.time or revision.created_at,
         current_number=revision.number,
         key=paths.fold(content.path),
         section=paths.section_of(content.path),
@@ -95,6 +102,19 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
     if note.live:
         db.execute("DELETE FROM refs WHERE note_id = :id", id=note.id)
     db.for_each("INSERT INTO refs VALUES (?, ?, ?)", [(note.id, ref, note.space_id) for ref in content.refs])
+
+
+def place_in_thread(db: Transaction, space_id: int, path: str) -> int | None:
+    """For a message, one number for its thread and its turn, so that the turns around it are one look-up away."""
+    if paths.section_of(path) != "chat":
+        return None
+    first = int(digest(f"{space_id} {paths.fold(path).rpartition('/')[0]}".encode())[:10], 16) * TURNS + _MARGIN
+    last = db.value(
+        "SELECT max(place) FROM notes WHERE place >= :first AND place < :end",
+        first=first,
+        end=first + TURNS - 2 * _MARGIN,
+    )
+    return first if last is None else int(last) + 1
 
 
 def move_unpublished(db: Transaction, note: NoteRecord, path: str) -> None:

@@ -1,12 +1,13 @@
 """A team's store: PostgreSQL, in the first schema of the connection's search path."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from wellkept.model.errors import Invalid
-from wellkept.store.database import LOCK_TIMEOUT, Database
+from wellkept.store.database import LOCK_TIMEOUT, Database, Transaction
 
 
 class PostgreSQL(Database):
@@ -16,6 +17,8 @@ class PostgreSQL(Database):
         "key": 'TEXT COLLATE "C"',
         "bytes": "BYTEA",
         "clustered": "",
+        "comparable_signs": "bits VARBIT GENERATED ALWAYS AS (varbit_in(textout('x' || encode(signs, 'hex')), 0, -1)) STORED,",
+        "signs": "bits",
     }
     failure = psycopg.Error
     begin_read = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
@@ -35,6 +38,7 @@ class PostgreSQL(Database):
         except psycopg.Error:
             # The driver's own message repeats the address, password and all.
             raise Invalid("the database's address is malformed. Write it as postgresql://USER@HOST/DATABASE.") from None
+        self._distance: str | None = None
         super().__init__(f"postgresql://{self._parameters.get('host', '')}/{self._parameters.get('dbname', '')}")
 
     def connect(self) -> psycopg.Connection[Any]:
@@ -43,7 +47,19 @@ class PostgreSQL(Database):
         return connection
 
     def prepare_migration(self) -> None:
-        """Nothing is needed."""
+        """Add pgvector if the server has it and this role may. The tables are the same with it and without."""
+        with self.connect() as connection, suppress(psycopg.Error):
+            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+
+    def hamming_distance(self, db: Transaction) -> str:
+        if self._distance is None:
+            schema = db.value(
+                """SELECT CAST(CAST(o.oprnamespace AS regnamespace) AS text) FROM pg_operator o, pg_extension e
+                WHERE e.extname = 'vector' AND o.oprnamespace = e.extnamespace AND o.oprname = '<~>'"""
+            )
+            signs = "CAST(:signs AS varbit)"
+            self._distance = f"bits OPERATOR({schema}.<~>) {signs}" if schema else f"bit_count(bits # {signs})"
+        return self._distance
 
     def back_up(self, version: int) -> None:
         """Nothing: a migration is one transaction, and backups are the administrator's."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from wellkept.model.errors import Unavailable
-from wellkept.store.database import LOCK_TIMEOUT, Database
+from wellkept.store.database import LOCK_TIMEOUT, Database, Transaction
 
 
 class SQLite(Database):
@@ -18,6 +18,8 @@ class SQLite(Database):
         "key": "TEXT",
         "bytes": "BLOB",
         "clustered": "WITHOUT ROWID",
+        "comparable_signs": "",
+        "signs": "signs",
     }
     failure = sqlite3.Error
     begin_read = "BEGIN"
@@ -59,6 +61,9 @@ class SQLite(Database):
                     if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
                     time.sleep(0.01)
+
+    def hamming_distance(self, db: Transaction) -> None:
+        """SQLite has none without a loadable extension, which many Pythons cannot load."""
 
     def scrub(self) -> None:
         # secure_delete misses the copies that are left behind when rows move between pages.

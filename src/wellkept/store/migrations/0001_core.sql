@@ -1,4 +1,4 @@
--- {id}, {key}, {bytes} and {clustered} are filled in by the database's dialect.
+-- Words in braces are filled in by the database's dialect.
 -- A {key} is text that sorts by its bytes. Moments are microseconds since 1970, UTC.
 
 CREATE TABLE principals (
@@ -48,16 +48,21 @@ CREATE TABLE notes (
     uuid {key} NOT NULL UNIQUE,
     space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
     current_number INTEGER,
+    place BIGINT,
     last_number INTEGER NOT NULL DEFAULT 0,
     key {key} NOT NULL,
     section {key} NOT NULL,
     live BOOLEAN NOT NULL DEFAULT FALSE,
     pinned BOOLEAN NOT NULL DEFAULT FALSE,
     expires BIGINT,
+    dated BIGINT NOT NULL DEFAULT 0,
     touched BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX notes_by_key ON notes (space_id, key);
 CREATE INDEX notes_by_age ON notes (space_id, section, touched, expires) WHERE live;
+CREATE INDEX notes_by_date ON notes (space_id, dated) WHERE live;
+CREATE INDEX notes_by_place ON notes (place) WHERE place IS NOT NULL;
+CREATE INDEX notes_expiring ON notes (expires) WHERE expires IS NOT NULL;
 CREATE INDEX notes_pinned ON notes (space_id) WHERE pinned;
 
 -- A replaced revision may hold only the part of its body that its successor lacks: see bodies.py.
@@ -153,3 +158,21 @@ CREATE TABLE postings (
     weight SMALLINT NOT NULL,
     PRIMARY KEY (space_id, term, passage_id)
 ) {clustered};
+
+CREATE TABLE models (
+    id {id},
+    name {key} NOT NULL UNIQUE,
+    through BIGINT NOT NULL
+);
+
+CREATE TABLE vectors (
+    model_id BIGINT NOT NULL,
+    passage_id BIGINT NOT NULL REFERENCES passages ON DELETE CASCADE,
+    space_id BIGINT NOT NULL,
+    stated SMALLINT NOT NULL,
+    signs {bytes} NOT NULL,
+    {comparable_signs}
+    words {bytes} NOT NULL,
+    PRIMARY KEY (passage_id, model_id)
+);
+CREATE INDEX vectors_by_space ON vectors (model_id, space_id, passage_id, {signs});

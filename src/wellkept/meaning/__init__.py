@@ -1,0 +1,1 @@
+"""The embedding model: fetching it, running it, and keeping the store's vectors up with the notes."""

@@ -1,0 +1,49 @@
+"""Finding a model's two files: in a folder, in the Hugging Face cache, or on the hub."""
+
+import os
+import sys
+from pathlib import Path
+
+TOKENIZER = "tokenizer.json"
+NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_PATIENCE = 10
+
+
+def find(model: str) -> tuple[Path, Path] | None:
+    """The network and the tokenizer, if they are on this machine."""
+    folder = Path(model).expanduser()
+    if not _is_folder(model):
+        # The hub's client takes longer to import than the model takes to load, and its cache's layout is documented.
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        cached = Path(HF_HUB_CACHE, "--".join(["models", *model.split("/")]))
+        if not (cached / "refs/main").is_file():
+            return None
+        folder = cached / "snapshots" / (cached / "refs/main").read_text("utf-8").strip()
+    network = next((folder / name for name in NETWORKS if (folder / name).is_file()), None)
+    return (network, folder / TOKENIZER) if network and (folder / TOKENIZER).is_file() else None
+
+
+def download(model: str) -> tuple[Path, Path]:
+    """The hub's client shows its progress on standard error."""
+    missing = FileNotFoundError(f"it needs {TOKENIZER} and one of {', '.join(NETWORKS)}")
+    if _is_folder(model):
+        raise missing
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import EntryNotFoundError
+
+    for name in NETWORKS:
+        try:
+            # Unlike a download this does not retry, so a machine with no network is told at once.
+            size = get_hf_file_metadata(hf_hub_url(model, name), timeout=_PATIENCE).size or 0
+        except EntryNotFoundError:
+            continue
+        print(f"Downloading the search model {model} ({size / 1e6:.0f} MB), once.", file=sys.stderr)
+        return Path(hf_hub_download(model, name)), Path(hf_hub_download(model, TOKENIZER))
+    raise missing
+
+
+def _is_folder(model: str) -> bool:
+    """A relative path must start with a dot, so that a folder in a repository cannot pose as a model of the hub."""
+    return model.startswith((".", "~")) or Path(model).is_absolute()

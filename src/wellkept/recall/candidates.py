@@ -1,0 +1,66 @@
+"""The second stage of a search: the few hundred passages worth ranking. Every filter applies before any cut."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+
+from wellkept.recall.question import Question
+from wellkept.store import passages, postings
+from wellkept.store.database import Transaction
+from wellkept.store.listing import Selection
+from wellkept.store.passages import Passage
+
+FROM_EACH_SOURCE = 60
+WITH_NEIGHBOURS = 30
+"""So many of each source's best messages bring the two turns on either side with them."""
+_CONTEXT_WEIGHT = 0.1
+_TOLD_WITHIN = timedelta(10)
+
+Source = Callable[[Selection, int], list[int]]
+"""Gives the ids of the best passages of a selection, best first."""
+
+
+def by_keyword(db: Transaction, question: Question) -> Source:
+    weights = {
+        term: rarity * (_CONTEXT_WEIGHT if term in question.about_context else 1)
+        for term, rarity in question.rarity.items()
+        if term not in question.unknown
+    }
+    if question.speaker and question.about_context.issuperset(weights):
+        weights[question.speaker] = 1
+    return lambda selection, limit: postings.best(db, selection, weights, limit)
+
+
+def gather(
+    db: Transaction, selection: Selection, question: Question, sources: list[Source], model: int | None, notes: int
+) -> list[Passage]:
+    """Passages of at least so many `notes`, where that many match."""
+    found: dict[int, Passage] = {}
+    leading: list[int] = []
+    size = max(FROM_EACH_SOURCE, 2 * notes)
+    for within in [selection, *_in_period(selection, question)]:
+        for source in sources:
+            ids = source(within, size)
+            leading += ids[:WITH_NEIGHBOURS]
+            seen: set[int] = set()
+            while True:
+                found |= {
+                    it.id: it for it in passages.load(db, selection, [id for id in ids if id not in found], model)
+                }
+                seen |= {found[id].note for id in ids}
+                if len(ids) < size or len(seen) >= notes:
+                    break
+                ids = source(replace(within, without=list(seen)), size)  # A few long notes took every place.
+    places = {found[id].place for id in leading} - {None}
+    around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)} - {
+        it.place for it in found.values()
+    }
+    found |= {it.id: it for it in passages.at_places(db, selection, sorted(around), model)}
+    return [found[id] for id in sorted(found)]
+
+
+def _in_period(selection: Selection, question: Question) -> list[Selection]:
+    if not (period := question.period):
+        return []
+    since, until = period.start, period.end + _TOLD_WITHIN
+    return [replace(selection, since=max(since, selection.since or since), until=min(until, selection.until or until))]

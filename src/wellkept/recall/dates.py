@@ -1,0 +1,54 @@
+"""The stretch of time that a question names. Dates in ISO form are read in any language, and words in English."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_DAY, _YEAR = r"\d{1,2}(?!\d)", r"(?:19|20)\d\d\b"
+_FORMS = (
+    rf"\b(?P<year>{_YEAR})-(?P<month>\d\d)(?:-(?P<day>\d\d))?",
+    rf"\b(?P<day>{_DAY})(?:st|nd|rd|th)?(?: of)? (?P<month>{_MONTH})\b(?:,? ?(?P<year>{_YEAR}))?",
+    rf"\b(?P<month>{_MONTH})\.? (?P<day>{_DAY})(?:st|nd|rd|th)?(?:,? ?(?P<year>{_YEAR}))?",
+    rf"\b(?P<month>{_MONTH})(?:,| of)? (?P<year>{_YEAR})",
+    # Alone, "may" and "2048" are more often something else.
+    rf"\b(?:in|during|of|last|early|late|mid)[ -](?:(?P<month>{_MONTH})\b|(?P<year>{_YEAR}))",
+)
+_DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (7, 0), "last week": (14, 1), "last month": (62, 1)}
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    start: datetime
+    end: datetime
+    words: str
+    any_year: bool = False
+
+
+def period_in(question: str, now: datetime) -> Period | None:
+    """With no year it is the latest such day or month, and stands for those of other years too."""
+    question = question.lower()
+    for found in filter(None, (re.search(form, question) for form in _FORMS)):
+        with suppress(ValueError):
+            return _period(found, now)
+    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    for words, (first, last) in _DAYS_BACK.items():
+        if re.search(rf"\b{words}\b", question):
+            return Period(today - timedelta(first), today - timedelta(last - 1), words)
+    return None
+
+
+def _period(found: re.Match[str], now: datetime) -> Period:
+    year, name, day = (found.groupdict().get(part) for part in ("year", "month", "day"))
+    month = (
+        int(name)
+        if name and name.isdigit()
+        else next((n for n, it in enumerate(_MONTHS, 1) if it[:3] == (name or "")[:3]), 0)
+    )
+    start = datetime(int(year or now.year), month if name else 1, int(day or 1), tzinfo=UTC)
+    if not year and start > now:
+        start = start.replace(year=start.year - 1)
+    end = start + timedelta(1) if day else (start + timedelta(31 if name else 366)).replace(day=1)
+    return Period(start, end, found[0], any_year=not year)

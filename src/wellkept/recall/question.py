@@ -1,0 +1,47 @@
+"""The first stage of a search: what a question asks for, from whom, and from when."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from wellkept.recall.dates import Period, period_in
+from wellkept.recall.index import SPEAKER
+from wellkept.recall.terms import query_terms, terms
+from wellkept.store import postings
+from wellkept.store.database import Transaction
+from wellkept.store.listing import Selection
+
+MAX_TERMS = 64
+_ASKS_WHEN = re.compile(r"\bwhen\b|\bhow long\b|\b(what|which) (year|month|week|day|date|time)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    rarity: dict[str, float]
+    """The inverse document frequency of each term, among the caller's spaces alone."""
+    unknown: frozenset[str]
+    """Terms that no passage has."""
+    about_context: frozenset[str]
+    """Terms that say who spoke or when, and so are not looked for in what a message says."""
+    speaker: str | None
+    """The index's term for the first speaker that the question names."""
+    period: Period | None
+    asks_when: bool
+
+
+def understand(db: Transaction, selection: Selection, text: str) -> Question:
+    asked = query_terms(text)
+    total, counts = postings.passages_in(db, selection.spaces), postings.counts(db, selection.spaces, asked)
+    kept = sorted(asked, key=lambda term: counts.get(term, math.inf))[:MAX_TERMS]
+    speakers = postings.present(db, selection.spaces, [SPEAKER + term for term in kept])
+    named = [term for term in asked if SPEAKER + term in speakers]
+    period = period_in(text, selection.at)
+    about_context = frozenset([*named, *terms(period.words if period else "")])
+    return Question(
+        rarity={term: math.log((total + 1) / (counts.get(term, 0) + 0.5)) for term in kept},
+        unknown=frozenset(kept) - counts.keys(),
+        about_context=about_context,
+        speaker=SPEAKER + named[0] if named else None,
+        period=period,
+        asks_when=bool(_ASKS_WHEN.search(text)),
+    )

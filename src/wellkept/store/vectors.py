@@ -1,0 +1,85 @@
+"""Vectors of passages, one sign bit a dimension, each tied to the model that made it.
+
+Passages are numbered in commit order, so one number for each model says how far it has got.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wellkept.store.database import Row, Transaction
+from wellkept.store.listing import LIVE, Selection
+
+
+class Progress(NamedTuple):
+    model: int | None
+    through: int
+
+
+class Unread(NamedTuple):
+    """A passage that a model has yet to read."""
+
+    id: int
+    note: int
+    start: int
+    size: int
+
+
+def progress(db: Transaction, model: str) -> Progress:
+    return Progress._make(db.one("SELECT id, through FROM models WHERE name = :name", name=model) or (None, 0))
+
+
+def count_after(db: Transaction, through: int, most: int | None = None) -> int:
+    limit = "" if most is None else "ORDER BY id LIMIT :most"
+    return int(
+        db.value(f"SELECT count(*) FROM (SELECT 1 FROM passages WHERE id > :id {limit}) p", id=through, most=most)
+    )
+
+
+def unread(db: Transaction, through: int, limit: int) -> list[Unread]:
+    sql = "SELECT id, note_id, start, size FROM passages WHERE id > :id ORDER BY id LIMIT :limit"
+    return list(map(Unread._make, db.all(sql, id=through, limit=limit)))
+
+
+def sources(db: Transaction, notes: list[int]) -> dict[int, Row]:
+    """Each note's path, title, description and body."""
+    rows = db.all(f"SELECT n.id, v.path, v.title, v.description, v.body FROM {LIVE} WHERE n.id IN :ids", ids=notes)
+    return {row[0]: row[1:] for row in rows}
+
+
+def add(db: Transaction, model: str, after: int, read: Sequence[tuple[int, bytes, bytes, int]]) -> None:
+    """Store the id, signs, words and stated count of the passages that come next `after` one, if they still exist."""
+    model_id, through = progress(db, model)
+    if through < after:  # The vectors were dropped meanwhile.
+        return
+    model_id = model_id or db.insert("models", name=model, through=0)
+    db.for_each(
+        """INSERT INTO vectors (model_id, passage_id, space_id, signs, words, stated)
+        SELECT ?, id, space_id, ?, ?, ? FROM passages WHERE id = ?""",
+        [(model_id, *vector, id) for id, *vector in read if id > through],
+    )
+    db.update("models", model_id, through=max(through, read[-1][0]))
+
+
+def drop_all(db: Transaction) -> None:
+    db.execute("DELETE FROM vectors")
+    db.execute("DELETE FROM models")
+
+
+def signs_after(db: Transaction, model: int, space: int, passage: int) -> list[Row]:
+    sql = "SELECT passage_id, signs FROM vectors WHERE model_id = :model AND space_id = :space AND passage_id > :id"
+    return db.all(f"{sql} ORDER BY passage_id", model=model, space=space, id=passage)
+
+
+def nearest(db: Transaction, selection: Selection, model: int, signs: bytes, limit: int) -> list[int] | None:
+    """The passages whose signs differ least from these, or None if this database cannot tell."""
+    if (distance := db.database.hamming_distance(db)) is None:
+        return None
+    return db.column(
+        f"""SELECT passage_id FROM vectors
+        WHERE model_id = :model AND space_id IN :spaces AND {selection.admits("passage_id")}
+        ORDER BY {distance}, passage_id DESC LIMIT :limit""",
+        model=model,
+        signs="".join(f"{byte:08b}" for byte in signs),
+        limit=limit,
+        **selection.parameters,
+    )
