@@ -249,6 +249,23 @@ def test_text_may_start_with_a_dash(quick, shop):
     assert quick.json("search", "- honey")["items"]
 
 
+def test_search_takes_each_filter_and_explains_a_score(quick, store, shop):
+    store.space("@me").write("mine", "Rye is my favourite.")
+    shop.log("mill", [{"id": "m1", "text": "Rye is late.", "time": "2025-03-02T10:00Z"}])
+    shop.add_member("ines", "contributor")
+    store.acting_as("ines").space("shop").write("kv/order.md", "Rye, eight sacks.")
+    for options, wanted in {
+        "--in @me": ["knowledge/mine.md"],
+        "--section kv": ["kv/order.md"],
+        "--author ines": ["kv/order.md"],
+        "--until 2025-03-02": ["chat/mill/m1.md"],
+        "--since 2025-03-03 --in shop": ["kv/order.md"],
+    }.items():
+        assert [it["path"] for it in quick.json("search", "rye", *options.split())["items"]] == wanted, options
+    assert quick.error("search", "rye", "--since", "soon")["code"] == "invalid"
+    assert re.search(r"score [\d.]+ = .*[\d.]+ keywords", quick.text("search", "rye", "--explain"))
+
+
 def test_init_ties_a_folder_to_a_space_and_is_safe_to_repeat(quick, monkeypatch):
     first = quick.json("init", "--space", "mill/north", "--review")
     assert (first["space"], first["review"]) == ("mill/north", True)

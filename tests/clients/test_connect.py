@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -12,8 +11,6 @@ import pytest
 
 from tests.clients.agents import AGENTS, write
 from tests.support import WELLKEPT, Cli
-from wellkept.cli.app import Invocation
-from wellkept.cli.connecting import offer_clients
 
 cli = Cli()
 SETTINGS = Path(".claude/settings.json")
@@ -185,17 +182,17 @@ def installed(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
 
 
-def test_without_a_terminal_installed_clients_are_only_suggested(installed):
-    suggested = offer_clients(Invocation(False, None, None, None), Path.cwd())
-    assert suggested == ["wellkept connect codex", "wellkept connect pi"]
-    assert everything() == {}
+def test_without_a_terminal_init_only_suggests_the_clients_that_are_installed_and_not_connected(installed):
+    assert cli.text("init").endswith("\n  wellkept connect codex\n  wellkept connect pi\n")
+    assert [path.name for path in Path.cwd().iterdir()] == [".wellkept"]
+    cli.json("connect", "pi")
+    assert cli.json("init")["connect"] == ["wellkept connect codex"]
 
 
-def test_on_a_terminal_each_installed_client_is_offered(installed):
-    script = "from wellkept.cli.connecting import *; offer_clients(Invocation(False, None, None, None), Path.cwd())"
+def test_on_a_terminal_init_offers_each_installed_client(installed):
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"n\ny\n")
-    subprocess.run([sys.executable, "-c", script], stdin=terminal, stdout=terminal, check=True, timeout=60)
+    subprocess.run([WELLKEPT, "init"], stdin=terminal, stdout=terminal, check=True, timeout=60)
     os.close(keyboard)
     os.close(terminal)
-    assert [path.name for path in Path.cwd().iterdir()] == [".pi"]
+    assert {path.name for path in Path.cwd().iterdir()} == {".pi", ".wellkept"}

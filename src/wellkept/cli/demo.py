@@ -37,7 +37,8 @@ def demo(cli: Invocation) -> None:
     steps = []
     with tempfile.TemporaryDirectory(prefix="wellkept-demo-") as scratch:
         environment = {key: value for key, value in os.environ.items() if not key.startswith("WELLKEPT_")}
-        environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop"}
+        model = os.environ.get("WELLKEPT_EMBEDDINGS", "")
+        environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop", "WELLKEPT_EMBEDDINGS": model}
         for story, line in _TOUR:
             if not cli.json:
                 terminal.print_text(

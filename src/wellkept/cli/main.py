@@ -23,6 +23,7 @@ for _module in (
     "reviewing",
     "history",
     "running",
+    "upkeep",
     "moving",
     "managing",
     "secrets",

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wellkept.cli import render, terminal
-from wellkept.cli.app import Invocation, Limit, NotePath, command
+from wellkept.cli.app import Invocation, Limit, NotePath, command, not_empty
+from wellkept.model.paths import Section
 
 PANEL = "Read"
 
@@ -40,7 +41,7 @@ def show(
         cli.show(note, render.note)
 
 
-@command(PANEL, 'search "when do we deploy?"', "search 备份 --limit 3")
+@command(PANEL, 'search "when do we deploy?" --explain', "search 备份 --limit 3", "search outage --since 2026-03-01")
 def search(
     cli: Invocation,
     query: Annotated[list[str], Argument(metavar="QUERY", help="A question or keywords, in any script.")],
@@ -48,9 +49,34 @@ def search(
     prefix: Annotated[str | None, Option("--prefix", metavar="PREFIX", help="Only this section or folder.")] = None,
     kind: Kind = None,
     ref: Ref = None,
+    within: Annotated[
+        str | None, Option("--in", metavar="SPACE", callback=not_empty, help="Only this space of those in view.")
+    ] = None,
+    section: Annotated[
+        Section | None, Option("--section", metavar="SECTION", help="Only this section, such as knowledge or chat.")
+    ] = None,
+    author: Annotated[str | None, Option(metavar="NAME", help="Only notes that they changed last.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="Only from this day or moment on.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Only up to and including this day or moment.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show each signal's share of a hit's score.")] = False,
 ) -> None:
-    """Find the notes that best answer a question."""
-    cli.show(cli.memory.search(" ".join(query), limit=limit, prefix=prefix, kind=kind, ref=ref), render.hits)
+    """Find the notes that best answer a question, by its words and by its meaning."""
+    hits = cli.memory.search(
+        " ".join(query),
+        limit=limit,
+        space=within,
+        section=section,
+        prefix=prefix,
+        kind=kind,
+        ref=ref,
+        author=author,
+        since=since,
+        until=until,
+        explain=explain,
+    )
+    cli.show({"items": list(hits), "mode": hits.mode, "notice": hits.notice}, lambda _: render.hits(hits))
+    if hits.notice and not cli.json:
+        terminal.print_text(terminal.dim(terminal.line(hits.notice)), err=True)
 
 
 @command(PANEL, "brief", "brief --as helper --budget 4000")

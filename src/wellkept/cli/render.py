@@ -90,8 +90,7 @@ def entries(found: Sequence[Entry]) -> str:
 
 
 def hits(found: Sequence[Hit]) -> str:
-    blocks = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}\n    {line(it.snippet)}" for it in found]
-    return "\n".join(blocks) or "No note matches. Try other words."
+    return "\n".join(map(_hit, found)) or "No note matches. Try other words."
 
 
 def proposals(found: Sequence[Proposal]) -> str:
@@ -173,6 +172,15 @@ def spaces(found: Sequence[SpaceInfo]) -> str:
 def members(found: Sequence[Member]) -> str:
     rows = [[it.name, it.kind, it.role, it.space, it.id] for it in found]
     return table(["name", "kind", "role", "given in", "id"], rows) if found else "No members."
+
+
+def _hit(it: Hit) -> str:
+    lines = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}", line(it.snippet)]
+    if it.explain:
+        largest_first = sorted(it.explain.items(), key=lambda share: -share[1])
+        terms = [f"{'-' if share < 0 else '+'} {abs(share):.2f} {name}" for name, share in largest_first if share]
+        lines.append(dim(f"score {it.score:.2f} = {' '.join(terms).removeprefix('+ ')}"))
+    return "\n    ".join(lines)
 
 
 def _revision(it: Version, state: str) -> str:

@@ -8,7 +8,7 @@ from typer import Option
 
 from wellkept import repository, settings
 from wellkept.api import Memory
-from wellkept.cli import render
+from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.terminal import bold, plain
 from wellkept.memory.spaces import create_space
@@ -28,6 +28,8 @@ def init(
     ] = None,
 ) -> None:
     """Tie this repository to a space, in a file that is safe to commit."""
+    from wellkept.cli.connecting import offer_clients  # Help lists commands in the order of their import.
+
     root = repository.root(Path.cwd()) or Path.cwd()
     project = settings.project(root)
     name = cli.space or (names.name_from(root.name) if project == settings.NO_PROJECT else project.space)
@@ -51,8 +53,13 @@ def init(
     elif earlier.folder:
         lines.append(f"Its notes are now in the database alone. You can delete {settings.MEMORY_FOLDER}.")
     lines.append(f"Commit {settings.CONFIG} to share this.")
+    if not cli.json:  # Before any question about a client.
+        terminal.print_text("\n".join(lines))
+    commands = offer_clients(cli, root)
     result = {"space": space.name, "review": space.policy.review, "folder": folder, "config": str(file)}
-    cli.show(result | {"items": report.items if report else ()}, lambda _: "\n".join(lines))
+    if cli.json or commands:
+        advice = "\n  ".join(["Give your coding agents this memory:", *commands])
+        cli.show(result | {"items": report.items if report else (), "connect": commands}, lambda _: advice)
 
 
 def _sync_folder(memory: Memory, root: Path, *, adopt: bool) -> Report:

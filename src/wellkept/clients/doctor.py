@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from wellkept import settings
 from wellkept.api import Store
 from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
+from wellkept.meaning import hub
 from wellkept.memory.outcomes import safe_to_show
 from wellkept.model.errors import MemoryOff, WellkeptError
 
@@ -28,6 +30,7 @@ class Check:
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
     yield (store_check := Check("store", *_attempt(lambda: _read(store(), space))))
+    yield Check("model", *_model())
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
             try:
@@ -36,6 +39,14 @@ def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterat
                 findings = [("settings", "broken", error.message.replace(" Nothing was changed.", ""))]
             for check, status, detail in findings:
                 yield Check(check, status, safe_to_show(detail), client.name, client.scope)
+
+
+def _model() -> tuple[Status, str]:
+    if (model := settings.model()) is None:
+        return "ok", "off, so search is by keyword alone"
+    if hub.find(model):
+        return "ok", f"{model} is present"
+    return "todo", f"{model} is not downloaded yet. `wellkept reindex` fetches it now, or says what is missing."
 
 
 def _examine(client: Client, store: Store | None) -> Iterator[Finding]:

@@ -63,7 +63,7 @@ def search(memory: Memory, query: str, limit: Limit = 8) -> str:
     hits = memory.search(query, limit=limit)
     home = memory._call(check_space)
     found = "".join(summary(hit, home) + quote(hit.snippet) for hit in hits)
-    return _BACKGROUND + found if hits else "No note matches. Try other words, or list."
+    return (_BACKGROUND + found if hits else "No note matches. Try other words, or list.\n") + (hits.notice or "")
 
 
 def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> str:
