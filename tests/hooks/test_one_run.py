@@ -73,5 +73,8 @@ def test_a_first_write_to_another_space_does_not_move_the_conversation(store, me
     agent.start()
     cli.text("remember", "An aside.", "--space", "elsewhere", env=os.environ | VARIABLES["claude"])
     remember_over_mcp(cli, agent, "claude-code", "At home.", variables=VARIABLES["claude"])
+    assert (
+        cli.json("remember", "From the shell.", cwd=agent.cwd, env=os.environ | VARIABLES["claude"])["space"] == "shop"
+    )
     assert "At home." in memory.brief().text
     assert agent.start(source="compact") == memory.brief().text

@@ -11,7 +11,6 @@ from wellkept.api import Memory
 from wellkept.cli.app import Invocation, command
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.hooks.conversation import surrounding
-from wellkept.hooks.joining import join
 from wellkept.model import names
 
 PANEL = "Serve"
@@ -32,6 +31,6 @@ def mcp(
     def memory_for(client: str, conversation: str | None) -> Memory:
         name = agent or names.name_from(agent_for(client))
         own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
-        return join(cli.store, name, own, enclosing=cli.run or os.environ.get("WELLKEPT_RUN"), space=cli.space)
+        return cli.store._with(agent=name, run=cli.run or os.environ.get("WELLKEPT_RUN") or own).space(cli.space)
 
     serve(memory_for)

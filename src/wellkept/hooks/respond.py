@@ -8,7 +8,6 @@ from wellkept.hooks import conversation, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
-from wellkept.hooks.joining import join
 from wellkept.hooks.options import Options
 from wellkept.memory import context, runs
 
@@ -26,7 +25,7 @@ class Responder:
         store = store if options.acting_as is None else store.acting_as(options.acting_as)
         os.chdir(self._event.cwd)  # The working directory gives the space.
         key = run_key(options.agent, self._event.conversation)
-        self._memory = join(store, options.agent, key, enclosing=options.run, space=options.space)
+        self._memory = store._with(agent=options.agent, run=options.run or key).space(options.space)
         return self
 
     def __exit__(self, *_: object) -> None:

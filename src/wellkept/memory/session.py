@@ -65,8 +65,11 @@ class Session:
     @cached_property
     def home(self) -> Space:
         """The space that the request is made in."""
-        usual = (self.run.space if self.run else self.caller.project) or names.ROOT
-        return self.space(usual if self.caller.space is None else self.caller.space)
+        caller, started_in = self.caller, self.run.space if self.run else None
+        # A conversation's run starts wherever its first write goes, which must not draw it away from its folder.
+        conversing = caller.agent and not names.is_id(caller.run or "")
+        usual = (caller.project or started_in) if conversing else (started_in or caller.project)
+        return self.space((usual or names.ROOT) if caller.space is None else caller.space)
 
     @property
     def conversation(self) -> Space | None:
