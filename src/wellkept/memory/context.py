@@ -1,10 +1,8 @@
 """What an agent is told without asking: the brief, notices of change, and notes that bear on a prompt or a file."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from wellkept.memory import addresses
 from wellkept.memory.operation import reads
 from wellkept.memory.session import Session
 from wellkept.model.results import Entry
@@ -18,8 +16,6 @@ PROMPT_NOTES = 3
 FILE_NOTES = 5
 RECALL_SIZE = 1900
 
-_SHOWN_WHOLE = re.compile(r"^- (.+?)(?: — .*)?\n>", re.MULTILINE)
-_TOOL_ADVICE = re.compile(r"^([^->\n].*?)(?: Use the wellkept tools.*|; reach them with [^.]*)", re.MULTILINE)
 _VERBS = {"create": "added", "delete": "deleted", "move": "moved to this path"}
 
 
@@ -69,11 +65,8 @@ def news(session: Session, cursor: int | None) -> News:
 def opening(session: Session, *, cap: int, tools: bool = True) -> Passage:
     """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
-    text = briefs.compose(session.db, session.home, session.view, budget).text
-    whole = (next(addresses.matches(session, address), None) for address in _SHOWN_WHOLE.findall(text))
-    return Passage(
-        text=text if tools else _TOOL_ADVICE.sub(r"\1", text), notes=tuple(found[1].uuid for found in whole if found)
-    )
+    brief, whole = briefs.compose(session.db, session.home, session.view, budget, tools=tools)
+    return Passage(text=brief.text, notes=whole)
 
 
 @reads

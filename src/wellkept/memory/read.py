@@ -49,7 +49,7 @@ def brief(session: Session, *, budget: int | None = None) -> Brief:
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
-    return briefs.compose(session.db, session.home, session.view, budget)
+    return briefs.compose(session.db, session.home, session.view, budget)[0]
 
 
 def as_note(session: Session, revision: Revision) -> Note:
