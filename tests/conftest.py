@@ -5,21 +5,29 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import pytest
+from huggingface_hub import constants
 from hypothesis import settings
 
 import wellkept
-from tests.support import OWNER, Cli, Team, missing
+from tests.support import OWNER, REPOSITORY, Cli, Team, missing
+from wellkept.meaning import engine, hub
+from wellkept.settings import DEFAULT_MODEL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
 POSTGRES = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
 
+# Read before any test moves HOME, so that the model is downloaded once for each machine.
+MODEL_CACHE = constants.HF_HUB_CACHE
+
 
 @pytest.fixture(autouse=True)
 def scratch_environment(tmp_path, monkeypatch):
     """No test sees the developer's store, settings or repository."""
-    for name in [name for name in os.environ if name.startswith(("WELLKEPT_", "GIT_", "XDG_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("WELLKEPT_", "GIT_", "XDG_", "HF_HOME", "HF_HUB_CACHE"))
+    ]:
         monkeypatch.delenv(name)
     for folder in ("user", "cwd"):
         (tmp_path / folder).mkdir()
@@ -27,7 +35,25 @@ def scratch_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("LOGNAME", OWNER)
     monkeypatch.setenv("WELLKEPT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("WELLKEPT_EMBEDDINGS", "off")
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "tests/patience"))
     monkeypatch.chdir(tmp_path / "cwd")
+
+
+@pytest.fixture(scope="session")
+def model_files():
+    """The default model's network and tokenizer."""
+    try:
+        return hub.find(DEFAULT_MODEL) or hub.download(DEFAULT_MODEL)
+    except Exception as error:
+        missing(f"the model {DEFAULT_MODEL}: {error}")
+
+
+@pytest.fixture
+def default_model(model_files, monkeypatch):
+    """Search by meaning, with the default model, in every store that is opened from here on."""
+    monkeypatch.delenv("WELLKEPT_EMBEDDINGS")
+    monkeypatch.setenv("HF_HUB_CACHE", MODEL_CACHE)
+    monkeypatch.setattr(engine, "LONGEST_WAIT", 50)  # A busy machine must not decide what a search finds.
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

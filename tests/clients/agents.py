@@ -30,7 +30,8 @@ class Agent:
     def __init__(self, model, scratch):
         self.model, self.home, self.project = model, Path.home(), Path.cwd()
         (scratch / "tmp").mkdir()
-        self.environment = {name: os.environ[name] for name in ("HOME", "LOGNAME", "WELLKEPT_HOME")}
+        kept = ("HOME", "LOGNAME", "PYTHONPATH", "WELLKEPT_HOME", "WELLKEPT_EMBEDDINGS")
+        self.environment = {name: os.environ[name] for name in kept}
         self.environment |= {"PATH": f"{PROGRAMS}:/usr/bin:/bin", "TMPDIR": str(scratch / "tmp"), "NO_COLOR": "1"}
         self.environment |= self.prepare()
 

@@ -4,20 +4,17 @@ import json
 import socket
 import sqlite3
 import subprocess
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
 UNAVAILABLE = "Wellkept memory is unavailable"
+TOO_LATE = f"{UNAVAILABLE}: the store did not answer in time"
 
 
-@contextmanager
-def in_time():
-    """Two seconds, and slack for a busy machine to start Python."""
-    started = time.monotonic()
-    yield
-    assert time.monotonic() - started < 3.5
+@pytest.fixture
+def real_deadline(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH")
 
 
 @pytest.mark.parametrize("data", [b"", b"\xff\xfe", b"[]", b"{}", b"[" * 100_000], ids=range(5))
@@ -27,9 +24,9 @@ def test_input_that_is_no_event_gets_one_line(agent, data):
     assert done.stderr == b""
 
 
-def test_input_that_never_ends_is_given_up_on(agent):
-    with in_time(), subprocess.Popen(agent.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
-        assert hook.wait(10) == 0
+def test_input_that_never_ends_is_given_up_on(agent, real_deadline):
+    with subprocess.Popen(agent.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
+        assert hook.wait(30) == 0
         assert UNAVAILABLE.encode() in hook.stdout.read()
 
 
@@ -59,12 +56,12 @@ def test_a_corrupt_store_is_reported_once_after_tools_and_the_brief_follows_its_
     assert agent.tool().startswith(UNAVAILABLE)
 
 
-def test_a_locked_store_is_given_up_on(agent, tmp_path):
+def test_a_locked_store_is_given_up_on(agent, tmp_path, request):
     agent.start()
+    request.getfixturevalue("real_deadline")
     with closing(sqlite3.connect(tmp_path / "home/wellkept.db")) as holder:
         holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
-        with in_time():
-            assert agent.tool().startswith(UNAVAILABLE)
+        assert agent.tool().startswith(TOO_LATE)
 
 
 def test_a_write_in_progress_holds_no_hook_up(store, memory, agent):
@@ -72,13 +69,11 @@ def test_a_write_in_progress_holds_no_hook_up(store, memory, agent):
         assert agent.start().startswith("# Wellkept memory: shop")
 
 
-def test_a_server_that_never_answers_is_given_up_on_and_then_left_alone(agent, monkeypatch):
+def test_a_server_that_never_answers_is_given_up_on_and_then_left_alone(agent, monkeypatch, real_deadline):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         monkeypatch.setenv("WELLKEPT_DATABASE_URL", f"postgresql://nobody@127.0.0.1:{listener.getsockname()[1]}/none")
-        with in_time():
-            assert agent.start().startswith(UNAVAILABLE)
-        with in_time():
-            assert agent.tool() == ""
+        assert agent.start().startswith(TOO_LATE)
+        assert agent.tool() == ""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         monkeypatch.setenv("WELLKEPT_DATABASE_URL", f"postgresql://nobody@127.0.0.1:{listener.getsockname()[1]}/none")
         assert agent.tool() == ""

@@ -69,7 +69,7 @@ class Hits(list[Hit]):
 
 @dataclass(frozen=True, kw_only=True)
 class Indexed:
-    """How many passages were given their vectors, and how many still lack them. With embeddings off, `model` is None."""
+    """How many passages were given their vectors, and how many lack them. With embeddings off, `model` is None."""
 
     model: str | None
     passages: int
