@@ -70,7 +70,9 @@ def main() -> None:
         folds = {}
         for conversation in locomo.load():
             memory = conversation_space(store, conversation)
-            folds[conversation.name] = [memory._call(example, it.text, sorted(it.evidence)) for it in conversation.questions]
+            folds[conversation.name] = [
+                memory._call(example, it.text, sorted(it.evidence)) for it in conversation.questions
+            ]
     everything = [it for fold in folds.values() for it in fold]
     weights, left_out = fit(everything), []
     print({name: round(float(weight), 1) for name, weight in zip(FITTED, weights, strict=True)})

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wellkept.recall.embedding import Embedding, pack
+from wellkept.recall.embedding import Embedding
 from wellkept.recall.terms import FUNCTION_WORDS, terms
 
 MAX_TOKENS = 256
@@ -55,7 +55,7 @@ class Encoder:
         whole = states.mean(axis=0)
         return Embedding(
             whole=whole / (np.linalg.norm(whole) or 1),
-            words=pack(vectors),
+            words=vectors,
             stated=sum(not asked[n] for n in telling),
             word_of={term: row for row, n in enumerate(telling) for term in found[n]},
         )

@@ -20,6 +20,8 @@ def step(database: Database, encoder: "Encoder") -> int:
     """Read the next few passages, and say how many there were. Each step is kept, so any may be the last."""
     from concurrent.futures import ThreadPoolExecutor
 
+    from wellkept.recall.embedding import pack
+
     with database.transaction() as db:
         through = vectors.progress(db, encoder.fingerprint).through
         unread = vectors.unread(db, through, STEP)
@@ -28,7 +30,7 @@ def step(database: Database, encoder: "Encoder") -> int:
     def read(passage: Unread) -> tuple[int, bytes, bytes, int]:
         note = notes[passage.note]
         embedding = encoder.encode(_text(passage, note), message=section_of(note[0]) == "chat")
-        return passage.id, embedding.signs.tobytes(), embedding.words.tobytes(), embedding.stated
+        return passage.id, embedding.signs.tobytes(), pack(embedding.words).tobytes(), embedding.stated
 
     if unread:
         with ThreadPoolExecutor(_THREADS) as pool:

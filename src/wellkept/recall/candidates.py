@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from itertools import accumulate
 
 from wellkept.recall.question import Question
 from wellkept.store import passages, postings
@@ -13,6 +14,8 @@ from wellkept.store.passages import Passage
 FROM_EACH_SOURCE = 60
 WITH_NEIGHBOURS = 30
 """So many of each source's best messages bring the two turns on either side with them."""
+SCANNED = 1000
+"""Postings to read for the rarest terms. Commoner terms only add to the scores of the passages found that way."""
 _CONTEXT_WEIGHT = 0.1
 _TOLD_WITHIN = timedelta(10)
 
@@ -24,11 +27,20 @@ def by_keyword(db: Transaction, question: Question) -> Source:
     weights = {
         term: rarity * (_CONTEXT_WEIGHT if term in question.about_context else 1)
         for term, rarity in question.rarity.items()
-        if term not in question.unknown
+        if term in question.counts
     }
     if question.speaker and question.about_context.issuperset(weights):
         weights[question.speaker] = 1
-    return lambda selection, limit: postings.best(db, selection, weights, limit)
+    by_weight = sorted(weights, key=lambda term: -weights[term])
+    scanned = accumulate(question.counts.get(term, 0) for term in by_weight)
+    cut = max(1, sum(total <= SCANNED for total in scanned))
+    rare, common = ({term: weights[term] for term in part} for part in (by_weight[:cut], by_weight[cut:]))
+
+    def best(selection: Selection, limit: int) -> list[int]:
+        found = postings.best(db, selection, rare, common, limit)
+        return postings.best(db, selection, weights, {}, limit) if common and len(found) < limit else found
+
+    return best
 
 
 def gather(

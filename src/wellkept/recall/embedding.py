@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_SIGN_GAIN = np.sqrt(np.pi / 2)
-"""How much of a cosine is lost when one of the two vectors is cut down to its signs."""
+_BYTES = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
 
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
     whole: Array
     words: Array
-    """The packed signs of each word that is not a function word. A message has those of its questions last."""
+    """A vector for each word that is not a function word. A message has those of its questions last."""
     stated: int
     word_of: Mapping[str, int]
     """The row of `words` that each search term came from."""
@@ -38,15 +37,23 @@ def rows(stored: bytes, width: int) -> Array:
     return np.frombuffer(stored, np.uint64).reshape(-1, width)
 
 
-def distances(these: Array, columns: Array) -> Array:
-    """The Hamming distance from each row of `these` to each column of `columns`."""
-    total = np.zeros((len(these), columns.shape[1]), np.uint16)
-    for word, column in zip(these.T, columns, strict=True):
-        total += np.bitwise_count(word[:, None] ^ column)
+def distances(signs: Array, columns: Array) -> Array:
+    """The Hamming distance from one vector's signs to each column's."""
+    total = np.zeros(columns.shape[1], np.uint16)
+    for word, column in zip(signs, columns, strict=True):
+        total += np.bitwise_count(word ^ column)
     return total
 
 
-def cosines(whole: Array, signs: Array) -> Array:
-    bits = np.unpackbits(signs.view(np.uint8), axis=1, count=len(whole))
-    estimates: Array = (2 * np.einsum("nd,d->n", bits, whole) - whole.sum()) * _SIGN_GAIN / np.sqrt(len(whole))
+def cosines(vectors: Array, signs: Array) -> Array:
+    """From each of some whole vectors to each row of signs: a row for each vector.
+
+    Each byte of signs is looked up in a table of its 256 possible products. That beats a matrix product, whose
+    library would also start threads that stall on a busy machine.
+    """
+    stored = signs.view(np.uint8).T
+    scaled = np.zeros((8 * len(stored), len(vectors)), np.float32)
+    scaled[: vectors.shape[1]] = vectors.T / np.maximum(np.abs(vectors).sum(axis=1), 1e-9)
+    table = (_BYTES @ scaled.reshape(len(stored), 8, -1)).reshape(-1, len(vectors))
+    estimates: Array = table.take(stored + 256 * np.arange(len(stored))[:, None], axis=0).sum(axis=0).T
     return estimates

@@ -31,7 +31,7 @@ class Nearest:
         if not copies:
             return []
         ids = np.concatenate([copy.ids for copy in copies])
-        apart = np.concatenate([distances(signs[None], copy.columns)[0] for copy in copies])
+        apart = np.concatenate([distances(signs, copy.columns) for copy in copies])
         if selection.narrowed:
             admitted = np.isin(ids, listing.passage_ids(db, selection))
             ids, apart = ids[admitted], apart[admitted]

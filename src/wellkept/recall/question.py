@@ -19,8 +19,8 @@ _ASKS_WHEN = re.compile(r"\bwhen\b|\bhow long\b|\b(what|which) (year|month|week|
 class Question:
     rarity: dict[str, float]
     """The inverse document frequency of each term, among the caller's spaces alone."""
-    unknown: frozenset[str]
-    """Terms that no passage has."""
+    counts: dict[str, int]
+    """How many passages have each term that any has."""
     about_context: frozenset[str]
     """Terms that say who spoke or when, and so are not looked for in what a message says."""
     speaker: str | None
@@ -39,7 +39,7 @@ def understand(db: Transaction, selection: Selection, text: str) -> Question:
     about_context = frozenset([*named, *terms(period.words if period else "")])
     return Question(
         rarity={term: math.log((total + 1) / (counts.get(term, 0) + 0.5)) for term in kept},
-        unknown=frozenset(kept) - counts.keys(),
+        counts=counts,
         about_context=about_context,
         speaker=SPEAKER + named[0] if named else None,
         period=period,

@@ -10,7 +10,7 @@ from wellkept.recall.question import Question
 from wellkept.recall.signals import WEIGHTS, Signals
 from wellkept.store.passages import Passage
 
-ANSWERS, RELATED = 0.52, 0.46
+ANSWERS, RELATED = 0.61, 0.55
 """The fit that the best passage needs for a search to have hits at all, and that a note then needs to be one."""
 ENOUGH_TERMS = 0.5
 

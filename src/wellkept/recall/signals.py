@@ -1,4 +1,4 @@
-"""The signals that rank a search's candidates. Each is a number for every passage, and a score is their weighted sum."""
+"""The signals that rank a search's candidates. Each is a number for every passage; a score is their weighted sum."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wellkept.recall.embedding import Array, Embedding, cosines, distances, rows
+from wellkept.recall.embedding import Array, Embedding, cosines, rows
 from wellkept.recall.index import ASKED, USUAL_LENGTH, bm25
 from wellkept.recall.question import Question
 from wellkept.recall.terms import terms
@@ -14,22 +14,24 @@ from wellkept.store.notes import TURNS
 from wellkept.store.passages import Passage
 
 WEIGHTS = {
-    "keywords": 1.6,
-    "words": 11.0,
-    "meaning": 2.7,
-    "sameness": -2.0,
-    "answer": 1.0,
-    "thread": 2.0,
-    "speaker": 2.4,
-    "date": 6.0,
-    "time": 2.0,
-    "length": 0.35,
+    "keywords": 1.2,
+    "words": 9.8,
+    "meaning": 2.6,
+    "sameness": -3.0,
+    "neighbours": 1.5,
+    "answer": 0.8,
+    "thread": 1.9,
+    "speaker": 2.2,
+    "date": 5.9,
+    "time": 2.1,
+    "length": 0.3,
     "recency": 0.1,
 }
 """All but `recency` come from `python -m benchmarks.fit`."""
 
-SAME_WORD = 0.45
+SAME_WORD = 0.55
 """The least that two words are alike when they have the same stem."""
+UNREAD = 0.45
 NOTE_STANDS_ALONE = 3
 
 _DAY = timedelta(1) / timedelta(microseconds=1)
@@ -74,12 +76,17 @@ class Signals:
     def sameness(self) -> Array:
         """How like the other candidates it is. What resembles everything, as small talk does, answers nothing."""
         likeness = np.zeros(len(self._passages))
-        if self._embedding and self._signs:
+        if self._embedding and self._signs and self.is_message.any():
             signs = self._signs[1]
             centre = 2 * np.unpackbits(signs.view(np.uint8), axis=1, count=len(self._embedding.whole)).mean(axis=0) - 1
-            found = cosines(centre / np.sqrt(len(centre)), signs)
+            found = cosines(centre[None], signs)[0] * np.abs(centre).mean()
             likeness[self._signs[0]] = found - found.mean()
         return likeness * self.is_message
+
+    def neighbours(self) -> Array:
+        """The meaning of the turn before or after, whichever is nearer to the question."""
+        nearer: Array = np.maximum(self._beside(self._cosine, -1), self._beside(self._cosine, 1))
+        return nearer
 
     def answer(self) -> Array:
         """How well the turn before matches, if that turn asked something."""
@@ -163,11 +170,11 @@ class Signals:
         stated, asked = (SAME_WORD * (count > 0) for count in self._counts)
         read = [(n, it.words, it.stated or 0) for n, it in enumerate(self._passages) if it.words]
         if self._embedding and self._embedding.word_of and read:
-            query, width = self._embedding.words, self._embedding.words.shape[1]
+            query, width = self._embedding.words, len(self._embedding.signs)
             columns, stored, n_stated = map(list, zip(*read, strict=True))
             sizes = np.array([len(it) for it in stored]) // (8 * width)
             starts = sizes.cumsum() - sizes
-            alike = 1 - distances(query, rows(b"".join(stored), width).T) * np.float32(2 / len(self._embedding.whole))
+            alike = cosines(query, rows(b"".join(stored), width))
             is_stated = np.arange(sizes.sum()) < np.repeat(starts + n_stated, sizes)
             word = np.array([self._embedding.word_of.get(term, -1) for term in self._question.rarity])
             for likeness, which in ((stated, is_stated), (asked, ~is_stated)):
@@ -177,9 +184,9 @@ class Signals:
 
     @cached_property
     def _cosine(self) -> Array:
-        cosine = SAME_WORD * self.coverage  # A stand-in, for a passage that no model has read.
+        cosine = UNREAD * self.coverage  # A stand-in, for a passage that no model has read.
         if self._embedding and self._signs:
-            cosine[self._signs[0]] = cosines(self._embedding.whole, self._signs[1])
+            cosine[self._signs[0]] = cosines(self._embedding.whole[None], self._signs[1])[0]
         return cosine
 
     @cached_property
@@ -195,7 +202,7 @@ class Signals:
         return _relative(np.maximum(match - np.sort(match)[max(len(match) - 100, 0)], 0))
 
     def _beside(self, matrix: Array, turns: int) -> Array:
-        """Each passage's column from the message so many turns away, or zeros where that is not among the candidates."""
+        """Each passage's column from the message so many turns away, or zeros where that is no candidate."""
         if not self.is_message.any():
             return np.zeros_like(matrix)
         order = np.argsort(self._place, kind="stable")

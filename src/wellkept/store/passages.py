@@ -35,7 +35,8 @@ def _select(
         return []
     rows = db.all(
         f"""SELECT p.id, p.note_id, p.start, p.size, p.terms, n.place, n.dated, e.signs, e.words, e.stated
-        FROM notes n JOIN passages p ON p.note_id = n.id LEFT JOIN vectors e ON e.passage_id = p.id AND e.model_id = :model
+        FROM notes n JOIN passages p ON p.note_id = n.id
+        LEFT JOIN vectors e ON e.passage_id = p.id AND e.model_id = :model
         WHERE {condition} AND n.space_id + 0 IN :spaces""",
         wanted=wanted,
         model=model or 0,

@@ -17,7 +17,9 @@ class PostgreSQL(Database):
         "key": 'TEXT COLLATE "C"',
         "bytes": "BYTEA",
         "clustered": "",
-        "comparable_signs": "bits VARBIT GENERATED ALWAYS AS (varbit_in(textout('x' || encode(signs, 'hex')), 0, -1)) STORED,",
+        "comparable_signs": (
+            "bits VARBIT GENERATED ALWAYS AS (varbit_in(textout('x' || encode(signs, 'hex')), 0, -1)) STORED,"
+        ),
         "signs": "bits",
     }
     failure = psycopg.Error

@@ -22,22 +22,32 @@ def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
     return set(_each(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
 
 
-def best(db: Transaction, selection: Selection, weights: Mapping[str, float], limit: int) -> list[int]:
-    """The passages with the highest BM25 score. It is summed in whole numbers, so that both databases agree."""
-    if not weights:
+def best(
+    db: Transaction, selection: Selection, rare: Mapping[str, float], common: Mapping[str, float], limit: int
+) -> list[int]:
+    """Of the passages with a `rare` term, those with the highest BM25 score, given each term's weight.
+
+    The score is summed in whole numbers, so that both databases agree.
+    """
+    if not rare:
         return []
-    scaled = {f"weight{n}": math.ceil(weight * _SCALE) for n, weight in enumerate(weights.values())}
-    each_term = " UNION ALL ".join(
-        f"""SELECT passage_id, weight * CAST(:weight{n} AS INTEGER) AS score FROM postings
-        WHERE space_id IN :spaces AND term = :term{n}"""
-        for n in range(len(weights))
+    weights = {**rare, **common}
+    score = [f"weight * CAST(:weight{n} AS INTEGER)" for n in range(len(weights))]
+    scanned = " UNION ALL ".join(
+        f"SELECT passage_id, space_id, {score[n]} AS score FROM postings WHERE space_id IN :spaces AND term = :term{n}"
+        for n in range(len(rare))
+    )
+    looked_up = "".join(
+        f""" + coalesce((SELECT {score[n]} FROM postings
+        WHERE space_id = m.space_id AND term = :term{n} AND passage_id = m.passage_id), 0)"""
+        for n in range(len(rare), len(weights))
     )
     return db.column(
-        f"""SELECT passage_id FROM ({each_term}) matched GROUP BY passage_id HAVING {selection.admits("passage_id")}
-        ORDER BY sum(score) DESC, passage_id DESC LIMIT :limit""",
+        f"""SELECT passage_id FROM ({scanned}) m GROUP BY passage_id, space_id HAVING {selection.admits("passage_id")}
+        ORDER BY sum(score){looked_up} DESC, passage_id DESC LIMIT :limit""",
         limit=limit,
         **{f"term{n}": term for n, term in enumerate(weights)},
-        **scaled,
+        **{f"weight{n}": math.ceil(weight * _SCALE) for n, weight in enumerate(weights.values())},
         **selection.parameters,
     )
 

@@ -9,6 +9,8 @@ from typing import ClassVar
 from wellkept.model.errors import Unavailable
 from wellkept.store.database import LOCK_TIMEOUT, Database, Transaction
 
+_SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
+
 
 class SQLite(Database):
     mark = "?"
@@ -37,7 +39,7 @@ class SQLite(Database):
             self.path.touch(mode=0o600)
         connection = sqlite3.connect(self.path, LOCK_TIMEOUT, isolation_level=None, check_same_thread=False)
         try:
-            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+            connection.executescript(_SETTINGS)
         except sqlite3.Error:
             connection.close()
             raise
