@@ -1,15 +1,19 @@
 """What the tests share, besides fixtures."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import wellkept
+from wellkept.cli import main
 
 OWNER = "owner"
 REPOSITORY = Path(__file__).parent.parent
@@ -64,3 +68,15 @@ class Cli:
         done = self.run(*arguments, "--json", **options)
         assert done.returncode == status, done.stdout + done.stderr
         return json.loads(done.stdout)["error"]
+
+
+class Quick(Cli):
+    """The command's own entry point within this process, for tests that are not about the process."""
+
+    def run(self, *arguments, input=""):
+        stdin, out, err = (
+            io.TextIOWrapper(io.BytesIO(it), "utf-8", write_through=True) for it in (input.encode(), b"", b"")
+        )
+        with patch.object(sys, "stdin", stdin), redirect_stdout(out), redirect_stderr(err):
+            status = main.run(list(map(str, arguments)))
+        return subprocess.CompletedProcess(arguments, status, *(it.buffer.getvalue().decode() for it in (out, err)))

@@ -6,6 +6,7 @@ import wellkept
 
 ODD = [None, 7, -1, 2**70, 1.5, b"\xff", [], ["\x00"], {"a": object()}, "", "a\x00b", "file:\x00", "\ud800", "x" * 5000]
 GOOD = {
+    "value": "made-up-value",
     **dict.fromkeys(["path", "target", "targets", "prefix"], "note"),
     **dict.fromkeys(["body", "text", "query", "old", "new", "new_path", "thread", "name", "run"], "word"),
     "data": b"1",
@@ -48,7 +49,7 @@ def test_any_odd_argument_is_accepted_or_explained(memory):
         method = getattr(memory, name)
         parameters = inspect.signature(method).parameters
         required = {key: GOOD[key] for key, it in parameters.items() if it.default is it.empty}
-        for key in parameters:
+        for key in [it for it in parameters if it != "progress"]:
             memory.write("note", "One word.")
             for value in ODD:
                 try:

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.clients.agents import AGENTS, write
-from tests.support import WELLKEPT, Cli
+from tests.support import WELLKEPT, Cli, Quick
 
-cli = Cli()
+cli = Quick()
 SETTINGS = Path(".claude/settings.json")
 THEIR_HOOKS = """\
 {
@@ -152,21 +152,21 @@ def test_a_space_is_checked_and_then_given_to_hooks_and_tools():
 
 @pytest.mark.parametrize("client", ["codex", "gemini"])
 def test_variables_are_passed_on_by_name_and_never_by_value(client):
-    cli.json("connect", client, env=os.environ | {"WELLKEPT_TOKEN": "made-up-value"})
+    Cli().json("connect", client, env=os.environ | {"WELLKEPT_TOKEN": "made-up-value"})
     written = b"".join(filter(None, everything().values()))
     assert b"WELLKEPT_TOKEN" in written
     assert b"made-up-value" not in written
 
 
 def test_a_clients_own_variable_moves_the_users_settings(tmp_path):
-    files = cli.json("connect", "claude", "--user", env=os.environ | {"CLAUDE_CONFIG_DIR": str(tmp_path / "c")})[
+    files = Cli().json("connect", "claude", "--user", env=os.environ | {"CLAUDE_CONFIG_DIR": str(tmp_path / "c")})[
         "files"
     ]
     assert [it["path"] for it in files] == [str(tmp_path / "c/settings.json"), str(tmp_path / "c/.claude.json")]
 
 
 def test_the_home_folder_is_not_a_project():
-    assert "--user" in cli.error("connect", "claude", cwd=Path.home())["message"]
+    assert "--user" in Cli().error("connect", "claude", cwd=Path.home())["message"]
 
 
 def test_a_connection_in_the_other_scope_is_pointed_out():

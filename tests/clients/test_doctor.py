@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.clients.agents import AGENTS, write
-from tests.support import WELLKEPT, Cli
+from tests.support import WELLKEPT, Quick
 
-cli = Cli()
+cli = Quick()
 SETTINGS = Path(".claude/settings.json")
 
 

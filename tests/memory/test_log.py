@@ -13,8 +13,9 @@ def test_each_message_is_a_note_in_order_and_logging_again_changes_nothing(memor
     assert [item.path for item in report.items] == ["chat/desk/m2.md", "chat/desk/1.md"]
     assert [item.status for item in memory.log("desk", MESSAGES[::-1]).items] == ["unchanged"] * 2
     assert [entry.path for entry in memory.list("chat/desk")] == ["chat/desk/1.md", "chat/desk/m2.md"]
-    note = memory.read(memory.search("mixer")[0].id)
+    note = memory.read("chat/desk/m2.md")
     assert (note.speaker, note.time) == ("Ines", datetime(2026, 5, 1, 10, tzinfo=UTC))
+    assert note.id in [hit.id for hit in memory.search("mixer")]
     assert "mixer" not in memory.brief().text
 
 

@@ -94,7 +94,7 @@ def check_out(
 @command(PANEL, "sync /tmp/memory", "sync")
 def sync(
     cli: Invocation,
-    directory: Annotated[Path | None, Argument(metavar="[DIR]", help="By default this run's, or this one.")] = None,
+    directory: Annotated[Path | None, Argument(metavar="DIR", help="By default this run's, or this one.")] = None,
 ) -> None:
     """File what changed in a folder, and bring it up to date.
 

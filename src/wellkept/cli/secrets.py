@@ -23,9 +23,7 @@ def secret_set(
     name: Name,
     value: Annotated[
         str | None,
-        Argument(
-            metavar="[VALUE]", help="Leave it out to type or pipe it, which keeps it out of your shell's history."
-        ),
+        Argument(metavar="VALUE", help="Leave it out to type or pipe it, which keeps it out of your shell's history."),
     ] = None,
 ) -> None:
     """Store a secret, encrypted. It is never shown again."""
