@@ -25,6 +25,7 @@ for _module in (
     "running",
     "upkeep",
     "moving",
+    "backup",
     "managing",
     "secrets",
     "serving",

@@ -1,5 +1,6 @@
 """A team's store: PostgreSQL, in the first schema of the connection's search path."""
 
+from collections.abc import Generator, Iterable
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -7,7 +8,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from wellkept.model.errors import Invalid
-from wellkept.store.database import LOCK_TIMEOUT, Database, Transaction
+from wellkept.store.copy import Table
+from wellkept.store.database import LOCK_TIMEOUT, Database, Row, Transaction
 
 
 class PostgreSQL(Database):
@@ -68,3 +70,23 @@ class PostgreSQL(Database):
 
     def scrub(self) -> None:
         """Nothing: only VACUUM FULL would help, and it stops the whole team while it runs."""
+
+    def read_rows(self, db: Transaction, table: Table) -> Generator[Row]:
+        with db._connection.cursor("every_row", binary=True) as cursor:
+            cursor.itersize = 500
+            yield from cursor.execute(f"SELECT {', '.join(table.columns)} FROM {table.name}")
+
+    def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
+        # As text, COPY takes SQLite's 0 and 1 for booleans. As one statement, it checks references at its end.
+        with db._connection.cursor().copy(f"COPY {table.name} ({', '.join(table.columns)}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        db.execute(f"ANALYZE {table.name}")
+
+    def last_id(self, db: Transaction, table: Table) -> int:
+        sql = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:name, :serial))"
+        return int(db.value(sql, name=table.name, serial=table.serial) or 0)
+
+    def set_last_id(self, db: Transaction, table: Table, id: int) -> None:
+        sql = "SELECT setval(pg_get_serial_sequence(:name, :serial), :id)"
+        db.execute(sql, name=table.name, serial=table.serial, id=id)

@@ -2,12 +2,15 @@
 
 import sqlite3
 import time
+from collections.abc import Generator, Iterable
 from contextlib import closing
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import ClassVar
 
 from wellkept.model.errors import Unavailable
-from wellkept.store.database import LOCK_TIMEOUT, Database, Transaction
+from wellkept.store.copy import Table
+from wellkept.store.database import LOCK_TIMEOUT, Database, Row, Transaction
 
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
 
@@ -77,3 +80,38 @@ class SQLite(Database):
                 f"the text is erased from every table, but a program that is reading {self.path} keeps it in the "
                 "write-ahead log beside that file. Close that program: the log goes with the last connection."
             )
+
+    def tables(self) -> list[Table]:
+        """Each table after those that it refers to. `table_info` leaves generated columns out."""
+        found, parents = {}, {}
+        with self.transaction() as db:
+            listing = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+            for name, sql in db.all(f"{listing} ORDER BY name"):
+                columns = db.all("SELECT name, pk FROM pragma_table_info(:name)", name=name)
+                serial = next((column for column, key in columns if key), None) if self.types["id"] in sql else None
+                found[name] = Table(name, tuple(column for column, _ in columns), serial)
+                parents[name] = db.column(
+                    'SELECT "table" FROM pragma_foreign_key_list(:name) WHERE "table" <> :name', name=name
+                )
+        return [found[name] for name in TopologicalSorter(parents).static_order() if name in found]
+
+    def read_rows(self, db: Transaction, table: Table) -> Generator[Row]:
+        yield from db.execute(f"SELECT {', '.join(table.columns)} FROM {table.name}")
+
+    def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
+        db.execute("PRAGMA defer_foreign_keys = ON")
+        marks = ", ".join("?" * len(table.columns))
+        db._connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
+
+    def last_id(self, db: Transaction, table: Table) -> int:
+        return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name) or 0)
+
+    def set_last_id(self, db: Transaction, table: Table, id: int) -> None:
+        db.execute("DELETE FROM sqlite_sequence WHERE name = :name", name=table.name)
+        db.execute("INSERT INTO sqlite_sequence VALUES (:name, :id)", name=table.name, id=id)
+
+    def pragma(self, text: str) -> object:
+        """Run one outside any transaction, with no other connection open."""
+        self.close()
+        with self.explaining_failures(), closing(self.connect()) as connection:
+            return (connection.execute(f"PRAGMA {text}").fetchone() or (None,))[0]
