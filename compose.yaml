@@ -1,0 +1,48 @@
+# Set WELLKEPT_DATABASE_PASSWORD, run `docker compose up -d`, and find the sign-in link in `docker compose logs server`.
+name: wellkept
+
+services:
+  server:
+    build: .
+    environment:
+      WELLKEPT_DATABASE_URL: postgresql://wellkept@database/wellkept
+      # Apart from the address, so that no character in it needs escaping.
+      PGPASSWORD: &password ${WELLKEPT_DATABASE_PASSWORD:?choose a password for the database}
+      WELLKEPT_URL: ${WELLKEPT_URL:-http://127.0.0.1:${WELLKEPT_PORT:-8765}}
+      WELLKEPT_EMBEDDINGS: ${WELLKEPT_EMBEDDINGS:-}
+      LOGNAME: ${WELLKEPT_OWNER:-admin}
+    ports:
+      - ${WELLKEPT_BIND:-127.0.0.1}:${WELLKEPT_PORT:-8765}:8765
+    volumes:
+      - home:/data # holds secrets.key, which no backup does
+      - models:/models
+    depends_on:
+      database:
+        condition: service_healthy
+    init: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    stop_grace_period: 30s
+    restart: unless-stopped
+
+  database:
+    image: pgvector/pgvector:pg18
+    environment:
+      POSTGRES_USER: wellkept
+      POSTGRES_DB: wellkept
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - database:/var/lib/postgresql
+    shm_size: 256mb
+    healthcheck:
+      # Over TCP, because the server that sets up a new volume answers only on its socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, wellkept]
+      interval: 5s
+      timeout: 5s
+      retries: 12
+    restart: unless-stopped
+
+volumes:
+  database:
+  home:
+  models:
