@@ -83,7 +83,8 @@ def project(store: wellkept.Store, file: Path) -> None:
         every = [place for kind in places.values() for place in kind]
         by_kind = ", ".join(f"{kind} {mean(1 / it for it in found):.2f}" for kind, found in places.items())
         print(
-            f"{file.stem}, {name}: first {mean(it == 1 for it in every):.2f}, top five {mean(it <= 5 for it in every):.2f}, "
+            f"{file.stem}, {name}: first {mean(it == 1 for it in every):.2f}, "
+            f"top five {mean(it <= 5 for it in every):.2f}, "
             f"MRR {mean(1 / it for it in every):.2f} ({by_kind}); "
             f"unanswerable: {mean(noise):.1f} hits each, none for {noise.count(0)} of {len(noise)}"
         )

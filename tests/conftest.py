@@ -9,6 +9,7 @@ from huggingface_hub import constants
 from hypothesis import settings
 
 import wellkept
+from tests import servers
 from tests.support import OWNER, REPOSITORY, Cli, Team, missing
 from wellkept.meaning import engine, hub
 from wellkept.settings import DEFAULT_MODEL
@@ -91,6 +92,13 @@ def location(new_location, monkeypatch):
 def store(location):
     with wellkept.open(location) as opened:
         yield opened
+
+
+@pytest.fixture
+def server(location):
+    """The test's store, served."""
+    with servers.in_thread(location) as served:
+        yield served
 
 
 @pytest.fixture

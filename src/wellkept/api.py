@@ -13,6 +13,7 @@ from wellkept import settings, transfer
 from wellkept.guards.screen import refuse_credentials
 from wellkept.handle import Handle
 from wellkept.memory import erase as _erase
+from wellkept.memory import feed as _feed
 from wellkept.memory import history as _history
 from wellkept.memory import log as _log
 from wellkept.memory import members as _members
@@ -21,13 +22,14 @@ from wellkept.memory import review, runs
 from wellkept.memory import search as _search
 from wellkept.memory import secrets as _secrets
 from wellkept.memory import spaces as _spaces
+from wellkept.memory import tokens as _tokens
 from wellkept.memory import undo as _undo
 from wellkept.memory import write as _write
 from wellkept.memory.backend import Backend
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call, Operation
 from wellkept.model import names
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, Unavailable
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Exported, Indexed, Report, Written
 from wellkept.transfer import Progress
@@ -39,15 +41,24 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def open(location: str | os.PathLike[str] | None = None) -> "Store":
+def open(location: str | os.PathLike[str] | None = None, *, token: str | None = None) -> "Store":
     """Open a store, making it on first use.
 
-    `location` is a folder for a SQLite file or a `postgresql://` address. Without it, `WELLKEPT_DATABASE_URL` and
-    then `WELLKEPT_HOME` decide. The operating-system user is the store's owner.
+    `location` is a folder for a SQLite file, a `postgresql://` address, or a server's address, which takes a `token`.
+    Without it, the first of these decides: `WELLKEPT_SERVER`, `WELLKEPT_DATABASE_URL`, `wellkept login` and
+    `WELLKEPT_HOME`. Whoever opens a database is its owner, under their operating-system name.
     """
-    place = settings.store_location(None if location is None else _place(location))
-    user = settings.user()
-    return Store(Backend(place, user, settings.key_file(place), settings.model()), Caller(user))
+    given = None if location is None else _place(location)
+    if server := settings.server(given, None if token is None else _name(token)):
+        from wellkept.remote import Remote
+
+        return Store(Remote(server), Caller(settings.user()))
+    return Store(open_database(given), Caller(settings.user()))
+
+
+def open_database(location: str | None = None) -> Backend:
+    place = settings.store_location(location)
+    return Backend(place, settings.user(), settings.key_file(place), settings.model())
 
 
 def _place(given: str | os.PathLike[str]) -> str:
@@ -111,6 +122,11 @@ class Store(Handle):
         return self._with(acting_as=names.principal_name(principal))
 
     spaces = _method(_spaces.list_spaces)
+    whoami = _method(_tokens.whoami)
+    create_token = _method(_tokens.create_token)
+    revoke_token = _method(_tokens.revoke_token)
+    tokens = _method(_tokens.list_tokens)
+    remove_principal = _method(_members.remove_principal)
 
     def _mirror(self, space: str | None = None) -> "Mirror | None":
         """The memory folder of the working directory's repository, if it has one and that is for `space`."""
@@ -158,12 +174,13 @@ class Memory(Handle):
         """
         id = self._call(
             runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
-        )
+        ).run
         run = Run(self._backend, replace(self._caller, run=id), self._keep_up)
         try:
             yield run
         finally:
-            run._call(runs.end_run)
+            with suppress(Unavailable):  # That must not hide what became of the work itself.
+                run._call(runs.end_run)
 
     def index(self, *, progress: Progress | None = None) -> Indexed:
         """Wait until search by meaning has caught up with every note in the store. It can be stopped and resumed."""
@@ -212,6 +229,7 @@ class Memory(Handle):
     history = _method(_history.history)
     activity = _method(runs.activity)
     audit = _method(runs.audit)
+    changes = _method(_feed.changes)
     undo = _method(_undo.undo)
     erase = _method(_erase.erase)
 
@@ -220,6 +238,7 @@ class Memory(Handle):
     delete_space = _method(_spaces.delete_space)
     add_member = _method(_members.add_member)
     remove_member = _method(_members.remove_member)
+    invite = _method(_tokens.invite)
     members = _method(_members.members)
     set_secret = _method(_secrets.set_secret)
     delete_secret = _method(_secrets.delete_secret)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Protocol, Self, TypeVar
 
-from wellkept.memory.backend import Backend
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call, Operation
 
@@ -12,8 +11,18 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+class Executor(Protocol):
+    """A database that this process has opened, or a server."""
+
+    location: str
+
+    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]: ...
+
+    def close(self) -> None: ...
+
+
 class Handle:
-    def __init__(self, backend: Backend, caller: Caller, keep_up: Callable[[], None] | None = None) -> None:
+    def __init__(self, backend: Executor, caller: Caller, keep_up: Callable[[], None] | None = None) -> None:
         """`keep_up` brings a folder and the store into step, before each request and after one that writes."""
         self._backend = backend
         self._caller = caller

@@ -2,19 +2,29 @@
 
 import getpass
 import os
+import re
+import shutil
 import tomllib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from wellkept import repository
+from wellkept.files import write_whole
 from wellkept.model import names
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, Unauthenticated
 
 STORE_FILE = "wellkept.db"
+LOGIN_FILE = "login.json"
+DEFAULT_PORT = 8765
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG = Path(".wellkept/config.toml")
 MEMORY_FOLDER = Path(".wellkept/memory")
+
+_URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?)(:(?P<port>\d{1,5}))?(/[\w./~-]*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +38,12 @@ class Project:
 
 
 NO_PROJECT = Project("home")
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str
+    token: str = field(repr=False)
 
 
 def home() -> Path:
@@ -48,6 +64,63 @@ def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
     if given is None or "://" in url:
         raise Invalid("a database's address starts with postgresql://. For SQLite, give a folder or set WELLKEPT_HOME.")
     return _folder(url) / STORE_FILE
+
+
+def server(given: str | None = None, token: str | None = None) -> Server | None:
+    """The server to use instead of a database, if any. A saved token only ever goes to the server that it is from."""
+    named = os.environ.get("WELLKEPT_SERVER", "").strip()
+    if given is None and not named and not os.environ.get("WELLKEPT_DATABASE_URL") and (saved := saved_login()):
+        url = saved.url
+    elif given is None and named.lower() not in ("", "off"):
+        url = server_url(named)
+    elif given and given.lower().startswith(("http://", "https://")):
+        url = server_url(given)
+    elif token is None:
+        return None
+    else:
+        raise Invalid("a token is for a server. Give the server's address too, as in https://memory.example.com.")
+    if token is None and (given is None or named.rstrip("/") in ("", url)):
+        token = os.environ.get("WELLKEPT_TOKEN") or None
+    if token is None and (saved := saved_login()) and saved.url == url:
+        token = saved.token
+    if not (token and (token := token.strip()) and token.isascii() and token.isprintable()):
+        raise Unauthenticated(f"there is no usable token for {url}. Set WELLKEPT_TOKEN, or run: wellkept login {url}")
+    return Server(url, token)
+
+
+def server_url(given: str) -> str:
+    found = _URL.fullmatch(given.strip())
+    if not found or int(found["port"] or 0) > 65535:
+        raise Invalid("a server's address is like https://memory.example.com, with no name, password or query in it.")
+    return given.strip().rstrip("/")
+
+
+def public_url() -> str | None:
+    """Where people reach the server that this machine runs."""
+    return server_url(url) if (url := os.environ.get("WELLKEPT_URL")) else None
+
+
+def saved_login() -> Server | None:
+    try:
+        return msgspec.json.decode((home() / LOGIN_FILE).read_text("utf-8-sig"), type=Server)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError):
+        raise Invalid(f"{home() / LOGIN_FILE} cannot be read. Delete it, and run `wellkept login` again.") from None
+
+
+def save_login(login: Server | None) -> None:
+    forget_briefs()
+    if login:
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(home() / LOGIN_FILE, msgspec.json.encode(login), mode=0o600)
+    else:
+        (home() / LOGIN_FILE).unlink(missing_ok=True)
+
+
+def forget_briefs() -> None:
+    """Drop the copies that hooks keep for when the server is down."""
+    shutil.rmtree(home() / "briefs", ignore_errors=True)
 
 
 def key_file(location: Path | str) -> Path:

@@ -9,7 +9,7 @@ class Workplace:
 
     def __init__(self, memory, root, **run):
         self.root = root
-        self.run = memory._call(start_run, **run)
+        self.run = memory._call(start_run, **run).run
         self._memory = memory
         checkout.create(memory._with(run=self.run), root)
 

@@ -90,7 +90,7 @@ def test_filters_and_permissions_apply_before_the_cut(store, team):
     store.acting_as("driver").space("acme/north").write("kv/mine.md", NOTES["van"])
     below.index()
     for narrowed, wanted in [
-        ({"space": "acme"}, {"van"}),
+        ({"within": "acme"}, {"van"}),
         ({"section": "kv"}, {"mine"}),
         ({"prefix": "fleet"}, {"typed"}),
         ({"kind": "reference"}, {"typed"}),
@@ -101,7 +101,7 @@ def test_filters_and_permissions_apply_before_the_cut(store, team):
     ]:
         assert set(found(below, TRUCK, limit=len(wanted), **narrowed)) == wanted, narrowed
     with pytest.raises(wellkept.WellkeptError):
-        team.reader.search(TRUCK, space="secret")
+        team.reader.search(TRUCK, within="secret")
 
 
 def test_the_speaker_that_a_question_names_comes_first(memory):

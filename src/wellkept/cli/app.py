@@ -14,6 +14,7 @@ from wellkept import api
 from wellkept.cli import terminal
 from wellkept.cli.parsing import Command, Group
 from wellkept.hooks.conversation import surrounding
+from wellkept.memory import wire
 from wellkept.model.errors import Invalid
 from wellkept.transfer import Progress
 
@@ -82,7 +83,7 @@ class Invocation:
 
     def show(self, result: Any, render: Callable[[Any], str], *, failed: bool = False) -> None:
         if self.json:
-            terminal.print_json({"items": result} if isinstance(result, list) else result)
+            terminal.print_json(wire.to_object(result) if isinstance(result, list) else result)
         else:
             terminal.print_text(render(result))
         if failed:

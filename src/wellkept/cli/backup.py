@@ -47,10 +47,10 @@ def recover(cli: Invocation, file: File) -> None:
 
 def _own_store(cli: Invocation, name: str) -> Path | str:
     """Both commands reach past every role, so they are only for the person who can open the database."""
-    if os.environ.get("WELLKEPT_SERVER"):
+    if settings.server():
         raise Invalid(
             f"{name} works on the database itself, never through a server. Run it on the server's machine, "
-            "or unset WELLKEPT_SERVER to use this machine's store."
+            "with WELLKEPT_SERVER=off if you are signed in there."
         )
     if cli.acting_as:
         raise Forbidden(f"{name} covers everyone's notes, so it is for the store's owner. Leave out --as.")

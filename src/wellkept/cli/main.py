@@ -27,6 +27,7 @@ for _module in (
     "moving",
     "backup",
     "managing",
+    "accounts",
     "secrets",
     "serving",
     "hooking",

@@ -98,7 +98,19 @@ def member_list(cli: Invocation) -> None:
     cli.show(cli.memory.members(), render.members)
 
 
-@command(None, "member remove dana", name="remove", group=member)
-def member_remove(cli: Invocation, name: MemberName) -> None:
-    """Take away someone's role here. Their notes stay."""
+@command(None, "member remove dana", "member remove dana --everywhere --yes", name="remove", group=member)
+def member_remove(
+    cli: Invocation,
+    name: MemberName,
+    everywhere: Annotated[
+        bool, Option("--everywhere", help="Remove them from the store, and erase their personal notes.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Take away someone's role here. The notes that they wrote for the team stay."""
+    if everywhere:
+        cli.make_sure(yes, f"ends all of {name}'s roles and tokens, and erases their personal notes for good")
+        removed = cli.store.remove_principal(name)
+        cli.show(removed, lambda it: f"Removed {it.name}, and erased {counted(it.notes_erased, 'personal note')}.")
+        return
     cli.show(cli.memory.remove_member(name), lambda it: f"{it.name} no longer has the {it.role} role in {it.space}.")

@@ -64,7 +64,7 @@ def search(
     hits = cli.memory.search(
         " ".join(query),
         limit=limit,
-        space=within,
+        within=within,
         section=section,
         prefix=prefix,
         kind=kind,
@@ -74,7 +74,7 @@ def search(
         until=until,
         explain=explain,
     )
-    cli.show({"items": list(hits), "mode": hits.mode, "notice": hits.notice}, lambda _: render.hits(hits))
+    cli.show(hits, render.hits)
     if hits.notice and not cli.json:
         terminal.print_text(terminal.dim(terminal.line(hits.notice)), err=True)
 

@@ -14,6 +14,7 @@ from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.memory.runs import end_run, start_run
 from wellkept.memory.secrets import reveal_secrets
+from wellkept.memory.tokens import run_token
 from wellkept.model.errors import Invalid, NotFound, WellkeptError
 from wellkept.model.results import Outcome, Report
 
@@ -48,6 +49,8 @@ def run(
         with launch.claimed(root):
             folder = checkout.create(started, root)
             names = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
+            if server := settings.server():
+                names |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": started._call(run_token).token}
             status, filed = launch.launch(folder, program, secrets | names)
             try:
                 filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
@@ -79,7 +82,7 @@ def check_out(
     checkout.check_empty(root)
     id = memory._call(
         start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
-    )
+    ).run
     state = checkout.create(memory._with(run=id), root).state
     cli.show(
         checkout.CheckedOut(run=id, space=state.home, folder=str(root), notes=len(state.files)),

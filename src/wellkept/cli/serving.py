@@ -1,19 +1,56 @@
-"""Commands that agents' clients start."""
+"""Commands that keep running: the team server, and the one that an agent's client starts."""
 
 import os
+from contextlib import closing
 from functools import cache
 from typing import Annotated
 from uuid import uuid4
 
 from typer import Option
 
-from wellkept.api import Memory
-from wellkept.cli.app import Invocation, command
+from wellkept import settings
+from wellkept.api import Memory, open_database
+from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.hooks.conversation import surrounding
 from wellkept.model import names
+from wellkept.model.errors import Invalid
 
 PANEL = "Serve"
+
+
+@command(PANEL, "serve", "serve --host 0.0.0.0 --url https://memory.example.com")
+def serve(
+    cli: Invocation,
+    host: Annotated[str, Option("--host", metavar="HOST", callback=not_empty, help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[
+        int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")
+    ] = settings.DEFAULT_PORT,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="Where people reach it, as WELLKEPT_URL.")] = None,
+    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = 200,
+) -> None:
+    """Serve this machine's store, or WELLKEPT_DATABASE_URL, to a team: the web app, the REST API and MCP."""
+    from wellkept.memory.accounts import first_link
+    from wellkept.server import process
+    from wellkept.server.app import create_app
+    from wellkept.server.node import Node
+    from wellkept.server.rates import Buckets
+
+    if cli.acting_as or cli.run or cli.space:
+        raise Invalid(
+            "a server has the whole store, and each request says who it is. Leave out --as, --run and --space."
+        )
+    listener = cli.cleanup.enter_context(process.listen(host, port))
+    name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    url = settings.server_url(url) if url else settings.public_url() or f"http://{name}:{listener.getsockname()[1]}"
+    backend = cli.cleanup.enter_context(closing(open_database()))
+    node = Node(backend, url, Buckets(per_second=rate, burst=5 * rate))
+    link = (code := first_link(backend.database, settings.user())) and f"{url}/join?code={code}"
+    advice = (
+        f"\nSign in as {settings.user()} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
+    )
+    cli.show({"url": url, "link": link}, lambda _: f"Wellkept is at {url}" + advice * bool(link))
+    process.serve(create_app(node), node, listener)
 
 
 @command(PANEL, "mcp", "mcp --space acme/payments --agent helper")
@@ -22,7 +59,7 @@ def mcp(
     agent: Annotated[str | None, Option(metavar="NAME", help="The agent's name; by default the client's.")] = None,
 ) -> None:
     """Serve the six memory tools over standard input and output, always as an agent."""
-    from wellkept.mcp.stdio import serve
+    from wellkept.mcp import stdio
 
     connection = uuid4().hex
 
@@ -33,4 +70,4 @@ def mcp(
         own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
         return cli.store._with(agent=name, run=cli.run or os.environ.get("WELLKEPT_RUN") or own).space(cli.space)
 
-    serve(memory_for)
+    stdio.serve(memory_for)

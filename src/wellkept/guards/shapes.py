@@ -14,6 +14,7 @@ _PREFIXES = {
     "Stripe key": r"[sr]k_(?:live|test)_|whsec_",
     "Slack token": r"xox[abeprs]-|xapp-",
     "Google credential": r"AIza|GOCSPX-|ya29\.",
+    "Wellkept token": r"wellkept_(?=[0-9a-f]{48})",
     "npm token": r"npm_",
     "PyPI token": r"pypi-(?=Ag)",
     "Hugging Face token": r"hf_",

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from wellkept.hooks.event import END, TOOL, Event
+from wellkept.hooks.event import END, START, TOOL, Event
 from wellkept.hooks.options import BadInput, Options
 from wellkept.hooks.outage import Outage
 from wellkept.hooks.triage import context_for
@@ -27,13 +27,14 @@ def run(arguments: list[str]) -> None:
         hook.give_up(str(error))
     except BaseException as error:
         # Not its message, which may quote a file of the repository to the model.
-        hook.give_up(f"the store could not be read ({getattr(error, 'code', type(error).__name__)})")
+        hook.give_up(f"the store could not be read ({getattr(error, 'code', type(error).__name__)})", error)
 
 
 class _Hook:
     def __init__(self) -> None:
         self._event: Event | None = None
         self._outage: Outage | None = None
+        self._options: Options | None = None
         self._last_word = _thread.allocate_lock()
 
     def answer(self, arguments: list[str]) -> str:
@@ -42,7 +43,7 @@ class _Hook:
             return ""
         # Before the options are checked, so that wrong ones too are reported once.
         self._outage = outage = Outage(event.conversation)
-        options = Options(arguments)
+        self._options = options = Options(arguments)
         if event.moment == TOOL and outage.pauses():
             return ""
         text = context_for(options, event)
@@ -53,13 +54,20 @@ class _Hook:
         time.sleep(DEADLINE)
         self.give_up("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
 
-    def give_up(self, reason: str, *, timed_out: bool = False) -> None:
+    def give_up(self, reason: str, error: object = None, *, timed_out: bool = False) -> None:
         after_tool = self._event is not None and self._event.moment == TOOL
-        is_news = True
+        is_news, old = True, ""
         try:
+            old = self._old_brief() if timed_out or getattr(error, "code", None) == "unavailable" else ""
             is_news = self._outage is None or self._outage.record(timed_out=timed_out)
         finally:
-            self.say(_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else "")
+            self.say(old or (_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else ""))
+
+    def _old_brief(self) -> str:
+        from wellkept.hooks.lastbrief import LastBrief
+
+        event, options = self._event, self._options
+        return LastBrief(options, event.cwd).marked_as_old() if event and options and event.moment == START else ""
 
     def say(self, text: str) -> None:
         """The first thread to get here answers and ends the process, whatever the other is waiting for."""

@@ -3,8 +3,8 @@
 import os
 from typing import Self
 
-from wellkept import api
-from wellkept.hooks import conversation, transcript, wording
+from wellkept import api, settings
+from wellkept.hooks import conversation, lastbrief, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
@@ -18,6 +18,7 @@ class Responder:
     def __init__(self, options: Options, event: Event) -> None:
         self._options = options
         self._event = event
+        self._is_remote = settings.server() is not None
 
     def __enter__(self) -> Self:
         options = self._options
@@ -35,16 +36,20 @@ class Responder:
         event = self._event
         # The cursor is read first, so that a change made meanwhile is told twice rather than never.
         news = self._memory._call(context.news, None if event.moment in (START, END) else state.cursor)
+        if self._is_remote:
+            lastbrief.drop_older_than(news.erasure)
         state.spaces, state.scope = list(news.spaces), self._options.scope(event.cwd)
         if event.moment not in (START, END) or state.cursor is None:
             state.cursor = news.cursor
         if event.moment == END and news.run and not self._options.run:
             self._memory._call(runs.end_run)
+        if self._is_remote and not news.memory:
+            settings.forget_briefs()
         if event.moment == END or not news.memory:
             return ""
         if event.moment == START:
             conversation.prune()
-            return self._brief(state, CAPS[self._options.agent])
+            return self._brief(state, CAPS[self._options.agent] - lastbrief.MARK_SIZE * self._is_remote)
         if event.moment == PROMPT:
             brief = (
                 self._brief(state, CAPS[self._options.agent] - _BESIDE_THE_BRIEF) if self._lacks_brief(state) else ""
@@ -59,6 +64,8 @@ class Responder:
 
     def _brief(self, state: State, cap: int) -> str:
         brief = self._memory._call(context.opening, cap=cap, tools=not self._options.read_only)
+        if self._is_remote:
+            lastbrief.LastBrief(self._options, self._event.cwd).keep(brief.text)
         state.shown = list(dict.fromkeys([*state.shown, *brief.notes]))
         # Gemini discards what a hook adds as it clears a conversation.
         state.needs_brief = self._options.agent == "gemini" and self._event.source == "clear"

@@ -18,7 +18,7 @@ def context_for(options: Options, event: Event) -> str:
     if event.moment == START:
         with conversation as state:
             state.needs_brief = True  # Saved first, so that the next prompt makes up for a start that fails.
-    if event.moment != TOOL or os.environ.get("WELLKEPT_DATABASE_URL") or os.environ.get("WELLKEPT_SERVER"):
+    if event.moment != TOOL or not _store_is_a_file():
         with _responder(options, event) as responder, conversation as state:
             return responder.respond(state)
     # Parallel hooks wait here while the first loads the core, and then find nothing left to say.
@@ -27,6 +27,12 @@ def context_for(options: Options, event: Event) -> str:
             return ""
         with _responder(options, event) as responder:
             return responder.respond(state)
+
+
+def _store_is_a_file() -> bool:
+    if server := os.environ.get("WELLKEPT_SERVER"):
+        return server.strip().lower() == "off" and not os.environ.get("WELLKEPT_DATABASE_URL")
+    return not os.environ.get("WELLKEPT_DATABASE_URL") and not os.path.exists(os.path.join(home(), "login.json"))
 
 
 def _skip_ahead(state: State, files: list[str]) -> bool:

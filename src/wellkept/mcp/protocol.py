@@ -12,8 +12,10 @@ from wellkept.model.errors import WellkeptError
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
+VERSIONS = (STATELESS_VERSION, *HANDSHAKE_VERSIONS)
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 UNSUPPORTED_VERSION = -32022
+MALFORMED = (PARSE_ERROR, INVALID_REQUEST, UNSUPPORTED_VERSION)
 
 # Some clients show only the first 250 characters.
 INSTRUCTIONS = (
@@ -34,9 +36,9 @@ class ProtocolError(Exception):
 
 
 class Connection:
-    def __init__(self, memory_for: MemoryFor) -> None:
+    def __init__(self, memory_for: MemoryFor, client: str = "") -> None:
         self._memory_for = memory_for
-        self._client = "mcp"
+        self.client = client or "mcp"
 
     def answer(self, message: object) -> Json | None:
         """The response to a request. A notification gets none, and nor does a response."""
@@ -60,11 +62,10 @@ class Connection:
     def _dispatch(self, method: str, params: Json) -> Json:
         meta = _object(params, "_meta")
         client = _object(params, "clientInfo") or _object(meta, f"{_META}clientInfo")
-        self._client = str(client.get("name") or self._client)
+        self.client = str(client.get("name") or self.client)
         wanted = meta.get(f"{_META}protocolVersion")
-        if wanted not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
-            data = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": wanted}
-            raise ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version", data)
+        if wanted not in (None, *VERSIONS):
+            raise unsupported(wanted)
         stateless = wanted == STATELESS_VERSION
         uncached = {"ttlMs": 0, "cacheScope": "private"} if stateless else {}
         about = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
@@ -93,11 +94,16 @@ class Connection:
         conversation = meta.get("sessionId") or meta.get("threadId")
         try:
             checked = schema.check_arguments(name, arguments)
-            memory = self._memory_for(self._client, str(conversation) if conversation else None)
+            memory = self._memory_for(self.client, str(conversation) if conversation else None)
             text, failed = TOOLS[name].function(memory, **checked), False
         except WellkeptError as error:
             text, failed = f"Refused ({error.code}): {error.message}", True
         return {"content": [{"type": "text", "text": text}], "isError": failed}
+
+
+def unsupported(wanted: object) -> ProtocolError:
+    data = {"supported": VERSIONS, "requested": wanted}
+    return ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version", data)
 
 
 def failure(id: object, error: ProtocolError) -> Json:

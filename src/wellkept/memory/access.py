@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from wellkept.model.errors import Forbidden
 from wellkept.model.names import ROOT, holder_of, lineage
-from wellkept.model.nouns import Principal, Revision, Role, Space
+from wellkept.model.nouns import Principal, Revision, Role, Space, Token
+
+Grants = Mapping[str, Role]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +16,8 @@ class Actor:
 
     principal: Principal
     launcher: Principal
-    grants: Mapping[str, Role]
+    grants: Grants
+    token: Token | None = None
     untrusted: bool = False
     """In an untrusted run, which is capped like an agent: it must not let its own writes out of quarantine."""
 
@@ -22,13 +25,17 @@ class Actor:
     def person(self) -> Principal | None:
         return None if self.launcher.is_agent else self.launcher
 
+    @property
+    def ceiling(self) -> Role:
+        own = Role.CONTRIBUTOR if self.principal.is_agent or self.untrusted else Role.OWNER
+        return min(own, self.token.role) if self.token else own
+
     def role(self, space: Space) -> Role:
-        role = self._uncapped_role(space)
-        return min(role, Role.CONTRIBUTOR) if self.principal.is_agent or self.untrusted else role
+        return min(self._uncapped_role(space), self.ceiling)
 
     def granted(self, name: str) -> Role:
         """The highest grant on the space of this name or above it."""
-        return max(self.grants.get(above, Role.NONE) for above in lineage(name))
+        return _granted(self.grants, name)
 
     def require(self, needed: Role, space: Space, doing: str) -> None:
         if self.role(space) < needed:
@@ -41,17 +48,26 @@ class Actor:
     def _uncapped_role(self, space: Space) -> Role:
         holder, granted = holder_of(space.name), self.granted(space.name)
         if space.kind == "personal":
-            return Role.OWNER if self.person and self.person.name == holder else Role.NONE
+            shut = self.token and not (self.token.personal and {ROOT, space.name} & set(self.token.spaces))
+            return Role.OWNER if self.person and self.person.name == holder and not shut else Role.NONE
         if holder == self.principal.name:
-            role = max(self.grants.values(), default=Role.NONE) if "/" not in space.name else granted
-            return Role.CONTRIBUTOR if role and self.principal.registered else role
+            return self._in_own_space(space, granted)
         if holder:
             return granted if granted >= Role.REVIEWER and not self.principal.is_agent else Role.NONE
         if not granted and space.policy.inherit and any(name.startswith(f"{space.name}/") for name in self.grants):
             return Role.HEIR
         return granted
 
+    def _in_own_space(self, space: Space, granted: Role) -> Role:
+        reach = granted if "/" in space.name else max(self.grants.values(), default=Role.NONE)
+        if self.principal.registered and (self.token is None or self.principal == self.launcher):
+            return Role.CONTRIBUTOR if reach else Role.NONE
+        # Many people launch one name, and what `@claude` holds reaches all their runs in every space.
+        return max(granted, min(reach, Role.READER))
+
     def _remedy(self, needed: Role, space: Space) -> str:
+        if self.token and (self.token.role < needed or not set(self.token.spaces) & set(lineage(space.name))):
+            return f"this token is limited to {', '.join(self.token.spaces)}, as {self.token.role} at most."
         if space.kind == "personal" and not self.role(space):
             return "a personal space is open only to its person."
         if self.principal.is_agent and needed > Role.CONTRIBUTOR:
@@ -65,3 +81,13 @@ class Actor:
         role = max(needed, Role.READER)
         command = f"wellkept member add {who.name} --role {role} --space {where}"
         return f"that takes the {role} role. An owner can give it: {command}"
+
+
+def common(one: Grants, other: Grants) -> Grants:
+    """In every space, the lesser of two roles."""
+    lesser = {name: min(_granted(one, name), _granted(other, name)) for name in {*one, *other}}
+    return {name: role for name, role in lesser.items() if role}
+
+
+def _granted(grants: Grants, name: str) -> Role:
+    return max(grants.get(above, Role.NONE) for above in lineage(name))

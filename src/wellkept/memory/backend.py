@@ -1,18 +1,22 @@
 """Running operations on a database that this process has opened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wellkept.guards.credentials import mask_credentials
 from wellkept.meaning.engine import Engine
 from wellkept.memory.identity import Caller
+from wellkept.memory.once import once
 from wellkept.memory.operation import Call
 from wellkept.memory.session import Session
 from wellkept.model.errors import Invalid, TooLarge, WellkeptError
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
-from wellkept.store import events, principals, spaces
+from wellkept.store import events, principals, replies, spaces
+from wellkept.store.database import Transaction
 from wellkept.store.migrate import open_database
 from wellkept.store.vault import Vault
 
@@ -21,9 +25,9 @@ MAX_BATCH = 50_000
 
 class Backend:
     def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
-        self.location = str(location)
         self.vault = Vault(key_file)
         self.database = open_database(location)
+        self.location = str(location)
         self.engine = Engine(self.database, model)
         try:
             self._admit(owner)
@@ -31,28 +35,29 @@ class Backend:
             self.close()
             raise
 
-    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
-        """Run calls in one transaction, so that all of them happen or none does."""
+    def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+        """Run calls in one transaction, so that all of them happen or none does; with a `key`, once at most."""
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
-        label = calls[0].operation.function.__name__.partition("_")[0] if len(calls) == 1 else "batch"
-        writes, results = any(call.operation.writes for call in calls), []
-        try:
+        writes = any(call.operation.writes for call in calls)
+        with explaining_input():
             prepared = [
                 it.operation.first_step and it.operation.first_step(self.engine, **it.arguments) for it in calls
             ]
             with self.database.transaction(write=writes) as db:
-                session = Session(db, self.vault, caller, label)
-                for call, session.prepared in zip(calls, prepared, strict=True):
-                    results.append(call.operation.function(session, **call.arguments))
-        except UnicodeEncodeError:
-            raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
-        except WellkeptError as error:
-            # A message may quote its input, and the input may have been a key.
-            error.args = (mask_credentials(error.message),)
-            raise
+                run = partial(self._run, db, caller, calls, prepared)
+                results = once(db, caller, calls, key, run) if key and writes else run()
         if writes:
             self.engine.written()
+        return results
+
+    def _run(self, db: Transaction, caller: Caller, calls: Sequence[Call], prepared: list[Any]) -> list[Any]:
+        label = calls[0].operation.name.partition("_")[0] if len(calls) == 1 else "batch"
+        session, results = Session(db, self.vault, caller, label), []
+        for call, session.prepared in zip(calls, prepared, strict=True):
+            results.append(call.operation.function(session, **call.arguments))
+        if db.needs_scrub:
+            replies.blank(db)
         return results
 
     def close(self) -> None:
@@ -69,3 +74,15 @@ class Backend:
                     owner = principals.add(db, user, is_agent=False, registered=True)
                     principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
                     events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")
+
+
+@contextmanager
+def explaining_input() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
+    except WellkeptError as error:
+        # A message may quote its input, and the input may have been a key.
+        error.args = (mask_credentials(error.message),)
+        raise

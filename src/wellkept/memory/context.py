@@ -8,7 +8,7 @@ from wellkept.memory.session import Session
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.recall import clear
-from wellkept.store import feed, listing, notes
+from wellkept.store import events, feed, listing, notes
 from wellkept.store.listing import Selection
 
 MAX_NOTICES = 8
@@ -45,13 +45,16 @@ class News:
     spaces: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     total: int = 0
+    erasure: int = 0
+    """The last event that destroyed any text."""
 
 
 @reads
 def news(session: Session, cursor: int | None) -> News:
     """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
     on, _ = session.switch(session.home)
-    now = News(cursor=feed.newest(session.db), memory=on, run=session.run.uuid if session.run else None)
+    run = session.run.uuid if session.run else None
+    now = News(cursor=feed.newest(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
     if not on:
         return now
     spaces = [space.name for space in session.view]

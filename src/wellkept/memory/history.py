@@ -4,26 +4,27 @@ from dataclasses import replace
 
 from wellkept.memory import addresses
 from wellkept.memory.gate import Change, submit
-from wellkept.memory.operation import Limit, Number, reads, writes
+from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
 from wellkept.memory.session import Session
 from wellkept.memory.write import locate
 from wellkept.model import paths
 from wellkept.model.content import change_between
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role
-from wellkept.model.results import Version, Written
+from wellkept.model.results import Page, Version, Written, paged
 from wellkept.model.text import diff
 from wellkept.store import revisions
 
 
 @reads
-def history(session: Session, path: str, *, limit: Limit = 1000) -> list[Version]:
+def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
     """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
     for space, note in addresses.matches(session, path):
         session.enter(Role.READER, space, "read history")
-        if found := revisions.of_note(session.db, note, session.sight([space]), limit=limit):
+        before = None if cursor is None else int(cursor)
+        if found := revisions.of_note(session.db, note, session.sight([space]), limit=limit + 1, before=before):
             known = {revision.number: revision for revision in found}
-            return [_version(revision, _before(session, note, revision, known)) for revision in found]
+            return paged(((it.number, _version(it, _before(session, note, it, known))) for it in found), limit)
     raise addresses.missing(session, path)
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.access import Actor
+from wellkept.memory.access import Actor, Grants, common
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, NotFound
-from wellkept.model.nouns import UNSAVED, Principal, Run
+from wellkept.model.nouns import UNSAVED, Principal, Run, Token
 from wellkept.store import principals, runs
 from wellkept.store.database import Transaction
 
@@ -15,7 +15,7 @@ MAX_KEY = 200
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Only `user` is trusted. The rest is what the request asks for, and is checked against it."""
+    """Only `user` and `token` are trusted. The rest is what the request asks for, and is checked against it."""
 
     user: str
     acting_as: str | None = None
@@ -27,6 +27,8 @@ class Caller:
     project: str | None = None
     """The space to use when neither `space` nor the run names one. The first write makes it."""
     project_review: bool = False
+    token: Token | None = None
+    """What a server let the user in with. Without one, they have the database itself."""
 
 
 def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
@@ -37,11 +39,16 @@ def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
         principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
     if caller.agent and not principal.is_agent:
         principal = agent_named(db, caller.agent)
-    return replace(actor_for(db, principal, launcher), untrusted=bool(run and run.untrusted)), run
+    return replace(actor_for(db, principal, launcher, caller.token), untrusted=bool(run and run.untrusted)), run
 
 
-def actor_for(db: Transaction, principal: Principal, launcher: Principal) -> Actor:
-    return Actor(principal, launcher, principals.grants_of(db, principal if principal.registered else launcher))
+def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:
+    grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
+    if token and principal.registered and principal != launcher:  # Anyone can name an agent, so that must gain nothing.
+        grants = common(grants, principals.grants_of(db, launcher))
+    if token:
+        grants = common(grants, dict.fromkeys(token.spaces, token.role))
+    return Actor(principal, launcher, grants, token)
 
 
 def principal_named(db: Transaction, name_or_id: str) -> Principal:
@@ -68,6 +75,8 @@ def check_key(key: str) -> str:
 
 
 def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:
+    if caller.token and caller.token.run:
+        return _within(db, runs.matching(db, caller.token.run)[0], caller.run)
     if caller.run is None:
         return None
     found = runs.matching(db, check_key(caller.run))
@@ -76,6 +85,17 @@ def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principa
     if len(found) != 1:
         raise NotFound(f"no single run has the id {caller.run}. See `wellkept activity`.")
     # The user of a local store could take anyone's place with --as, so may step into anyone's run.
-    if caller.acting_as and user.name not in (found[0].principal, found[0].launcher):
+    entitled = [found[0].launcher] if caller.token else [found[0].launcher, found[0].principal]
+    if (caller.token or caller.acting_as) and user.name not in entitled:
         raise Forbidden(f"run {caller.run} is not {user.name}'s. Leave out --run to act on your own.")
+    return found[0]
+
+
+def _within(db: Transaction, own: Run, wanted: str | None) -> Run:
+    """A run's token acts in that run, or in one that was started inside it."""
+    if wanted is None or not names.is_id(wanted):
+        return own
+    found = runs.matching(db, wanted)
+    if len(found) != 1 or not runs.is_within(db, found[0], own):
+        raise Forbidden(f"this token belongs to run {own.uuid[:8]}, and acts in no other. Leave out --run.")
     return found[0]

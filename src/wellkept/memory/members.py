@@ -4,13 +4,13 @@ from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import principal_named
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import erases, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
-from wellkept.model.errors import Conflict, Invalid, NotFound
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Principal, Role, Space
-from wellkept.model.results import Member
-from wellkept.store import principals
+from wellkept.model.results import Member, Removed
+from wellkept.store import notes, principals, spaces, tokens
 
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
@@ -26,6 +26,11 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
     principal = principals.find(session.db, name) or principals.add(session.db, name, is_agent=agent, registered=True)
     if agent and not principal.is_agent:
         raise Conflict(f"{name} is a person. Choose another name for the agent.")
+    if not principal.registered and session.actor.granted(names.ROOT) < Role.OWNER:
+        raise Forbidden(
+            f"people launch {name} with their own rights, and a role of its own would end that in every space. "
+            "Ask an owner of the store, or choose another name."
+        )
     if principal.is_agent and Role[role.upper()] > Role.CONTRIBUTOR:
         raise Invalid("an agent is at most a contributor. Give it that role, and let a person review its notes.")
     space = session.save(session.home)
@@ -53,6 +58,27 @@ def remove_member(session: Session, name: str) -> Member:
     _keep_an_owner(session)
     session.record("member.remove", session.home, detail=principal.name)
     return member
+
+
+@erases
+@writes
+def remove_principal(session: Session, name: str) -> Removed:
+    """Remove someone from the whole store: roles, tokens, password and personal notes. Their team notes stay."""
+    db, root = session.db, session.space(names.ROOT)
+    session.actor.require(Role.OWNER, root, "remove people")
+    principal, erased = principal_named(db, name), 0
+    for space in session.saved(list(principals.grants_of(db, principal))):
+        principals.revoke(db, principal, space)
+    _keep_an_owner(session)
+    for token in tokens.held_by(db, principal):
+        tokens.remove(db, token)
+    tokens.set_password(db, principal, None)
+    for space in [] if principal.is_agent else session.saved([names.own_space(principal.name)]):
+        erased, db.needs_scrub = notes.count(db, space), True
+        spaces.remove(db, space)
+        session.record("space.delete", space)
+    session.record("member.remove", root, detail=f"{principal.name} everywhere")
+    return Removed(name=principal.name, notes_erased=erased)
 
 
 def _member(session: Session, principal: Principal, space: Space) -> Member:

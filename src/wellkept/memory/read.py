@@ -1,14 +1,14 @@
 """Operations that read live notes."""
 
 from wellkept.memory import addresses
-from wellkept.memory.operation import Limit, Number, reads
+from wellkept.memory.operation import Cursor, Limit, Number, reads
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
-from wellkept.model.results import Brief, Entry, Note
+from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
 from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
@@ -37,9 +37,10 @@ def list_notes(
     kind: str | None = None,
     ref: str | None = None,
     limit: Limit | None = None,
-) -> list[Entry]:
+    cursor: Cursor | None = None,
+) -> Page[Entry]:
     """The live notes in view, the one updated last first. A prefix matches whole segments of a path."""
-    return list(listing.entries(session.db, select(session, prefix, kind, ref), limit).values())
+    return listing.page(session.db, select(session, prefix, kind, ref), limit or 2**31, cursor)
 
 
 @reads
@@ -105,7 +106,7 @@ def select(
         [space.id for space in ([named] if named else session.view)],
         session.home.name,
         prefix=paths.normalise_prefix(prefix) if prefix else None,
-        kind=kind and check_kind(kind),
+        kind=check_kind(kind) if kind else None,
         current=current,
     )
     return selection if ref is None else listing.with_ref(session.db, selection, ref)

@@ -9,7 +9,7 @@ from msgspec import Meta
 from wellkept.guards.screen import refuse_credentials, screen
 from wellkept.memory import addresses, limits
 from wellkept.memory.gate import rebased
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import Cursor, Limit, reads, writes
 from wellkept.memory.publish import add_revision, publish, result
 from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
@@ -17,7 +17,7 @@ from wellkept.model import names, paths
 from wellkept.model.content import Content, change_between, check
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
-from wellkept.model.results import Proposal, Written
+from wellkept.model.results import Page, Proposal, Written, paged
 from wellkept.model.text import diff
 from wellkept.store import notes, revisions, runs
 
@@ -27,16 +27,16 @@ Reason = Annotated[str, Meta(max_length=1000, pattern=r"\A[^\x00]*\Z")]
 
 
 @reads
-def pending(session: Session) -> list[Proposal]:
+def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """Proposals that wait in this space and below it, oldest first: all of them for a reviewer, otherwise your own."""
-    return [describe(session, revision) for revision in _held(session, "pending")]
+    return _queue(session, "pending", limit, cursor)
 
 
 @reads
-def quarantine(session: Session) -> list[Proposal]:
+def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """What waits in quarantine in this space and below it. For reviewers only."""
     session.enter(Role.REVIEWER, session.home, "see the quarantine")
-    return [describe(session, revision) for revision in _held(session, "quarantined")]
+    return _queue(session, "quarantined", limit, cursor)
 
 
 @writes
@@ -156,14 +156,15 @@ def _live(session: Session, note: NoteRecord) -> Content | None:
     return current.content if current and note.live else None
 
 
-def _held(session: Session, state: State | None) -> list[Revision]:
-    return revisions.held(session.db, session.sight(session.region()), state)
+def _queue(session: Session, state: State, limit: int | None, cursor: str | None) -> Page[Proposal]:
+    found = revisions.held(session.db, session.sight(session.region()), state, int(cursor or 0), (limit or 2**31) + 1)
+    return paged(((held.id, describe(session, held)) for held in found), limit)
 
 
 def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
     if not targets:
         raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
-    waiting = _held(session, state)
+    waiting = revisions.held(session.db, session.sight(session.region()), state)
     chosen: dict[int, Revision] = {}
     for target in [targets] if isinstance(targets, str) else targets:
         if not (found := _named(session, target, waiting, own=doing == "withdraw")):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory import addresses
 from wellkept.memory.identity import actor_for, agent_named, check_key
-from wellkept.memory.operation import Limit, reads, writes
+from wellkept.memory.operation import Cursor, Limit, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Role, Run
-from wellkept.model.results import Activity, Event
-from wellkept.store import events, runs, spaces
+from wellkept.model.results import Activity, Event, Page, Started
+from wellkept.store import events, runs, spaces, tokens
 
 CHANGES_SHOWN = 20
 
@@ -25,11 +25,11 @@ def start_run(
     namespace: str | None = None,
     attach: Sequence[str] = (),
     untrusted: bool = False,
-) -> str:
-    """Start a run and return its id. One started inside another has no more freedom than that one."""
+) -> Started:
+    """Start a run. One started inside another has no more freedom than that one."""
     outer, actor = session.run, session.actor
     if agent is not None and not actor.principal.is_agent:
-        actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher)
+        actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher, actor.token)
     elif agent not in (None, actor.principal.name, actor.principal.uuid):
         raise Forbidden(f"{actor.principal.name} is an agent, and cannot launch another. Leave out the agent's name.")
     attached = [session.space(name) for name in attach]
@@ -49,26 +49,40 @@ def start_run(
         namespace=namespace or (session.namespace),
         untrusted=untrusted or bool(outer and outer.untrusted),
         attached=[space.name for space in attached],
+        outer=outer,
     )
-    return run.uuid
+    return Started(run=run.uuid)
 
 
 @writes
 def end_run(session: Session) -> None:
-    """Note that the caller's run is over."""
+    """Note that the caller's run is over, which ends its tokens."""
     if session.run:
         runs.end(session.db, session.run)
+        tokens.remove_of_run(session.db, session.run)
 
 
 @reads
-def activity(session: Session, run: str | None = None, *, limit: Limit = 20) -> list[Activity]:
+def activity(
+    session: Session, run: str | None = None, *, limit: Limit = 20, cursor: Cursor | None = None
+) -> Page[Activity]:
     """Runs that changed something in this space or below it, newest first; or one run, with all of its changes."""
     sight, only = session.sight(session.region()), None if run is None else find_run(session, run)
-    return runs.activity(session.db, sight, limit=limit, changes=2**31 - 1 if only else CHANGES_SHOWN, only=only)
+    changes = 2**31 - 1 if only else CHANGES_SHOWN
+    return runs.activity(session.db, sight, limit=limit, changes=changes, only=only, cursor=cursor)
 
 
 @reads
-def audit(session: Session, path: str | None = None, *, run: str | None = None, limit: Limit = 1000) -> list[Event]:
+def audit(
+    session: Session,
+    path: str | None = None,
+    *,
+    run: str | None = None,
+    principal: str | None = None,
+    action: str | None = None,
+    limit: Limit = 1000,
+    cursor: Cursor | None = None,
+) -> Page[Event]:
     """What happened in this space and below it, newest first, with no note text. For owners only."""
     home = session.home
     session.actor.require(Role.OWNER, home, "read the audit trail")
@@ -78,7 +92,9 @@ def audit(session: Session, path: str | None = None, *, run: str | None = None, 
     if path is not None and not (names.is_id(path) and len(path) == 36):
         note = addresses.find(session, path, Role.OWNER, "read the audit trail")[1].uuid
     only = None if run is None else find_run(session, run)
-    return events.newest(session.db, [*owned, *gone], note=note, run=only, limit=limit)
+    return events.newest(
+        session.db, [*owned, *gone], limit, cursor, note=note, run=only and only.id, action=action, principal=principal
+    )
 
 
 def find_run(session: Session, id_or_key: str) -> Run:

@@ -37,7 +37,7 @@ def search(
     query: str,
     *,
     limit: Annotated[int, Meta(ge=1, le=MAX_HITS)] = 10,
-    space: str | None = None,
+    within: str | None = None,
     section: Section | None = None,
     prefix: str | None = None,
     kind: str | None = None,
@@ -49,7 +49,7 @@ def search(
 ) -> Hits:
     """The live notes in view that best answer a question, in any script, best first. With no good answer, few or none.
 
-    `space` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
+    `within` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
     time or else of the note's last change, and a date includes its whole day. With `explain`, each hit has every
     signal's share of its score.
     """
@@ -62,10 +62,10 @@ def search(
         if until is None
         else parse_time(until) + timedelta(days=":" not in until, microseconds=":" in until),
     )
-    if space is not None:
-        only = session.space(space)
+    if within is not None:
+        only = session.space(within)
         if only.id and only not in session.view:
-            raise Invalid(f"{quoted(space)} is not in view from {session.home.name}. Search it with --space.")
+            raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Search it with --space.")
         selection = replace(selection, spaces=[id for id in selection.spaces if id == only.id])
     sense, notice = session.prepared
     hits = searching.search(session.db, selection, query, limit, sense, explain=explain)

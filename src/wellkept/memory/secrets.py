@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import confidential, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.content import Content
@@ -18,6 +18,7 @@ SHORTEST, LONGEST = 6, 32 * 1024
 _NAME = re.compile(r"(?!WELLKEPT_)[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
+@confidential
 @writes
 def set_secret(session: Session, name: str, value: str) -> Secret:
     """Keep a value, encrypted, for runs in this space and below it. It is never shown again. For owners only."""
@@ -52,6 +53,7 @@ def delete_secret(session: Session, name: str) -> Secret:
     return secret
 
 
+@confidential
 @writes
 def reveal_secrets(session: Session, wanted: Sequence[str]) -> dict[str, str]:
     """Values for a command's environment, each from the nearest space that has it, and whose owner is asking."""

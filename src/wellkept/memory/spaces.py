@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import erases, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.errors import Conflict, Invalid
@@ -62,6 +62,8 @@ def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
     if session.home.name == names.ROOT and set(differing) - {"memory"}:
         raise Invalid(f"{names.ROOT} stands for the whole store, and its only setting is memory. Name a space.")
+    if new.public and session.home.kind in ("personal", "agent", "conversation"):
+        raise Invalid(f"a space of the kind {session.home.kind} cannot be published. Move the notes to a shared one.")
     refuse_credentials("rule", "\n".join([*new.keywords, *new.patterns]))
     for pattern in new.patterns:
         check_pattern(pattern)
@@ -75,6 +77,7 @@ def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     return describe(session, session.home)
 
 
+@erases
 @writes
 def delete_space(session: Session) -> SpaceInfo:
     """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces."""

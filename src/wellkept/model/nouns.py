@@ -1,17 +1,20 @@
 """The stored nouns. Each `id` is the store's own row number; callers only ever see a `uuid` or a name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from typing import Literal
 
 from wellkept.model.content import Content
+from wellkept.model.names import ROOT
 from wellkept.model.policy import Policy, SpaceKind
+from wellkept.model.times import now
 
 UNSAVED = 0
 """The id of a space or an agent that is made by the first write that needs it."""
 
 State = Literal["live", "pending", "quarantined", "rejected", "withdrawn", "replaced"]
+Purpose = Literal["api", "browser", "run", "sign-in", "invitation"]
 
 
 class Role(IntEnum):
@@ -34,6 +37,28 @@ class Principal:
     name: str
     is_agent: bool
     registered: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Token:
+    """A way in to a server. It has its principal's rights, in `spaces` and below them, up to `role`."""
+
+    id: int = UNSAVED
+    uuid: str = ""
+    purpose: Purpose
+    name: str = ""
+    principal: str
+    run: str | None = None
+    spaces: tuple[str, ...] = (ROOT,)
+    role: Role = Role.OWNER
+    personal: bool = True
+    """False for one that someone else made, which must not open its principal's personal space."""
+    created_at: datetime = field(default_factory=now)
+    expires: datetime | None = None
+
+    @property
+    def is_unlimited(self) -> bool:
+        return self.personal and self.spaces == (ROOT,) and self.role == Role.OWNER and self.run is None
 
 
 @dataclass(frozen=True, slots=True)

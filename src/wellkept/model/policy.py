@@ -11,6 +11,8 @@ KB = 1024
 MB = 1024 * KB
 MAX_TEXT = MB
 MAX_FILE = 25 * MB
+MAX_REQUEST = 40 * MB
+"""Room for the largest attachment in base64."""
 MAX_RULES = 200
 MAX_RULE_LENGTH = 500
 MIN_BUDGET = 600
@@ -33,6 +35,7 @@ class Policy:
     keywords: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     brief_budget: int = 8000
+    public: bool = False
 
 
 PRESETS: Mapping[SpaceKind, Policy] = {
@@ -117,6 +120,7 @@ _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "max_notes": (lambda value: None if _word(value) == "none" else _whole(value, 1, 10**9), "a number, or none"),
     "when_full": (lambda value: {"archive": "archive", "refuse": "refuse"}[_word(value)], "archive or refuse"),
     "inherit": (_switch, "on or off"),
+    "public": (_switch, "on or off"),
     "memory": (lambda value: None if _word(value) in ("inherit", "none") else _switch(value), "on, off or inherit"),
     "keywords": (_words, f"up to {MAX_RULES} words of up to {MAX_RULE_LENGTH} characters, with commas between"),
     "patterns": (_rules, f"up to {MAX_RULES} regular expressions of up to {MAX_RULE_LENGTH} characters"),

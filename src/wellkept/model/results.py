@@ -4,11 +4,30 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from wellkept.model.content import ChangeKind
-from wellkept.model.nouns import State
+from wellkept.model.nouns import Purpose, State
 from wellkept.model.policy import Policy, SpaceKind
+
+T = TypeVar("T")
+
+
+class Page(list[T]):
+    """A list that may have been cut at its limit. If so, passing `next_cursor` as `cursor` gives what follows."""
+
+    next_cursor: str | None
+
+    def __init__(self, items: Iterable[T] = (), next_cursor: str | None = None) -> None:
+        super().__init__(items)
+        self.next_cursor = next_cursor
+
+
+def paged(numbered: Iterable[tuple[int, T]], limit: int | None) -> Page[T]:
+    """From up to one item more than the limit, each with the number that orders it."""
+    found = list(numbered)
+    more = limit is not None and len(found) > limit
+    return Page((item for _, item in found[:limit]), str(found[:limit][-1][0]) if more else None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +77,9 @@ class Hit(Entry):
 
 class Hits(list[Hit]):
     """A search's hits, best first. `notice` says why `mode` is "keyword", or that some notes lack their vectors."""
+
+    mode: Literal["hybrid", "keyword"]
+    notice: str | None
 
     def __init__(
         self, hits: Iterable[Hit] = (), mode: Literal["hybrid", "keyword"] = "keyword", notice: str | None = None
@@ -200,6 +222,21 @@ class Event:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Changes:
+    """Events in the order that they happened, and the number to go on from."""
+
+    items: tuple[Event, ...]
+    cursor: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Started:
+    """A run that has just begun."""
+
+    run: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Erased:
     """What an erasure removed, and what it could not reach."""
 
@@ -253,3 +290,69 @@ class Secret:
     space: str
     author: str
     updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenInfo:
+    """That a token exists, and how far it reaches."""
+
+    id: str
+    name: str
+    principal: str
+    purpose: Purpose
+    spaces: tuple[str, ...]
+    role: str
+    created_at: datetime
+    expires: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewToken(TokenInfo):
+    """A token with its value, which is shown this once."""
+
+    token: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invitation:
+    """The person follows `/join?code=…` on the server, in a browser or with `wellkept login`."""
+
+    name: str
+    code: str
+    expires: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """Who a caller is, their role in each space where they have one, and the id of the token in use."""
+
+    name: str
+    kind: Literal["person", "agent"]
+    roles: dict[str, str]
+    token: str | None
+    has_password: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removed:
+    """A principal who has left the store, and how many personal notes went with them."""
+
+    name: str
+    notes_erased: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublicEntry:
+    """A note of a published space."""
+
+    path: str
+    title: str
+    description: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublicNote(PublicEntry):
+    """The same, with its text."""
+
+    body: str

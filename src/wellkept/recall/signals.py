@@ -47,7 +47,7 @@ class Signals:
         self._question = question
         self._embedding = embedding
         self._passages = passages
-        self.is_message = np.array([it.place is not None for it in passages])
+        self.is_message: Array = np.array([it.place is not None for it in passages])
         # A note is a thread of its own, with no turn before or after it.
         self._place = np.array([-it.note * TURNS if it.place is None else it.place for it in passages])
         self._dated = np.array([it.dated for it in passages]) / _DAY
@@ -81,7 +81,7 @@ class Signals:
             centre = 2 * np.unpackbits(signs.view(np.uint8), axis=1, count=len(self._embedding.whole)).mean(axis=0) - 1
             found = cosines(centre[None], signs)[0] * np.abs(centre).mean()
             likeness[self._signs[0]] = found - found.mean()
-        return likeness * self.is_message
+        return np.where(self.is_message, likeness, 0)
 
     def neighbours(self) -> Array:
         """The meaning of the turn before or after, whichever is nearer to the question."""

@@ -1,19 +1,20 @@
 """Transactions over either database. Writers take one lock up front, so events are numbered in commit order."""
 
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar, overload
 
-from wellkept.model.errors import Unavailable
+from wellkept.model.errors import Invalid, Unavailable
 
 Row = tuple[Any, ...]
 
 LOCK_TIMEOUT = 60
 """Seconds that a writer waits for its turn."""
-_IDLE_CONNECTIONS = 8
+_IDLE_CONNECTIONS = 16
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z]\w*)")
 
@@ -34,6 +35,7 @@ class Database(ABC):
     def __init__(self, location: str) -> None:
         self.location = location
         self._idle: list[Any] = []
+        self._turn = threading.Lock()
 
     @abstractmethod
     def connect(self) -> Any: ...
@@ -56,7 +58,7 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator["Transaction"]:
-        with self.explaining_failures():
+        with self.explaining_failures(), self._my_turn() if write else nullcontext():
             connection = self._begin(self.begin_write if write else self.begin_read)
             transaction = Transaction(self, connection, write)
             try:
@@ -85,6 +87,16 @@ class Database(ABC):
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    @contextmanager
+    def _my_turn(self) -> Iterator[None]:
+        """Threads queue here, where the next is woken at once. In SQLite's own queue each would sleep and retry."""
+        if not self._turn.acquire(timeout=LOCK_TIMEOUT):
+            raise TimeoutError("other writers have kept it busy")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     def _begin(self, statement: str) -> Any:
         while True:
@@ -126,6 +138,8 @@ class Transaction:
             if isinstance(value, list):
                 values.extend(value)
                 return f"({self._marks(len(value)) or 'NULL'})"
+            if isinstance(value, str) and "\0" in value:  # PostgreSQL's text cannot hold one.
+                raise Invalid("the input holds a NUL character where none can be. Leave it out.")
             values.append((value - _EPOCH) // timedelta(microseconds=1) if isinstance(value, datetime) else value)
             return self.database.mark
 

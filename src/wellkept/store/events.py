@@ -1,9 +1,13 @@
 """The ordered record of what happened. It holds ids and names of spaces and principals, never a note's text."""
 
-from wellkept.model.nouns import Principal, Run
-from wellkept.model.results import Event
+from wellkept.model.nouns import Principal, Run, Space
+from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
 from wellkept.store.database import Transaction, moment
+from wellkept.store.revisions import Sight
+
+_ERASURES = "action IN ('erase', 'space.delete')"
+"""Word for word as in the partial index that serves it."""
 
 
 def add(
@@ -38,19 +42,42 @@ def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:
 
 def deleted_spaces(db: Transaction) -> list[str]:
     """Names of spaces that are gone, and whose events remain."""
-    return db.column("SELECT DISTINCT space FROM events WHERE action = 'space.delete'")
+    return db.column(f"SELECT DISTINCT space FROM events WHERE {_ERASURES} AND action <> 'erase'")
 
 
-def newest(db: Transaction, spaces: list[str], *, note: str | None, run: Run | None, limit: int) -> list[Event]:
+def last_erasure(db: Transaction) -> int:
+    return int(db.value(f"SELECT max(seq) FROM events WHERE {_ERASURES}") or 0)
+
+
+def newest(db: Transaction, spaces: list[str], limit: int, cursor: str | None, **equal: object) -> Page[Event]:
+    columns = {"note": "e.note", "run": "e.run_id", "action": "e.action", "principal": "p.name"}
+    conditions = [f"{columns[name]} = :{name}" for name, value in equal.items() if value is not None]
+    condition = " AND ".join(["e.space IN :spaces", *conditions, *["e.seq < :before"] * bool(cursor)])
+    found = _select(db, f"{condition} ORDER BY e.seq DESC", limit + 1, spaces=spaces, before=int(cursor or 0), **equal)
+    return paged(((event.seq, event) for event in found), limit)
+
+
+def seen_after(
+    db: Transaction, after: int, spaces: list[Space], owned: list[str], sight: Sight, limit: int
+) -> list[Event]:
+    """All that happened in the `owned` spaces. In the others, what happened to revisions in sight, and to the space."""
+    condition = f"""e.seq > :after AND e.space IN :spaces AND (
+        e.space IN :owned OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
+            SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision
+            AND (v.published = e.seq OR ({sight.condition}))
+        )) ORDER BY e.seq"""
+    return _select(
+        db, condition, limit, after=after, spaces=[it.name for it in spaces], owned=owned, **sight.parameters
+    )
+
+
+def _select(db: Transaction, condition: str, limit: int, **parameters: object) -> list[Event]:
     rows = db.all(
         f"""SELECT e.seq, e.at, e.action, p.name, r.uuid, e.space, e.note, e.revision, e.detail
         FROM events e JOIN principals p ON p.id = e.principal_id LEFT JOIN runs r ON r.id = e.run_id
-        WHERE e.space IN :spaces {"AND e.note = :note" if note else ""} {"AND e.run_id = :run" if run else ""}
-        ORDER BY e.seq DESC LIMIT :limit""",
-        spaces=spaces,
-        note=note,
-        run=run and run.id,
+        WHERE {condition} LIMIT :limit""",
         limit=limit,
+        **parameters,
     )
     return [
         Event(

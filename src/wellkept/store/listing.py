@@ -3,11 +3,12 @@
 import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import get_args
 
 from wellkept.model import paths
 from wellkept.model.names import ROOT, lineage
 from wellkept.model.refs import covers
-from wellkept.model.results import Entry
+from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import now
 from wellkept.store.database import Row, Transaction, moment, starts_with
 
@@ -118,6 +119,21 @@ def entries(db: Transaction, selection: Selection, limit: int | None = None) -> 
     above = lineage(selection.home)[1:]
     found = {row[0]: _entry(row[1:], above) for row in rows}
     return found | _with_tasks(db, {id: entry for id, entry in found.items() if entry.path.startswith("kv/")})
+
+
+def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
+    """Each section of each space gives its newest from an index, so a page costs the same in a space of any size."""
+    only = selection.section or (selection.prefix and selection.prefix.partition("/")[0])
+    newest = f"""SELECT n.touched, n.id FROM {selection.tables} WHERE n.space_id = {{}} AND n.section = '{{}}'
+        AND n.touched < :before AND {selection.condition} ORDER BY n.touched DESC LIMIT :limit"""
+    sections = [it for it in get_args(paths.Section) if it == (only or it)]
+    found: list[Row] = []
+    for space in selection.spaces if sections else ():
+        each = " UNION ALL ".join(f"SELECT * FROM ({newest.format(space, it)}) newest" for it in sections)
+        found += db.all(each, before=int(cursor or 2**62), limit=limit + 1, **selection.parameters)
+    ids: Page[int] = paged(sorted(found, reverse=True)[: limit + 1], limit)
+    chunks = (Selection(selection.spaces, selection.home, ids=ids[at : at + 5000]) for at in range(0, len(ids), 5000))
+    return Page((entry for chunk in chunks for entry in entries(db, chunk).values()), ids.next_cursor)
 
 
 def texts(db: Transaction, ids: list[int]) -> dict[int, str]:

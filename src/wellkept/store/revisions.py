@@ -102,18 +102,22 @@ def current(db: Transaction, note: NoteRecord | None) -> Revision | None:
 
 
 def of_note(
-    db: Transaction, note: NoteRecord, sight: Sight, *, limit: int, number: int | None = None
+    db: Transaction, note: NoteRecord, sight: Sight, *, limit: int, number: int | None = None, before: int | None = None
 ) -> list[Revision]:
     """Newest first."""
-    which = "" if number is None else "AND v.number = :number"
+    which = "AND v.number = :number" * (number is not None) + "AND v.number < :before" * (before is not None)
     condition = f"v.note_id = :note AND {sight.condition} {which} ORDER BY v.number DESC LIMIT :limit"
-    return _select(db, condition, note=note.id, number=number, limit=limit, **sight.parameters)
+    return _select(db, condition, note=note.id, number=number, before=before, limit=limit, **sight.parameters)
 
 
-def held(db: Transaction, sight: Sight, state: State | None = None) -> list[Revision]:
+def held(
+    db: Transaction, sight: Sight, state: State | None = None, after: int = 0, limit: int = 2**31
+) -> list[Revision]:
     """Oldest first."""
-    condition = f"{HELD} AND {sight.condition} {'AND v.state = :state' if state else ''} ORDER BY v.id"
-    return _select(db, condition, state=state, **sight.parameters)
+    condition = f"{HELD} AND {sight.condition} {'AND v.state = :state' if state else ''} AND v.id > :after"
+    return _select(
+        db, f"{condition} ORDER BY v.id LIMIT :limit", state=state, after=after, limit=limit, **sight.parameters
+    )
 
 
 def count_pending(db: Transaction, sight: Sight) -> int:

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from wellkept.model.names import is_id
 from wellkept.model.nouns import Principal, Run
-from wellkept.model.results import Activity, Touch
+from wellkept.model.results import Activity, Page, Touch, paged
 from wellkept.model.times import now
 from wellkept.store.database import Row, Transaction, has_id, moment
 from wellkept.store.revisions import Sight
@@ -26,6 +26,7 @@ def add(
     namespace: str | None = None,
     untrusted: bool = False,
     attached: Sequence[str] = (),
+    outer: Run | None = None,
 ) -> Run:
     uuid, started = str(uuid4()), now()
     id = db.insert(
@@ -40,6 +41,7 @@ def add(
         untrusted=untrusted,
         attached=" ".join(attached),
         started_at=started,
+        outer_id=outer and outer.id,
     )
     return Run(
         id, uuid, principal.name, launcher.name, space, label, namespace, untrusted, tuple(attached), started, None
@@ -52,18 +54,28 @@ def matching(db: Transaction, id_or_key: str) -> list[Run]:
     return [_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
 
 
+def is_within(db: Transaction, run: Run, outer: Run) -> bool:
+    id = run.id
+    while id and id != outer.id:
+        id = db.value("SELECT outer_id FROM runs WHERE id = :id", id=id)
+    return id == outer.id
+
+
 def end(db: Transaction, run: Run) -> None:
     db.update("runs", run.id, ended_at=now())
 
 
-def activity(db: Transaction, sight: Sight, *, limit: int, changes: int, only: Run | None = None) -> list[Activity]:
+def activity(
+    db: Transaction, sight: Sight, *, limit: int, changes: int, only: Run | None, cursor: str | None
+) -> Page[Activity]:
     """The newest runs that did something in sight."""
     seen = f"{sight.condition} AND (v.run_id = {{0}} OR v.review_run_id = {{0}})"
     rows = db.all(
-        f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""}
+        f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""} {"r.id < :before AND" if cursor else ""}
         EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit""",
         only=only and only.id,
-        limit=limit,
+        before=int(cursor or 0),
+        limit=limit + 1,
         **sight.parameters,
     )
     found = []
@@ -91,7 +103,7 @@ def activity(db: Transaction, sight: Sight, *, limit: int, changes: int, only: R
                 ),
             )
         )
-    return found
+    return paged(zip((row[0] for row in rows), found, strict=True), limit)
 
 
 def _run(row: Row) -> Run:

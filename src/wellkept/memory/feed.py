@@ -1,0 +1,34 @@
+"""Following a store as it changes. Events are numbered in commit order, so a reader who keeps its place misses none."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from wellkept.memory.operation import PageSize, reads
+from wellkept.memory.session import Session
+from wellkept.model.nouns import Role
+from wellkept.model.results import Changes
+from wellkept.store import events, feed
+from wellkept.store.database import Database
+
+Sequence = Annotated[int, Meta(ge=0, lt=2**62)]
+
+
+@reads
+def changes(session: Session, after: Sequence | None = None, *, limit: PageSize = 500) -> Changes:
+    """The events after a number that you may see, here, below and in view, oldest first, with no note text.
+
+    Pass `cursor` as the next `after`. With no `after`, it only says where to start from.
+    """
+    spaces, last = list(dict.fromkeys([*session.region(), *session.view])), feed.newest(session.db)
+    if after is None:
+        return Changes(items=(), cursor=last)
+    owned = [space.name for space in spaces if session.actor.role(space) == Role.OWNER]
+    found = events.seen_after(session.db, after, spaces, owned, session.sight(spaces), limit)
+    return Changes(items=tuple(found), cursor=found[-1].seq if len(found) == limit else last)
+
+
+def newest(database: Database) -> int:
+    """The number of the store's last event."""
+    with database.transaction() as db:
+        return feed.newest(db)

@@ -1,0 +1,113 @@
+"""Running operations on a server. It is `http.client` because a hook has no time to import more."""
+
+import http.client
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+from uuid import uuid4
+
+import msgspec
+
+from wellkept import settings
+from wellkept.memory import wire
+from wellkept.memory.backend import explaining_input
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call
+from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
+from wellkept.model.policy import MAX_REQUEST, describe_size
+from wellkept.store.database import LOCK_TIMEOUT
+
+CONNECT_TIMEOUT = 10
+PATIENCE = 5
+"""Seconds that a request waits, in all, when the server asks it to slow down."""
+
+_ERRORS = {error.code: error for error in WellkeptError.__subclasses__()}
+
+
+class _Reply(msgspec.Struct):
+    items: list[msgspec.Raw]
+
+
+class _Refusal(msgspec.Struct):
+    error: dict[str, str]
+
+
+class Remote:
+    """It keeps its connections open, and is safe to share between threads."""
+
+    def __init__(self, server: settings.Server) -> None:
+        self.location = server.url
+        self._token = server.token
+        self._url = urlsplit(server.url)
+        self._idle: list[http.client.HTTPConnection] = []
+
+    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
+        if caller.acting_as:
+            raise Forbidden("on a server you are who your token says. Leave out --as, or use that principal's token.")
+        operations = [call.operation for call in calls]
+        steps = [{"operation": call.operation.name, "arguments": call.arguments} for call in calls]
+        with explaining_input():
+            given = {"Wellkept-Agent": caller.agent, "Wellkept-Run": caller.run}
+            headers = {name: quote(value) for name, value in given.items() if value}
+            if any(operation.writes for operation in operations):
+                headers["Idempotency-Key"] = uuid4().hex
+            query = "" if caller.space is None else f"?{urlencode({'space': caller.space})}"
+            body = {"calls": steps, "project": caller.project, "project_review": caller.project_review}
+            reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)
+        if any(operation.erases for operation in operations):
+            settings.forget_briefs()
+        return [wire.result(operation.signature, it) for operation, it in zip(operations, reply.items, strict=True)]
+
+    def request(self, method: str, path: str, body: object, gives: Any, headers: Mapping[str, str] = {}) -> Any:
+        if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
+            raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json", **headers}
+        for patience in reversed(range(PATIENCE + 1)):
+            response, answer = self._send(method, f"{self._url.path}/api/v1{path}", data, headers)
+            if not (patience and response.getheader("Retry-After") == "1"):
+                break
+            time.sleep(1)
+        try:
+            if response.status == 200:
+                return msgspec.json.decode(answer, type=gives)
+            error = msgspec.json.decode(answer, type=_Refusal).error
+            failure = _ERRORS.get(error["code"], Unavailable)(error["message"])
+        except (ValueError, KeyError):
+            raise Unavailable(
+                f"{self.location} answered with status {response.status}, but not as Wellkept does. "
+                "Check the address, and that the server is up."
+            ) from None
+        if isinstance(failure, Unauthenticated):
+            settings.forget_briefs()
+        raise failure
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _send(
+        self, method: str, path: str, data: bytes, headers: Mapping[str, str], *, again: bool = True
+    ) -> tuple[http.client.HTTPResponse, bytes]:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+            connection = kind(self._url.netloc, timeout=CONNECT_TIMEOUT)
+        try:
+            if connection.sock is None:
+                connection.connect()
+                connection.sock.settimeout(2 * LOCK_TIMEOUT)  # type: ignore[attr-defined]
+            connection.request(method, path, data, headers)
+            response = connection.getresponse()
+            answer = response.read()
+        except (OSError, http.client.HTTPException) as error:
+            connection.close()
+            self.close()
+            # An idle connection may have been closed, or a node stopped. A write's key makes it safe to send again.
+            if again and not isinstance(error, TimeoutError):
+                return self._send(method, path, data, headers, again=False)
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            raise Unavailable(f"the server at {self.location} cannot be reached: {cause}. Try again later.") from None
+        self._idle.append(connection)
+        return response, answer

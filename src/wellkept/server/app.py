@@ -1,0 +1,65 @@
+"""The application: every route behind one door."""
+
+from collections.abc import Sequence
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from wellkept.memory import feed
+from wellkept.model.errors import Invalid, NotFound, Unavailable
+from wellkept.server import openapi, rest, telling
+from wellkept.server.door import Door
+from wellkept.server.events import events
+from wellkept.server.mcp import mcp
+from wellkept.server.node import Node, node_of
+from wellkept.server.replies import json_reply, refusal
+from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
+
+
+def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
+    routes = [
+        Route(f"{PREFIX}/batch", rest.batch, methods=["POST"]),
+        *(Route(PREFIX + it.path, rest.for_operation(it), methods=[it.method]) for it in ROUTES),
+        *(Route(PREFIX + path, rest.for_anyone(function), methods=[method]) for method, path, function in OPEN_ROUTES),
+        Route(f"{PREFIX}/password", rest.password, methods=["PUT"]),
+        Route(f"{PREFIX}/events", events),
+        Route(f"{PREFIX}/openapi.json", lambda _: json_reply(openapi.document())),
+        Route("/mcp", mcp, methods=["POST"]),
+        Route("/healthz", _health),
+        Route("/readyz", _readiness),
+        Route("/metrics", _metrics),
+        *pages,
+    ]
+    app = Starlette(routes=routes, middleware=[Middleware(Door, node)], exception_handlers={HTTPException: _no_route})
+    app.router.redirect_slashes = False
+    app.state.node = node
+    return app
+
+
+async def _health(_: Request) -> Response:
+    return json_reply({"status": "ok"})
+
+
+async def _readiness(request: Request) -> Response:
+    node = node_of(request)
+    if node.stopping:
+        raise Unavailable("this node is stopping. Use another.")
+    await node.run(feed.newest, node.backend.database)
+    return json_reply({"status": "ok"})
+
+
+async def _metrics(request: Request) -> Response:
+    await node_of(request).caller(request)
+    return Response(generate_latest(telling.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _no_route(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    kind = NotFound if error.status_code == 404 else Invalid
+    message = f"{error.detail.lower().rstrip('.')}. {PREFIX}/openapi.json lists the routes."
+    return refusal(kind(message), error.status_code, dict(error.headers or {}))

@@ -1,0 +1,50 @@
+"""Changes as server-sent events. Each is read from the database, so it may have come through any node."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from wellkept.memory.feed import changes
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call
+from wellkept.model.errors import WellkeptError
+from wellkept.model.results import Changes
+from wellkept.server.node import POLL, Node, node_of
+
+HEARTBEAT = 15.0
+
+
+async def events(request: Request) -> Response:
+    """Follow `/changes` as server-sent events. To resume, send the last `id` as `Last-Event-ID` or as `after`."""
+    node = node_of(request)
+    after = request.headers.get("last-event-id") or request.query_params.get("after")
+    return await stream(node, lambda: node.caller(request), after)
+
+
+async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str | None) -> Response:
+    async def read(cursor: object) -> Changes:
+        """The token is checked each time, so a stream ends with it."""
+        who = await caller()
+        call = Call(changes, changes.signature.parse({"after": cursor}))
+        found: Changes = (await node.run(node.backend.execute, who, [call]))[0]
+        return found
+
+    async def follow(found: Changes) -> AsyncIterator[bytes]:
+        with suppress(WellkeptError):  # The client comes back by itself, and is then told what is wrong.
+            while not node.stopping:
+                for event in found.items:
+                    yield b"id: %d\ndata: %s\n\n" % (event.seq, msgspec.json.encode(event))
+                yield b"id: %d\n\n" % found.cursor
+                until = time.monotonic() + HEARTBEAT
+                while not node.stopping and time.monotonic() < until and await node.newest() <= found.cursor:
+                    await anyio.sleep(POLL)
+                found = await read(found.cursor)
+
+    return StreamingResponse(
+        follow(await read(after)), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )

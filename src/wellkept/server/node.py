@@ -1,0 +1,86 @@
+"""One server process. All that it knows is in the database, so any number can run side by side."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import ParamSpec, TypeVar
+from urllib.parse import unquote
+
+import anyio
+from starlette.requests import HTTPConnection
+
+from wellkept.memory import accounts, feed
+from wellkept.memory.backend import Backend, explaining_input
+from wellkept.memory.identity import Caller
+from wellkept.model.errors import Unavailable
+from wellkept.server.rates import Buckets
+from wellkept.server.telling import log
+from wellkept.settings import NO_PROJECT
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+THREADS = 16
+POLL = 0.2
+"""Seconds between looks for what other nodes have written."""
+
+
+@dataclass
+class Node:
+    backend: Backend
+    url: str
+    """Where people reach it, which behind a proxy is not where it listens."""
+    requests: Buckets
+    guesses: Buckets = field(default_factory=lambda: Buckets(per_second=1 / 30, burst=10))
+    """Tries at one name's password, from one address."""
+    sign_ins: Buckets = field(default_factory=lambda: Buckets(per_second=1, burst=60))
+    stopping: bool = False
+    _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS))
+    _newest: tuple[float, int] = (0.0, 0)
+
+    async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """The core blocks, so it runs in a thread."""
+        try:
+            with explaining_input():
+                return await anyio.to_thread.run_sync(partial(function, *args, **kwargs), limiter=self._threads)
+        except Unavailable as error:
+            if not isinstance(error.__cause__, self.backend.database.failure | OSError):
+                raise
+            # The database's address and its own words are for the operator.
+            log("database", cause=type(error.__cause__).__name__)
+            raise Unavailable("the server cannot use its database just now. Try again shortly.") from None
+
+    async def caller(self, request: HTTPConnection) -> Caller:
+        """The bearer of the request's token, in the space and the run that it asks for."""
+        caller = await self.run(accounts.authenticate, self.backend.database, bearer(request))
+        request.scope["principal"] = caller.user
+        agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
+        space = request.query_params.get("space")
+        return replace(caller, agent=agent, run=run, space=space, project=caller.project or NO_PROJECT.space)
+
+    def admit_guess(self, request: HTTPConnection, name: str) -> None:
+        self.sign_ins.take(address(request))
+        self.guesses.take(f"{address(request)} {name.strip().casefold()}")
+
+    async def newest(self) -> int:
+        """The number of the last event. However many listeners ask, the database is asked once a poll."""
+        if time.monotonic() - self._newest[0] >= POLL:
+            self._newest = (time.monotonic(), self._newest[1])
+            number = await self.run(feed.newest, self.backend.database)
+            self._newest = (self._newest[0], number)
+        return self._newest[1]
+
+
+def node_of(request: HTTPConnection) -> Node:
+    node: Node = request.app.state.node
+    return node
+
+
+def bearer(request: HTTPConnection) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def address(request: HTTPConnection) -> str:
+    return request.client.host if request.client else ""

@@ -1,0 +1,57 @@
+"""Listening, and stopping with every request that was begun answered."""
+
+import logging
+import signal
+import socket
+import threading
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from wellkept.model.errors import Unavailable
+from wellkept.server import telling
+from wellkept.server.node import Node
+
+GRACE = 20
+"""Seconds that requests in progress get to finish."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0].lower()
+        raise Unavailable(f"cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from None
+    # Without this, asyncio leaves Nagle's algorithm on, and a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
+    """Until SIGINT or SIGTERM."""
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            node.stopping = True  # Streams of events would never end by themselves.
+            super().handle_exit(sig, frame)
+
+    logging.basicConfig(level=logging.WARNING, handlers=[telling.Relay()], force=True)
+    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped.
+        signal.signal(number, lambda *_: None)
+    threading.Thread(target=node.backend.engine.read, args=["warm up"], daemon=True).start()
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=GRACE,
+    )
+    telling.log("start")
+    Server(config).run([listener])
+    telling.log("stop")

@@ -1,0 +1,138 @@
+"""REST endpoints: each gathers a request's arguments, calls one operation and replies."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Annotated, Any
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+
+from wellkept.memory import accounts, wire
+from wellkept.memory.backend import MAX_BATCH, explaining_input
+from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.operation import Call, Signature
+from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
+from wellkept.server.node import node_of
+from wellkept.server.replies import json_reply, refusal
+from wellkept.server.routes import PAGE, Route
+from wellkept.settings import NO_PROJECT
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+class Step(msgspec.Struct, forbid_unknown_fields=True):
+    operation: str
+    arguments: dict[str, Any] = {}
+
+
+class Batch(msgspec.Struct, forbid_unknown_fields=True):
+    """`project` is the space to use if none is named. The first write makes it, with review on if `project_review`."""
+
+    calls: Annotated[list[Step], msgspec.Meta(min_length=1, max_length=MAX_BATCH)]
+    project: str | None = NO_PROJECT.space
+    project_review: bool = False
+
+
+def for_operation(route: Route) -> Endpoint:
+    signature = route.operation.signature
+    names = signature.type.__struct_fields__
+
+    async def endpoint(request: Request) -> Response:
+        node = node_of(request)
+        caller = await node.caller(request)
+        given = await _arguments(request, context="space")
+        if "cursor" in names and given.get("limit") is None:
+            given["limit"] = PAGE
+        if precondition := _precondition(request):
+            if "if_revision" not in names:
+                raise Invalid("this route takes no If-Match or If-None-Match header. Leave it out.")
+            given |= precondition
+        try:
+            call = Call(route.operation, signature.parse(given))
+            (result,) = await node.run(node.backend.execute, caller, [call], request.headers.get("idempotency-key"))
+        except Conflict as error:
+            return refusal(error, 412 if precondition else None)
+        etag = {"ETag": f'"{result.revision}"'} if route.path.startswith("/notes/") else None
+        return json_reply(wire.reply(signature, result), headers=etag)
+
+    return endpoint
+
+
+def for_anyone(function: Callable[..., Any]) -> Endpoint:
+    """For a function of the database that needs no token. One that takes a secret can be tried only so often."""
+    signature = Signature(function)
+
+    async def endpoint(request: Request) -> Response:
+        node, given = node_of(request), signature.parse(await _arguments(request))
+        if "password" in given:
+            node.admit_guess(request, given.get("name") or given["code"])
+        return json_reply(wire.reply(signature, await node.run(function, node.backend.database, **given)))
+
+    return endpoint
+
+
+class NewPassword(msgspec.Struct, forbid_unknown_fields=True):
+    new: accounts.Text
+    old: accounts.Text | None = None
+
+
+async def password(request: Request) -> Response:
+    """Set your password. If you have one, give it as `old`."""
+    node = node_of(request)
+    caller, given = await node.caller(request), _decode(await request.body(), NewPassword)
+    node.admit_guess(request, caller.user)
+    await node.run(accounts.change_password, node.backend.database, caller, given.new, given.old)
+    return json_reply({"value": None})
+
+
+async def batch(request: Request) -> Response:
+    """Make several changes in one transaction, or one call of any kind. An operation is named by its `operationId`."""
+    node = node_of(request)
+    caller, body = await node.caller(request), await request.body()
+
+    def execute() -> Response:
+        asked = _decode(body, Batch)
+        calls = [_call(step) for step in asked.calls]
+        if len(calls) > 1 and not all(call.operation.writes for call in calls):
+            raise Invalid("a batch of several calls takes only changes. Send each read by itself.")
+        project = caller.project if asked.project == NO_PROJECT.space else asked.project
+        here = replace(caller, project=project, project_review=asked.project_review)
+        results = node.backend.execute(here, calls, request.headers.get("idempotency-key"))
+        return json_reply(
+            {"items": [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]}
+        )
+
+    return await node.run(execute)
+
+
+def _call(step: Step) -> Call:
+    if (operation := OPERATIONS.get(step.operation)) is None:
+        raise NotFound(f"this server has no operation {quoted(step.operation)}. It may be older than the client.")
+    return Call(operation, operation.signature.parse(step.arguments))
+
+
+async def _arguments(request: Request, context: str | None = None) -> dict[str, Any]:
+    query = {name: value for name, value in request.query_params.items() if name != context}
+    body = b"" if request.method in ("GET", "HEAD", "DELETE") else await request.body()
+    return {**query, **_decode(body or b"{}", dict[str, Any]), **request.path_params}
+
+
+def _decode(body: bytes, kind: Any) -> Any:
+    with explaining_input():
+        try:
+            return msgspec.json.decode(body.decode("utf-8-sig"), type=kind)
+        except (ValueError, RecursionError) as error:
+            raise Invalid(f"the body is not the JSON object that this route takes: {error}. Correct it.") from None
+
+
+def _precondition(request: Request) -> dict[str, int]:
+    match, none_match = request.headers.get("if-match"), request.headers.get("if-none-match")
+    if request.method in ("GET", "HEAD") or match is none_match is None:
+        return {}
+    if none_match == "*" and match is None:
+        return {"if_revision": 0}
+    if none_match is None and (found := re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', match or "")):
+        return {"if_revision": int(found[1])}
+    raise Invalid('give a note\'s ETag as in If-Match: "3", or If-None-Match: * for a note that must be new.')

@@ -1,0 +1,93 @@
+"""The REST API's addresses. Arguments, results and their schemas all come from the operations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from wellkept.memory import accounts, public
+from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.operation import Operation
+
+PREFIX = "/api/v1"
+PAGE = 100
+"""How many items a list gives when the request names no limit."""
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    operation: Operation[..., Any]
+
+
+_TABLE = """
+    GET     /notes                      list_notes
+    POST    /notes                      remember
+    DELETE  /notes                      delete_prefix
+    GET     /notes/{path:path}          read
+    PUT     /notes/{path:path}          write
+    PATCH   /notes/{path:path}          edit
+    DELETE  /notes/{path:path}          delete
+    POST    /append/{path:path}         append
+    POST    /move/{path:path}           move
+    PUT     /files/{path:path}          attach
+    POST    /log                        log
+    GET     /search                     search
+    GET     /brief                      brief
+
+    GET     /pending                    pending
+    POST    /confirm                    confirm
+    POST    /reject                     reject
+    POST    /withdraw                   withdraw
+    GET     /quarantine                 quarantine
+    POST    /promote                    promote
+
+    GET     /history/{path:path}        history
+    POST    /restore/{path:path}        restore
+    POST    /erase/{path:path}          erase
+    GET     /runs                       activity
+    POST    /runs                       start_run
+    POST    /runs/{run}/undo            undo
+    POST    /run/token                  run_token
+    POST    /run/end                    end_run
+    GET     /audit                      audit
+    GET     /changes                    changes
+
+    POST    /import                     import_drafts
+    GET     /export                     export_page
+    POST    /index                      index_some
+    DELETE  /index                      drop_vectors
+
+    GET     /spaces                     list_spaces
+    POST    /spaces                     create_space
+    GET     /space                      info
+    PATCH   /space                      configure
+    DELETE  /space                      delete_space
+    GET     /members                    members
+    PUT     /members/{name}             add_member
+    DELETE  /members/{name}             remove_member
+    DELETE  /principals/{name}          remove_principal
+    POST    /invitations                invite
+    GET     /me                         whoami
+    GET     /tokens                     list_tokens
+    POST    /tokens                     create_token
+    DELETE  /tokens/{id}                revoke_token
+    GET     /secrets                    list_secrets
+    PUT     /secrets/{name}             set_secret
+    DELETE  /secrets/{name}             delete_secret
+    POST    /run/secrets                reveal_secrets
+"""
+
+ROUTES = [
+    Route(method, path, OPERATIONS[name])
+    for method, path, name in (line.split() for line in _TABLE.splitlines() if line.strip())
+]
+"""The other operations serve hooks and folders, and are reached through `/batch`."""
+
+OPEN_ROUTES: list[tuple[str, str, Callable[..., Any]]] = [
+    ("POST", "/sign-in", accounts.sign_in),
+    ("POST", "/join", accounts.redeem),
+    ("GET", "/public/notes", public.public_notes),
+    ("GET", "/public/notes/{path:path}", public.public_note),
+]
+"""These need no token."""

@@ -1,0 +1,92 @@
+"""Tokens and passwords, neither of which can be read back."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from uuid import uuid4
+
+from wellkept.model.nouns import Principal, Role, Run, Token
+from wellkept.model.times import now
+from wellkept.store.database import Transaction, moment
+
+_SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
+    t.expires
+FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.id = t.run_id
+WHERE (t.expires IS NULL OR t.expires > :now)"""
+
+
+def add(db: Transaction, token: Token, *, parent: Token | None = None, run: Run | None = None) -> tuple[Token, str]:
+    """The token as stored, and its value."""
+    value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
+    db.execute("DELETE FROM tokens WHERE expires <= :now", now=now())
+    id = db.insert(
+        "tokens",
+        uuid=token.uuid,
+        digest=_digest(value),
+        purpose=token.purpose,
+        name=token.name,
+        principal_id=db.value("SELECT id FROM principals WHERE name = :name", name=token.principal),
+        parent_id=parent and parent.id,
+        run_id=run and run.id,
+        spaces=" ".join(token.spaces),
+        role=str(token.role),
+        personal=token.personal,
+        created_at=token.created_at,
+        expires=token.expires,
+    )
+    return replace(token, id=id), value
+
+
+def find(db: Transaction, value: str) -> Token | None:
+    return next(iter(_select(db, "AND t.digest = :digest", digest=_digest(value))), None)
+
+
+def valid(db: Transaction) -> list[Token]:
+    return _select(db, "ORDER BY t.id")
+
+
+def remove(db: Transaction, token: Token) -> None:
+    db.execute("DELETE FROM tokens WHERE id = :id", id=token.id)
+
+
+def remove_of_run(db: Transaction, run: Run) -> None:
+    db.execute("DELETE FROM tokens WHERE run_id = :id", id=run.id)
+
+
+def held_by(db: Transaction, principal: Principal) -> list[Token]:
+    return _select(db, "AND t.principal_id = :id", id=principal.id)
+
+
+def password_of(db: Transaction, name: str) -> str | None:
+    hashed: str | None = db.value("SELECT password FROM principals WHERE name = :name", name=name)
+    return hashed
+
+
+def set_password(db: Transaction, principal: Principal, hashed: str | None) -> None:
+    db.update("principals", principal.id, password=hashed)
+
+
+def _digest(value: str) -> str:
+    """A value has 192 random bits, so a fast hash is enough."""
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
+
+
+def _select(db: Transaction, rest: str, **parameters: object) -> list[Token]:
+    return [
+        Token(
+            id=id,
+            uuid=uuid,
+            purpose=purpose,
+            name=name,
+            principal=principal,
+            run=run,
+            spaces=tuple(spaces.split()),
+            role=Role[role.upper()],
+            personal=bool(personal),
+            created_at=moment(created),
+            expires=moment(expires),
+        )
+        for id, uuid, purpose, name, principal, run, spaces, role, personal, created, expires in db.all(
+            f"{_SELECT} {rest}", now=now(), **parameters
+        )
+    ]
