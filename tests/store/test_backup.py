@@ -12,6 +12,7 @@ import wellkept
 from tests.support import Cli
 from wellkept import settings
 from wellkept.backup import back_up, recover
+from wellkept.memory.accounts import authenticate
 from wellkept.memory.secrets import reveal_secrets
 from wellkept.store import migrate
 from wellkept.store.sqlite import SQLite
@@ -81,6 +82,7 @@ def test_everything_comes_back_and_the_store_goes_on_working(ends, default_model
         store.acting_as("bot").space("acme").write("idea", "Flour comes from the mill.")
         store.space("@me").remember("I like rye.")
         memory.set_secret("GATE_CODE", "quiet meadow")
+        token = store.create_token("bot", spaces=["acme"], role="reader", expires="30d").token
         store.space("gone", create=True).delete_space()
         memory.write("mistake", "The newest passage, soon erased.")
         memory.index()
@@ -96,6 +98,7 @@ def test_everything_comes_back_and_the_store_goes_on_working(ends, default_model
         assert memory.history("release") == history
         assert memory.read("awkward").body == AWKWARD
         assert memory._call(reveal_secrets, ["GATE_CODE"]) == {"GATE_CODE": "quiet meadow"}
+        assert authenticate(memory._backend.database, token).token.spaces == ("acme",)
         assert len(memory.quarantine()) == 1
         assert memory.confirm(["idea"])[0].status == "live"
         memory.write("pets", "Dogs are welcome in the office.")

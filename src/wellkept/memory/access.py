@@ -48,7 +48,7 @@ class Actor:
     def _uncapped_role(self, space: Space) -> Role:
         holder, granted = holder_of(space.name), self.granted(space.name)
         if space.kind == "personal":
-            shut = self.token and not (self.token.personal and {ROOT, space.name} & set(self.token.spaces))
+            shut = self.token and not (self.token.personal and self._covers(space))
             return Role.OWNER if self.person and self.person.name == holder and not shut else Role.NONE
         if holder == self.principal.name:
             return self._in_own_space(space, granted)
@@ -60,13 +60,20 @@ class Actor:
 
     def _in_own_space(self, space: Space, granted: Role) -> Role:
         reach = granted if "/" in space.name else max(self.grants.values(), default=Role.NONE)
-        if self.principal.registered and (self.token is None or self.principal == self.launcher):
+        if (
+            self.principal.registered
+            and (self.token is None or self.principal == self.launcher)
+            and self._covers(space)
+        ):
             return Role.CONTRIBUTOR if reach else Role.NONE
         # Many people launch one name, and what `@claude` holds reaches all their runs in every space.
         return max(granted, min(reach, Role.READER))
 
+    def _covers(self, space: Space) -> bool:
+        return self.token is None or bool(set(self.token.spaces) & set(lineage(space.name)))
+
     def _remedy(self, needed: Role, space: Space) -> str:
-        if self.token and (self.token.role < needed or not set(self.token.spaces) & set(lineage(space.name))):
+        if self.token and (self.token.role < needed or not self._covers(space)):
             return f"this token is limited to {', '.join(self.token.spaces)}, as {self.token.role} at most."
         if space.kind == "personal" and not self.role(space):
             return "a personal space is open only to its person."

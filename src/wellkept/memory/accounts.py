@@ -11,7 +11,7 @@ from msgspec import Meta
 from wellkept.memory.identity import Caller, principal_named
 from wellkept.memory.tokens import describe
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated
-from wellkept.model.names import ROOT
+from wellkept.model.names import ROOT, name_from
 from wellkept.model.nouns import Principal, Token
 from wellkept.model.results import NewToken
 from wellkept.model.times import now
@@ -25,6 +25,7 @@ BROWSER_SESSION_LASTS = timedelta(days=30)
 Purpose = Literal["api", "browser"]
 Text = Annotated[str, Meta(max_length=1000)]
 
+_LINKS = ("sign-in", "invitation")
 _hasher = PasswordHasher()
 
 
@@ -32,7 +33,7 @@ def authenticate(database: Database, value: str) -> Caller:
     """Whom a token stands for. Where it reaches one space only, requests that name none are made there."""
     with database.transaction() as db:
         token = tokens.find(db, value)
-        if token is None or token.purpose in ("sign-in", "invitation"):
+        if token is None or token.purpose in _LINKS:
             raise Unauthenticated(
                 "the token is missing, wrong, expired or revoked. Run `wellkept login` for a new one."
             )
@@ -43,7 +44,7 @@ def authenticate(database: Database, value: str) -> Caller:
 
 def sign_in(database: Database, name: Text, password: Text, purpose: Purpose = "api") -> NewToken:
     """Trade a name and a password for a token."""
-    name = name.strip().casefold()
+    name = name_from(name.strip())
     with database.transaction() as db:
         hashed = tokens.password_of(db, name)
     if _matches(hashed, password):
@@ -59,9 +60,10 @@ def redeem(database: Database, code: Text, password: Text | None = None, purpose
         raise Invalid("an invitation needs the password that you choose.")
     hashed = None if password is None else _hash(password)
     with database.transaction(write=True) as db:
-        token = _link(db, code)
-        tokens.remove(db, token)
-        person = principal_named(db, token.principal)
+        person = principal_named(db, _link(db, code).principal)
+        for token in tokens.held_by(db, person):  # Every start prints a link, and the others lie about in logs.
+            if token.purpose in _LINKS:
+                tokens.remove(db, token)
         if hashed:
             _set_password(db, person, hashed, keep=None)
         return _admit(db, person, purpose)
@@ -74,8 +76,8 @@ def link(database: Database, code: str) -> Token:
 
 def change_password(database: Database, caller: Caller, new: str, old: str | None) -> None:
     """It ends every other browser session."""
-    if caller.token is None or not caller.token.is_unlimited:
-        raise Forbidden("a password is changed with a person's own unlimited token.")
+    if caller.token is None or not caller.token.is_unlimited or caller.agent:
+        raise Forbidden("only a person, with a token that has no limit or expiry, may change their password.")
     with database.transaction() as db:
         person, hashed = principal_named(db, caller.user), tokens.password_of(db, caller.user)
     if person.is_agent:
@@ -97,7 +99,7 @@ def first_link(database: Database, owner: str) -> str | None:
 
 def _link(db: Transaction, code: str) -> Token:
     token = tokens.find(db, code)
-    if token is None or token.purpose not in ("sign-in", "invitation"):
+    if token is None or token.purpose not in _LINKS:
         raise Unauthenticated("this link has been used, or has expired. Ask an owner for a new one.")
     return token
 
@@ -112,7 +114,7 @@ def _admit(db: Transaction, person: Principal, purpose: Purpose) -> NewToken:
 def _set_password(db: Transaction, person: Principal, hashed: str, *, keep: Token | None) -> None:
     tokens.set_password(db, person, hashed)
     for token in tokens.held_by(db, person):
-        if token.purpose in ("browser", "sign-in", "invitation") and token != keep:
+        if token.purpose in ("browser", *_LINKS) and token != keep:
             tokens.remove(db, token)
     events.add(db, "password", person, None, ROOT, None, None, "")
 

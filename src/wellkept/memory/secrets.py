@@ -40,7 +40,8 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
 def list_secrets(session: Session) -> list[Secret]:
     """The names of the secrets of this space and those above it. For owners only."""
     session.actor.require(Role.OWNER, session.home, "list secrets")
-    return secrets.described(session.db, names.lineage(session.home.name))
+    own = session.home.kind == "personal"  # Everyone owns one, which gives no standing in the store above it.
+    return secrets.described(session.db, [session.home.name] if own else names.lineage(session.home.name))
 
 
 @writes

@@ -50,6 +50,8 @@ def create_token(
         within = within or [session.home]
         for space in within:
             session.actor.require(Role.OWNER, space, "make tokens for others")
+            if space.kind == "personal":  # Everyone owns one, so it must not be a way to another's name.
+                raise Forbidden(f"a token for {holder.name} cannot open your personal space. Name a shared one.")
     if not holder.registered:
         raise Invalid(f"{holder.name} has no role of its own. Give it one: wellkept member add {holder.name} --agent")
     if (expiry := parse_expiry(expires)) and expiry <= now():
@@ -118,8 +120,8 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
         raise Invalid(f"{person.name} is an agent. Give it a token instead: wellkept token create {person.name}")
     if not (_has_the_database(session) or _is_new(session, person)):
         raise Forbidden(
-            f"{person.name} has signed in already, or has roles beyond your spaces, and an invitation would hand over "
-            "their account. Use `wellkept member add`. To reset a password, invite them on the server's own machine."
+            f"{person.name} has signed in already, or has no role, or one beyond your spaces, so an invitation would "
+            "hand over their account. Give them a role here. To reset a password, invite them on the server's machine."
         )
     for earlier in tokens.held_by(session.db, person):
         if earlier.purpose == "invitation":
@@ -160,7 +162,7 @@ def _require_a_person(session: Session, doing: str) -> None:
     """A token with limits must not be a way to one without."""
     token = session.caller.token
     if session.actor.ceiling < Role.OWNER or (token and not token.is_unlimited):
-        raise Forbidden(f"only a person, outside a run and with an unlimited token, may {doing}.")
+        raise Forbidden(f"only a person, outside a run and with a token that has no limit or expiry, may {doing}.")
 
 
 def _has_the_database(session: Session) -> bool:
@@ -173,12 +175,13 @@ def _answers_for(session: Session, token: Token) -> bool:
 
 
 def _is_new(session: Session, person: Principal) -> bool:
-    db = session.db
+    db, grants = session.db, principals.grants_of(session.db, person)
     return (
-        tokens.password_of(db, person.name) is None
+        bool(grants)
+        and tokens.password_of(db, person.name) is None
         and all(token.purpose == "invitation" for token in tokens.held_by(db, person))
         and not session.saved([names.own_space(person.name)])
-        and all(session.actor.granted(name) == Role.OWNER for name in principals.grants_of(db, person))
+        and all(session.actor.granted(name) == Role.OWNER for name in grants)
     )
 
 

@@ -58,7 +58,9 @@ class Token:
 
     @property
     def is_unlimited(self) -> bool:
-        return self.personal and self.spaces == (ROOT,) and self.role == Role.OWNER and self.run is None
+        """An expiry is a limit too, except that of a browser's session, which its person did not choose."""
+        lasting = self.run is None and (self.expires is None or self.purpose == "browser")
+        return lasting and self.personal and self.spaces == (ROOT,) and self.role == Role.OWNER
 
 
 @dataclass(frozen=True, slots=True)

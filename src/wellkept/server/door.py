@@ -5,6 +5,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,6 +17,8 @@ from wellkept.server.node import Node, address, bearer
 from wellkept.server.replies import refusal
 
 MAX_ANONYMOUS_BODY = 16_384
+LINGER = 5
+"""Seconds that a client gets to finish sending a body that was refused."""
 PROBES = ("/healthz", "/readyz")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
@@ -29,6 +32,8 @@ class Door:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
+        request, rates = HTTPConnection(scope), self._node.requests
+        body, credential = _Body(request, receive), f"of {bearer(request) or request.headers.get('cookie', '')}"
 
         async def answer(message: Message) -> None:
             nonlocal status
@@ -36,14 +41,18 @@ class Door:
                 status = message["status"]
                 for name, value in _HEADERS.items():
                     MutableHeaders(scope=message).setdefault(name, value)
+            elif status >= 400 and body.unread and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                await body.discard()
+                message = {"type": "http.response.body"}
             await send(message)
 
         try:
-            request = HTTPConnection(scope)
             if scope["path"] not in PROBES:
                 self._check_source(request)
-                self._node.requests.take(bearer(request) or request.headers.get("cookie") or address(request))
-            await self._app(scope, _limited(request, receive), answer)
+                # Anyone can make up a new token for each request, so only one that has worked has its own allowance.
+                rates.take(credential if credential in rates else address(request))
+            await self._app(scope, body.receive, answer)
         except ClientDisconnect:
             status = status or 499
         except Exception as error:
@@ -52,6 +61,8 @@ class Door:
             if not status:
                 failure = refusal(error) if isinstance(error, WellkeptError) else refusal(_BROKEN, 500)
                 await failure(scope, receive, answer)
+        if "principal" in scope and credential not in rates:
+            rates.take(credential)
         method = scope["method"] if scope["method"] in _METHODS else "other"
         route = getattr(scope.get("route"), "path_format", "none")
         telling.answered(method, route, status, time.perf_counter() - started, scope.get("principal"))
@@ -61,7 +72,8 @@ class Door:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin", "").lower()
         if not self._is_ours(host):
             raise Forbidden("this server does not answer to that host name. Its owner can set it in WELLKEPT_URL.")
-        if origin and origin.partition("://")[2] not in (host, self._public.netloc.lower()):
+        scheme, _, site = origin.partition("://")
+        if origin and not (scheme == self._public.scheme if site == self._public.netloc.lower() else site == host):
             raise Forbidden("a page from another origin may not call this server. Call it from a program.")
 
     def _is_ours(self, host: str) -> bool:
@@ -74,20 +86,34 @@ class Door:
 _BROKEN = Unavailable("the server failed, and its log says where. Please report it.")
 
 
-def _limited(request: HTTPConnection, receive: Receive) -> Receive:
-    """A body is refused before it is read if it says that it is too long, and else as soon as it is."""
-    size = 0
+class _Body:
+    def __init__(self, request: HTTPConnection, receive: Receive) -> None:
+        self._scope = request.scope
+        self._receive = receive
+        self._declared = int(request.headers.get("content-length", 0))
+        self._size = 0
+        self.unread = bool(self._declared) or "transfer-encoding" in request.headers
 
-    def check(length: int) -> None:
-        limit = MAX_REQUEST if "principal" in request.scope else MAX_ANONYMOUS_BODY
-        if length > limit:
-            raise TooLarge(f"this request's body is limited to {describe_size(limit)}. Send it in parts.")
-
-    async def limited() -> Message:
-        nonlocal size
-        check(int(request.headers.get("content-length", 0)))
-        message = await receive()
-        check(size := size + len(message.get("body", b"")))
+    async def receive(self) -> Message:
+        """A body is refused before it is read if it says that it is too long, and else as soon as it is."""
+        self._check(self._declared)
+        message = await self._next()
+        self._size += len(message.get("body", b""))
+        self._check(self._size)
         return message
 
-    return limited
+    async def discard(self) -> None:
+        """Closing on a client that is still sending resets the connection, and it never sees the refusal."""
+        with anyio.move_on_after(LINGER):
+            while self.unread:
+                await self._next()
+
+    async def _next(self) -> Message:
+        message = await self._receive()
+        self.unread = bool(message.get("more_body"))
+        return message
+
+    def _check(self, length: int) -> None:
+        limit = MAX_REQUEST if "principal" in self._scope else MAX_ANONYMOUS_BODY
+        if length > limit:
+            raise TooLarge(f"this request's body is limited to {describe_size(limit)}. Send it in parts.")

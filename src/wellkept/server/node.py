@@ -1,10 +1,11 @@
 """One server process. All that it knows is in the database, so any number can run side by side."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
 import anyio
@@ -13,7 +14,9 @@ from starlette.requests import HTTPConnection
 from wellkept.memory import accounts, feed
 from wellkept.memory.backend import Backend, explaining_input
 from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call
 from wellkept.model.errors import Unavailable
+from wellkept.model.names import name_from
 from wellkept.server.rates import Buckets
 from wellkept.server.telling import log
 from wellkept.settings import NO_PROJECT
@@ -22,6 +25,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 THREADS = 16
+WRITERS = 2
+"""Threads that may wait for the database's one write lock. The others stay free for reads."""
 POLL = 0.2
 """Seconds between looks for what other nodes have written."""
 
@@ -34,16 +39,31 @@ class Node:
     requests: Buckets
     guesses: Buckets = field(default_factory=lambda: Buckets(per_second=1 / 30, burst=10))
     """Tries at one name's password, from one address."""
+    all_guesses: Buckets = field(default_factory=lambda: Buckets(per_second=1 / 5, burst=50))
+    """The same from anywhere. It is looser, so that one address cannot lock a person out."""
     sign_ins: Buckets = field(default_factory=lambda: Buckets(per_second=1, burst=60))
     stopping: bool = False
     _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS))
+    _writers: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(WRITERS))
     _newest: tuple[float, int] = (0.0, 0)
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The core blocks, so it runs in a thread."""
+        with self.explaining():
+            return await anyio.to_thread.run_sync(partial(function, *args, **kwargs), limiter=self._threads)
+
+    async def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+        async with self.turn(writes=any(call.operation.writes for call in calls)):
+            return await self.run(self.backend.execute, caller, calls, key)
+
+    def turn(self, *, writes: bool) -> AbstractAsyncContextManager[object]:
+        return self._writers if writes else nullcontext()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
         try:
             with explaining_input():
-                return await anyio.to_thread.run_sync(partial(function, *args, **kwargs), limiter=self._threads)
+                yield
         except Unavailable as error:
             if not isinstance(error.__cause__, self.backend.database.failure | OSError):
                 raise
@@ -61,7 +81,9 @@ class Node:
 
     def admit_guess(self, request: HTTPConnection, name: str) -> None:
         self.sign_ins.take(address(request))
-        self.guesses.take(f"{address(request)} {name.strip().casefold()}")
+        name = name_from(name.strip())
+        self.guesses.take(f"{address(request)} {name}")
+        self.all_guesses.take(name)
 
     async def newest(self) -> int:
         """The number of the last event. However many listeners ask, the database is asked once a poll."""

@@ -22,6 +22,9 @@ class Buckets:
         self._burst = burst
         self._levels: dict[int, tuple[float, float]] = {}
 
+    def __contains__(self, key: str) -> bool:
+        return hash(key) in self._levels
+
     def take(self, key: str) -> None:
         now = time.monotonic()
         level, then = self._levels.pop(hash(key), (self._burst, now))

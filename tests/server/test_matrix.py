@@ -1,0 +1,239 @@
+"""Every operation against every kind of caller. The rules are the same on each database, so this uses SQLite."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from string import Template
+
+import pytest
+
+from tests import servers
+from tests.server.calling import Client, client_of
+from tests.support import OWNER
+from wellkept.memory.catalog import OPERATIONS
+from wellkept.server.routes import ROUTES
+
+# Besides the roles in acme: `bot` is a registered agent, `launched` is an agent that the store's owner launched,
+# and `read-token` and `shop-token` are that owner's own tokens, limited to a role and to another space.
+STORE_OWNER = {"store-owner"}
+OWNERS = STORE_OWNER | {"owner"}
+REVIEWERS = OWNERS | {"reviewer"}
+WRITERS = REVIEWERS | {"contributor", "bot", "launched"}
+READERS = WRITERS | {"reader", "read-token"}
+ANYONE = READERS | {"stranger", "shop-token"}
+PEOPLE = REVIEWERS | {"contributor", "reader", "stranger"}
+
+
+def row(allowed, /, *, placeless=False, in_run=False, **arguments):
+    """`placeless` marks an operation that takes nothing from the request's space. `$name` is one of `World.ids`."""
+    return allowed, placeless, in_run, arguments
+
+
+DRAFT = {"path": "fresh", "body": "TmV3Lg=="}
+TABLE = {
+    "read": row(READERS, path="live"),
+    "list_notes": row(READERS),
+    "brief": row(READERS),
+    "search": row(READERS, query="recipe"),
+    "history": row(READERS, path="live"),
+    "activity": row(READERS),
+    "changes": row(READERS, after=0),
+    "pending": row(READERS),
+    "export_page": row(READERS),
+    "news": row(READERS, cursor=0),
+    "opening": row(READERS, cap=8000),
+    "for_prompt": row(READERS, prompt="marmalade primrose pendulum quagmire recipe"),
+    "for_files": row(READERS, files=["jam.py"]),
+    "survey": row(READERS, fetched=["$live", "$private", "$proposed", "$agents"]),
+    "adopt_space": row(READERS),
+    "identify_space": row(READERS),
+    "info": row(READERS),
+    "members": row(READERS),
+    "tree": row(READERS, prefix="knowledge"),
+    "agents": row(READERS),
+    "brief_in_full": row(READERS),
+    "list_refs": row(READERS),
+    "queue": row(READERS),
+    "check_out": row(ANYONE, placeless=True, ids=["$live", "$private", "$proposed", "$agents"]),
+    "write": row(WRITERS, path="live", body="New."),
+    "write_draft": row(WRITERS, draft=DRAFT),
+    "remember": row(WRITERS, text="New."),
+    "append": row(WRITERS, path="live", text="New."),
+    "edit": row(WRITERS, path="live", old="recipe", new="method"),
+    "move": row(WRITERS, path="live", new_path="moved"),
+    "delete": row(WRITERS, path="live"),
+    "delete_prefix": row(WRITERS, prefix="knowledge"),
+    "restore": row(WRITERS, path="gone"),
+    "attach": row(WRITERS, path="files/a.bin", data="AAEC"),
+    "log": row(WRITERS, thread="t", messages=[{"id": 1, "text": "Hello."}]),
+    "import_drafts": row(WRITERS, drafts=[DRAFT]),
+    "sync_files": row(WRITERS, changes=[{"space": "$space", "draft": DRAFT}]),
+    "withdraw": row({"contributor"}, targets="idea"),
+    "quarantine": row(REVIEWERS),
+    "confirm": row(REVIEWERS, targets="proposed"),
+    "amend": row(REVIEWERS, target="proposed", body="New."),
+    "reject": row(REVIEWERS, targets="proposed"),
+    "promote": row(REVIEWERS, target="outside"),
+    "undo": row(REVIEWERS, run="$run"),
+    "erase": row(OWNERS, path="live"),
+    "audit": row(OWNERS),
+    "configure": row(OWNERS, settings={"public": True}),
+    "create_space": row(OWNERS, placeless=True, name="acme/new"),
+    "delete_space": row(OWNERS),
+    "add_member": row(OWNERS, name="stranger", role="owner"),
+    "remove_member": row(OWNERS, name="reader"),
+    "invite": row(OWNERS, name="newcomer", role="reader"),
+    "create_token": row(OWNERS, principal="bot"),
+    "revoke_token": row(OWNERS, placeless=True, id="$token"),
+    "set_secret": row(OWNERS, name="OTHER", value="something else"),
+    "list_secrets": row(OWNERS),
+    "delete_secret": row(OWNERS, name="GATE"),
+    "reveal_secrets": row(OWNERS, wanted=["GATE"]),
+    "remove_principal": row(STORE_OWNER, placeless=True, name="reader"),
+    "drop_vectors": row(STORE_OWNER, placeless=True),
+    "list_tokens": row(PEOPLE, placeless=True),
+    "whoami": row(ANYONE, placeless=True),
+    "list_spaces": row(ANYONE, placeless=True),
+    "places": row(ANYONE, placeless=True),
+    "check_space": row(ANYONE, placeless=True),
+    "index_some": row(ANYONE, placeless=True),
+    "start_run": row(ANYONE, placeless=True),
+    "run_token": row(ANYONE, placeless=True, in_run=True),
+    "end_run": row(ANYONE, placeless=True, in_run=True),
+}
+
+WHO_MAY_SEE = {
+    "marmalade": READERS,  # live
+    "pendulum": REVIEWERS,  # someone else's proposals
+    "quagmire": REVIEWERS,  # quarantined
+    "agave": REVIEWERS,  # another agent's own memory
+    "sesame": OWNERS,  # a secret's value
+    "primrose": set(),  # dana's personal notes
+}
+
+
+@dataclass
+class World:
+    callers: dict
+    ids: dict
+    runs: dict
+    live: sqlite3.Connection
+    start: sqlite3.Connection
+
+    def attempt(self, who, operation, space, arguments, *, in_run=False):
+        """The reply, checked for leaks, and whether the store changed. It is then put back as it was."""
+        client = self.callers[who].sending(Wellkept_Run=self.runs[who]) if in_run else self.callers[who]
+        ids = self.ids | {"space": space, "run": self.ids[f"run in {space}"]}
+        before = self.live.execute("PRAGMA data_version").fetchone()
+        reply = client.call(operation, space, **json.loads(Template(json.dumps(arguments)).substitute(ids)))
+        if changed := self.live.execute("PRAGMA data_version").fetchone() != before:
+            self.start.backup(self.live)
+        assert not [word for word, may in WHO_MAY_SEE.items() if word in reply.text and who not in may], (who, reply)
+        return reply, changed
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    home = tmp_path_factory.mktemp("matrix")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"LOGNAME": OWNER, "WELLKEPT_EMBEDDINGS": "off", "WELLKEPT_HOME": str(home)}.items():
+            patch.setenv(name, value)
+        patch.delenv("WELLKEPT_SECRETS_KEY_FILE", raising=False)
+        with (
+            servers.in_thread(str(home)) as server,
+            closing(sqlite3.connect(home / "wellkept.db")) as live,
+            closing(sqlite3.connect(":memory:")) as start,
+        ):
+            ids, callers = furnish(server.local), gather(server)
+            runs = {who: client.do("start_run")["run"] for who, client in callers.items()}
+            live.backup(start)
+            yield World(callers | {"nobody": Client(server.url)}, ids, runs, live, start)
+
+
+def furnish(store):
+    acme, ids = store.space("acme", create=True, kind="workspace"), {}
+    store.space("shop", create=True).add_member("stranger", "reader")
+    store.space("shop").remove_member("stranger")
+    acme.add_member("olive", "owner")
+    acme.add_member("dana", "contributor")
+    for role in ("reader", "contributor", "reviewer"):
+        acme.add_member(role, role)
+    for agent in ("bot", "rival"):
+        acme.add_member(agent, "contributor", agent=True)
+    dana, private = (store.acting_as("dana").space(name) for name in ("acme", "@dana"))
+    for key, name, memory, word in [("live", "acme", acme, "marmalade"), ("private", "@dana", private, "primrose")]:
+        written = memory.write("live", f"A {word} recipe.", title=word, refs=["file:jam.py"])
+        ids[key] = written.id
+        memory.write("gone", "Soon deleted.")
+        ids[f"run in {name}"] = memory.delete("gone").run
+        memory.set_secret("GATE", "open sesame")
+    private.write("outside", "A primrose page.", untrusted=True)
+    for path in ("live", "proposed"):
+        ids["proposed"] = dana.write(path, "A pendulum recipe.", title="pendulum", refs=["file:jam.py"]).id
+    for path in ("live", "outside"):
+        dana.write(path, "A quagmire recipe.", title="quagmire", untrusted=True)
+    store.acting_as("contributor").space("acme").write("idea", "My own idea.")
+    ids["agents"] = store.acting_as("rival").space("acme/@rival").write("own", "An agave recipe.").id
+    return ids | {"token": store.create_token("rival", spaces=["acme"]).id}
+
+
+def gather(server):
+    return {
+        **{name: client_of(server, name) for name in ("stranger", "reader", "contributor", "reviewer", "bot")},
+        "owner": client_of(server, "olive"),
+        "store-owner": client_of(server),
+        "launched": client_of(server).sending(Wellkept_Agent="claude"),
+        "read-token": client_of(server, role="reader"),
+        "shop-token": client_of(server, spaces=["shop"]),
+    }
+
+
+def is_refusal(reply, changed):
+    """A folder's sync answers for each file, and keeps only the record of its run."""
+    if reply.status == 200:
+        return re.findall(r'"status":"(\w+)"', reply.text) == ["refused"]
+    return reply.status in (403, 404) and not changed
+
+
+def test_every_operation_has_a_row():
+    assert sorted(TABLE.keys() ^ OPERATIONS.keys()) == []
+
+
+@pytest.mark.parametrize("operation", TABLE)
+def test_only_those_in_its_row_may_call_an_operation(world, operation):
+    allowed, placeless, in_run, arguments = TABLE[operation]
+    for who in sorted(ANYONE):
+        reply, changed = world.attempt(who, operation, "acme", arguments, in_run=in_run)
+        if who in allowed:
+            assert reply.status == 200, (who, reply)
+            assert not is_refusal(reply, changed), (who, reply)
+            assert OPERATIONS[operation].writes or not changed, who
+        else:
+            assert is_refusal(reply, changed), (who, reply)
+
+    reply, changed = world.attempt("nobody", operation, "acme", arguments)
+    assert (reply.status, changed) == (401, False)
+
+    for who in ("store-owner", "launched", "bot"):
+        reply, changed = world.attempt(who, operation, "@dana", arguments, in_run=in_run)
+        assert placeless or is_refusal(reply, changed), (who, reply)
+
+
+def test_no_id_path_or_revision_number_leads_to_hidden_text(world):
+    ways = [{"path": path} for path in ("$private", "$proposed", "$agents", "@dana:live", "untrusted/live")]
+    ways += [{"path": "live", "revision": number} for number in (1, 2, 3)]
+    seen = {
+        who: "".join(world.attempt(who, "read", "acme", way)[0].text for way in ways)
+        + "".join(world.attempt(who, "history", "acme", way)[0].text for way in ways[:3])
+        for who in ANYONE
+    }
+    assert all(word in seen["reviewer"] for word in ("marmalade", "pendulum", "quagmire", "agave"))
+
+
+def test_every_route_but_the_open_ones_asks_for_a_token(world):
+    routes = [(it.method, re.sub(r"{.*?}", "live", it.path[1:])) for it in ROUTES]
+    for method, path in [*routes, ("PUT", "password"), ("GET", "events"), ("POST", "/mcp"), ("GET", "/metrics")]:
+        reply = world.callers["nobody"].send(method, f"{path}?space=acme")
+        assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer"), path
