@@ -29,7 +29,7 @@ from wellkept.memory.backend import Backend
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call, Operation
 from wellkept.model import names
-from wellkept.model.errors import Invalid, Unavailable
+from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Exported, Indexed, Report, Written
 from wellkept.transfer import Progress
@@ -179,7 +179,7 @@ class Memory(Handle):
         try:
             yield run
         finally:
-            with suppress(Unavailable):  # That must not hide what became of the work itself.
+            with suppress(Unavailable, Unauthenticated):  # That must not hide what became of the work itself.
                 run._call(runs.end_run)
 
     def index(self, *, progress: Progress | None = None) -> Indexed:
