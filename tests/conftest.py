@@ -1,6 +1,11 @@
-"""Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs once on each database."""
+"""Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs once on each database.
+
+Those in SERVED run through a server as well. `@pytest.mark.stores("sqlite", "server")` makes a test's own choice, and
+`pytest --stores server` makes one for every test.
+"""
 
 import os
+from contextlib import ExitStack
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -21,6 +26,31 @@ POSTGRES = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
 
 # Read before any test moves HOME, so that the model is downloaded once for each machine.
 MODEL_CACHE = constants.HF_HUB_CACHE
+
+SERVED = ("tests/memory/", "tests/recall/test_brief.py", "tests/recall/test_search.py", "tests/test_api.py")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--stores", help="Run every test on these instead: any of sqlite,postgres,server.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "stores(*kinds): run on these of sqlite, postgres and server")
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    chosen = any("new_location" in mark.args[0] for mark in test.iter_markers("parametrize"))
+    if "new_location" not in metafunc.fixturenames or chosen:
+        return
+    kinds = ["sqlite", "postgres"]
+    if forced := metafunc.config.getoption("stores"):
+        kinds = forced.split(",")
+    elif mark := test.get_closest_marker("stores"):
+        kinds = mark.args
+    elif test.nodeid.startswith(SERVED) and "server" not in metafunc.fixturenames:
+        kinds.append("server")
+    metafunc.parametrize("new_location", kinds, indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -57,10 +87,10 @@ def default_model(model_files, monkeypatch):
     monkeypatch.setattr(engine, "LONGEST_WAIT", 50)  # A busy machine must not decide what a search finds.
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture
 def new_location(request, tmp_path):
     """Gives the place for one more empty store: a folder, or the address of a schema of its own."""
-    if request.param == "sqlite":
+    if request.param != "postgres":
         yield lambda: str(tmp_path / f"store-{uuid4().hex[:8]}")
         return
     if not POSTGRES:
@@ -81,16 +111,26 @@ def new_location(request, tmp_path):
 
 
 @pytest.fixture
-def location(new_location, monkeypatch):
-    """The test's store, which the environment also names for every process that the test starts."""
+def location(request, new_location, monkeypatch):
+    """The test's store, which the environment also names, or names a server of, for every process that it starts."""
     place = new_location()
     monkeypatch.setenv("WELLKEPT_DATABASE_URL" if "://" in place else "WELLKEPT_HOME", place)
-    return place
+    with ExitStack() as stack:
+        if request.node.callspec.params["new_location"] == "server":
+            served = stack.enter_context(servers.in_thread(place))
+            monkeypatch.setenv("WELLKEPT_SERVER", served.url)
+            monkeypatch.setenv("WELLKEPT_TOKEN", served.token())
+        yield place
 
 
 @pytest.fixture
 def store(location):
-    with wellkept.open(location) as opened:
+    with ExitStack() as stack:
+        opened = stack.enter_context(wellkept.open(location))
+        if url := os.environ.get("WELLKEPT_SERVER"):
+            served, opened = servers.Served(url, opened), stack.enter_context(wellkept.open())
+            # A server refuses to let one principal stand for another, so each gets a token of their own.
+            opened.acting_as = lambda name: served.local.acting_as(name) and stack.enter_context(served.open(name))
         yield opened
 
 

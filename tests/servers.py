@@ -35,8 +35,8 @@ class Served:
 
 
 @contextmanager
-def in_thread(location, rate=100_000):
-    with process.listen("127.0.0.1", 0) as listener, closing(open_database(location)) as backend:
+def in_thread(location, rate=100_000, port=0):
+    with process.listen("127.0.0.1", port) as listener, closing(open_database(location)) as backend:
         node = Node(backend, f"http://127.0.0.1:{listener.getsockname()[1]}", Buckets(rate, 5 * rate))
         server = _Prompt(uvicorn.Config(create_app(node), log_config=None, lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
@@ -54,6 +54,16 @@ class _Prompt(uvicorn.Server):
         """uvicorn's own looks ten times a second, which every test would wait for."""
         while not self.should_exit:
             await asyncio.sleep(0.01)
+
+    async def shutdown(self, sockets=None):
+        """As uvicorn's own, without its fixed pause."""
+        for listening in self.servers:
+            listening.close()
+        await asyncio.sleep(0.002)
+        while self.server_state.connections or self.server_state.tasks:
+            for connection in list(self.server_state.connections):
+                connection.shutdown()
+            await asyncio.sleep(0.002)
 
 
 @dataclass(frozen=True)

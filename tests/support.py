@@ -7,10 +7,12 @@ import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+import typer.main
 
 import wellkept
 from wellkept.cli import main
@@ -70,6 +72,10 @@ class Cli:
         return json.loads(done.stdout)["error"]
 
 
+# Typer builds every command's parser at each call, which takes longer than most commands.
+_parser = cache(typer.main.get_command)
+
+
 class Quick(Cli):
     """The command's own entry point within this process, for tests that are not about the process."""
 
@@ -77,6 +83,7 @@ class Quick(Cli):
         stdin, out, err = (
             io.TextIOWrapper(io.BytesIO(it), "utf-8", write_through=True) for it in (input.encode(), b"", b"")
         )
-        with patch.object(sys, "stdin", stdin), redirect_stdout(out), redirect_stderr(err):
+        parser = patch.object(typer.main, "get_command", _parser)
+        with patch.object(sys, "stdin", stdin), redirect_stdout(out), redirect_stderr(err), parser:
             status = main.run(list(map(str, arguments)))
         return subprocess.CompletedProcess(arguments, status, *(it.buffer.getvalue().decode() for it in (out, err)))

@@ -14,7 +14,8 @@ R = TypeVar("R")
 class Executor(Protocol):
     """A database that this process has opened, or a server."""
 
-    location: str
+    @property
+    def location(self) -> str: ...
 
     def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]: ...
 

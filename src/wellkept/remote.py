@@ -19,6 +19,9 @@ from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.store.database import LOCK_TIMEOUT
 
 CONNECT_TIMEOUT = 10
+READ_TIMEOUT = 30
+WRITE_TIMEOUT = 2 * LOCK_TIMEOUT
+"""Longer, because a write may have to wait its turn."""
 PATIENCE = 5
 """Seconds that a request waits, in all, when the server asks it to slow down."""
 
@@ -57,7 +60,13 @@ class Remote:
             reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)
         if any(operation.erases for operation in operations):
             settings.forget_briefs()
-        return [wire.result(operation.signature, it) for operation, it in zip(operations, reply.items, strict=True)]
+        try:
+            return [wire.result(it.signature, item) for it, item in zip(operations, reply.items, strict=True)]
+        except ValueError:
+            raise Unavailable(
+                f"{self.location} answered, but not as this version of Wellkept does. "
+                "Check the address, and that both ends have the same version."
+            ) from None
 
     def request(self, method: str, path: str, body: object, gives: Any, headers: Mapping[str, str] = {}) -> Any:
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
@@ -87,18 +96,20 @@ class Remote:
             self._idle.pop().close()
 
     def _send(
-        self, method: str, path: str, data: bytes, headers: Mapping[str, str], *, again: bool = True
+        self, method: str, path: str, data: bytes, headers: Mapping[str, str], *, again: bool = True, sent: bool = False
     ) -> tuple[http.client.HTTPResponse, bytes]:
         try:
             connection = self._idle.pop()
         except IndexError:
             kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
             connection = kind(self._url.netloc, timeout=CONNECT_TIMEOUT)
+        writes = "Idempotency-Key" in headers
         try:
             if connection.sock is None:
                 connection.connect()
-                connection.sock.settimeout(2 * LOCK_TIMEOUT)  # type: ignore[attr-defined]
+            connection.sock.settimeout(WRITE_TIMEOUT if writes else READ_TIMEOUT)
             connection.request(method, path, data, headers)
+            sent = True
             response = connection.getresponse()
             answer = response.read()
         except (OSError, http.client.HTTPException) as error:
@@ -106,8 +117,19 @@ class Remote:
             self.close()
             # An idle connection may have been closed, or a node stopped. A write's key makes it safe to send again.
             if again and not isinstance(error, TimeoutError):
-                return self._send(method, path, data, headers, again=False)
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            raise Unavailable(f"the server at {self.location} cannot be reached: {cause}. Try again later.") from None
+                return self._send(method, path, data, headers, again=False, sent=sent)
+            doubt = "The change may have been made, so look before you repeat it. " * (writes and sent)
+            raise Unavailable(
+                f"the server at {self.location} cannot be reached: {_cause(error)}. "
+                f"{doubt}Check the address, or try again later."
+            ) from None
         self._idle.append(connection)
         return response, answer
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    if isinstance(error, OSError):
+        return error.strerror or "it closed the connection"
+    return "its answer was cut short, or is not HTTP"

@@ -8,6 +8,7 @@ import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -24,7 +25,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG = Path(".wellkept/config.toml")
 MEMORY_FOLDER = Path(".wellkept/memory")
 
-_URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?)(:(?P<port>\d{1,5}))?(/[\w./~-]*)?")
+_URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?)(:\d{1,5})?(/[\w./~-]*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +90,10 @@ def server(given: str | None = None, token: str | None = None) -> Server | None:
 
 
 def server_url(given: str) -> str:
-    found = _URL.fullmatch(given.strip())
-    if not found or int(found["port"] or 0) > 65535:
-        raise Invalid("a server's address is like https://memory.example.com, with no name, password or query in it.")
-    return given.strip().rstrip("/")
+    with suppress(ValueError):
+        if _URL.fullmatch(url := given.strip().rstrip("/")) and urlsplit(url).port != 0:
+            return url
+    raise Invalid("a server's address is like https://memory.example.com, with no name, password or query in it.")
 
 
 def public_url() -> str | None:
@@ -101,21 +102,27 @@ def public_url() -> str | None:
 
 
 def saved_login() -> Server | None:
+    file = home() / LOGIN_FILE
     try:
-        return msgspec.json.decode((home() / LOGIN_FILE).read_text("utf-8-sig"), type=Server)
+        saved = msgspec.json.decode(file.read_text("utf-8-sig"), type=Server)
+        return Server(server_url(saved.url), saved.token)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (OSError, ValueError):
-        raise Invalid(f"{home() / LOGIN_FILE} cannot be read. Delete it, and run `wellkept login` again.") from None
+    except (OSError, ValueError, RecursionError, Invalid):
+        raise Invalid(f"{file} cannot be read. Delete it, and run `wellkept login` again.") from None
 
 
 def save_login(login: Server | None) -> None:
     forget_briefs()
-    if login:
-        home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(home() / LOGIN_FILE, msgspec.json.encode(login), mode=0o600)
-    else:
-        (home() / LOGIN_FILE).unlink(missing_ok=True)
+    file = home() / LOGIN_FILE
+    try:
+        if login:
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(file, msgspec.json.encode(login), mode=0o600)
+        else:
+            file.unlink(missing_ok=True)
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}. Check WELLKEPT_HOME.") from None
 
 
 def forget_briefs() -> None:

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.guards.keys import made_up_key
 
 MESSAGES = [
@@ -34,6 +36,7 @@ def test_ids_from_other_systems_stay_inside_the_thread(memory):
     assert [item.path for item in report.items] == ["chat/slack%3AC1/D1%3A3.md", "chat/slack%3AC1/x%2Fy.md"]
 
 
+@pytest.mark.stores("sqlite", "postgres")  # A request cannot carry half a character.
 def test_half_a_character_or_an_id_that_differs_only_in_case_costs_one_message(memory):
     messages = [{"id": "aB", "text": "First."}, {"id": "Ab", "text": "Second."}, {"id": "c", "text": "\ud83d"}]
     assert [item.code for item in memory.log("desk", messages).items] == [None, "conflict", "invalid"]

@@ -8,6 +8,7 @@ from wellkept.memory.secrets import reveal_secrets
 VALUE = "quiet meadow"
 
 
+@pytest.mark.stores("sqlite", "postgres")  # It reads the tables.
 def test_a_value_is_in_no_answer_and_no_table_and_the_key_is_private(store, memory):
     answers = [memory.set_secret("GATE_CODE", VALUE), memory.secrets(), memory.audit()]
     with store._backend.database.transaction() as db:
@@ -61,6 +62,7 @@ def test_a_stored_value_is_refused_by_every_route_until_it_is_deleted(store, tea
     assert team.owner.remember(f"Say {VALUE} twice.").status == "live"
 
 
+@pytest.mark.stores("sqlite", "postgres")  # It takes the key file away.
 def test_a_lost_key_is_named_and_blocks_no_note(location, store, memory):
     memory.set_secret("A", VALUE)
     store._backend.vault.key_file.unlink()

@@ -1,3 +1,5 @@
+import pytest
+
 import wellkept
 
 FINDS = [
@@ -27,6 +29,7 @@ def test_a_note_is_found_in_any_script_and_through_punctuation(memory):
     assert {query: found(memory, query)[:1] for query in wanted} == wanted
 
 
+@pytest.mark.stores("sqlite", "postgres")  # A request cannot carry half a character.
 def test_no_query_is_a_syntax_error(memory):
     memory.write("a", "Do NOT overmix.")
     for query in (

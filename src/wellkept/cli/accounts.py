@@ -1,6 +1,7 @@
 """Commands for getting in to a server: signing in, tokens and invitations."""
 
 import os
+import re
 import sys
 from contextlib import closing, suppress
 from ipaddress import ip_address
@@ -17,10 +18,11 @@ from wellkept.cli.managing import MemberName, member
 from wellkept.cli.terminal import dim, plain, when
 from wellkept.memory.members import RoleName
 from wellkept.memory.tokens import create_token
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
 from wellkept.model.results import NewToken, TokenInfo
 
 PANEL = "Set up"
+_OVERRIDING = ("WELLKEPT_SERVER", "WELLKEPT_DATABASE_URL", "WELLKEPT_TOKEN")
 
 token = subcommands("token", "Make and revoke tokens for a server.")
 
@@ -40,15 +42,15 @@ def login(
     """Use a server from now on. A password or a token is asked for, or read from standard input."""
     from wellkept.remote import Remote
 
-    base, _, query = url.partition("/join?")
+    base, _, query = url.strip().partition("/join?")
     server, code = settings.Server(settings.server_url(base), ""), parse_qs(query).get("code")
     if _travels_in_clear(server.url):
         terminal.print_text("Warning: over http://, others on the network can read your token. Use https://.", err=True)
     with closing(Remote(server)) as remote:
         if with_token:
-            value = _ask("Token").strip()
-        elif os.environ.get("WELLKEPT_TOKEN") and not (code or name):
-            value = os.environ["WELLKEPT_TOKEN"].strip()
+            value = _ask("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
+            if not re.fullmatch(r"[!-~]+", value := value.strip()):
+                raise Invalid("that is not a token. Give the one line that `token create` printed, as UTF-8 text.")
         elif code:
             given = {"code": code[0], "password": _ask("Choose a password", twice=True) or None}
             value = remote.request("POST", "/join", given, NewToken).token
@@ -57,7 +59,14 @@ def login(
             value = remote.request("POST", "/sign-in", {"name": name, "password": _ask("Password")}, NewToken).token
     with api.open(server.url, token=value) as store:
         me = store.whoami()
+    earlier = None
+    with suppress(Invalid):
+        earlier = settings.saved_login()
     settings.save_login(settings.Server(server.url, value))
+    if earlier and earlier.token != value:
+        _give_back(earlier)
+    if overriding := [it for it in _OVERRIDING if os.environ.get(it) not in (None, "", server.url)]:
+        terminal.print_text(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.", err=True)
     cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.")
 
 
@@ -66,11 +75,7 @@ def logout(cli: Invocation) -> None:
     """Go back to this machine's own store. A token that came from a password or a link is revoked."""
     if (server := settings.saved_login()) is None:
         raise Invalid("you are not signed in to a server, so there is nothing to do.")
-    with suppress(WellkeptError), api.open(server.url, token=server.token) as store:
-        in_use = store.whoami().token
-        for it in store.tokens():
-            if (it.id, it.name) == (in_use, "sign-in"):
-                store.revoke_token(it.id)
+    _give_back(server)
     settings.save_login(None)
     cli.show({"server": server.url}, lambda _: f"Signed out of {server.url}.")
 
@@ -136,6 +141,21 @@ def token_list(cli: Invocation) -> None:
 def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help="From `token list`.")]) -> None:
     """End a token at once."""
     cli.show(cli.store.revoke_token(id), lambda it: f"Revoked {it.principal}'s token {it.id[:8]}.")
+
+
+def _give_back(server: settings.Server) -> None:
+    """Revoke a token that signing in made. One that the user brought may be in use elsewhere."""
+    try:
+        with api.open(server.url, token=server.token) as store:
+            in_use = store.whoami().token
+            for it in store.tokens():
+                if (it.id, it.name) == (in_use, "sign-in"):
+                    store.revoke_token(it.id)
+    except (Unauthenticated, Forbidden):
+        return  # It has ended already, or has limits, which one from signing in has not.
+    except WellkeptError:
+        advice = "so the token that you had there still works. End it later with `wellkept token revoke`."
+        terminal.print_text(f"Warning: {server.url} did not answer, {advice}", err=True)
 
 
 def _reach(it: TokenInfo) -> str:

@@ -15,7 +15,7 @@ from wellkept.cli.app import Invocation, command
 from wellkept.memory.runs import end_run, start_run
 from wellkept.memory.secrets import reveal_secrets
 from wellkept.memory.tokens import run_token
-from wellkept.model.errors import Invalid, NotFound, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
 from wellkept.model.results import Outcome, Report
 
 PANEL = "Runs"
@@ -114,8 +114,13 @@ def sync(
         mirror = cli.store._mirror()
         reports += [mirror.sync()] if mirror else []
         for root in launch.abandoned(settings.runs_folder()):
-            reports.append(launch.finish(folder := checkout.reopen(cli.store, root)))
-            folder.memory._call(end_run)
+            folder = checkout.reopen(cli.store, root)
+            try:
+                reports.append(launch.finish(folder))
+                folder.memory._call(end_run)
+            except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
+                advice = "its run is not yours in this store. Sync it where it was made, or delete it."
+                terminal.print_text(terminal.plain(f"wellkept: {root} was left alone: {advice}"), err=True)
     if not reports:
         raise NotFound("there is no folder to sync here. Name one, or make one with: wellkept checkout DIR")
     items: tuple[Outcome, ...] = tuple(item for report in reports for item in report.items)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from wellkept import settings
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.terminal import counted, plain
 from wellkept.memory.search import drop_vectors, index_some
@@ -29,5 +30,6 @@ def reindex(
 
 def _indexed(it: Indexed) -> str:
     if it.model is None:
-        return "Nothing to do: WELLKEPT_EMBEDDINGS is off, and search by keyword is always up to date."
+        where = " on the server" if settings.server() else ""
+        return f"Nothing to do: WELLKEPT_EMBEDDINGS is off{where}, and search by keyword is always up to date."
     return f"Search by meaning is up to date. {plain(it.model)} read {counted(it.passages, 'passage')}."

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -29,7 +30,7 @@ class Check:
 
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
-    yield (store_check := Check("store", *_attempt(lambda: _read(store(), space))))
+    yield (store_check := Check("store", *_attempt(lambda: _read(store(), space) + _where(store()))))
     yield Check("model", *_model())
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
@@ -41,7 +42,14 @@ def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterat
                 yield Check(check, status, safe_to_show(detail), client.name, client.scope)
 
 
+def _where(store: Store) -> str:
+    return f", on {server.url} as {store.whoami().name}" if (server := settings.server()) else ""
+
+
 def _model() -> tuple[Status, str]:
+    with suppress(WellkeptError):  # The check of the store has told of that.
+        if settings.server():
+            return "ok", "the server searches, so this machine needs none"
     if (model := settings.model()) is None:
         return "ok", "off, so search is by keyword alone"
     if hub.find(model):

@@ -32,6 +32,10 @@ class Conversation:
         # A subagent has a context of its own, so what it hears its parent has still to hear.
         self.file = os.path.join(_folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
 
+    def is_new(self) -> bool:
+        """Whether no hook has been answered in it yet."""
+        return not (os.path.exists(self.file) and os.path.getsize(self.file))
+
     def __enter__(self) -> State:
         make_folder()
         self._stream = open(os.open(self.file, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
@@ -66,8 +70,8 @@ def make_folder() -> None:
         os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
-def prune() -> None:
-    with os.scandir(_folder()) as entries:
+def prune(folder: str | None = None) -> None:
+    with os.scandir(folder or _folder()) as entries:
         for entry in entries:
             try:
                 if entry.stat().st_mtime < time.time() - KEPT_FOR:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from wellkept.hooks.conversation import home
+from wellkept.hooks.conversation import home, prune
 from wellkept.hooks.options import Options
 
 _OLD = (
@@ -19,7 +19,7 @@ class LastBrief:
         from hashlib import sha256
 
         # The saved login needs no part in this: signing in or out drops every copy.
-        access = [os.environ.get("WELLKEPT_SERVER"), None if options.run else os.environ.get("WELLKEPT_TOKEN")]
+        access = [os.environ.get(f"WELLKEPT_{it}") for it in ("SERVER", "TOKEN", "DATABASE_URL")]
         asked = [*access, options.agent, options.read_only, *options.scope(cwd)]
         self._file = os.path.join(_folder(), sha256(json.dumps(asked).encode()).hexdigest()[:32])
 
@@ -30,6 +30,7 @@ class LastBrief:
 
         write_whole(Path(self._file), text.encode(), mode=0o600)
         os.utime(self._file)
+        prune(_folder())
 
     def marked_as_old(self) -> str:
         try:

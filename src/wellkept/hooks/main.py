@@ -6,7 +6,9 @@ import os
 import sys
 import time
 
-from wellkept.hooks.event import END, START, TOOL, Event
+from wellkept.hooks.clients import run_key
+from wellkept.hooks.conversation import Conversation
+from wellkept.hooks.event import END, PROMPT, START, TOOL, Event
 from wellkept.hooks.options import BadInput, Options
 from wellkept.hooks.outage import Outage
 from wellkept.hooks.triage import context_for
@@ -58,16 +60,20 @@ class _Hook:
         after_tool = self._event is not None and self._event.moment == TOOL
         is_news, old = True, ""
         try:
-            old = self._old_brief() if timed_out or getattr(error, "code", None) == "unavailable" else ""
             is_news = self._outage is None or self._outage.record(timed_out=timed_out)
+            old = self._old_brief(is_news) if timed_out or getattr(error, "code", None) == "unavailable" else ""
         finally:
             self.say(old or (_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else ""))
 
-    def _old_brief(self) -> str:
+    def _old_brief(self, is_news: bool) -> str:
         from wellkept.hooks.lastbrief import LastBrief
 
         event, options = self._event, self._options
-        return LastBrief(options, event.cwd).marked_as_old() if event and options and event.moment == START else ""
+        if not (event and options):
+            return ""
+        # Gemini has no hook at the start, and gets its brief with the first prompt.
+        opens = event.moment == PROMPT and is_news and Conversation(run_key(options.agent, event.conversation)).is_new()
+        return LastBrief(options, event.cwd).marked_as_old() if opens or event.moment == START else ""
 
     def say(self, text: str) -> None:
         """The first thread to get here answers and ends the process, whatever the other is waiting for."""

@@ -1,6 +1,7 @@
 """A hook that has, or may have, something to say: it opens the store, calls the operations and words the answer."""
 
 import os
+from functools import cached_property
 from typing import Self
 
 from wellkept import api, settings
@@ -10,6 +11,7 @@ from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
 from wellkept.hooks.options import Options
 from wellkept.memory import context, runs
+from wellkept.model.errors import Forbidden, NotFound
 
 _BESIDE_THE_BRIEF = wording.NOTICES_SIZE + context.RECALL_SIZE + 600
 
@@ -21,16 +23,21 @@ class Responder:
         self._is_remote = settings.server() is not None
 
     def __enter__(self) -> Self:
-        options = self._options
-        self._store = store = api.open()
-        store = store if options.acting_as is None else store.acting_as(options.acting_as)
-        os.chdir(self._event.cwd)  # The working directory gives the space.
-        key = run_key(options.agent, self._event.conversation)
-        self._memory = store._with(agent=options.agent, run=options.run or key).space(options.space)
+        self._store = api.open()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, failure: object, __: object) -> None:
+        if self._is_remote and isinstance(failure, Forbidden | NotFound):  # The user has lost their role.
+            settings.forget_briefs()
         self._store.close()
+
+    @cached_property
+    def _memory(self) -> api.Memory:
+        options = self._options
+        store = self._store if options.acting_as is None else self._store.acting_as(options.acting_as)
+        os.chdir(self._event.cwd)  # The working directory gives the space.
+        key = run_key(options.agent, self._event.conversation)
+        return store._with(agent=options.agent, run=options.run or key).space(options.space)
 
     def respond(self, state: State) -> str:
         event = self._event

@@ -25,7 +25,8 @@ def result(signature: Signature, reply: bytes | msgspec.Raw) -> Any:
     decoded = msgspec.json.decode(reply, type=reply_type(signature))
     if _is_list(signature):
         attributes = msgspec.structs.asdict(decoded)
-        return signature.returns(attributes.pop("items"), **attributes)
+        # Not `Page[Entry]` itself, which would leave an attribute of its own on the list.
+        return (get_origin(signature.returns) or signature.returns)(attributes.pop("items"), **attributes)
     return decoded if is_dataclass(signature.returns) else decoded.value
 
 
