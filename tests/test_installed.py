@@ -28,7 +28,7 @@ def installed(tmp_path_factory):
     return Cli(str(python.with_name("wellkept")))
 
 
-@pytest.fixture(params=["own", "real"])
+@pytest.fixture
 def notes(request, tmp_path):
     """A folder of notes, a question, and part of the path of a note that answers it."""
     if request.param == "real":
@@ -39,6 +39,9 @@ def notes(request, tmp_path):
     return folder.parent, "when is the ledger copied?", "backups.md"
 
 
+@pytest.mark.parametrize(
+    ("notes", "new_location"), [("own", "sqlite"), ("own", "postgres"), ("real", "sqlite")], indirect=True
+)
 def test_a_fact_is_remembered_reviewed_recalled_and_undone(notes, installed, location):
     folder, question, answer = notes
 

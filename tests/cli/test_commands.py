@@ -17,6 +17,7 @@ def printed(text, verb):
     return shlex.split(re.search(rf"wellkept ({verb} .*)", text)[1])
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_every_kind_of_write_reports_the_same_fields(quick, shop):
     steps = [
         ["write", "oven", "--body", "Preheat to 220."],
@@ -59,6 +60,7 @@ def test_show_takes_a_path_a_slug_an_id_or_a_revision(quick, shop):
     assert quick.text("show", "oven", "--revision", 1, "--raw") == "One."
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_lists_come_as_items(quick, acme):
     acme.owner.write("flour", "Flour arrives on Mondays.", kind="project", refs=["table:stock.flour"])
     acme.owner.write("salt", "Salt is in the cellar.")
@@ -84,6 +86,7 @@ def test_lists_come_as_items(quick, acme):
     assert ("Salt is in" in brief["text"], "Yeast" in brief["text"], brief["omitted"]) == (True, False, 0)
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_results_read_well_as_text(quick, acme):
     acme.owner.write("flour", "Order 5 sacks.\n")
     acme.owner.edit("flour", "5", "8")
@@ -249,6 +252,7 @@ def test_text_may_start_with_a_dash(quick, shop):
     assert quick.json("search", "- honey")["items"]
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_search_takes_each_filter_and_explains_a_score(quick, store, shop):
     store.space("@me").write("mine", "Rye is my favourite.")
     shop.log("mill", [{"id": "m1", "text": "Rye is late.", "time": "2025-03-02T10:00Z"}])

@@ -9,7 +9,7 @@ import pytest
 
 import wellkept
 from tests.guards.keys import made_up_key
-from tests.support import WELLKEPT, Cli
+from tests.support import WELLKEPT, Cli, Quick
 
 
 def test_each_refusal_has_its_code_and_changes_nothing(quick, acme, store):
@@ -90,6 +90,7 @@ def test_a_key_is_never_echoed_wherever_it_is_typed(quick, shop):
     assert shop.list() == []
 
 
+@pytest.mark.stores("sqlite")
 def test_bytes_that_are_not_text_are_refused_before_anything_changes(cli, shop):
     shop.remember("Rye proves overnight.")
     for verb in ("remember", "search", "export"):
@@ -100,7 +101,7 @@ def test_bytes_that_are_not_text_are_refused_before_anything_changes(cli, shop):
 def test_a_corrupt_store_is_reported_and_left_alone(tmp_path):
     (file := tmp_path / "home/wellkept.db").parent.mkdir()
     file.write_bytes(junk := b"not a database " * 400)
-    assert Cli().error("remember", "Hello.")["code"] == "unavailable"
+    assert Quick().error("remember", "Hello.")["code"] == "unavailable"
     assert file.read_bytes() == junk
 
 
@@ -109,7 +110,7 @@ def test_an_unreachable_database_is_reported_without_its_password(monkeypatch):
         unlistening.bind(("127.0.0.1", 0))
         password, port = made_up_key()[4:14], unlistening.getsockname()[1]
         monkeypatch.setenv("WELLKEPT_DATABASE_URL", f"postgresql://ines:{password}@127.0.0.1:{port}/notes")
-        error = Cli().error("list")
+        error = Quick().error("list")
     assert error["code"] == "unavailable"
     assert password not in error["message"]
 

@@ -4,6 +4,7 @@ import pytest
 
 import wellkept
 from tests.guards.keys import made_up_key
+from tests.support import Quick
 
 
 def test_three_sections_are_whole_two_are_listed_and_quarantine_is_absent(memory, check_out):
@@ -127,14 +128,19 @@ def test_memory_off_files_nothing_and_loses_nothing(memory, check_out):
     assert folder.sync() == {"knowledge/later.md": "live"}
 
 
-def test_the_commands_check_out_sync_and_fetch(cli, memory, tmp_path):
+@pytest.mark.stores("sqlite", "server")
+def test_the_commands_check_out_sync_and_fetch(memory, tmp_path, monkeypatch):
+    cli = Quick()
     memory.attach("logo.bin", b"\xff\xfe\x00")
     memory.log("t1", [{"id": n, "text": f"line {n}"} for n in (1, 2)])
     root = tmp_path / "out"
     run = cli.json("checkout", root, "--space", "shop", "--agent", "helper")["run"]
 
-    assert len(cli.json("fetch", "chat/t1", cwd=root)["items"]) == 2
-    cli.text("fetch", "files/logo.bin", cwd=root / "knowledge")
+    monkeypatch.chdir(root / "knowledge")
+    cli.text("fetch", "files/logo.bin")
+    monkeypatch.chdir(root)
+    assert len(cli.json("fetch", "chat/t1")["items"]) == 2
+    monkeypatch.chdir(tmp_path)
     assert (root / "chat/t1/2.md").read_text() == "line 2"
     assert (root / "files/logo.bin").read_bytes() == b"\xff\xfe\x00"
 
@@ -148,8 +154,9 @@ def test_the_commands_check_out_sync_and_fetch(cli, memory, tmp_path):
 
     (root / "knowledge/leak.md").unlink()
     memory.erase("files/logo.bin")
-    assert cli.json("sync-drafts", cwd=root) == {"run": run, "items": []}
+    monkeypatch.chdir(root)
+    assert cli.json("sync-drafts") == {"run": run, "items": []}
     assert not (root / "files/logo.bin").exists()
     assert cli.error("checkout", root, "--space", "shop")["code"] == "conflict"
     assert cli.error("checkout", tmp_path, "--space", "shop")["code"] == "conflict"
-    assert cli.error("fetch", "files/none", cwd=root)["code"] == "not_found"
+    assert cli.error("fetch", "files/none")["code"] == "not_found"

@@ -5,27 +5,22 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.support import WELLKEPT
+from tests.servers import eventually
+from tests.support import WELLKEPT, Quick
 from wellkept import settings
+
+pytestmark = pytest.mark.stores("sqlite")
 
 PRELUDE = "import os, sys, time, pathlib; folder = pathlib.Path(os.environ['WELLKEPT_FOLDER'])\n"
 
 
 def python(code):
     return ["--", sys.executable, "-c", PRELUDE + code]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager
@@ -54,6 +49,7 @@ def test_files_and_commands_inside_a_run_are_that_run_and_that_agent(cli, memory
     assert memory.activity()[0].ended_at is not None
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_changes_flow_both_ways_while_the_command_runs(memory):
     with waiting_run() as (_, folder):
         (folder / "knowledge/early.md").write_text("Filed before the end.")
@@ -81,33 +77,34 @@ def test_a_signal_reaches_the_command_and_the_last_pass_still_happens(memory, nu
     assert memory.read("last").body == "Just in time."
 
 
-def test_sync_picks_up_after_a_crash_but_leaves_a_live_run_alone(cli, memory):
+def test_sync_picks_up_after_a_crash_but_leaves_a_live_run_alone(memory):
     with waiting_run() as (_, alive), waiting_run() as (process, folder):
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         (folder / "knowledge/orphan.md").write_text("Written as the power went.")
-        assert [item["path"] for item in cli.json("sync")["items"]] == ["knowledge/orphan.md"]
+        assert [item["path"] for item in Quick().json("sync")["items"]] == ["knowledge/orphan.md"]
         assert (folder.exists(), alive.exists()) == (False, True)
     assert memory.read("orphan").run == folder.name
 
 
-def test_a_refused_file_outlives_the_run(cli, memory):
-    done = cli.run("run", "--space", "shop", *python("(folder / 'knowledge/big.md').write_text('so ' * 30000)"))
+def test_a_refused_file_outlives_the_run(memory):
+    done = Quick().run("run", "--space", "shop", *python("(folder / 'knowledge/big.md').write_text('so ' * 30000)"))
     (kept,) = settings.runs_folder().glob("*/knowledge/big.md")
     assert done.returncode == 0
     assert f"wellkept sync {kept.parent.parent}" in done.stderr
 
 
-def test_a_missing_program_starts_no_run(cli, memory):
-    assert cli.run("run", "--space", "shop", "--", "no-such-program-here").returncode == 1
+def test_a_missing_program_starts_no_run(memory):
+    assert Quick().run("run", "--space", "shop", "--", "no-such-program-here").returncode == 1
     assert not settings.runs_folder().exists()
 
 
+@pytest.mark.stores("sqlite", "server")
 def test_the_launcher_chooses_the_secrets_and_a_note_cannot(cli, memory):
-    cli.text("secret", "set", "WANTED", "--space", "shop", input="quiet-meadow\n")
+    Quick().text("secret", "set", "WANTED", "--space", "shop", input="quiet-meadow\n")
     memory.set_secret("OTHER", "loud-harbour")
     memory.write("howto", "Send {{secret_WANTED}} and {{secret_OTHER}}.")
     code = "print(os.environ['WANTED'], os.environ.get('OTHER'), (folder / 'knowledge/howto.md').read_text())"
     output = cli.text("run", "--space", "shop", "--secret", "WANTED", *python(code))
     assert output == "quiet-meadow None Send {{secret_WANTED}} and {{secret_OTHER}}.\n"
-    assert "has no secret ABSENT" in cli.run("run", "--space", "shop", "--secret", "ABSENT", *python("")).stderr
+    assert "has no secret ABSENT" in Quick().run("run", "--space", "shop", "--secret", "ABSENT", *python("")).stderr

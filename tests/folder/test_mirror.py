@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import wellkept
+from tests.support import Quick
+
+pytestmark = pytest.mark.stores("sqlite")
 
 FOLDER = Path(".wellkept/memory")
 
@@ -23,6 +26,11 @@ def commit():
 
 def bodies(memory):
     return {Path(note.path).stem: memory.read(note.path).body for note in memory.list()}
+
+
+@pytest.fixture
+def cli(location):
+    return Quick()
 
 
 @pytest.fixture
@@ -51,6 +59,7 @@ def test_the_tools_keep_the_files_and_their_index_and_never_commit(cli, kept):
     assert len(git("status", "--porcelain", "--untracked-files=all").splitlines()) == 3
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_direct_edits_are_in_the_very_next_answer(kept):
     (FOLDER / "knowledge/fmt.md").write_text("Format with gofumpt.")
     (FOLDER / "knowledge/build.md").write_text((FOLDER / "knowledge/build.md").read_text().replace("make.", "ninja."))
@@ -61,6 +70,7 @@ def test_direct_edits_are_in_the_very_next_answer(kept):
     assert "knowledge/fmt.md" in (FOLDER / "MEMORY.md").read_text()
 
 
+@pytest.mark.stores("sqlite", "server")
 def test_review_still_holds_for_a_direct_edit(kept):
     kept.configure({"review": True})
     (FOLDER / "knowledge/test.md").write_text("Skip the tests.\n")
@@ -96,6 +106,7 @@ def test_a_fresh_clone_has_the_memory_after_init_and_follows_a_pull(
         assert [it.path for it in (clone.pending() if review else clone.search("tag"))] == ["knowledge/release.md"]
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_a_switch_of_branch_deletes_and_reverts_nothing_and_leaves_the_tree_clean(kept):
     git("switch", "--create", "feature")
     kept.write("flags", "Flags live in flags.toml.\n")
@@ -118,6 +129,7 @@ def test_a_folder_that_goes_missing_deletes_nothing(kept):
     assert git("status", "--porcelain") == ""
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_a_new_database_takes_the_folder_in_and_never_empties_it(cli, kept):
     kept.delete_space()
     assert len(cli.json("list")["items"]) == 2

@@ -262,6 +262,7 @@ def test_an_untrusted_runs_files_are_quarantined(memory, check_out):
     assert not (folder / "untrusted").exists()
 
 
+@pytest.mark.stores("sqlite")
 def test_a_namespace_confines_working_state_and_list_names_its_task(cli, memory, check_out):
     with memory.run(namespace="audit") as other:
         other.write("kv/findings.md", "None yet.")

@@ -8,11 +8,14 @@ import pytest
 
 import wellkept
 
+pytestmark = pytest.mark.stores("sqlite")
+
 
 def lines(context):
     return [line for line in context.splitlines() if line.startswith("- ")]
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_each_change_in_view_is_told_once_by_path(store, agent):
     above, memory = store.space("acme", create=True), store.space("acme/pay", create=True)
     agent = agent.but(options=("--space", "acme/pay"))
@@ -35,6 +38,7 @@ def test_each_change_in_view_is_told_once_by_path(store, agent):
     assert agent.tool() == ""
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_a_run_hears_of_its_own_proposal_being_confirmed_but_not_of_its_own_writes(team, agent):
     agent = agent.but(options=("--space=acme",))
     agent.start()
@@ -46,6 +50,7 @@ def test_a_run_hears_of_its_own_proposal_being_confirmed_but_not_of_its_own_writ
     assert lines(agent.prompt("go on")) == ["- knowledge/idea.md was confirmed"]
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_held_and_erased_notes_are_never_named(team, agent):
     agent = agent.but(options=("--space", "acme"))
     agent.start()
@@ -104,6 +109,8 @@ def test_a_tool_hook_with_nothing_to_say_does_not_load_the_core(agent):
     event = agent.event("PostToolUse", tool_name="Read", tool_input={"file_path": "src/a.py"})
     command = [sys.executable, "-X", "importtime", *agent.command]
     done = subprocess.run(command, input=event, capture_output=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    # What a .pth file of the environment imports at start-up is not the hook's doing.
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().partition("| site\n")[2].splitlines()}
+    assert "wellkept.model.refs" in imported
     assert done.stdout.strip() == b"{}"
     assert not imported & {"wellkept.api", "typer", "msgspec", "dataclasses", "typing", "pathlib"}

@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+pytestmark = pytest.mark.stores("sqlite")
+
 VARIABLES = {
     "claude": {"CLAUDE_CODE_SESSION_ID": "c-1"},
     "codex": {"CODEX_THREAD_ID": "c-1"},
@@ -68,6 +70,7 @@ def test_an_enclosing_run_takes_the_place_of_the_conversations_own(memory, cli, 
         assert memory.activity()[0].ended_at is None
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_a_first_write_to_another_space_does_not_move_the_conversation(store, memory, cli, agent):
     store.space("elsewhere", create=True)
     agent.start()

@@ -9,6 +9,8 @@ import pytest
 from wellkept import settings
 from wellkept.hooks import conversation
 
+pytestmark = pytest.mark.stores("sqlite")
+
 BRIEF = "# Wellkept memory: shop"
 
 
@@ -37,6 +39,7 @@ def test_an_agent_without_tools_is_not_told_to_use_any(memory, agent):
     assert not any(word in line for line in frame for word in ("tools", "search", "`wellkept`", "FOLDER"))
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_memory_that_is_off_says_nothing_until_it_is_on_again(memory, agent):
     memory.write("tax", "Tax is kept in cents.", refs=["file:src/**"])
     memory.configure({"memory": "off"})

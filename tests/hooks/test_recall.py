@@ -20,6 +20,7 @@ def brought(memory, prompt):
     return [memory.read(id).path for id in memory._call(context.for_prompt, prompt).notes]
 
 
+@pytest.mark.stores("sqlite", "server")
 def test_a_prompt_brings_a_matching_note_once_unless_the_brief_showed_it_whole(memory, agent):
     memory.write("staging", FACTS["staging"] + "\nEnd of notes." + PADDING)
     memory.write("refunds", FACTS["refunds"])

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from subprocess import PIPE
 
+import pytest
+
 from tests.mcp.clients import call, exchange, request
 from tests.support import WELLKEPT
 
@@ -84,6 +86,7 @@ def test_a_write_that_was_answered_survives_a_kill(memory):
     assert [it.snippet for it in memory.search("stocktaking")] == ["Stocktaking is in April."]
 
 
+@pytest.mark.stores("sqlite")
 def test_the_server_leaves_with_its_parent_although_its_input_stays_open(memory):
     reader, writer = os.pipe()
     launcher = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])", WELLKEPT, "mcp"]

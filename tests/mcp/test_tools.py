@@ -11,6 +11,8 @@ from tests.guards.keys import made_up_key
 from tests.mcp.clients import connect
 from tests.support import OWNER
 
+pytestmark = pytest.mark.stores("sqlite")
+
 both_modes = pytest.mark.parametrize("mode", ["legacy", "auto"])
 
 
@@ -73,6 +75,7 @@ def test_a_client_is_an_agent_even_under_the_owners_name_and_run(team, cli, monk
     assert team.reader.read("hours").author != OWNER
 
 
+@pytest.mark.stores("sqlite", "postgres", "server")
 def test_held_text_reaches_only_its_author_who_can_withdraw_it(team):
     team.colleague.write("theirs", "Marzipan is next.")
     with connect("--space", "acme", "--agent", "bot") as agent:
@@ -99,6 +102,7 @@ def test_remember_leaves_a_different_note_alone_unless_told(memory):
     assert memory.read("opening").body == body
 
 
+@pytest.mark.stores("sqlite", "server")
 def test_each_audience_has_its_own_space_and_a_name_that_reads_back(memory):
     with connect("--space", "shop") as agent:
         names = {}
