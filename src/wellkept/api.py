@@ -220,6 +220,7 @@ class Memory(Handle):
 
     pending = _method(review.pending)
     confirm = _method(review.confirm)
+    amend = _method(review.amend)
     reject = _method(review.reject)
     withdraw = _method(review.withdraw)
     quarantine = _method(review.quarantine)

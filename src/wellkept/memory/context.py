@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from wellkept.memory.operation import reads
+from wellkept.memory.operation import Number, Position, reads
 from wellkept.memory.session import Session
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
@@ -50,7 +50,7 @@ class News:
 
 
 @reads
-def news(session: Session, cursor: int | None) -> News:
+def news(session: Session, cursor: Position | None) -> News:
     """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
     on, _ = session.switch(session.home)
     run = session.run.uuid if session.run else None
@@ -65,11 +65,11 @@ def news(session: Session, cursor: int | None) -> News:
 
 
 @reads
-def opening(session: Session, *, cap: int, tools: bool = True) -> Passage:
+def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
-    brief, whole = briefs.compose(session.db, session.home, session.view, budget, tools=tools)
-    return Passage(text=brief.text, notes=whole)
+    brief = briefs.compose(session.db, session.home, session.view, budget, tools=tools)
+    return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
 
 
 @reads

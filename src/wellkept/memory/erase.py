@@ -8,7 +8,7 @@ from wellkept.model.content import Content
 from wellkept.model.nouns import Role
 from wellkept.model.results import Erased
 from wellkept.recall import index
-from wellkept.store import notes, revisions
+from wellkept.store import folders, notes, revisions
 
 
 @erases
@@ -28,8 +28,9 @@ def erase(session: Session, path: str) -> Erased:
     session.actor.require(Role.OWNER, space, "erase")
     only_untrusted, total = given != paths.intended(given), 0
     for note in found:
-        if not only_untrusted:
+        if note.live and not only_untrusted:
             index.update(db, note, Content(note.key).tombstone())
+            folders.adjust(db, space.id, note.key, -1)
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
             session.record("erase", space, note.uuid, detail=f"revisions={erased}")
         notes.remove_if_bare(db, note)

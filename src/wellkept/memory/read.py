@@ -5,11 +5,12 @@ from wellkept.memory.operation import Cursor, Limit, Number, reads
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.content import check_kind
-from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
 from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
+from wellkept.recall import mentions
 from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
 
@@ -34,13 +35,18 @@ def list_notes(
     session: Session,
     prefix: str | None = None,
     *,
+    within: str | None = None,
     kind: str | None = None,
     ref: str | None = None,
     limit: Limit | None = None,
     cursor: Cursor | None = None,
 ) -> Page[Entry]:
-    """The live notes in view, the one updated last first. A prefix matches whole segments of a path."""
-    return listing.page(session.db, select(session, prefix, kind, ref), limit or 2**31, cursor)
+    """The live notes in view, the one updated last first. A prefix matches whole segments of a path.
+
+    `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
+    in a resource space, those that name that table.
+    """
+    return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
 
 
 @reads
@@ -50,7 +56,8 @@ def brief(session: Session, *, budget: int | None = None) -> Brief:
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
-    return briefs.compose(session.db, session.home, session.view, budget)[0]
+    made = briefs.compose(session.db, session.home, session.view, budget)
+    return Brief(text=made.text, omitted=made.omitted)
 
 
 def as_note(session: Session, revision: Revision) -> Note:
@@ -99,14 +106,27 @@ def _revision_for(
 
 
 def select(
-    session: Session, prefix: str | None, kind: str | None, ref: str | None, *, current: bool = False
+    session: Session,
+    prefix: str | None,
+    kind: str | None,
+    ref: str | None,
+    *,
+    within: str | None = None,
+    current: bool = False,
 ) -> Selection:
     named, prefix = addresses.split(session, prefix or "")
+    spaces = [named] if named else session.view
+    if within is not None:
+        only = session.space(within)
+        if only.id and only not in session.view:
+            raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Go there with --space.")
+        spaces = [space for space in spaces if space == only]
     selection = Selection(
-        [space.id for space in ([named] if named else session.view)],
+        [space.id for space in spaces],
         session.home.name,
         prefix=paths.normalise_prefix(prefix) if prefix else None,
         kind=check_kind(kind) if kind else None,
         current=current,
     )
-    return selection if ref is None else listing.with_ref(session.db, selection, ref)
+    resources = [space.id for space in spaces if space.kind == "resource"]
+    return selection if ref is None else mentions.about(session.db, selection, ref, resources)

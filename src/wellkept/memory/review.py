@@ -8,13 +8,13 @@ from msgspec import Meta
 
 from wellkept.guards.screen import refuse_credentials, screen
 from wellkept.memory import addresses, limits
-from wellkept.memory.gate import rebased
-from wellkept.memory.operation import Cursor, Limit, reads, writes
+from wellkept.memory.gate import Change, aim, check_revision, rebased
+from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
 from wellkept.memory.publish import add_revision, publish, result
 from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
-from wellkept.model.content import Content, change_between, check
+from wellkept.model.content import Content, Draft, change_between, check
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
 from wellkept.model.results import Page, Proposal, Written, paged
@@ -23,7 +23,7 @@ from wellkept.store import notes, revisions, runs
 
 Targets = str | list[str]
 """Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
-Reason = Annotated[str, Meta(max_length=1000, pattern=r"\A[^\x00]*\Z")]
+Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
 @reads
@@ -45,6 +45,25 @@ def confirm(session: Session, targets: Targets) -> list[Written]:
     return [
         _accept(session, held, "confirm") for held in _choose(session, targets, "pending", Role.REVIEWER, "confirm")
     ]
+
+
+@writes
+def amend(
+    session: Session, target: str, body: str, *, title: str | None = None, if_revision: Number | None = None
+) -> Written:
+    """Confirm one proposal with your own wording, outdated or not. The proposed text never goes live.
+
+    You are the author of the result, and undoing the proposer's run still takes it back. `if_revision` is the live
+    revision that you saw.
+    """
+    held, *others = _choose(session, target, "pending", Role.REVIEWER, "confirm")
+    if others or held.content.deleted:
+        raise Invalid("one proposal is edited at a time, and a deletion has no text to edit. Confirm or reject it.")
+    space, note = session.space(held.space), notes.get(session.db, held.note_id)
+    place = aim(session, space, held.content.path, note)
+    content = Draft(held.content.path, body.encode(), title).over(rebased(session, held, place.live) or held.content)
+    check_revision(Change(place, content, if_revision))
+    return _put_live(session, space, note, replace(held, author=session.actor.principal.name), content, "confirm")
 
 
 @writes

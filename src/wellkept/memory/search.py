@@ -1,7 +1,8 @@
 """Searching, and bringing the vectors up to date. The model runs in each one's first step, outside its transaction."""
 
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -11,7 +12,7 @@ from wellkept.memory.operation import after, reads, writes
 from wellkept.memory.read import select
 from wellkept.memory.session import Session
 from wellkept.model import names
-from wellkept.model.errors import Invalid, TooLarge, quoted
+from wellkept.model.errors import TooLarge
 from wellkept.model.nouns import Role
 from wellkept.model.paths import Section
 from wellkept.model.results import Hits, Indexed
@@ -28,6 +29,12 @@ def _read_query(engine: Engine, query: str, **_: object) -> Any:
     if len(query) > MAX_QUERY:
         raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
     return engine.read(query)
+
+
+def _just_after(until: str) -> datetime | None:
+    with suppress(OverflowError):  # Nothing comes after the calendar's last day.
+        return parse_time(until) + timedelta(days=":" not in until, microseconds=":" in until)
+    return None
 
 
 @after(_read_query)
@@ -54,19 +61,12 @@ def search(
     signal's share of its score.
     """
     selection = replace(
-        select(session, prefix, kind, ref, current=True),
+        select(session, prefix, kind, ref, within=within, current=True),
         section=section,
         author=None if author is None else names.principal_name(author),
         since=None if since is None else parse_time(since),
-        until=None
-        if until is None
-        else parse_time(until) + timedelta(days=":" not in until, microseconds=":" in until),
+        until=None if until is None else _just_after(until),
     )
-    if within is not None:
-        only = session.space(within)
-        if only.id and only not in session.view:
-            raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Search it with --space.")
-        selection = replace(selection, spaces=[id for id in selection.spaces if id == only.id])
     sense, notice = session.prepared
     hits = searching.search(session.db, selection, query, limit, sense, explain=explain)
     return Hits(hits, "hybrid" if sense or not notice else "keyword", notice)

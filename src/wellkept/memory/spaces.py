@@ -106,7 +106,7 @@ def describe(session: Session, space: Space) -> SpaceInfo:
         parent=next((parent.name for parent in above), None),
         role=str(max(session.actor.role(space), Role.READER)),
         notes=notes.count(session.db, space),
-        pending=revisions.count_pending(session.db, session.sight([space])),
+        pending=revisions.count_held(session.db, session.sight([space])).get("pending", (0,))[0],
         memory=memory,
         memory_set_in=set_in,
         policy=space.policy,

@@ -3,6 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
+from wellkept.model.content import MAX_REF
+
 _LINES = re.compile(r"(#L|:)\d+(-L?\d+)?\Z")
 
 
@@ -22,6 +24,27 @@ def covers(pattern: str, ref: str) -> bool:
         if not reached:
             return False
     return True
+
+
+def naming(ref: str) -> tuple[str, str] | None:
+    """A table's or a file's own name, and a pattern for text that names it: in full, or by its last parts alone."""
+    kind, _, rest = ref.partition(":")
+    if len(ref) > MAX_REF or len(re.findall(r"[./]", rest)) > 40:
+        return None
+    if kind == "table" and all(parts := [part.strip('"`[] ') for part in rest.split(".")]):
+        dot, any_schema = r'["`\]]?\.["`\[]?', r'(?:\w+["`\]]?\.["`\[]?)?'
+        start = r'(?i)(?<![\w./-])(?<!\.["`\[])'
+        return parts[-1], rf"{start}{_endings(parts, dot, any_schema)}(?![\w-])"
+    if kind == "file" and (parts := _segments(ref)):
+        return parts[-1], r"(?<![\w./\\-])" + _endings(parts, r"[/\\]", r"(?:\./)?") + r"(?![\w-]|\.\w)"
+    return None
+
+
+def _endings(parts: list[str], joint: str, before_all: str) -> str:
+    pattern = before_all
+    for part in parts[:-1]:
+        pattern = f"(?:{pattern}{re.escape(part)}{joint})?"
+    return pattern + re.escape(parts[-1])
 
 
 def _segments(ref: str) -> list[str]:

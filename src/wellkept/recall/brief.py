@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
-from wellkept.model.results import Brief, Entry, Written
+from wellkept.model.results import Entry, Written
 from wellkept.store import listing
 from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection
@@ -32,19 +32,25 @@ _CLIENT_TAG = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Item:
-    note: str
+    note: Entry
     heading: str
     line: str
     whole: str | None
     """None for a note that is too long to be shown whole."""
 
 
-def compose(
-    db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True
-) -> tuple[Brief, tuple[str, ...]]:
-    """The brief, and the ids of the notes that it shows whole. Without `tools` it does not speak of any."""
+@dataclass(frozen=True, slots=True)
+class Composed:
+    text: str
+    omitted: int
+    shown: dict[Entry, bool]
+    """Each note in it, and whether that is there whole."""
+
+
+def compose(db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True) -> Composed:
+    """Without `tools` it does not speak of any."""
     everything = Selection([space.id for space in view], home.name, current=True)
-    total = sum(listing.count(db, replace(everything, section=section)) for section in ("soul", "knowledge"))
+    total = listing.count_current(db, everything.spaces, ["soul", "knowledge"])
     most = budget // _SHORTEST_LINE
     soul = listing.entries(db, replace(everything, section="soul"), most)
     pinned = _pinned(db, everything, view, most)
@@ -63,8 +69,8 @@ def compose(
     for item, text in shown.items():
         sections[item.heading] = sections.get(item.heading, item.heading) + text
     omitted = total - len(shown)
-    brief = Brief(text=_framed(home, "".join(sections.values()), omitted, tools=tools), omitted=omitted)
-    return brief, tuple(item.note for item, text in shown.items() if text == item.whole)
+    whole = {item.note: text == item.whole for item, text in shown.items()}
+    return Composed(_framed(home, "".join(sections.values()), omitted, tools=tools), omitted, whole)
 
 
 def frame_size(home: Space) -> int:
@@ -114,9 +120,9 @@ def _items(
         if text is not None and len(text) <= longest:
             repeats = not entry.description and text.lstrip("#>*- \n").startswith(entry.title.rstrip("…"))
             whole = (f"- {address(entry, home.name)}\n" if repeats else line) + quote(text)
-            yield _Item(entry.id, f"\n## {heading}\n", line, whole)
+            yield _Item(entry, f"\n## {heading}\n", line, whole)
         else:
-            yield _Item(entry.id, f"\n## {heading}\n", line, None)
+            yield _Item(entry, f"\n## {heading}\n", line, None)
 
 
 def _fit(standing: list[_Item], others: list[_Item], room: int) -> dict[_Item, str]:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 
+from wellkept.model.paths import SECTIONS
 from wellkept.model.results import Hit
 from wellkept.recall.search import by_keyword
 from wellkept.recall.terms import FUNCTION_WORDS, terms
@@ -79,7 +80,7 @@ def _weights(db: Transaction, selection: Selection, wanted: set[str]) -> dict[st
         spaces=selection.spaces,
         terms=list(telling),
     )
-    scale = listing.count(db, Selection(selection.spaces)) + 1
+    scale = listing.count_current(db, selection.spaces, list(SECTIONS)) + 1
     known = {term: math.log(scale / count, scale) for term, count in rows}
     # In a script without spaces, a pair that no note has is most often the end of one word and the start of the next.
     unknown = {term: 1.0 for term in telling if len(term) > 2 or term.isascii()}

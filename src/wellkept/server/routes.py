@@ -37,6 +37,7 @@ _TABLE = """
 
     GET     /pending                    pending
     POST    /confirm                    confirm
+    POST    /amend                      amend
     POST    /reject                     reject
     POST    /withdraw                   withdraw
     GET     /quarantine                 quarantine

@@ -13,6 +13,7 @@ from wellkept.model.times import now
 from wellkept.store.database import Row, Transaction, moment, starts_with
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
+_TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Selection:
     section: str | None = None
     kind: str | None = None
     refs: list[str] | None = None
+    naming: list[int] = field(default_factory=list)
+    """Notes that count as having one of `refs`."""
     pinned: bool | None = None
     author: str | None = None
     since: datetime | None = None
@@ -68,7 +71,7 @@ class Selection:
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
             (self.kind, "v.kind = :kind"),
-            (self.refs, "n.id IN (SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs)"),
+            (self.refs, f"(n.id IN ({_TAGGED}) OR n.id IN :naming)" if self.naming else f"n.id IN ({_TAGGED})"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
             (self.since, "n.dated >= :since"),
@@ -86,12 +89,19 @@ class Selection:
 
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
     """Narrow to notes with this ref, or with a pattern that covers it."""
-    known = db.column("SELECT DISTINCT ref FROM refs WHERE space_id IN :spaces", spaces=selection.spaces)
-    return replace(selection, refs=[pattern for pattern in known if covers(pattern, ref)])
+    return replace(selection, refs=[pattern for pattern in known_refs(db, selection.spaces) if covers(pattern, ref)])
 
 
-def count(db: Transaction, selection: Selection) -> int:
-    return int(db.value(f"SELECT count(*) FROM {selection.tables} WHERE {selection.condition}", **selection.parameters))
+def known_refs(db: Transaction, spaces: list[int]) -> list[str]:
+    return db.column("SELECT DISTINCT ref FROM refs WHERE space_id IN :spaces", spaces=spaces)
+
+
+def count_current(db: Transaction, spaces: list[int], sections: list[str]) -> int:
+    """Live notes that have not expired, without a walk through them."""
+    live = "SELECT coalesce(sum(notes), 0) FROM folders WHERE space_id IN :spaces AND parent = '' AND name IN :sections"
+    expired = """SELECT count(*) FROM notes
+    WHERE expires <= :now AND live = TRUE AND space_id + 0 IN :spaces AND section IN :sections"""
+    return int(db.value(f"SELECT ({live}) - ({expired})", spaces=spaces, sections=sections, now=now()))
 
 
 def passage_ids(db: Transaction, selection: Selection) -> list[int]:

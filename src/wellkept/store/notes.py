@@ -5,6 +5,7 @@ from uuid import uuid4
 from wellkept.model import paths
 from wellkept.model.content import digest
 from wellkept.model.nouns import NoteRecord, Revision, Space
+from wellkept.store import folders
 from wellkept.store.database import Transaction, has_id, starts_with
 
 TURNS = 2**22
@@ -74,8 +75,8 @@ def that_said(db: Transaction, space: Space, body: bytes) -> list[NoteRecord]:
 
 
 def count(db: Transaction, space: Space, section: str | None = None) -> int:
-    sql = f"SELECT count(*) FROM notes WHERE space_id = :space AND live {'AND section = :section' if section else ''}"
-    return int(db.value(sql, space=space.id, section=section))
+    sections = folders.inside(db, [space.id], "", len(paths.SECTIONS))
+    return sections.get(section, 0) if section else sum(sections.values())
 
 
 def stalest(db: Transaction, space: Space, limit: int) -> list[NoteRecord]:
@@ -99,6 +100,10 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         expires=content.expires,
         touched=event,
     )
+    if note.live and (moved or content.deleted):
+        folders.adjust(db, note.space_id, note.key, -1)
+    if not content.deleted and (moved or not note.live):
+        folders.adjust(db, note.space_id, paths.fold(content.path), 1)
     if note.live:
         db.execute("DELETE FROM refs WHERE note_id = :id", id=note.id)
     db.for_each("INSERT INTO refs VALUES (?, ?, ?)", [(note.id, ref, note.space_id) for ref in content.refs])

@@ -22,6 +22,13 @@ def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
     return set(_each(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
 
 
+def notes_with(db: Transaction, spaces: list[int], term: str, limit: int) -> list[int]:
+    """The notes of the newest passages that have a term."""
+    sql = """SELECT q.note_id FROM postings t JOIN passages q ON q.id = t.passage_id
+    WHERE t.space_id IN :spaces AND t.term = :term ORDER BY t.passage_id DESC LIMIT :limit"""
+    return list(set(db.column(sql, spaces=spaces, term=term, limit=limit)))
+
+
 def best(
     db: Transaction, selection: Selection, rare: Mapping[str, float], common: Mapping[str, float], limit: int
 ) -> list[int]:

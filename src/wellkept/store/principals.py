@@ -19,6 +19,10 @@ def add(db: Transaction, name: str, *, is_agent: bool, registered: bool) -> Prin
     return Principal(id, uuid, name, is_agent, registered)
 
 
+def launched_agents(db: Transaction) -> list[str]:
+    return db.column("SELECT name FROM principals WHERE is_agent AND NOT registered")
+
+
 def grants_of(db: Transaction, principal: Principal) -> dict[str, Role]:
     """The principal's role in each space where it was given one, by the space's name."""
     sql = "SELECT s.name, g.role FROM grants g JOIN spaces s ON s.id = g.space_id WHERE g.principal_id = :id"

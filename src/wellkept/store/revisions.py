@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from wellkept.model.content import ChangeKind, Content, digest
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
@@ -120,9 +121,10 @@ def held(
     )
 
 
-def count_pending(db: Transaction, sight: Sight) -> int:
-    sql = f"SELECT count(*) FROM revisions v WHERE {HELD} AND v.state = 'pending' AND {sight.condition}"
-    return int(db.value(sql, **sight.parameters))
+def count_held(db: Transaction, sight: Sight) -> dict[State, tuple[int, datetime]]:
+    """How many are in each state that any is in, and since when the oldest."""
+    sql = f"SELECT state, count(*), min(created_at) FROM revisions v WHERE {HELD} AND {sight.condition} GROUP BY state"
+    return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **sight.parameters)}
 
 
 def held_on(db: Transaction, note: NoteRecord) -> list[Revision]:

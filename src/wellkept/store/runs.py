@@ -5,9 +5,10 @@ from uuid import uuid4
 
 from wellkept.model.names import is_id
 from wellkept.model.nouns import Principal, Run
+from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, Touch, paged
 from wellkept.model.times import now
-from wellkept.store.database import Row, Transaction, has_id, moment
+from wellkept.store.database import Row, Transaction, has_id, moment, starts_with
 from wellkept.store.revisions import Sight
 
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
@@ -59,6 +60,13 @@ def is_within(db: Transaction, run: Run, outer: Run) -> bool:
     while id and id != outer.id:
         id = db.value("SELECT outer_id FROM runs WHERE id = :id", id=id)
     return id == outer.id
+
+
+def namespaces(db: Transaction, space: str) -> dict[str, str]:
+    """By the key of its folder, each namespace that runs in a space or below it have had."""
+    within = f"(space = :space OR {starts_with('space', 'space')})"
+    found = db.column(f"SELECT DISTINCT namespace FROM runs WHERE namespace IS NOT NULL AND {within}", space=space)
+    return {fold(f"kv/{namespace}"): namespace for namespace in found}
 
 
 def end(db: Transaction, run: Run) -> None:

@@ -20,9 +20,11 @@ def by_id(db: Transaction, id: int) -> Space:
     return _space(db.all(f"{_SELECT} WHERE id = :id", id=id)[0])
 
 
-def below(db: Transaction, name: str) -> list[Space]:
+def below(db: Transaction, name: str, *, but: str = "") -> list[Space]:
     condition = "name <> :name" if name == ROOT else starts_with("name", "name")
-    return [_space(row) for row in db.all(f"{_SELECT} WHERE {condition} ORDER BY name", name=name)]
+    return [
+        _space(row) for row in db.all(f"{_SELECT} WHERE {condition} AND kind <> :but ORDER BY name", name=name, but=but)
+    ]
 
 
 def add(db: Transaction, space: Space) -> Space:

@@ -1,0 +1,132 @@
+"""Finding one's way about: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import get_args
+
+from wellkept.memory.operation import reads
+from wellkept.memory.read import select
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.nouns import Role
+from wellkept.model.policy import SpaceKind
+from wellkept.model.results import Entry
+from wellkept.recall import brief as briefs
+from wellkept.store import folders, listing, principals, revisions, runs, spaces
+from wellkept.store.listing import Selection
+
+MOST_LISTED = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Queue:
+    """What waits for a reviewer, of all that the caller can see."""
+
+    pending: int
+    oldest: datetime | None
+    quarantined: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    name: str
+    kind: SpaceKind
+    in_view: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Folder:
+    """Under `kv/`, `task` is the namespace of the runs that own it."""
+
+    path: str
+    notes: int
+    task: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    """One with no `role` of its own has the rights of whoever launches it."""
+
+    name: str
+    role: str | None
+    space: str
+    memory: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefInFull:
+    """A brief, and the first of the `omitted` notes."""
+
+    text: str
+    budget: int
+    omitted: int
+    left_out: tuple[Entry, ...]
+
+
+@reads
+def queue(session: Session) -> Queue:
+    """How many proposals wait in this space and below it, and since when."""
+    waiting = revisions.count_held(session.db, session.sight(session.region()))
+    pending, oldest = waiting.get("pending", (0, None))
+    return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
+
+
+@reads
+def places(session: Session) -> list[Place]:
+    """The spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
+    readable = session.actor.role(session.home) and session.switch(session.home)[0]
+    view = {space.name for space in session.view} if readable else set()
+    found = spaces.below(session.db, names.ROOT, but="conversation")
+    return [Place(name=it.name, kind=it.kind, in_view=it.name in view) for it in found if session.actor.role(it)]
+
+
+@reads
+def tree(session: Session, prefix: str = "", *, within: str | None = None) -> list[Folder]:
+    """The sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
+    selection = select(session, prefix, None, None, within=within)
+    steps = paths.fold(selection.prefix or "").split("/")
+    tasks = runs.namespaces(session.db, session.home.name) if steps[0] == "kv" else {}
+
+    def below(parent: str, depth: int) -> list[Folder]:
+        counts, found = folders.inside(session.db, selection.spaces, parent, MOST_LISTED), []
+        for name in counts if parent else sorted(counts, key=get_args(paths.Section).index):
+            path = f"{parent}/{name}".lstrip("/")
+            found.append(Folder(path=path, notes=counts[name], task=tasks.get(path)))
+            found += below(path, depth + 1) if steps[depth : depth + 1] == [name] else []
+        return found
+
+    return below("", 0)
+
+
+@reads
+def list_refs(session: Session) -> list[str]:
+    """The refs that notes in view carry."""
+    return sorted(listing.known_refs(session.db, [space.id for space in session.view]))
+
+
+@reads
+def agents(session: Session) -> list[Agent]:
+    """The agents that can work here, and whether each one's memory is on."""
+    home = session.home
+    session.actor.require(Role.READER, home, "list agents")
+    members = principals.members(session.db, names.lineage(home.name))
+    roles = dict.fromkeys(principals.launched_agents(session.db)) | {
+        it.name: it.role for it in members if it.kind == "agent"
+    }
+    own = {name: session.space(names.own_space(name, home.name)) for name in sorted(roles)}
+    return [Agent(name=name, role=roles[name], space=it.name, memory=session.switch(it)[0]) for name, it in own.items()]
+
+
+@reads
+def brief_in_full(session: Session) -> BriefInFull:
+    """The brief, with its budget and what did not fit."""
+    home, budget = session.home, session.home.policy.brief_budget
+    made = briefs.compose(session.db, home, session.view, budget)
+    selection, shown = Selection([space.id for space in session.view], home.name, current=True), set(made.shown)
+    left_out = [
+        entry
+        for section in ("soul", "knowledge")
+        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LISTED, None)
+        if entry not in shown
+    ]
+    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MOST_LISTED]))
