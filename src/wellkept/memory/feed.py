@@ -1,21 +1,15 @@
 """Following a store as it changes. Events are numbered in commit order, so a reader who keeps its place misses none."""
 
-from typing import Annotated
-
-from msgspec import Meta
-
-from wellkept.memory.operation import PageSize, reads
+from wellkept.memory.operation import PageSize, Position, reads
 from wellkept.memory.session import Session
 from wellkept.model.nouns import Role
 from wellkept.model.results import Changes
 from wellkept.store import events, feed
 from wellkept.store.database import Database
 
-Sequence = Annotated[int, Meta(ge=0, lt=2**62)]
-
 
 @reads
-def changes(session: Session, after: Sequence | None = None, *, limit: PageSize = 500) -> Changes:
+def changes(session: Session, after: Position | None = None, *, limit: PageSize = 500) -> Changes:
     """The events after a number that you may see, here, below and in view, oldest first, with no note text.
 
     Pass `cursor` as the next `after`. With no `after`, it only says where to start from.

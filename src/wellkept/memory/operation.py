@@ -18,6 +18,8 @@ R = TypeVar("R")
 Limit = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 PageSize = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 Cursor = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,18}$", description="The `next_cursor` of the page before.")]
+Position = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+"""A place in the order of events or of rows, within what a database can count."""
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 """A revision's number. As a precondition, 0 means that the note must not exist."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from wellkept.guards.screen import screen
 from wellkept.memory import addresses
 from wellkept.memory.gate import Change, Target, aim, starting_point, submit
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.outcomes import outcome_of, refusal
 from wellkept.memory.read import as_note
 from wellkept.memory.review import close
@@ -83,7 +83,7 @@ class Filed:
 
 @reads
 def survey(
-    session: Session, after: int | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
+    session: Session, after: Position | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
 ) -> Survey | None:
     """What a folder of this view should hold, or None if nothing has happened to it since the event `after`."""
     db, home, actor = session.db, session.home, session.actor

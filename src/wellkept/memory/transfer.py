@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from wellkept.memory.identity import agent_named
-from wellkept.memory.operation import reads, writes
+from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.outcomes import attempt
 from wellkept.memory.read import as_note
 from wellkept.memory.session import Session
@@ -40,7 +40,7 @@ def import_drafts(session: Session, drafts: Sequence[Draft], *, untrusted: bool 
 
 
 @reads
-def export_page(session: Session, after: int = 0) -> ExportPage:
+def export_page(session: Session, after: Position = 0) -> ExportPage:
     """The live notes of this space and of its agents' own spaces and, for a reviewer, the proposals on them."""
     home = session.home.name
     own = [it for it in session.region() if it.name in (home, names.own_space(names.holder_of(it.name) or "", home))]

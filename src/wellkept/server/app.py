@@ -58,8 +58,11 @@ async def _metrics(request: Request) -> Response:
     return Response(generate_latest(telling.registry), media_type=CONTENT_TYPE_LATEST)
 
 
-async def _no_route(_: Request, error: Exception) -> Response:
+async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     kind = NotFound if error.status_code == 404 else Invalid
     message = f"{error.detail.lower().rstrip('.')}. {PREFIX}/openapi.json lists the routes."
-    return refusal(kind(message), error.status_code, dict(error.headers or {}))
+    # Starlette names only the methods of the first route that has the path.
+    here = [it for it in request.app.routes if isinstance(it, Route) and it.path_regex.match(request.scope["path"])]
+    allowed = ", ".join(sorted({method for it in here for method in it.methods or ()} - {request.method}))
+    return refusal(kind(message), error.status_code, {"Allow": allowed} if error.status_code == 405 else None)

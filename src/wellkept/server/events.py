@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import anyio
 import msgspec
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -23,6 +24,8 @@ async def events(request: Request) -> Response:
     """Follow `/changes` as server-sent events. To resume, send the last `id` as `Last-Event-ID` or as `after`."""
     node = node_of(request)
     after = request.headers.get("last-event-id") or request.query_params.get("after")
+    if request.method == "HEAD":  # Its stream would hold the connection for ever, and send nothing.
+        raise HTTPException(405)
     return await stream(node, lambda: node.caller(request), after)
 
 
@@ -31,7 +34,7 @@ async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str
         """The token is checked each time, so a stream ends with it."""
         who = await caller()
         call = Call(changes, changes.signature.parse({"after": cursor}))
-        found: Changes = (await node.run(node.backend.execute, who, [call]))[0]
+        found: Changes = (await node.execute(who, [call]))[0]
         return found
 
     async def follow(found: Changes) -> AsyncIterator[bytes]:

@@ -1,45 +1,103 @@
 """MCP over streamable HTTP. The session's id carries all that there is to remember, so any node can answer."""
 
 import json
-from dataclasses import replace
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote, unquote
 from uuid import uuid4
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
 
 from wellkept.api import Memory
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.mcp import protocol
-from wellkept.mcp.protocol import Connection, ProtocolError, failure
+from wellkept.mcp.protocol import META, Connection, ProtocolError, failure
+from wellkept.mcp.tools import TOOLS
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Call
 from wellkept.model import names
-from wellkept.server.node import node_of
+from wellkept.server.node import Node, node_of
+
+_STATUS = {protocol.INVALID_REQUEST: 400, protocol.UNSUPPORTED_VERSION: 400}
+# A client that shook hands takes a 404 for the end of its session, so it gets none.
+_STATELESS_STATUS = _STATUS | {protocol.NO_SUCH_METHOD: 404}
+
+
+@dataclass
+class _Executor:
+    """A tool turns a failure into text, so the node has to word it before that."""
+
+    node: Node
+    location: str
+
+    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
+        with self.node.explaining():
+            return self.node.backend.execute(caller, calls)
+
+    def close(self) -> None:
+        """The database is the node's to close."""
 
 
 async def mcp(request: Request) -> Response:
-    node = node_of(request)
+    node, headers = node_of(request), request.headers
     caller = await node.caller(request)
     try:
         message = json.loads(await request.body())
     except (ValueError, RecursionError):
         return _reply(failure(None, ProtocolError(protocol.PARSE_ERROR, "The body is not JSON.")), 400)
-    if request.headers.get("mcp-protocol-version") not in (None, *protocol.VERSIONS):
-        return _reply(failure(None, protocol.unsupported(request.headers["mcp-protocol-version"])), 400)
-    session, _, client = request.headers.get("mcp-session-id", "").partition(".")
+    try:
+        stateless = _check_headers(headers, message)
+    except ProtocolError as error:
+        id = _at(message, "id")
+        return _reply(failure(id if type(id) in (str, int) else None, error), 400)
+    session, _, client = headers.get("mcp-session-id", "").partition(".")
 
     def memory_for(client: str, conversation: str | None) -> Memory:
         agent, conversation = caller.agent or _agent(client), conversation or session
         run = caller.run or (run_key(agent, conversation) if conversation else None)
-        return Memory(node.backend, replace(caller, agent=agent, run=run))
+        return Memory(_Executor(node, node.url), replace(caller, agent=agent, run=run))
 
-    connection = Connection(memory_for, client)
-    if (answer := await node.run(connection.answer, message)) is None:
+    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(_at(message, "params", "name")))
+    answer = await node.in_thread(lambda: connection.answer(message), writes=bool(tool and not tool.read_only))
+    if answer is None:
         return Response(status_code=202)
     if "error" in answer:
-        return _reply(answer, 400 if answer["error"]["code"] in protocol.MALFORMED else 200)
+        return _reply(answer, (_STATELESS_STATUS if stateless else _STATUS).get(answer["error"]["code"], 200))
     reply = _reply(answer, 200)
     if message["method"] == "initialize":
-        reply.headers["Mcp-Session-Id"] = f"{uuid4().hex}.{_agent(connection.client)}"
+        reply.headers["Mcp-Session-Id"] = f"{uuid4().hex}.{quote(_agent(connection.client))}"
     return reply
+
+
+def _check_headers(headers: Headers, message: object) -> bool:
+    """Whether the request is stateless. Its headers must then repeat its body, because proxies decide by them."""
+    version, meta = headers.get("mcp-protocol-version"), _at(message, "params", "_meta")
+    if version not in (None, *protocol.VERSIONS):
+        raise protocol.unsupported(version)
+    wanted, method = _at(meta, f"{META}protocolVersion"), _at(message, "method")
+    if protocol.STATELESS_VERSION not in (version, wanted) or None in (method, _at(message, "id")):
+        return False
+    if wanted is None or _at(meta, f"{META}clientCapabilities") is None:
+        needed = f"params._meta needs {META}protocolVersion and {META}clientCapabilities."
+        raise ProtocolError(protocol.INVALID_PARAMS, needed)
+    repeated = {"MCP-Protocol-Version": wanted, "Mcp-Method": method}
+    if method == "tools/call":
+        repeated["Mcp-Name"] = _at(message, "params", "name")
+    for name, value in repeated.items():
+        wrapped = f"=?base64?{b64encode(str(value).encode(errors='replace')).decode()}?="
+        if headers.getlist(name) not in ([value], [wrapped]):
+            raise ProtocolError(protocol.HEADER_MISMATCH, f"Send the {name} header once, with the body's value.")
+    return True
+
+
+def _at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _agent(client: str) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
@@ -24,9 +24,10 @@ from wellkept.settings import NO_PROJECT
 P = ParamSpec("P")
 R = TypeVar("R")
 
-THREADS = 16
+THREADS = 8
+"""More would spend their time handing Python's lock to each other."""
 WRITERS = 2
-"""Threads that may wait for the database's one write lock. The others stay free for reads."""
+"""Writes wait for the database's one lock in threads of their own, so that they hold up no read."""
 POLL = 0.2
 """Seconds between looks for what other nodes have written."""
 
@@ -44,20 +45,20 @@ class Node:
     sign_ins: Buckets = field(default_factory=lambda: Buckets(per_second=1, burst=60))
     stopping: bool = False
     _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS))
-    _writers: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(WRITERS))
+    _writers: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(WRITERS))
     _newest: tuple[float, int] = (0.0, 0)
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        """The core blocks, so it runs in a thread."""
-        with self.explaining():
-            return await anyio.to_thread.run_sync(partial(function, *args, **kwargs), limiter=self._threads)
+        return await self.in_thread(partial(function, *args, **kwargs), writes=False)
 
     async def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
-        async with self.turn(writes=any(call.operation.writes for call in calls)):
-            return await self.run(self.backend.execute, caller, calls, key)
+        writes = any(call.operation.writes for call in calls)
+        return await self.in_thread(partial(self.backend.execute, caller, calls, key), writes=writes)
 
-    def turn(self, *, writes: bool) -> AbstractAsyncContextManager[object]:
-        return self._writers if writes else nullcontext()
+    async def in_thread(self, work: Callable[[], R], *, writes: bool) -> R:
+        """The core blocks, so it runs in a thread."""
+        with self.explaining():
+            return await anyio.to_thread.run_sync(work, limiter=self._writers if writes else self._threads)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -11,8 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from wellkept.memory import wire
-from wellkept.memory.feed import Sequence
-from wellkept.memory.operation import Signature
+from wellkept.memory.operation import Position, Signature
 from wellkept.server import events, rest
 from wellkept.server.replies import STATUS
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
@@ -34,7 +33,7 @@ _Problem = msgspec.defstruct("Problem", [("code", Literal[tuple(STATUS)]), ("mes
 _Failure = msgspec.defstruct("Failure", [("error", _Problem)])
 _Results = msgspec.defstruct("Results", [("items", list[dict[str, Any]])])
 _Nothing = msgspec.defstruct("Nothing", [("value", None)])
-_After = msgspec.defstruct("events", [("after", Sequence | None, None)])
+_After = msgspec.defstruct("events", [("after", Position | None, None)])
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _operation(route: _Described, path: str, arguments: Json, gives: Json, failu
         "parameters": parameters,
         "responses": {
             "200": {"description": "Done.", "content": success},
-            "default": {"description": "Refused, and nothing was changed.", "content": _json(failure)},
+            "default": {"description": "A failure. Below status 500, nothing was changed.", "content": _json(failure)},
         },
     }
     if fields:

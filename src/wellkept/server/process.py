@@ -39,8 +39,6 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
             super().handle_exit(sig, frame)
 
     logging.basicConfig(level=logging.WARNING, handlers=[telling.Relay()], force=True)
-    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped.
-        signal.signal(number, lambda *_: None)
     threading.Thread(target=node.backend.engine.read, args=["warm up"], daemon=True).start()
     config = uvicorn.Config(
         app,
@@ -52,6 +50,10 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=GRACE,
     )
+    server = Server(config)
+    # A signal can come before uvicorn takes them over, and uvicorn raises it again once it has stopped.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
     telling.log("start")
-    Server(config).run([listener])
+    server.run([listener])
     telling.log("stop")

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from wellkept.memory import accounts, wire
 from wellkept.memory.backend import MAX_BATCH, explaining_input
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.once import KeyUsed
 from wellkept.memory.operation import Call, Signature
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
 from wellkept.server.node import node_of
@@ -20,6 +21,9 @@ from wellkept.server.routes import PAGE, Route
 from wellkept.settings import NO_PROJECT
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+
+_QUICK_TO_PARSE = 65_536
+"""Bytes of a batch that take less time than handing them to a thread would."""
 
 
 class Step(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,6 +42,7 @@ class Batch(msgspec.Struct, forbid_unknown_fields=True):
 def for_operation(route: Route) -> Endpoint:
     signature = route.operation.signature
     names = signature.type.__struct_fields__
+    tagged = "revision" in getattr(signature.returns, "__dataclass_fields__", ())
 
     async def endpoint(request: Request) -> Response:
         node = node_of(request)
@@ -51,10 +56,10 @@ def for_operation(route: Route) -> Endpoint:
             given |= precondition
         try:
             call = Call(route.operation, signature.parse(given))
-            (result,) = await node.run(node.backend.execute, caller, [call], request.headers.get("idempotency-key"))
+            (result,) = await node.execute(caller, [call], request.headers.get("idempotency-key"))
         except Conflict as error:
-            return refusal(error, 412 if precondition else None)
-        etag = {"ETag": f'"{result.revision}"'} if route.path.startswith("/notes/") else None
+            return refusal(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
+        etag = {"ETag": f'"{result.revision}"'} if tagged else None
         return json_reply(wire.reply(signature, result), headers=etag)
 
     return endpoint
@@ -67,7 +72,7 @@ def for_anyone(function: Callable[..., Any]) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         node, given = node_of(request), signature.parse(await _arguments(request))
         if "password" in given:
-            node.admit_guess(request, given.get("name") or given["code"])
+            node.admit_guess(request, given["name"] if "name" in given else given["code"])
         return json_reply(wire.reply(signature, await node.run(function, node.backend.database, **given)))
 
     return endpoint
@@ -91,20 +96,21 @@ async def batch(request: Request) -> Response:
     """Make several changes in one transaction, or one call of any kind. An operation is named by its `operationId`."""
     node = node_of(request)
     caller, body = await node.caller(request), await request.body()
+    asked, calls = _batch(body) if len(body) < _QUICK_TO_PARSE else await node.run(_batch, body)
+    project = caller.project if asked.project == NO_PROJECT.space else asked.project
+    here = replace(caller, project=project, project_review=asked.project_review)
+    results = await node.execute(here, calls, request.headers.get("idempotency-key"))
+    return json_reply(
+        {"items": [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]}
+    )
 
-    def execute() -> Response:
-        asked = _decode(body, Batch)
-        calls = [_call(step) for step in asked.calls]
-        if len(calls) > 1 and not all(call.operation.writes for call in calls):
-            raise Invalid("a batch of several calls takes only changes. Send each read by itself.")
-        project = caller.project if asked.project == NO_PROJECT.space else asked.project
-        here = replace(caller, project=project, project_review=asked.project_review)
-        results = node.backend.execute(here, calls, request.headers.get("idempotency-key"))
-        return json_reply(
-            {"items": [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]}
-        )
 
-    return await node.run(execute)
+def _batch(body: bytes) -> tuple[Batch, list[Call]]:
+    asked = _decode(body, Batch)
+    calls = [_call(step) for step in asked.calls]
+    if len(calls) > 1 and not all(call.operation.writes for call in calls):
+        raise Invalid("a batch of several calls takes only changes. Send each read by itself.")
+    return asked, calls
 
 
 def _call(step: Step) -> Call:
