@@ -19,6 +19,7 @@ from wellkept.server import process
 from wellkept.server.app import create_app
 from wellkept.server.node import Node
 from wellkept.server.rates import Buckets
+from wellkept.web.app import pages
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Served:
 def in_thread(location, rate=100_000, port=0):
     with process.listen("127.0.0.1", port) as listener, closing(open_database(location)) as backend:
         node = Node(backend, f"http://127.0.0.1:{listener.getsockname()[1]}", Buckets(rate, 5 * rate))
-        server = _Prompt(uvicorn.Config(create_app(node), log_config=None, lifespan="off", ws="none"))
+        server = _Prompt(uvicorn.Config(create_app(node, pages()), log_config=None, lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         try:

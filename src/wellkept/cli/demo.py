@@ -5,10 +5,14 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
+from typing import Annotated
 
 import msgspec
 import typer
+from typer import Option
 
+from wellkept import api
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
 
@@ -31,22 +35,43 @@ _TOUR = [
 ]
 
 
-@command(PANEL, "demo")
-def demo(cli: Invocation) -> None:
+@command(PANEL, "demo", "demo --serve")
+def demo(
+    cli: Invocation,
+    serve: Annotated[bool, Option("--serve", help="Serve a made-up team's memory in the web app instead.")] = False,
+    port: Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="By default any free one.")] = 0,
+) -> None:
     """Watch remember, review, recall and undo at work, on a scratch store."""
+    scratch = cli.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="wellkept-demo-"))
+    if serve:
+        _serve(cli, scratch, port)
+    else:
+        _tour(cli, scratch)
+
+
+def _serve(cli: Invocation, scratch: str, port: int) -> None:
+    from wellkept import example
+    from wellkept.cli.serving import run_server  # Help lists commands in the order of their import.
+
+    with api.open(scratch) as store:
+        example.fill(store)
+    backend = cli.cleanup.enter_context(closing(api.open_database(scratch)))
+    run_server(cli, backend, "127.0.0.1", port, landing=example.SPACE)
+
+
+def _tour(cli: Invocation, scratch: str) -> None:
     steps = []
-    with tempfile.TemporaryDirectory(prefix="wellkept-demo-") as scratch:
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("WELLKEPT_")}
-        model = os.environ.get("WELLKEPT_EMBEDDINGS", "")
-        environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop", "WELLKEPT_EMBEDDINGS": model}
-        for story, line in _TOUR:
-            if not cli.json:
-                terminal.print_text(
-                    f"\n{terminal.bold(story)}\n" * bool(story) + terminal.coloured(f"$ wellkept {line}", "cyan")
-                )
-            arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *["--json"] * cli.json]
-            done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
-            steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
-            if done.returncode:
-                raise typer.Exit(done.returncode)
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("WELLKEPT_")}
+    model = os.environ.get("WELLKEPT_EMBEDDINGS", "")
+    environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop", "WELLKEPT_EMBEDDINGS": model}
+    for story, line in _TOUR:
+        if not cli.json:
+            terminal.print_text(
+                f"\n{terminal.bold(story)}\n" * bool(story) + terminal.coloured(f"$ wellkept {line}", "cyan")
+            )
+        arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *["--json"] * cli.json]
+        done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
+        steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
+        if done.returncode:
+            raise typer.Exit(done.returncode)
     cli.show(steps, lambda _: "\nThe scratch store is gone. To begin for real, run `wellkept init` in a repository.")

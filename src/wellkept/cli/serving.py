@@ -13,44 +13,50 @@ from wellkept.api import Memory, open_database
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.hooks.conversation import surrounding
+from wellkept.memory.backend import Backend
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 
 PANEL = "Serve"
+RATE = 200
+
+Port = Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")]
 
 
 @command(PANEL, "serve", "serve --host 0.0.0.0 --url https://memory.example.com")
 def serve(
     cli: Invocation,
     host: Annotated[str, Option("--host", metavar="HOST", callback=not_empty, help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[
-        int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")
-    ] = settings.DEFAULT_PORT,
+    port: Port = settings.DEFAULT_PORT,
     url: Annotated[str | None, Option("--url", metavar="URL", help="Where people reach it, as WELLKEPT_URL.")] = None,
-    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = 200,
+    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = RATE,
 ) -> None:
     """Serve this machine's store, or WELLKEPT_DATABASE_URL, to a team: the web app, the REST API and MCP."""
+    if cli.acting_as or cli.run or cli.space:
+        raise Invalid("a server has the whole store, and each request has a token. Leave out --as, --run and --space.")
+    url = settings.server_url(url) if url else settings.public_url()
+    run_server(cli, cli.cleanup.enter_context(closing(open_database())), host, port, url, rate)
+
+
+def run_server(
+    cli: Invocation, backend: Backend, host: str, port: int, url: str | None = None, rate: int = RATE, landing: str = ""
+) -> None:
     from wellkept.memory.accounts import first_link
     from wellkept.server import process
     from wellkept.server.app import create_app
     from wellkept.server.node import Node
     from wellkept.server.rates import Buckets
+    from wellkept.web.app import pages
 
-    if cli.acting_as or cli.run or cli.space:
-        raise Invalid(
-            "a server has the whole store, and each request says who it is. Leave out --as, --run and --space."
-        )
     listener = cli.cleanup.enter_context(process.listen(host, port))
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    url = settings.server_url(url) if url else settings.public_url() or f"http://{name}:{listener.getsockname()[1]}"
-    backend = cli.cleanup.enter_context(closing(open_database()))
-    node = Node(backend, url, Buckets(per_second=rate, burst=5 * rate))
-    link = (code := first_link(backend.database, settings.user())) and f"{url}/join?code={code}"
-    advice = (
-        f"\nSign in as {settings.user()} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
-    )
+    url = url or f"http://{name}:{listener.getsockname()[1]}"
+    node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
+    app, code = create_app(node, pages()), first_link(backend.database, owner)
+    link = code and f"{url}/join?code={code}{landing and f'&space={landing}'}"
+    advice = f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
     cli.show({"url": url, "link": link}, lambda _: f"Wellkept is at {url}" + advice * bool(link))
-    process.serve(create_app(node), node, listener)
+    process.serve(app, node, listener)
 
 
 @command(PANEL, "mcp", "mcp --space acme/payments --agent helper")

@@ -1,5 +1,6 @@
 """Becoming a caller: tokens, passwords and one-time links. A password is hashed outside any transaction."""
 
+import threading
 from datetime import timedelta
 from functools import cache
 from typing import Annotated, Literal
@@ -27,6 +28,8 @@ Text = Annotated[str, Meta(max_length=1000)]
 
 _LINKS = ("sign-in", "invitation")
 _hasher = PasswordHasher()
+_hashing = threading.Semaphore(2)
+"""Each hash takes 64 MB."""
 
 
 def authenticate(database: Database, value: str) -> Caller:
@@ -122,13 +125,15 @@ def _set_password(db: Transaction, person: Principal, hashed: str, *, keep: Toke
 def _hash(password: str) -> str:
     if not SHORTEST_PASSWORD <= len(password) <= 1000:
         raise Invalid(f"a password has from {SHORTEST_PASSWORD} to 1000 characters. A few words make a good one.")
-    return _hasher.hash(password)
+    with _hashing:
+        return _hasher.hash(password)
 
 
 def _matches(hashed: str | None, password: str) -> bool:
     """It takes as long for a name that nobody has."""
     try:
-        return _hasher.verify(hashed or _stand_in(), password) and hashed is not None
+        with _hashing:
+            return _hasher.verify(hashed or _stand_in(), password) and hashed is not None
     except VerificationError:
         return False
 

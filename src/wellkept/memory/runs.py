@@ -64,11 +64,19 @@ def end_run(session: Session) -> None:
 
 @reads
 def activity(
-    session: Session, run: str | None = None, *, limit: Limit = 20, cursor: Cursor | None = None
+    session: Session,
+    run: str | None = None,
+    *,
+    limit: Limit = 20,
+    changes: Limit | None = None,
+    cursor: Cursor | None = None,
 ) -> Page[Activity]:
-    """Runs that changed something in this space or below it, newest first; or one run, with all of its changes."""
+    """Runs that changed something in this space or below it, newest first, or one run.
+
+    Each has its latest `changes`: by default 20 in a list, and all for one run.
+    """
     sight, only = session.sight(session.region()), None if run is None else find_run(session, run)
-    changes = 2**31 - 1 if only else CHANGES_SHOWN
+    changes = changes or (2**31 - 1 if only else CHANGES_SHOWN)
     return runs.activity(session.db, sight, limit=limit, changes=changes, only=only, cursor=cursor)
 
 

@@ -29,7 +29,7 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
             f"a secret is text of {SHORTEST} to {LONGEST} characters. A shorter one would turn up in ordinary notes."
         )
     space = session.save(session.home)
-    if secrets.all_sealed(session.db) and not session.secret_values:
+    if secrets.all_sealed(session.db, names.own_space(session.actor.launcher.name)) and not session.secret_values:
         raise _wrong_key(session)
     secrets.put(session.db, space, name, session.vault.seal(value), session.actor.principal)
     session.record("secret.set", space, detail=name)

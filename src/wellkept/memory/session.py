@@ -34,8 +34,9 @@ class Session:
 
     @cached_property
     def secret_values(self) -> list[str]:
-        """Every secret of the store that this machine's key opens."""
-        return [value.strip() for value in map(self.vault.open, secrets.all_sealed(self.db)) if value]
+        """The secrets that this machine's key opens. Not others' personal ones, or anyone could ban any word."""
+        sealed = secrets.all_sealed(self.db, names.own_space(self.actor.launcher.name))
+        return [value.strip() for value in map(self.vault.open, sealed) if value]
 
     def writing_run(self) -> Run:
         """The run that this request's writes belong to. A write outside any run is a run of its own."""

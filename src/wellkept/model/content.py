@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, quoted
+from wellkept.model.refs import MAX_REF
 from wellkept.model.times import parse_expiry
 
 Kind = Literal["fact", "feedback", "project", "reference"]
@@ -17,7 +18,6 @@ ChangeKind = Literal["create", "edit", "move", "delete"]
 MAX_TITLE = 200
 MAX_DESCRIPTION = 1024
 MAX_REFS = 100
-MAX_REF = 500
 MAX_FRONT_MATTER = 16 * 1024
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")

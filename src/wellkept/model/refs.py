@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from wellkept.model.content import MAX_REF
+MAX_REF = 500
 
 _LINES = re.compile(r"(#L|:)\d+(-L?\d+)?\Z")
 

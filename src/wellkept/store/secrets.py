@@ -22,8 +22,10 @@ def sealed(db: Transaction, space: Space, name: str) -> str | None:
     return found
 
 
-def all_sealed(db: Transaction) -> list[str]:
-    return db.column("SELECT sealed FROM secrets")
+def all_sealed(db: Transaction, own: str) -> list[str]:
+    """Those of shared spaces, and of one personal space."""
+    sql = "SELECT sealed FROM secrets JOIN spaces s ON s.id = space_id WHERE s.kind <> 'personal' OR s.name = :own"
+    return db.column(sql, own=own)
 
 
 def described(db: Transaction, spaces: list[str]) -> list[Secret]:

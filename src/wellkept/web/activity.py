@@ -1,0 +1,82 @@
+"""What happened: runs, undoing one, and the audit log."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, fields
+from typing import Any, cast
+
+from starlette.responses import Response, StreamingResponse
+
+from wellkept.memory import runs, undo
+from wellkept.model.errors import Forbidden, NotFound
+from wellkept.model.results import Event, Page
+from wellkept.web.page import page
+from wellkept.web.visit import Visit, attachment
+
+PAGE = 20
+CHANGES = 200
+EVENTS = 100
+
+
+@page("/activity")
+def activity(visit: Visit) -> Response:
+    found = visit.call(runs.activity, limit=PAGE, changes=5, cursor=visit.query.get("cursor"))
+    return visit.render("activity.html", runs=found)
+
+
+@page("/run")
+def run(visit: Visit) -> Response:
+    found = visit.call(runs.activity, visit.query.get("run", ""), changes=CHANGES)
+    if not found:
+        raise NotFound(f"this run changed nothing that you can see from {visit.info.name}.")
+    return visit.render("run.html", run=found[0])
+
+
+@page("/run/undo")
+def undoing(visit: Visit) -> Response:
+    id = visit.query.get("run", "")
+    try:
+        effect, refusal = visit.call(undo.undo, id, dry_run=True).items, None
+    except Forbidden as error:
+        effect, refusal = (), error.message
+    clashes = [it for it in effect if it.status == "conflict"]
+    changes = [it for it in effect if it.status != "conflict"]
+    return visit.render("undo.html", id=id, changes=changes, clashes=clashes, refusal=refusal, most=CHANGES)
+
+
+@undoing.action
+def take_back(visit: Visit) -> Response:
+    conflicts = cast(undo.OnConflict, visit.text("conflicts") or "stop")
+    report = visit.call(undo.undo, visit.query.get("run", ""), conflicts=conflicts)
+    waits = " Some of that waits for a reviewer." * any(it.status == "pending" for it in report.items)
+    return visit.done(f"The run is undone.{waits}", to=visit.url("/activity"))
+
+
+@page("/audit")
+def audit(visit: Visit) -> Response:
+    return visit.render("audit.html", events=_events(visit, EVENTS, visit.query.get("cursor")))
+
+
+@page("/audit.csv")
+def audit_export(visit: Visit) -> Response:
+    def pages(events: Page[Event]) -> Iterator[str]:
+        yield "\ufeff" + _csv([[it.name for it in fields(Event)]]) + _csv(map(astuple, events))
+        while events.next_cursor:
+            yield _csv(map(astuple, events := _events(visit, 5000, events.next_cursor)))
+
+    return StreamingResponse(pages(_events(visit, 5000, None)), 200, attachment("audit.csv"), "text/csv")
+
+
+def _events(visit: Visit, limit: int, cursor: str | None) -> Page[Event]:
+    filters = {name: visit.query.get(name, "").strip() or None for name in ("path", "run", "principal", "action")}
+    return visit.call(runs.audit, limit=limit, cursor=cursor, **filters)
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
+    """A spreadsheet would run a cell that starts like a formula, as the name of a personal space does."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{it}" if str(it).startswith(tuple("=+-@\t\r")) else it for it in row] for row in rows
+    )
+    return text.getvalue()

@@ -1,0 +1,75 @@
+"""Finding notes: by folder, by search and by ref, and as an agent gets them."""
+
+from typing import Any, cast
+
+from starlette.responses import Response
+
+from wellkept.memory import overview, read, search, spaces
+from wellkept.model import names, paths
+from wellkept.model.content import KINDS
+from wellkept.model.policy import SpaceKind
+from wellkept.web.page import page
+from wellkept.web.visit import Visit
+
+PAGE = 50
+HITS = 30
+NEW_SPACES = {
+    "project": "A repository or a product. Notes go live at once.",
+    "workspace": "A team or an organisation. Notes pass review, and the spaces below inherit them.",
+    "resource": "A database or another shared system. Short notes, reviewed, found by the tables that they name.",
+}
+
+
+@page("/")
+def browse(visit: Visit) -> Response:
+    query, info = visit.query, visit.info
+    if not info.memory:
+        return visit.render("off.html")
+    scope, prefix = query.get("scope"), query.get("prefix", "")
+    # An agent's own space is open to its reviewers, but is in nobody else's view.
+    memory = visit.within(scope if scope and names.holder_of(scope) else visit.space)
+    filters: dict[str, Any] = {"within": scope, "kind": query.get("kind")}
+    if words := query.get("q", "").strip():
+        found: Any = memory._call(search.search, words, limit=HITS, prefix=prefix, **filters)
+    else:
+        found = memory._call(read.list_notes, prefix, limit=PAGE, cursor=query.get("cursor"), **filters)
+    scopes = [
+        it
+        for it in visit.call(overview.places)
+        if it.in_view or (it.kind == "agent" and names.lineage(it.name)[1] == info.name)
+    ]
+    folders = memory._call(overview.tree, prefix, within=scope)
+    return visit.render(
+        "browse.html", found=found, folders=folders, scopes=scopes, kinds=KINDS, prefix=paths.fold(prefix)
+    )
+
+
+@page("/refs")
+def refs(visit: Visit) -> Response:
+    if not (ref := visit.query.get("ref", "").strip()):
+        every, start = visit.call(overview.list_refs), visit.number("cursor") or 0
+        end = start + overview.MOST_LISTED
+        return visit.render("refs.html", refs=every[start:end], next_cursor=end if end < len(every) else None)
+    ref = ref if ":" in ref else f"{'table' if visit.info.kind == 'resource' else 'file'}:{ref}"
+    found = visit.call(read.list_notes, ref=ref, limit=PAGE, cursor=visit.query.get("cursor"))
+    return visit.render("ref.html", ref=ref, found=found)
+
+
+@page("/brief")
+def brief(visit: Visit) -> Response:
+    agents = [it.name for it in visit.call(overview.agents)]
+    agent = visit.query.get("agent") or next(iter(agents), "claude")
+    memory = visit.within(visit.space, agent)
+    found = memory._call(overview.brief_in_full) if memory._call(spaces.info).memory else None
+    return visit.render("brief.html", agents=list(dict.fromkeys([*agents, agent])), agent=agent, brief=found)
+
+
+@page("/spaces/new")
+def new_space(visit: Visit) -> Response:
+    return visit.render("new_space.html", kinds=NEW_SPACES)
+
+
+@new_space.action
+def create(visit: Visit) -> Response:
+    made = visit.call(spaces.create_space, visit.text("name").strip(), kind=cast(SpaceKind, visit.text("kind")))
+    return visit.done(f"Made the space {made.name}.", to=visit.url("/", space=made.name))

@@ -1,0 +1,96 @@
+"""One note: its text, its history, and taking it back."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from wellkept.memory import erase as erasing
+from wellkept.memory import history, read, spaces, write
+from wellkept.model import paths
+from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.results import Note, PublicNote, Written
+from wellkept.web.page import page
+from wellkept.web.prose import prose
+from wellkept.web.visit import Visit
+
+REVISIONS = 20
+
+
+@page("/note")
+def note(visit: Visit) -> Response:
+    try:
+        found = asked_for(visit)
+    except NotFound:
+        with suppress(NotFound):  # An archived note has only its history.
+            return past.view(visit)
+        raise
+    text = prose(without_title(found), found.path, lambda path: visit.url("/note", space=found.space, path=path))
+    return visit.render("note.html", note=found, text=text, **_standing(visit, found.space))
+
+
+@note.action
+def archive(visit: Visit) -> Response:
+    written = visit.call(write.delete, _path(visit), if_revision=visit.number("seen"))
+    return announce(visit, written, "Archived", to=visit.url("/"))
+
+
+@note.action
+def erase(visit: Visit) -> Response:
+    if visit.text("sure").strip().lower() != "erase":
+        raise Invalid("nothing was erased. Type the word erase to confirm.")
+    erased = visit.call(erasing.erase, _path(visit))
+    return visit.done(f"Erased for good. {erased.notice}", to=visit.url("/"))
+
+
+@page("/note/history")
+def past(visit: Visit) -> Response:
+    versions = visit.call(history.history, _path(visit), limit=REVISIONS, cursor=visit.query.get("cursor"))
+    archived = any(it.state == "live" and it.change == "delete" for it in versions)
+    return visit.render("history.html", versions=versions, archived=archived, **_standing(visit, versions[0].space))
+
+
+@note.action
+@past.action
+def restore(visit: Visit) -> Response:
+    written = visit.call(history.restore, _path(visit), revision=visit.number("back_to"))
+    return announce(visit, written, "Restored")
+
+
+past.action(erase)
+
+
+@page("/note/file")
+def file(visit: Visit) -> Response:
+    found = asked_for(visit)
+    return visit.download(found.data or found.body.encode(), found.path.rpartition("/")[2])
+
+
+def asked_for(visit: Visit) -> Note:
+    return visit.call(read.read, _path(visit), revision=visit.number("revision"))
+
+
+def announce(visit: Visit, written: Written, done: str, to: str | None = None) -> Response:
+    """Say what became of a change, and go to where it can be seen."""
+    name = paths.short(written.path)
+    if written.status in ("pending", "quarantined"):
+        waits = f"Your change to {name} waits for a reviewer."
+        return visit.done(waits, to=visit.url("/review"), undo=written.run)
+    to = to or visit.url("/note", space=written.space, path=written.path)
+    if written.status == "unchanged":
+        return visit.done(f"{name} says that already.", to=to)
+    room = f" To make room, {', '.join(map(paths.short, written.archived))} was archived." * bool(written.archived)
+    return visit.done(f"{done} {name}.{room}", to=to, undo=written.run)
+
+
+def without_title(found: Note | PublicNote) -> str:
+    first, _, rest = found.body.lstrip().partition("\n")
+    return rest if first.startswith("#") and first.strip("# \r") == found.title else found.body
+
+
+def _path(visit: Visit) -> str:
+    return visit.query.get("path", "")
+
+
+def _standing(visit: Visit, home: str) -> dict[str, object]:
+    """A note of another space is read-only here. It links to its home if the visitor has a role there."""
+    return {"home": home, "away": home != visit.info.name, "home_role": visit.within(home)._call(spaces.info).role}

@@ -1,0 +1,104 @@
+"""Settings for who gets in: members, agents and tokens."""
+
+from typing import cast, get_args
+
+from starlette.responses import Response
+
+from wellkept.memory import members, overview, spaces, tokens
+from wellkept.memory.members import RoleName
+from wellkept.model import names
+from wellkept.model.errors import Invalid
+from wellkept.web.page import page
+from wellkept.web.visit import Visit
+
+ROLES = get_args(RoleName)
+
+
+@page("/settings")
+def people(visit: Visit) -> Response:
+    return _members(visit, None)
+
+
+@people.action
+def set_role(visit: Visit) -> Response:
+    member = visit.call(members.add_member, visit.text("name").strip(), _role(visit))
+    return visit.done(f"{member.name} now has the {member.role} role here.")
+
+
+@people.action
+def invite(visit: Visit) -> Response:
+    """A link or a token is shown in the answer itself, and so is in no address and no cookie."""
+    made = visit.call(tokens.invite, visit.text("name").strip(), _role(visit))
+    return _members(visit, (made.name, f"{visit.node.url}/join?code={made.code}"))
+
+
+@people.action
+def remove(visit: Visit) -> Response:
+    return visit.done(f"{visit.call(members.remove_member, visit.text('name')).name} no longer has a role here.")
+
+
+@people.action
+def remove_everywhere(visit: Visit) -> Response:
+    if visit.text("sure").strip() != visit.text("name"):
+        raise Invalid("nobody was removed. Type their name to confirm.")
+    removed = visit.call(members.remove_principal, visit.text("name"))
+    return visit.done(f"Removed {removed.name}, and erased their personal notes.")
+
+
+@page("/settings/agents")
+def agents(visit: Visit) -> Response:
+    return visit.render("agents.html", agents=visit.call(overview.agents), roles=ROLES[:2])
+
+
+@agents.action
+def register(visit: Visit) -> Response:
+    member = visit.call(members.add_member, visit.text("name").strip(), _role(visit), agent=True)
+    return visit.done(f"{member.name} is now a {member.role} here. Make it a token under Tokens.")
+
+
+@agents.action
+def switch(visit: Visit) -> Response:
+    own = visit.within(names.own_space(visit.text("name"), visit.info.name))
+    info = own._call(spaces.configure, {"memory": visit.text("memory")})
+    return visit.done(f"Memory is {'on' if info.memory else 'off'} for {visit.text('name')} in {visit.info.name}.")
+
+
+agents.action(remove)
+
+
+@page("/settings/tokens")
+def keys(visit: Visit) -> Response:
+    return _tokens(visit, None)
+
+
+@keys.action
+def create(visit: Visit) -> Response:
+    made = visit.call(
+        tokens.create_token,
+        visit.text("principal") or visit.me.name,
+        name=visit.text("name").strip(),
+        spaces=[visit.space] if visit.text("reach") == "here" else [],
+        role=_role(visit),
+        expires=visit.text("expires"),
+    )
+    return _tokens(visit, made.token)
+
+
+@keys.action
+def revoke(visit: Visit) -> Response:
+    return visit.done(f"Revoked {visit.call(tokens.revoke_token, visit.text('id')).principal}'s token.")
+
+
+def _members(visit: Visit, link: tuple[str, str] | None) -> Response:
+    found = [it for it in visit.call(members.members) if it.kind == "person"]
+    return visit.render("members.html", members=found, roles=ROLES, link=link)
+
+
+def _tokens(visit: Visit, value: str | None) -> Response:
+    others = [it.name for it in visit.call(members.members)] if visit.can("owner") else []
+    holders = list(dict.fromkeys([visit.me.name, *others]))
+    return visit.render("tokens.html", tokens=visit.call(tokens.list_tokens), holders=holders, roles=ROLES, value=value)
+
+
+def _role(visit: Visit) -> RoleName:
+    return cast(RoleName, visit.text("role"))

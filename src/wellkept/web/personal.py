@@ -1,0 +1,53 @@
+"""My memory: the notes that follow one person into every run that they launch."""
+
+from starlette.responses import Response
+
+from wellkept.memory import read, spaces, write
+from wellkept.model.names import ME
+from wellkept.model.policy import size_limit
+from wellkept.web.page import page
+from wellkept.web.policy import exported
+from wellkept.web.visit import Visit
+
+PAGE = 100
+
+
+@page("/me")
+def mine(visit: Visit) -> Response:
+    memory = visit.within(ME)
+    info = memory._call(spaces.info)
+    found = memory._call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor")) if info.memory else None
+    notes = [memory._call(read.read, it.id) for it in found or ()]
+    limit, unit = size_limit(info.policy.max_size)
+    return visit.render(
+        "me.html", info=info, notes=notes, next_cursor=found and found.next_cursor, limit=limit, unit=unit
+    )
+
+
+@mine.action
+def add(visit: Visit) -> Response:
+    return visit.done("Saved.", undo=visit.within(ME)._call(write.remember, visit.text("body").strip()).run)
+
+
+@mine.action
+def change(visit: Visit) -> Response:
+    written = visit.within(ME)._call(
+        write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen")
+    )
+    return visit.done("Saved.", undo=written.run)
+
+
+@mine.action
+def delete(visit: Visit) -> Response:
+    return visit.done("Deleted.", undo=visit.within(ME)._call(write.delete, visit.text("id")).run)
+
+
+@mine.action
+def switch(visit: Visit) -> Response:
+    info = visit.within(ME)._call(spaces.configure, {"memory": visit.text("memory")})
+    return visit.done("Memory is on." if info.memory else "Memory is off. Nothing was deleted.")
+
+
+@mine.action
+def export(visit: Visit) -> Response:
+    return exported(visit, visit.within(ME), "my-memory", as_json=True)

@@ -1,0 +1,39 @@
+"""A note's Markdown as HTML. The text is hostile: no raw HTML, no images, and links only to the web or to notes."""
+
+import posixpath
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+
+LONGEST = 128 * 1024
+"""Longer text is shown as it is, since parsing it would hold a thread for seconds."""
+
+_parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+
+
+def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
+    """`path` is the note's own, and `link_to` gives the address of another's page."""
+    if len(text) > LONGEST or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
+        return Markup('<pre tabindex="0">{}</pre>').format(text)
+    tokens = _parser.parse(text)
+    for token in tokens:
+        token.attrs.pop("style", None)
+        if token.type.startswith("heading_"):  # The page has the one h1.
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
+        for child in token.children or ():
+            if child.type == "link_open":
+                _aim(child, posixpath.dirname(path), link_to)
+    return Markup(_parser.renderer.render(tokens, _parser.options, {}))
+
+
+def _aim(link: Token, folder: str, link_to: Callable[[str], str]) -> None:
+    target = str(link.attrs["href"])
+    if target.lower().startswith(("https://", "http://", "mailto:")):
+        link.attrs |= {"rel": "noopener noreferrer nofollow", "title": target}
+    elif (target := target.partition("#")[0]) and ":" not in target:
+        link.attrs["href"] = link_to(posixpath.normpath(posixpath.join(folder, unquote(target))).lstrip("/"))
+    else:
+        link.attrs.clear()

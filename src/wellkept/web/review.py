@@ -1,0 +1,94 @@
+"""The queue of proposals, and the quarantine below it."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from wellkept.memory import overview, read, review, runs
+from wellkept.model import paths
+from wellkept.model.errors import NotFound
+from wellkept.model.results import Proposal, Written
+from wellkept.web.editing import with_line_ends_of
+from wellkept.web.page import page
+from wellkept.web.visit import Visit
+
+PAGE = 50
+
+
+@page("/review")
+def queue(visit: Visit) -> Response:
+    proposals = visit.call(review.pending, limit=PAGE, cursor=visit.query.get("cursor"))
+    by_run: dict[str, list[Proposal]] = {}
+    for proposal in proposals:
+        by_run.setdefault(proposal.run, []).append(proposal)
+    held = visit.call(review.quarantine, limit=PAGE, cursor=visit.query.get("held")) if visit.can("reviewer") else None
+    return visit.render(
+        "review.html",
+        groups=[(visit.call(runs.activity, run, changes=1)[0], found) for run, found in by_run.items()],
+        next_cursor=proposals.next_cursor,
+        held=held,
+        counts=visit.call(overview.queue),
+    )
+
+
+@queue.action
+def confirm(visit: Visit) -> Response:
+    return _decided(visit, "Confirmed", visit.call(review.confirm, _chosen(visit)), undo=True)
+
+
+@queue.action
+def reject(visit: Visit) -> Response:
+    return _decided(visit, "Rejected", visit.call(review.reject, _chosen(visit), reason=visit.text("reason")))
+
+
+@queue.action
+def withdraw(visit: Visit) -> Response:
+    return _decided(visit, "Withdrew", visit.call(review.withdraw, _chosen(visit)))
+
+
+@queue.action
+def promote(visit: Visit) -> Response:
+    written = visit.call(review.promote, visit.text("target"), to=visit.text("to").strip() or None)
+    return _decided(visit, "Promoted", [written], undo=True)
+
+
+@queue.action
+def discard(visit: Visit) -> Response:
+    return _decided(visit, "Discarded", visit.call(review.reject, _chosen(visit)))
+
+
+@page("/review/edit")
+def amending(visit: Visit) -> Response:
+    id, live = visit.query.get("path", ""), None
+    proposal = visit.call(read.read, id, revision=visit.number("revision"))
+    with suppress(NotFound):
+        live = visit.call(read.read, id)
+    return visit.render("amend.html", proposal=proposal, live=live)
+
+
+@amending.action
+def amend(visit: Visit) -> Response:
+    held, title = (
+        visit.call(read.read, visit.query.get("path", ""), revision=visit.number("revision")),
+        visit.text("title"),
+    )
+    written = visit.call(
+        review.amend,
+        f"{held.id}@{held.revision}",
+        with_line_ends_of(held, visit.text("body")),
+        title=None if title == held.title else title,
+        if_revision=visit.number("seen"),
+    )
+    return visit.done(f"Confirmed {paths.short(written.path)} as edited.", to=visit.url("/review"), undo=written.run)
+
+
+def _chosen(visit: Visit) -> list[str]:
+    """Exact revisions, as the page showed them: never "all of a run", which may have grown since."""
+    return " ".join(map(str, visit.form.getlist("target"))).split()
+
+
+def _decided(visit: Visit, verb: str, results: list[Written], *, undo: bool = False) -> Response:
+    what = paths.short(results[0].path) if len(results) == 1 else f"{len(results)} proposals"
+    archived = [paths.short(path) for it in results for path in it.archived]
+    room = f" Archived to make room: {', '.join(archived)}." * bool(archived)
+    return visit.done(f"{verb} {what}.{room}", undo=results[0].run if undo else None)

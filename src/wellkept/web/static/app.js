@@ -1,0 +1,131 @@
+// What every page shares. Nothing here renders a note: all HTML comes from the server.
+
+export const $ = (selector, within = document) => within.querySelector(selector);
+export const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  });
+}
+
+/** Single keys, unless someone is typing or a dialog is open. */
+export function onKey(handle) {
+  document.addEventListener("keydown", (event) => {
+    const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
+    if (handle(event.key, event)) event.preventDefault();
+  });
+}
+
+export async function fetchPage(address, options) {
+  const response = await fetch(address, options);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+/** Put another page's element in the place of this page's. Says whether it had one. */
+export function take(page, id) {
+  const fresh = page.getElementById(id);
+  if (fresh) document.getElementById(id).replaceChildren(...fresh.childNodes);
+  return Boolean(fresh);
+}
+
+onKey((key) => {
+  const step = { j: 1, k: -1 }[key];
+  const rows = $$("[data-row]:not([hidden])");
+  if (step && rows.length) {
+    const at = rows.findIndex((row) => row.contains(document.activeElement));
+    const row = rows[Math.max(0, Math.min(at + step, rows.length - 1))];
+    row.focus({ preventScroll: true });
+    row.scrollIntoView({ block: "nearest" });
+    return true;
+  }
+  const control = $$("[data-key]").find((it) => it.dataset.key === key);
+  control?.[control.href ? "click" : "focus"]();
+  return control;
+});
+
+on("keydown", "form", (form, event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("[data-submits]", form)?.click();
+  if (event.key === "Escape") event.target.blur();
+  if (event.key === "ArrowDown" && event.target.type === "search") $("[data-row]")?.focus();
+});
+
+// Search as you type.
+let asking;
+on("input", "form[data-instant]", async (form) => {
+  asking?.abort();
+  const { signal } = (asking = new AbortController());
+  await new Promise((resume) => setTimeout(resume, 90));
+  const address = `${form.action}?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`;
+  const page = await fetchPage(address, { signal }).catch(() => null);
+  if (!page || signal.aborted) return;
+  if (take(page, form.dataset.instant)) history.replaceState(null, "", address);
+  else location.assign(address);
+});
+
+// The space switcher.
+on("input", "[data-narrows]", (field) => {
+  for (const link of $$("a[title]", field.parentElement)) link.hidden = !link.title.includes(field.value.toLowerCase());
+});
+on("click", "html", (_, event) => event.target.closest(".switcher") || $(".switcher")?.removeAttribute("open"));
+on("keydown", ".switcher", (switcher, event) => {
+  if (event.key !== "Escape") return;
+  switcher.open = false;
+  $("summary", switcher).focus();
+});
+for (const current of $$(":is(.areas, .tabs) [aria-current]")) {
+  const strip = current.parentElement;
+  strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.clientWidth) / 2;
+}
+
+on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
+on("click", "[data-closes]", (button) => button.closest("dialog").close());
+on("click", "[data-dismisses]", (button) => button.parentElement.remove());
+on("click", "[data-copies]", async (button) => {
+  const field = document.getElementById(button.dataset.copies);
+  field.select();
+  await navigator.clipboard.writeText(field.value);
+  button.textContent = "Copied";
+});
+
+for (const counter of $$(".counter")) {
+  const field = document.getElementById(counter.htmlFor.value);
+  const { limit, unit } = counter.dataset;
+  const count = () => {
+    const size = unit === "bytes" ? new Blob([field.value]).size : [...field.value].length;
+    counter.value = `${size.toLocaleString("en")} of ${Number(limit).toLocaleString("en")} ${unit}`;
+    counter.classList.toggle("over", size > limit);
+  };
+  field.addEventListener("input", count);
+  count();
+}
+
+on("click", "[data-previews]", async (button) => {
+  const previewing = button.dataset.previews === "true";
+  if (previewing) {
+    const body = new URLSearchParams({ ...Object.fromEntries(new FormData(button.form)), do: "preview" });
+    $("#preview").replaceChildren(...(await fetchPage("", { method: "POST", body })).body.childNodes);
+  }
+  for (const tab of $$("[data-previews]")) tab.ariaPressed = tab === button;
+  $("#preview").hidden = !previewing;
+  $("#body").hidden = previewing;
+});
+
+export async function recount() {
+  const { pending } = await (await fetch($(".sidebar").dataset.count)).json();
+  Object.assign($("#waiting"), { textContent: pending, hidden: !pending });
+  document.dispatchEvent(new CustomEvent("waiting", { detail: pending }));
+}
+
+// A browser gives one host six connections, so only a tab that is in sight listens.
+let changes, soon;
+function listen() {
+  changes?.close();
+  if (document.hidden || !$(".sidebar")) return;
+  changes = new EventSource($(".sidebar").dataset.live);
+  changes.onopen = changes.onmessage = () => (soon ??= setTimeout(() => recount().finally(() => (soon = null)), 100));
+}
+document.addEventListener("visibilitychange", listen);
+listen();

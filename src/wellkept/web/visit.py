@@ -1,0 +1,143 @@
+"""One request from a browser: who is asking, what they typed, and the ways to answer."""
+
+import hashlib
+from dataclasses import replace
+from functools import cached_property
+from typing import ParamSpec, TypeVar
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from wellkept.handle import Handle
+from wellkept.memory import overview, spaces, tokens
+from wellkept.memory.identity import Caller
+from wellkept.memory.operation import Operation
+from wellkept.memory.outcomes import safe_to_show
+from wellkept.model import names
+from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.nouns import Role
+from wellkept.model.results import Identity, SpaceInfo
+from wellkept.server.node import Node, node_of
+from wellkept.server.replies import STATUS
+from wellkept.web.templating import templates
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_MONTH = 30 * 24 * 3600
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.node: Node = node_of(request)
+        self.query = {name: value for name, value in request.query_params.items() if value}
+        self.form = FormData()
+        self.caller: Caller | None = None
+        self.error: WellkeptError | None = None
+        """Why the form was refused. The page is shown again, with what was typed."""
+
+    @cached_property
+    def space(self) -> str:
+        """The space in the address, or else the one that was looked at last, or else the first."""
+        if "space" in self.query:
+            return self.query["space"]
+        found = [it.name for it in self.within(names.ROOT)._call(overview.places) if not names.holder_of(it.name)]
+        return self.cookie("space") if self.cookie("space") in found else next(iter(found), names.ME)
+
+    @cached_property
+    def info(self) -> SpaceInfo:
+        return self.call(spaces.info)
+
+    @cached_property
+    def me(self) -> Identity:
+        return self.within(names.ROOT)._call(tokens.whoami)
+
+    @property
+    def csrf(self) -> str:
+        """Only a page that was served to this session can know it."""
+        return hashlib.sha256(f"form {self.cookie('session')}".encode()).hexdigest()
+
+    def can(self, role: str) -> bool:
+        """For leaving out controls that would be refused. The operations are what decides."""
+        return Role[self.info.role.upper()] >= Role[role.upper()]
+
+    def within(self, space: str, agent: str | None = None) -> Handle:
+        assert self.caller is not None
+        return Handle(self.node.backend, replace(self.caller, space=space, agent=agent))
+
+    def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.within(self.space)._call(operation, *args, **kwargs)
+
+    def text(self, name: str) -> str:
+        """A field of the form. A browser sends every line end as CRLF."""
+        value = self.form.get(name, "")
+        return value.replace("\r\n", "\n") if isinstance(value, str) else ""
+
+    def number(self, name: str) -> int | None:
+        given = self.text(name) or self.query.get(name)
+        if given and not (given.isascii() and given.isdigit() and len(given) < 10):
+            raise Invalid(f"{name} is not a number. Go back, and follow the link again.")
+        return int(given) if given else None
+
+    def typed(self, name: str, otherwise: object = "", *, action: str | None = None) -> object:
+        """What a field should show: what was typed in it if this form was refused."""
+        return self.text(name) if self.error and action in (None, self.text("do")) else otherwise
+
+    def url(self, page: str, /, **query: object) -> str:
+        """A page in the current space, unless `space` names another or is None."""
+        if self.caller and "space" not in query:
+            query = {"space": self.space, **query}
+        given = urlencode({name: value for name, value in query.items() if value}, safe="/@:")
+        return urlsplit(self.node.url).path + page + (given and f"?{given}")
+
+    def here(self, **changes: object) -> str:
+        """This page, from its start."""
+        return self.url(self.request.url.path, **{**self.query, "cursor": None, **changes})
+
+    def render(self, template: str, /, **context: object) -> Response:
+        notice, _, undo = self.cookie("notice").partition("\n")
+        message = self.error and safe_to_show(self.error.message)
+        html = templates.get_template(template).render(
+            context, visit=self, url=self.url, query=self.query, notice=notice, undo=undo, error=message
+        )
+        response = HTMLResponse(
+            html, STATUS[self.error.code] if self.error else 200, {"Content-Security-Policy": POLICY}
+        )
+        if notice:
+            self.set_cookie(response, "notice", "")
+        if self.caller and "space" in self.query and not self.error:
+            self.set_cookie(response, "space", self.space)
+        return response
+
+    def done(self, notice: str = "", *, to: str | None = None, undo: str | None = None) -> Response:
+        """After a change: on to a page, which says what happened and offers to undo that run."""
+        response = RedirectResponse(to or self.here(), 303)
+        self.set_cookie(response, "notice", notice and f"{notice[:300]}\n{undo or ''}", 60)
+        return response
+
+    def download(self, data: bytes, name: str) -> Response:
+        return Response(data, headers=attachment(name), media_type="application/octet-stream")
+
+    def cookie(self, name: str) -> str:
+        return unquote(self.request.cookies.get(self._cookie_name(name), ""))
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int = _MONTH) -> None:
+        secure = self.node.url.startswith("https://") and self.request.url.netloc == urlsplit(self.node.url).netloc
+        response.set_cookie(
+            self._cookie_name(name), quote(value, ""), seconds if value else 0, secure=secure, httponly=True
+        )
+
+    def _cookie_name(self, name: str) -> str:
+        """Servers on one host share its cookies, whatever their ports."""
+        return f"wellkept_{name}_{self.request.url.port or ''}".rstrip("_")
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, '')}"}
