@@ -36,6 +36,8 @@ class Policy:
     patterns: tuple[str, ...] = ()
     brief_budget: int = 8000
     public: bool = False
+    max_pending: int | None = 200
+    """Open proposals for each author."""
 
 
 PRESETS: Mapping[SpaceKind, Policy] = {
@@ -90,6 +92,10 @@ def _whole(value: Setting, least: int, most: int) -> int:
     return number
 
 
+def _limit(value: Setting) -> int | None:
+    return None if _word(value) == "none" else _whole(value, 1, 10**9)
+
+
 def _size(value: Setting) -> str:
     _whole(size_limit(str(value))[0], 1, MAX_TEXT)
     return str(value).strip()
@@ -117,7 +123,8 @@ _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "review": (_switch, "on or off"),
     "review_sections": (_sections, "any of kv, chat and files, with commas between"),
     "max_size": (_size, "a size of up to 1MB, such as 8KB or 500chars"),
-    "max_notes": (lambda value: None if _word(value) == "none" else _whole(value, 1, 10**9), "a number, or none"),
+    "max_notes": (_limit, "a number, or none"),
+    "max_pending": (_limit, "a number, or none"),
     "when_full": (lambda value: {"archive": "archive", "refuse": "refuse"}[_word(value)], "archive or refuse"),
     "inherit": (_switch, "on or off"),
     "public": (_switch, "on or off"),
