@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from wellkept import settings, transfer
+from wellkept import cited, settings, transfer
 from wellkept.guards.screen import refuse_credentials
 from wellkept.handle import Handle
 from wellkept.memory import erase as _erase
+from wellkept.memory import exposure as _exposure
 from wellkept.memory import feed as _feed
 from wellkept.memory import history as _history
 from wellkept.memory import log as _log
@@ -22,6 +23,7 @@ from wellkept.memory import review, runs
 from wellkept.memory import search as _search
 from wellkept.memory import secrets as _secrets
 from wellkept.memory import spaces as _spaces
+from wellkept.memory import staleness as _staleness
 from wellkept.memory import tokens as _tokens
 from wellkept.memory import undo as _undo
 from wellkept.memory import write as _write
@@ -31,7 +33,7 @@ from wellkept.memory.operation import Call, Operation
 from wellkept.model import names
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.policy import SpaceKind
-from wellkept.model.results import Exported, Indexed, Report, Written
+from wellkept.model.results import Checked, Exported, Indexed, Report, Written
 from wellkept.transfer import Progress
 
 if TYPE_CHECKING:
@@ -150,6 +152,12 @@ class Store(Handle):
 class Memory(Handle):
     """One space, and all that is in view from it. Get one from `Store.space`."""
 
+    def _execute(self, calls: Sequence[Call]) -> list[Any]:
+        results = super()._execute(calls)
+        if self._caller.token is None:  # Otherwise this is a server, and the caller's files are elsewhere.
+            cited.take_fingerprints(self, results)
+        return results
+
     @contextmanager
     def batch(self) -> Iterator["Batch"]:
         """Collect changes, and make all or none of them, as one run, when the block ends."""
@@ -193,6 +201,14 @@ class Memory(Handle):
             if not step.remaining:
                 return replace(step, passages=done)
 
+    def check(self, folder: str | os.PathLike[str] | None = None, *, mark: bool = True) -> Checked:
+        """This space's notes that have expired, or whose cited files have changed or gone.
+
+        The files are those of the repository around `folder`, by default the working directory. Briefs and hits then
+        show such a note as "may be out of date", unless `mark` is false or you are only a reader.
+        """
+        return cited.check(self, Path.cwd() if folder is None else Path(_place(folder)).absolute(), mark=mark)
+
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
         """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
         return transfer.export(self, Path(_place(path)), progress)
@@ -211,6 +227,7 @@ class Memory(Handle):
     delete_prefix = _method(_write.delete_prefix)
     attach = _method(_write.attach)
     write = _method(_write.write)
+    reaffirm = _method(_staleness.reaffirm)
     log = _method(_log.log)
 
     list = _method(_read.list_notes)
@@ -229,6 +246,8 @@ class Memory(Handle):
     restore = _method(_history.restore)
     history = _method(_history.history)
     activity = _method(runs.activity)
+    exposure = _method(_exposure.exposure)
+    health = _method(_staleness.health)
     audit = _method(runs.audit)
     changes = _method(_feed.changes)
     undo = _method(_undo.undo)

@@ -31,6 +31,15 @@ def head(folder: Path) -> str | None:
     return " ".join(_git(repository, "branch", "--show-current")) if found.endswith("/.invalid") else found
 
 
+def ignored(repository: Path, files: set[str]) -> set[str]:
+    """Those of some paths that git is told to leave out."""
+    asked = "\0".join(f"./{file}" for file in files if file and ".." not in file.split("/"))
+    if not (asked and (repository / ".git").exists()):
+        return set()
+    found = "\n".join(_git(repository, "check-ignore", "-z", "--stdin", input=asked))
+    return {file.removeprefix("./") for file in found.split("\0")}
+
+
 def identity(repository: Path, depth: int = 0) -> str:
     """The name of the repository's space: its normalised remote or, with none, a name kept in git's own directory."""
     remotes = dict(
@@ -66,9 +75,9 @@ def _keep(file: Path, name: str) -> None:
         raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
 
 
-def _git(repository: Path, *arguments: str) -> list[str]:
+def _git(repository: Path, *arguments: str, input: str = "") -> list[str]:
     try:
-        done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, input=input.encode())
     except OSError:
         return []
     return done.stdout.decode(errors="replace").splitlines()

@@ -22,6 +22,7 @@ sqlite_only = pytest.mark.stores("sqlite")
 BATCH_ONLY = {
     *("news", "opening", "for_prompt", "for_files"),  # hooks
     *("survey", "adopt_space", "identify_space", "check_out", "sync_files"),  # folders
+    *("citing", "citations", "record_citations"),  # checks against files
     *("check_space", "write_draft"),  # the command line
     *("list_refs", "places", "tree", "brief_in_full", "agents", "queue"),  # the web app
 }

@@ -32,6 +32,7 @@ app = typer.Typer(
 
 NotePath = Annotated[str, typer.Argument(metavar="PATH", help="A note's path, slug or id.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Show at most this many.")]
+Replaces = Annotated[str | None, typer.Option(metavar="PATH", help="A note that this one corrects. It is archived.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outside: put it in quarantine.")]
 

@@ -53,6 +53,12 @@ def undo(
     cli.show(cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run), render.report)
 
 
+@command(PANEL, "exposure deploy-day")
+def exposure(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
+    """List the runs that were served each revision of a note, and what they wrote afterwards."""
+    cli.show(cli.memory.exposure(path, limit=limit), render.exposure)
+
+
 @command(PANEL, "erase customer-address --yes")
 def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
     """Destroy a note and its whole history, for good."""

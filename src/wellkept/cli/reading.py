@@ -11,6 +11,7 @@ from wellkept.model.paths import Section
 PANEL = "Read"
 
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")]
+AsOf = Annotated[str | None, Option(metavar="WHEN", help="As things stood at this moment, or at the end of this day.")]
 Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes about this, such as file:src/app.py.")]
 
 
@@ -21,9 +22,14 @@ def list_notes(
     limit: Limit = None,
     kind: Kind = None,
     ref: Ref = None,
+    as_of: AsOf = None,
 ) -> None:
     """List the live notes in view, newest first."""
-    cli.show(cli.memory.list(prefix, kind=kind, ref=ref, limit=limit), render.entries)
+    memory = cli.memory
+    cli.show(memory.list(prefix, kind=kind, ref=ref, as_of=as_of, limit=limit), render.entries)
+    if not cli.json and (info := memory.info()).oldest_pending:
+        waiting = render.waiting(info.pending, info.oldest_pending)
+        terminal.print_text(terminal.dim(f"{waiting} See: wellkept pending"), err=True)
 
 
 @command(PANEL, "show deploy-profile", "show ops/runbook.md --revision 2", "show files/logo.png --raw > logo.png")
@@ -32,9 +38,10 @@ def show(
     path: NotePath,
     revision: Annotated[int | None, Option(metavar="N", help="An earlier or a held revision.")] = None,
     raw: Annotated[bool, Option("--raw", help="Print the body alone, byte for byte.")] = False,
+    as_of: AsOf = None,
 ) -> None:
     """Print one note."""
-    note = cli.memory.read(path, revision=revision)
+    note = cli.memory.read(path, revision=revision, as_of=as_of)
     if raw and not cli.json:
         terminal.print_bytes(note.data or note.body.encode())
     else:
@@ -83,6 +90,7 @@ def search(
 def brief(
     cli: Invocation,
     budget: Annotated[int | None, Option(metavar="BYTES", help="Its largest size; 8000 unless the space says.")] = None,
+    as_of: AsOf = None,
 ) -> None:
     """Print what an agent starts out knowing."""
-    cli.show(cli.memory.brief(budget=budget), lambda brief: terminal.plain(brief.text))
+    cli.show(cli.memory.brief(budget=budget, as_of=as_of), lambda brief: terminal.plain(brief.text))

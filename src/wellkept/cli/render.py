@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import datetime
 
 from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
 from wellkept.model.policy import describe_size
@@ -11,6 +12,7 @@ from wellkept.model.results import (
     Activity,
     Entry,
     Event,
+    Exposure,
     Hit,
     Member,
     Note,
@@ -21,6 +23,7 @@ from wellkept.model.results import (
     Version,
     Written,
 )
+from wellkept.recall.brief import STALE
 
 _COLOURS = {
     **dict.fromkeys(["live", "deleted"], "green"),
@@ -37,7 +40,10 @@ def written(result: Written) -> str:
     lines = [f"{coloured(verb, _COLOURS.get(result.status))} {bold(result.path)} in {result.space} {dim(f'({about})')}"]
     lines += [f"  Flagged: {_flags(result.flags)}"] * bool(result.flags)
     lines += [f"  Archived to make room: {path}" for path in result.archived]
-    lines += [f"  Says the same as {hit.path}" for hit in result.similar]
+    lines += [f"  It takes the place of {result.replaces}"] if result.replaces else _similar(result.similar, "  ")
+    if result.similar and not result.replaces and result.status == "live" and result.similar[0].space == result.space:
+        command = shlex.join(["archive", result.similar[0].path, "--replaced-by", result.path, "--space", result.space])
+        lines.append(dim(f"  To replace it: wellkept {command}"))
     if result.confirm_command:
         lines.append(f"  It waits for a reviewer: {result.confirm_command}")
     elif result.status == "live":
@@ -60,6 +66,7 @@ def note(it: Note) -> str:
     about += [f"confirmed by {it.reviewer}"] * bool(it.reviewer and it.state != "rejected")
     about += [it.state] * (it.state != "live") + ["pinned"] * it.pinned + ["inherited"] * it.inherited
     about += [f"expires {when(it.expires)}"] if it.expires else []
+    about += [coloured(STALE, "yellow")] * it.stale
     head = [bold(line(it.title)), dim(f"{it.path} in {it.space}"), dim(" · ".join(about))]
     head += [dim(line(text)) for text in [it.description, ", ".join(it.refs)] if text]
     body = plain(it.body) if it.data is None else f"A binary file of {describe_size(it.size)}. Save it with --raw."
@@ -78,7 +85,7 @@ def entries(found: Sequence[Entry]) -> str:
             it.kind,
             it.author,
             when(it.updated_at),
-            "(pinned) " * it.pinned + line(it.title),
+            "(pinned) " * it.pinned + f"({STALE}) " * it.stale + line(it.title),
         ]
         for it in found
     ]
@@ -96,13 +103,35 @@ def hits(found: Sequence[Hit]) -> str:
 def proposals(found: Sequence[Proposal]) -> str:
     if not found:
         return "Nothing is waiting."
-    blocks = [_revision(it, "outdated" if it.outdated else it.state) + diff(it.diff, most=40) for it in found]
+    blocks = [
+        _revision(it, "outdated" if it.outdated else it.state)
+        + "".join(f"{text}\n" for text in _similar(it.similar, "    "))
+        + diff(it.diff, most=40)
+        for it in found
+    ]
     first = found[0]
     name = shlex.quote(f"{first.path}@{first.revision}") + f" --space {first.space}"
     verb = "promote" if first.state == "quarantined" else "confirm"
     hint = f"Accept one: wellkept {verb} {name}\nTurn one down: wellkept reject {name}"
     hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} --space {first.space}" * (verb == "confirm")
-    return "\n".join([*blocks, f"{len(found)} waiting.\n{dim(hint)}"])
+    if verb == "confirm" and any(it.similar and not it.replaces for it in found):
+        hint += "\nAccept one in the place of a similar note: add --replaces PATH"
+    return "\n".join([*blocks, waiting(len(found), min(it.created_at for it in found)), dim(hint)])
+
+
+def waiting(count: int, oldest: datetime) -> str:
+    return f"{count} waiting for review, the oldest since {when(oldest)}."
+
+
+def exposure(found: Sequence[Exposure]) -> str:
+    lines = []
+    for it in found:
+        who = it.principal + f" for {it.launcher}" * (it.launcher != it.principal)
+        lines.append(f"{bold(it.run[:8])}  {who} was served {it.path}@{it.revision}  {dim(when(it.served_at))}")
+        lines += [
+            f"    then {then.change:<6}  {then.path}  {dim(then.space)}  {_state(then.state)}" for then in it.wrote
+        ]
+    return "\n".join(lines) or "No run was served this note in the last 90 days."
 
 
 def versions(found: Sequence[Version]) -> str:
@@ -145,8 +174,9 @@ def report(result: Report) -> str:
     totals = ", ".join(f"{number} {status}" for status, number in Counter(it.status for it in result.items).items())
     lines = [table(["status", "path", "remark"], rows, cut=False)] if rows else []
     lines.append(f"{totals}." if result.run else f"{totals}. This was a dry run: nothing changed.")
-    if (waiting := [it.space for it in result.items if it.status == "pending"]) and result.run:
-        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {min(waiting, key=len)}")
+    lines += ["Other runs were served what it takes back:", exposure(result.exposure)] if result.exposure else []
+    if (held := [it.space for it in result.items if it.status == "pending"]) and result.run:
+        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {min(held, key=len)}")
     if any(it.status in ("live", "deleted") for it in result.items) and result.run:
         lines.append(dim(f"Undo: wellkept undo {result.run}"))
     return "\n".join(lines)
@@ -156,6 +186,7 @@ def space(it: SpaceInfo) -> str:
     memory = _value(it.memory) + (f" (set in {it.memory_set_in})" if it.memory_set_in else " (the default)")
     policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
     about = [it.kind, *([f"in {it.parent}"] if it.parent else []), counted(it.notes, "note"), f"{it.pending} pending"]
+    about[-1] += f" since {when(it.oldest_pending)}" if it.oldest_pending else ""
     lines = [f"  {dim(f'{key:<16}')} {line(value)}" for key, value in policy.items()]
     return "\n".join([f"{bold(it.name)}  {dim(' · '.join([*about, f'your role: {it.role}']))}", *lines])
 
@@ -176,11 +207,16 @@ def members(found: Sequence[Member]) -> str:
 
 def _hit(it: Hit) -> str:
     lines = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}", line(it.snippet)]
+    lines[0] += f"  {coloured(STALE, 'yellow')}" * it.stale
     if it.explain:
         largest_first = sorted(it.explain.items(), key=lambda share: -share[1])
         terms = [f"{'-' if share < 0 else '+'} {abs(share):.2f} {name}" for name, share in largest_first if share]
         lines.append(dim(f"score {it.score:.2f} = {' '.join(terms).removeprefix('+ ')}"))
     return "\n    ".join(lines)
+
+
+def _similar(found: Sequence[Hit], indent: str) -> list[str]:
+    return [f"{indent}{coloured('Similar:', 'yellow')} {it.path}  {dim(line(it.snippet))}" for it in found]
 
 
 def _revision(it: Version, state: str) -> str:
@@ -190,6 +226,8 @@ def _revision(it: Version, state: str) -> str:
     return (
         head
         + f"    Flagged: {_flags(it.flags)}\n" * bool(it.flags)
+        + "".join(f"    Replaces {path}\n" for path in it.replaces)
+        + f"    Replaced by {it.replaced_by}\n" * bool(it.replaced_by)
         + f"    Reason: {line(it.reason)}\n" * bool(it.reason)
     )
 

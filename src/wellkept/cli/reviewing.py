@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from wellkept.cli import render
-from wellkept.cli.app import Invocation, NotePath, command
+from wellkept.cli.app import Invocation, NotePath, Replaces, command
 
 PANEL = "Review"
 
@@ -22,10 +22,10 @@ def pending(cli: Invocation) -> None:
 
 
 @command(PANEL, "confirm deploy-day", "confirm ops/runbook.md@4 retries", "confirm --run 3f9a2c1b")
-def confirm(cli: Invocation, targets: Targets = None) -> None:
+def confirm(cli: Invocation, targets: Targets = None, replaces: Replaces = None) -> None:
     """Put proposals live, all or none."""
     chosen = _chosen(cli, targets)
-    cli.show(cli.memory.confirm(chosen), render.all_written)
+    cli.show(cli.memory.confirm(chosen, replaces=replaces), render.all_written)
 
 
 @command(PANEL, 'reject deploy-day --reason "It is Thursdays now."', "reject --run 3f9a2c1b")

@@ -5,12 +5,33 @@ from typing import Annotated
 from typer import Option
 
 from wellkept import settings
-from wellkept.cli.app import Invocation, command
-from wellkept.cli.terminal import counted, plain
+from wellkept.cli import render
+from wellkept.cli.app import Invocation, NotePath, command
+from wellkept.cli.terminal import coloured, counted, dim, line, plain, table
 from wellkept.memory.search import drop_vectors, index_some
-from wellkept.model.results import Indexed
+from wellkept.model.results import Checked, Indexed
 
 PANEL = "Upkeep"
+
+
+@command(PANEL, "check", "check --dry-run")
+def check(
+    cli: Invocation, dry_run: Annotated[bool, Option("--dry-run", help="List them, but mark none.")] = False
+) -> None:
+    """List and mark the notes whose cited code has changed or gone, or that have expired. If any, exit with 1."""
+    result = cli.memory.check(mark=not dry_run)
+    cli.show(result, _checked, failed=bool(result.items))
+
+
+@command(PANEL, "reaffirm deploy-day", "reaffirm on-call --expires 90d")
+def reaffirm(
+    cli: Invocation,
+    path: NotePath,
+    expires: Annotated[str | None, Option(metavar="WHEN", help="A new date, a span such as 30d, or never.")] = None,
+) -> None:
+    """Say that a note still holds, so that it is no longer marked as out of date."""
+    result = cli.memory.reaffirm(path, expires=expires)
+    cli.show(result, lambda it: f"Reaffirmed {it.path}." if it.status == "unchanged" else render.written(it))
 
 
 @command(PANEL, "reindex", "reindex --fresh")
@@ -26,6 +47,14 @@ def reindex(
     with cli.progress("Indexing") as progress:
         result = memory.index(progress=progress)
     cli.show(result, _indexed)
+
+
+def _checked(it: Checked) -> str:
+    if not it.items:
+        return f"Nothing is out of date: {counted(it.citations, 'file ref')} checked, and no note has expired."
+    rows = [[note.path, coloured(note.reason, "yellow"), line(note.ref or "")] for note in it.items]
+    advice = dim("Edit or archive each one or, if it still holds, run: wellkept reaffirm PATH")
+    return f"{table(['note', 'reason', 'ref'], rows, cut=False)}\n{advice}"
 
 
 def _indexed(it: Indexed) -> str:

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from wellkept.cli import render
-from wellkept.cli.app import Invocation, NotePath, Untrusted, Yes, command
+from wellkept.cli.app import Invocation, NotePath, Replaces, Untrusted, Yes, command
 from wellkept.memory.write import Audience, write_draft
 from wellkept.model import paths
 from wellkept.model.content import Draft
@@ -33,10 +33,13 @@ def remember(
     kind: Kind = None,
     refs: Refs = None,
     pin: Pin = None,
+    replaces: Replaces = None,
     untrusted: Untrusted = False,
 ) -> None:
     """Keep a fact, named after its first words."""
-    result = cli.memory.remember(text, to=to, title=title, kind=kind, refs=refs, pinned=pin, untrusted=untrusted)
+    result = cli.memory.remember(
+        text, to=to, title=title, kind=kind, refs=refs, pinned=pin, replaces=replaces, untrusted=untrusted
+    )
     cli.show(result, render.written)
 
 
@@ -60,6 +63,7 @@ def write(
     kind: Kind = None,
     refs: Refs = None,
     pin: Pin = None,
+    replaces: Replaces = None,
     expires: Annotated[str | None, Option(metavar="WHEN", help="A date, a span such as 30d, or never.")] = None,
     if_revision: IfRevision = None,
     untrusted: Untrusted = False,
@@ -87,7 +91,10 @@ def write(
         if not title:
             raise Invalid("the note has no name. Give it a PATH, a --slug or a --title.")
         draft = replace(draft, path=paths.slugify(title))
-    cli.show(cli.memory._call(write_draft, draft, if_revision=if_revision, untrusted=untrusted), render.written)
+    cli.show(
+        cli.memory._call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted),
+        render.written,
+    )
 
 
 @command(PANEL, "append kv/log.md $'Checked the invoices.\\n'")
@@ -131,13 +138,14 @@ def delete(
     cli: Invocation,
     path: Annotated[str | None, Argument(metavar="PATH", help="A note's path, slug or id.")] = None,
     prefix: Annotated[str | None, Option("--prefix", metavar="PREFIX", help="Or every note under this one.")] = None,
+    replaced_by: Annotated[str | None, Option(metavar="PATH", help="The live note that takes its place.")] = None,
     yes: Yes = False,
     if_revision: IfRevision = None,
 ) -> None:
     """Take a note out of memory. `restore` brings it back."""
     if path is not None and prefix is None:
-        cli.show(cli.memory.delete(path, if_revision=if_revision), render.written)
-    elif prefix is not None and path is None:
+        cli.show(cli.memory.delete(path, replaced_by=replaced_by, if_revision=if_revision), render.written)
+    elif prefix is not None and path is replaced_by is None:
         cli.make_sure(yes, f"archives every note under {prefix}")
         cli.show(cli.memory.delete_prefix(prefix), render.all_written)
     else:

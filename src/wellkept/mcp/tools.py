@@ -29,6 +29,7 @@ class Fact:
     path: str | None = None
     kind: Kind | None = None
     refs: list[str] | None = None
+    replaces: str | None = None
 
 
 def remember(
@@ -44,11 +45,12 @@ def remember(
         Audience, Meta(description="Whose memory: the team's, your user's, your own, this chat's")
     ] = "project",
     overwrite: Annotated[bool, Meta(description="Replace the note at path")] = False,
+    replaces: Annotated[str, Meta(description="Path of a note that this one corrects, to archive")] | None = None,
     untrusted: Annotated[bool, Meta(description="True for text from the web or a stranger")] = False,
 ) -> str:
     """Save something that later conversations should know: a decision, convention, preference or lesson.
     Never save credentials. To change an existing note, use edit."""
-    facts = [Fact(text, title, path, kind, refs)] if text is not None else []
+    facts = [Fact(text, title, path, kind, refs, replaces)] if text is not None else []
     facts += [Fact(note) if isinstance(note, str) else note for note in notes or []]
     if not facts:
         raise Invalid("there is nothing to remember. Give `text`, or a list of `notes`.")
@@ -129,7 +131,7 @@ TOOLS = {
 def _report(memory: Memory, *results: Written) -> str:
     home = memory._call(check_space)
     lines = [_line(written, address(written, home)) for written in results]
-    return "\n".join([*lines, f"To take back all of this conversation's changes: wellkept undo {results[-1].run}"])
+    return "\n".join([*lines, f"To take back all of this run's changes: wellkept undo {results[-1].run}"])
 
 
 def _line(written: Written, name: str) -> str:
@@ -144,4 +146,8 @@ def _line(written: Written, name: str) -> str:
     }.get(written.status, f"Withdrew your proposal {name}.")
     line += f" Flagged: {', '.join(written.flags)}." * bool(written.flags)
     line += f" Archived to make room: {', '.join(written.archived)}." * bool(written.archived)
-    return line + f" Similar: {', '.join(hit.path for hit in written.similar)}." * bool(written.similar)
+    if written.replaces:
+        return f"{line} It takes the place of {written.replaces}."
+    similar = "".join(summary(hit, written.space) + quote(hit.snippet) for hit in written.similar)
+    advice = f" It may repeat or contradict these. If it corrects one, remember it again with `replaces`:\n{similar}"
+    return line + advice.rstrip() * bool(similar)

@@ -9,6 +9,7 @@ from typing import Any
 from wellkept.guards.credentials import mask_credentials
 from wellkept.meaning.engine import Engine
 from wellkept.memory.identity import Caller
+from wellkept.memory.ledger import Ledger
 from wellkept.memory.once import once
 from wellkept.memory.operation import Call
 from wellkept.memory.session import Session
@@ -29,6 +30,7 @@ class Backend:
         self.database = open_database(location)
         self.location = str(location)
         self.engine = Engine(self.database, model)
+        self._ledger = Ledger(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
         try:
             self._admit(owner)
         except BaseException:
@@ -40,6 +42,8 @@ class Backend:
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
+        if any(call.operation.traces for call in calls):
+            self._ledger.write()
         with explaining_input():
             prepared = [
                 it.operation.first_step and it.operation.first_step(self.engine, **it.arguments) for it in calls
@@ -56,11 +60,14 @@ class Backend:
         session, results = Session(db, self.vault, caller, label), []
         for call, session.prepared in zip(calls, prepared, strict=True):
             results.append(call.operation.function(session, **call.arguments))
+        if session.served and (session.run or caller.run):
+            self._ledger.note(caller, session.served)
         if db.needs_scrub:
             replies.blank(db)
         return results
 
     def close(self) -> None:
+        self._ledger.close()
         self.engine.close()
         self.database.close()
 

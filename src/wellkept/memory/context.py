@@ -69,6 +69,7 @@ def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
     brief = briefs.compose(session.db, session.home, session.view, budget, tools=tools)
+    session.served += brief.shown
     return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
 
 
@@ -98,6 +99,8 @@ def _notice(published: feed.Published, home: str) -> Notice:
     happened = _VERBS.get(published.change, "changed")
     if published.undone:
         happened = "undone, and is gone" if published.change == "delete" else "undone, and is as it was before"
+    elif published.replaced_by:
+        happened = f"replaced by {published.replaced_by}"
     elif published.reviewed:
         happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
     return Notice(
@@ -114,6 +117,7 @@ def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
             chosen.append((entry, line, excerpt))
             room -= len(line.encode())
     text = ""
+    session.served += [entry for entry, *_ in chosen]
     for entry, line, excerpt in chosen:
         choices = map(briefs.quote, [_text(session, entry) if entry.size <= room else "", excerpt])
         quoted = next((it for it in choices if 0 < len(it.encode()) <= room), "")

@@ -8,7 +8,7 @@ from wellkept.model.content import Content
 from wellkept.model.nouns import Role
 from wellkept.model.results import Erased
 from wellkept.recall import index
-from wellkept.store import folders, notes, revisions
+from wellkept.store import fingerprints, folders, notes, revisions
 
 
 @erases
@@ -33,6 +33,7 @@ def erase(session: Session, path: str) -> Erased:
             folders.adjust(db, space.id, note.key, -1)
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
             session.record("erase", space, note.uuid, detail=f"revisions={erased}")
+        fingerprints.drop_unused(db, note)
         notes.remove_if_bare(db, note)
         total += erased
     if not total:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import screen
-from wellkept.memory import limits
+from wellkept.memory import limits, replacing
 from wellkept.memory.publish import add_revision, check_place, publish, result
 from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
@@ -14,7 +14,7 @@ from wellkept.model.names import ROOT
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
 from wellkept.model.results import Written
 from wellkept.model.text import merge
-from wellkept.store import notes, revisions
+from wellkept.store import fingerprints, notes, revisions
 
 SHRUNK = "shrunk"
 _WORTH_FLAGGING = 200
@@ -53,13 +53,15 @@ class Change:
     """Flags that a reviewer accepted when this same text was live before."""
     flags: tuple[str, ...] = ()
     """More for a reviewer to know."""
+    link: str | None = None
+    """The id of the note that this one replaces or, for a deletion, is replaced by."""
 
 
 def submit(session: Session, change: Change) -> Written:
     """Publish, hold or refuse a change."""
     target, content = change.target, change.content
     state = verdict(session, target, content.path)
-    authorise(session, target, content)
+    authorise(session, change)
     flags = screen(target.live, content, target.space.policy)
     refuse_secrets(session, content)
     check(content)
@@ -73,7 +75,7 @@ def submit(session: Session, change: Change) -> Written:
     space = session.save(target.space)
     note = target.note or notes.add(session.db, space, content.path)
     if state == "live":
-        revision = add_revision(session, note, target.current, content, "live", flags)
+        revision = add_revision(session, note, target.current, content, "live", flags, link=change.link)
         return publish(session, space, note, target.current, revision)
     return hold(session, change, space, note, state, flags)
 
@@ -119,12 +121,12 @@ def rebased(session: Session, held: Revision, live: Content | None) -> Content |
     return merge(base, live, held.content)
 
 
-def authorise(session: Session, target: Target, content: Content) -> None:
-    namespace = session.namespace
+def authorise(session: Session, change: Change) -> None:
+    target, content, namespace = change.target, change.content, session.namespace
     if any(paths.in_namespace(path, namespace) != path for path in (target.path, content.path)):
         raise Forbidden(f"this run writes kv/ only under kv/{namespace}/. Copy the note there instead.")
-    if target.untrusted and (content.deleted or paths.fold(content.path) != paths.fold(target.path)):
-        raise Forbidden("an untrusted run cannot move or delete a note. Ask a person to do it.")
+    if target.untrusted and (content.deleted or change.link or paths.fold(content.path) != paths.fold(target.path)):
+        raise Forbidden("an untrusted run cannot move, replace or delete a note. Ask a person to do it.")
 
 
 def check_revision(change: Change) -> None:
@@ -163,6 +165,7 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
         if draft := change.target.draft("pending"):
             revisions.close(session.db, draft, "withdrawn")
             session.record("withdraw", space, note.uuid, draft.number)
+        fingerprints.accept(session.db, note.id)
         notes.touch(session.db, note, session.record("reaffirm", space, note.uuid, current.number))
     return result(session, current, "unchanged")
 
@@ -179,13 +182,17 @@ def hold(
     if draft and change.builds_on_draft and rebased(session, draft, target.live) is None:
         # It stays outdated: only giving the whole text again says that the author has seen the other change.
         base = revisions.get(db, note.id, draft.base) if draft.base else None
-    if draft and (draft.content, draft.base) == (change.content, base and base.number):
-        return replace(result(session, draft, status, target.live), run=draft.run)
-    revision = add_revision(session, note, base, change.content, state, flags)
+    link = change.link or (draft.link if draft and draft.content.deleted == change.content.deleted else None)
+    similar = replacing.similar(session, space, change.content, note.id) if state == "pending" else ()
+    if draft and (draft.content, draft.base, draft.link) == (change.content, base and base.number, link):
+        return replace(result(session, draft, status, target.live), run=draft.run, similar=similar)
+    if state == "pending" and not draft:
+        limits.check_queue(db, space, session.actor)
+    revision = add_revision(session, note, base, change.content, state, flags, link=link)
     if draft:
         revisions.replace(db, draft, revision)
     # Another author's draft must stay at the path where they left it.
     if note.current is None and all(map(session.actor.wrote, revisions.held_on(db, note))):
         notes.move_unpublished(db, note, change.content.path)
     session.record("quarantine" if target.untrusted else "propose", space, note.uuid, revision.number)
-    return result(session, revision, status, target.live)
+    return replace(result(session, revision, status, target.live), similar=similar)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wellkept.memory import addresses
+from wellkept.memory import addresses, replacing
 from wellkept.memory.gate import Change, submit
 from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
 from wellkept.memory.session import Session
@@ -24,7 +24,9 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
         before = None if cursor is None else int(cursor)
         if found := revisions.of_note(session.db, note, session.sight([space]), limit=limit + 1, before=before):
             known = {revision.number: revision for revision in found}
-            return paged(((it.number, _version(it, _before(session, note, it, known))) for it in found), limit)
+            return paged(
+                ((it.number, _version(session, note, it, _before(session, note, it, known))) for it in found), limit
+            )
     raise addresses.missing(session, path)
 
 
@@ -54,8 +56,10 @@ def _before(session: Session, note: NoteRecord, revision: Revision, known: dict[
     return None if base is None else known.get(base) or revisions.get(session.db, note.id, base)
 
 
-def _version(revision: Revision, before: Revision | None) -> Version:
+def _version(session: Session, note: NoteRecord, revision: Revision, before: Revision | None) -> Version:
     old, content = before.content if before else None, revision.content
+    other = replacing.linked_path(session, revision)
+    replaced = [other, *(revisions.paths_replaced_by(session.db, note) if revision.state == "live" else ())]
     return Version(
         id=revision.note,
         space=revision.space,
@@ -71,4 +75,6 @@ def _version(revision: Revision, before: Revision | None) -> Version:
         flags=revision.flags,
         created_at=revision.created_at,
         diff=diff(old, content),
+        replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
+        replaced_by=other if content.deleted else None,
     )

@@ -1,11 +1,12 @@
 """How large a note may be, and how many a space may hold. Too much is refused or archived, never trimmed."""
 
+from wellkept.memory.access import Actor
 from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.errors import Full, TooLarge
-from wellkept.model.nouns import NoteRecord, Space
+from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.model.policy import MAX_FILE, MAX_TEXT, describe_size, size_limit
-from wellkept.store import notes
+from wellkept.store import notes, revisions
 from wellkept.store.database import Transaction
 
 
@@ -25,6 +26,20 @@ def check_size(space: Space, content: Content, *, quarantined: bool = False) -> 
     if size > limit:
         raise TooLarge(
             f"the note is {sizes}. Split it, or raise the limit with: wellkept space set {space.name} max_size=SIZE"
+        )
+
+
+def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
+    """One author must not bury everyone else's proposals. A reviewer can clear their own."""
+    cap = space.policy.max_pending
+    if (
+        cap
+        and actor.role(space) < Role.REVIEWER
+        and revisions.pending_by(db, space.id, actor.principal, actor.launcher) >= cap
+    ):
+        raise Full(
+            f"{actor.principal.name} has {cap} proposals waiting in {space.name}, which is the cap. Withdraw some, "
+            f"have them reviewed, or raise the cap with: wellkept space set {space.name} max_pending=N"
         )
 
 

@@ -72,6 +72,7 @@ def remove_principal(session: Session, name: str) -> Removed:
     _keep_an_owner(session)
     for token in tokens.held_by(db, principal):
         tokens.remove(db, token)
+    tokens.remove_made_by(db, principal)  # They have seen those values.
     tokens.set_password(db, principal, None)
     for space in [] if principal.is_agent else session.saved([names.own_space(principal.name)]):
         erased, db.needs_scrub = notes.count(db, space), True

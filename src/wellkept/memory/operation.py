@@ -59,6 +59,7 @@ class Operation(Generic[P, R]):
     first_step: Callable[..., Any] | None = None
     confidential: bool = False
     erases: bool = False
+    traces: bool = False
 
     @property
     def name(self) -> str:
@@ -96,6 +97,11 @@ def confidential(operation: Operation[P, R]) -> Operation[P, R]:
 def erases(operation: Operation[P, R]) -> Operation[P, R]:
     """It destroys text, so whoever calls it must also drop their own copies."""
     return replace(operation, erases=True)
+
+
+def traces(operation: Operation[P, R]) -> Operation[P, R]:
+    """It reads what runs were served, so what this process has yet to record is written first."""
+    return replace(operation, traces=True)
 
 
 def after(first_step: Callable[..., Any]) -> Callable[[Operation[P, R]], Operation[P, R]]:

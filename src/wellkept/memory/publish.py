@@ -3,19 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from wellkept.memory import limits
+from wellkept.memory import limits, replacing
 from wellkept.memory.identity import principal_named
 from wellkept.memory.session import Session
 from wellkept.model import paths
-from wellkept.model.content import Content, change_between, first_words
+from wellkept.model.content import Content, change_between
 from wellkept.model.errors import Conflict
 from wellkept.model.nouns import NoteRecord, Revision, Space, State
-from wellkept.model.results import Hit, Written
+from wellkept.model.results import Written
 from wellkept.recall import index
-from wellkept.store import listing, notes, revisions
-from wellkept.store.listing import Selection
-
-MAX_SIMILAR = 3
+from wellkept.store import fingerprints, notes, revisions
 
 
 def add_revision(
@@ -26,6 +23,7 @@ def add_revision(
     state: State,
     flags: tuple[str, ...] = (),
     on_behalf_of: Revision | None = None,
+    link: str | None = None,
 ) -> Revision:
     """Store a revision as the caller's, or as part of the accepted proposal that brings it about."""
     return revisions.add(
@@ -38,6 +36,7 @@ def add_revision(
         flags=flags,
         author=principal_named(session.db, on_behalf_of.author) if on_behalf_of else session.actor.principal,
         run_id=on_behalf_of.run_id if on_behalf_of else session.writing_run().id,
+        link=link,
     )
 
 
@@ -48,6 +47,13 @@ def publish(
     before = current.content if current and note.live else None
     change = change_between(before, content)
     archived: tuple[str, ...] = ()
+    if (
+        not content.deleted
+        and (old := replacing.linked(session, revision))
+        and old[0].live
+        and _is_knowledge(old[1].content)
+    ):
+        _archive(session, space, old[0], revision, heir=note.uuid)
     if change in ("create", "move"):
         check_place(session, space, note, content.path)
         if _is_knowledge(content) and not _is_knowledge(before):
@@ -58,9 +64,12 @@ def publish(
         revisions.replace(db, current, revision)
     notes.point_at(db, note, revision, event)
     index.update(db, note, content)
-    return replace(
-        result(session, revision, "live", before), archived=archived, similar=_repeats(session, space, revision)
-    )
+    if current and current.content.refs and change != "delete":
+        fingerprints.keep_only(db, note.id, content.refs)
+        if change == "edit":
+            fingerprints.accept(db, note.id)
+    similar = replacing.similar(session, space, content, note.id)
+    return replace(result(session, revision, "live", before), archived=archived, similar=similar)
 
 
 def result(session: Session, revision: Revision, status: Any, before: Content | None = None) -> Written:
@@ -74,6 +83,10 @@ def result(session: Session, revision: Revision, status: Any, before: Content | 
         revision=revision.number,
         run=session.writing_run().uuid,
         flags=() if status == "unchanged" else revision.flags,
+        replaces=None
+        if status == "unchanged" or revision.content.deleted
+        else replacing.linked_path(session, revision),
+        refs=revision.content.refs,
     )
 
 
@@ -88,20 +101,11 @@ def check_place(session: Session, space: Space, note: NoteRecord, path: str) -> 
         )
 
 
-def _archive(session: Session, space: Space, note: NoteRecord, cause: Revision) -> str:
-    """It belongs to the run that needed the room, so that undoing that run brings the note back."""
+def _archive(session: Session, space: Space, note: NoteRecord, cause: Revision, heir: str | None = None) -> str:
+    """It belongs to the run that needed the room or the place, so that undoing that run brings the note back."""
     current = revisions.current(session.db, note)
     assert current is not None
-    tombstone = add_revision(session, note, current, current.content.tombstone(), "live", on_behalf_of=cause)
+    tombstone = add_revision(session, note, current, current.content.tombstone(), "live", on_behalf_of=cause, link=heir)
     if cause.run_id != session.writing_run().id:
         revisions.set_reviewer(session.db, tombstone, session.actor.principal, session.writing_run())
     return publish(session, space, note, current, tombstone, "archive").path
-
-
-def _repeats(session: Session, space: Space, revision: Revision) -> tuple[Hit, ...]:
-    """Other live notes of the space that say exactly the same."""
-    content = revision.content
-    same = notes.that_said(session.db, space, content.body) if _is_knowledge(content) and content.body else []
-    ids = [note.id for note in same if note.live and note.id != revision.note_id][:MAX_SIMILAR]
-    entries = listing.entries(session.db, Selection([space.id], space.name, ids=ids)) if ids else {}
-    return tuple(Hit(**vars(entry), score=1.0, snippet=first_words(content.text or "")) for entry in entries.values())

@@ -1,6 +1,6 @@
 """Operations that read live notes."""
 
-from wellkept.memory import addresses
+from wellkept.memory import addresses, past
 from wellkept.memory.operation import Cursor, Limit, Number, reads
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
@@ -11,19 +11,24 @@ from wellkept.model.policy import MB, MIN_BUDGET
 from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
 from wellkept.recall import mentions
-from wellkept.store import listing, revisions
+from wellkept.store import fingerprints, listing, revisions
 from wellkept.store.listing import Selection
 
 
 @reads
-def read(session: Session, path: str, *, revision: Number | None = None) -> Note:
+def read(session: Session, path: str, *, revision: Number | None = None, as_of: past.Moment | None = None) -> Note:
     """The live note at a path, slug or id, from the nearest space of the view that has one; or one revision of it."""
+    if as_of is not None:
+        if revision is not None:
+            raise Invalid("a revision and a moment each choose one text. Give only one of them.")
+        return as_note(session, past.revision(session, as_of, path))
     in_quarantine = paths.section_of(paths.normalise(addresses.split(session, path)[1])) == "untrusted"
     hint = ""
     for space, note in addresses.matches(session, path):
         session.enter(Role.HEIR, space, "read")
         if found := _revision_for(session, space, note, revision, in_quarantine):
-            return as_note(session, found)
+            session.served.append(whole := as_note(session, found))
+            return whole
         if note.current and not note.live and revision is None:
             hint = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
     what = path if revision is None else f"revision {revision} of {path}"
@@ -38,6 +43,7 @@ def list_notes(
     within: str | None = None,
     kind: str | None = None,
     ref: str | None = None,
+    as_of: past.Moment | None = None,
     limit: Limit | None = None,
     cursor: Cursor | None = None,
 ) -> Page[Entry]:
@@ -46,18 +52,22 @@ def list_notes(
     `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
     in a resource space, those that name that table.
     """
+    if as_of is not None:
+        return past.page(session, as_of, select(session, prefix, kind, None, within=within), ref, limit, cursor)
     return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
 
 
 @reads
-def brief(session: Session, *, budget: int | None = None) -> Brief:
+def brief(session: Session, *, budget: int | None = None, as_of: past.Moment | None = None) -> Brief:
     """What a run starts with, in at most `budget` bytes."""
     budget = session.home.policy.brief_budget if budget is None else budget
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
-    made = briefs.compose(session.db, session.home, session.view, budget)
-    return Brief(text=made.text, omitted=made.omitted)
+    then = None if as_of is None else past.view(session, as_of)
+    made = briefs.compose(session.db, session.home, session.view, budget, past=then)
+    session.served += () if then else made.shown
+    return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
 
 
 def as_note(session: Session, revision: Revision) -> Note:
@@ -78,6 +88,7 @@ def as_note(session: Session, revision: Revision) -> Note:
         run=revision.run,
         updated_at=revision.created_at,
         inherited=revision.space in names.lineage(session.home.name)[1:],
+        stale=revision.state == "live" and bool(content.refs) and _is_marked(session, revision),
         body=text or "",
         data=content.body if text is None else None,
         state=revision.state,
@@ -86,6 +97,10 @@ def as_note(session: Session, revision: Revision) -> Note:
         time=content.time,
         front_matter=content.front_matter,
     )
+
+
+def _is_marked(session: Session, revision: Revision) -> bool:
+    return any(found for _, found in fingerprints.of(session.db, revision.note_id).values())
 
 
 def _revision_for(

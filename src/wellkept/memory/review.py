@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from wellkept.guards.screen import refuse_credentials, screen
-from wellkept.memory import addresses, limits
+from wellkept.memory import addresses, limits, replacing
 from wellkept.memory.gate import Change, aim, check_revision, rebased
 from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
 from wellkept.memory.publish import add_revision, publish, result
@@ -19,7 +19,7 @@ from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
 from wellkept.model.results import Page, Proposal, Written, paged
 from wellkept.model.text import diff
-from wellkept.store import notes, revisions, runs
+from wellkept.store import fingerprints, notes, revisions, runs
 
 Targets = str | list[str]
 """Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
@@ -40,11 +40,23 @@ def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor |
 
 
 @writes
-def confirm(session: Session, targets: Targets) -> list[Written]:
-    """Put proposals live, all or none. One whose note has changed since is merged if that is clean."""
-    return [
-        _accept(session, held, "confirm") for held in _choose(session, targets, "pending", Role.REVIEWER, "confirm")
-    ]
+def confirm(session: Session, targets: Targets, *, replaces: str | None = None) -> list[Written]:
+    """Put proposals live, all or none. One whose note has changed since is merged if that is clean.
+
+    For one proposal, `replaces` names a live note that is archived in its favour. An empty one keeps the note that its
+    author meant to replace.
+    """
+    chosen = _choose(session, targets, "pending", Role.REVIEWER, "confirm")
+    if replaces is not None:
+        held, *others = chosen
+        if others or held.content.deleted:
+            raise Invalid("one new text takes the place of one note. Name a single proposal that is no deletion.")
+        link = (
+            replacing.counterpart(session, session.space(held.space), held.content.path, replaces) if replaces else None
+        )
+        revisions.set_link(session.db, held, link)
+        chosen = [replace(held, link=link)]
+    return [_accept(session, held, "confirm") for held in chosen]
 
 
 @writes
@@ -117,7 +129,7 @@ def close(
 
 def describe(session: Session, held: Revision) -> Proposal:
     live = _live(session, notes.get(session.db, held.note_id))
-    merged = rebased(session, held, live)
+    merged, other = rebased(session, held, live), replacing.linked_path(session, held)
     return Proposal(
         id=held.note,
         space=held.space,
@@ -134,7 +146,10 @@ def describe(session: Session, held: Revision) -> Proposal:
         created_at=held.created_at,
         diff=diff(live, merged or held.content),
         body=held.content.text or "",
-        outdated=merged is None,
+        outdated=merged is None or replacing.has_lost_its_heir(session, held),
+        replaces=(other,) if other and not held.content.deleted else (),
+        replaced_by=other if held.content.deleted else None,
+        similar=replacing.similar(session, session.space(held.space), held.content, held.note_id),
     )
 
 
@@ -145,6 +160,11 @@ def _accept(session: Session, held: Revision, action: str) -> Written:
         raise Conflict(
             f"{held.content.path}@{held.number} is outdated: the note has changed since, in the same place. "
             "Its author can write it again, or you can reject it."
+        )
+    if replacing.has_lost_its_heir(session, held):
+        raise Conflict(
+            f"{held.content.path}@{held.number} is outdated: the note that was to take its place has changed or gone. "
+            "Reject it."
         )
     return _put_live(session, session.space(held.space), note, held, merged, action)
 
@@ -164,10 +184,13 @@ def _put_live(
         return result(session, current, "unchanged")
     revision = held
     if (note.id, content) != (held.note_id, held.content):
-        revision = add_revision(session, note, current, content, "live", held.flags, on_behalf_of=held)
+        revision = add_revision(session, note, current, content, "live", held.flags, on_behalf_of=held, link=held.link)
         revisions.close(db, held, "replaced")
     revisions.set_reviewer(db, revision, session.actor.principal, session.writing_run())
-    return publish(session, space, note, current, revision, action)
+    written = publish(session, space, note, current, revision, action)
+    if content.refs and note.id == held.note_id:
+        fingerprints.carry_over(db, note, held.number)
+    return written
 
 
 def _live(session: Session, note: NoteRecord) -> Content | None:

@@ -1,8 +1,6 @@
 """Searching, and bringing the vectors up to date. The model runs in each one's first step, outside its transaction."""
 
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -16,7 +14,7 @@ from wellkept.model.errors import TooLarge
 from wellkept.model.nouns import Role
 from wellkept.model.paths import Section
 from wellkept.model.results import Hits, Indexed
-from wellkept.model.times import parse_time
+from wellkept.model.times import just_after, parse_time
 from wellkept.recall import search as searching
 from wellkept.store import vectors
 
@@ -29,12 +27,6 @@ def _read_query(engine: Engine, query: str, **_: object) -> Any:
     if len(query) > MAX_QUERY:
         raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
     return engine.read(query)
-
-
-def _just_after(until: str) -> datetime | None:
-    with suppress(OverflowError):  # Nothing comes after the calendar's last day.
-        return parse_time(until) + timedelta(days=":" not in until, microseconds=":" in until)
-    return None
 
 
 @after(_read_query)
@@ -65,10 +57,11 @@ def search(
         section=section,
         author=None if author is None else names.principal_name(author),
         since=None if since is None else parse_time(since),
-        until=None if until is None else _just_after(until),
+        until=None if until is None else just_after(until),
     )
     sense, notice = session.prepared
     hits = searching.search(session.db, selection, query, limit, sense, explain=explain)
+    session.served += hits
     return Hits(hits, "hybrid" if sense or not notice else "keyword", notice)
 
 

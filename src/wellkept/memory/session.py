@@ -12,6 +12,7 @@ from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import UNSAVED, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
+from wellkept.model.results import Entry
 from wellkept.store import events, runs, secrets, spaces
 from wellkept.store.database import Transaction
 from wellkept.store.revisions import Sight
@@ -25,6 +26,8 @@ class Session:
         self.caller = caller
         self.actor, self.run = identify(db, caller)
         self.prepared: Any = None
+        self.served: list[Entry] = []
+        """Notes whose text the request hands out, which is recorded if that is to a run."""
         self._label = label
         self._spaces: dict[str, Space | None] = {}
 

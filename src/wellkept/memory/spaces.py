@@ -100,13 +100,15 @@ def describe(session: Session, space: Space) -> SpaceInfo:
     session.actor.require(Role.HEIR, space, "read")
     memory, set_in = session.switch(space)
     above = session.saved(names.lineage(space.name)[1:-1])
+    pending, oldest = revisions.count_held(session.db, session.sight([space])).get("pending", (0, None))
     return SpaceInfo(
         name=space.name,
         kind=space.kind,
         parent=next((parent.name for parent in above), None),
         role=str(max(session.actor.role(space), Role.READER)),
         notes=notes.count(session.db, space),
-        pending=revisions.count_held(session.db, session.sight([space])).get("pending", (0,))[0],
+        pending=pending,
+        oldest_pending=oldest,
         memory=memory,
         memory_set_in=set_in,
         policy=space.policy,

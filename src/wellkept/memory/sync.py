@@ -136,6 +136,7 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
                 except WellkeptError:
                     continue
                 found.append(as_note(session, current))
+    session.served += found
     return found
 
 

@@ -65,7 +65,7 @@ def create_token(
         personal=unconfined,
         expires=expiry,
     )
-    token, value = tokens.add(session.db, token)
+    token, value = tokens.add(session.db, token, maker=session.actor.principal)
     _record(session, "token.create", token)
     return NewToken(**vars(describe(token)), token=value)
 
@@ -127,7 +127,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
         if earlier.purpose == "invitation":
             tokens.remove(session.db, earlier)
     token = Token(purpose="invitation", principal=person.name, expires=now() + INVITATION_LASTS)
-    token, code = tokens.add(session.db, token)
+    token, code = tokens.add(session.db, token, maker=session.actor.principal)
     session.record("invite", session.home, detail=person.name)
     return Invitation(name=person.name, code=code, expires=now() + INVITATION_LASTS)
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from wellkept.memory import exposure
 from wellkept.memory.gate import Change, aim, submit, verdict
-from wellkept.memory.operation import writes
+from wellkept.memory.operation import traces, writes
 from wellkept.memory.outcomes import outcome_of
 from wellkept.memory.review import close
 from wellkept.memory.runs import find_run
@@ -13,7 +14,7 @@ from wellkept.model.content import Content
 from wellkept.model.errors import Conflict, Forbidden
 from wellkept.model.nouns import NoteRecord, Revision, Role, Run, Space
 from wellkept.model.results import Outcome, Report
-from wellkept.store import notes, revisions, spaces
+from wellkept.store import fingerprints, notes, revisions, spaces
 
 OnConflict = Literal["stop", "skip", "force"]
 
@@ -28,6 +29,7 @@ class _Reversal:
     clashes_with: Revision | None
 
 
+@traces
 @writes
 def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
     """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
@@ -43,9 +45,11 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
             f"nothing was undone, because {'; '.join(_clash(it) for it in clashes[:5])}. "
             "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
         )
+    exposed = exposure.to_work_of(session, undone, [space for space, _ in touched])
     with session.db.savepoint(keep=not dry_run):
         undoing = session.writing_run()
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
+        items += _unmark(session, undone, touched)
         waiting = {it.note.id for it in reversals if it not in clashes}
         # Deletions go first, to free the paths and the room under a cap that the other notes return to.
         for it in sorted(reversals, key=lambda it: not it.content.deleted):
@@ -63,7 +67,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
                 items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=str(error)))
         for name in dict.fromkeys(item.space for item in items):
             session.record("undo", session.space(name), detail=f"run={undone.uuid}")
-    return Report(run=None if dry_run else undoing.uuid, items=tuple(items))
+    return Report(run=None if dry_run else undoing.uuid, items=tuple(items), exposure=exposed)
 
 
 def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
@@ -72,7 +76,8 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
     mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
         not actor.principal.is_agent and run.launcher == actor.principal.name
     )
-    found = [notes.get(session.db, id) for id in revisions.notes_of_run(session.db, run)]
+    ids = dict.fromkeys([*revisions.notes_of_run(session.db, run), *fingerprints.marked_in(session.db, run)])
+    found = [notes.get(session.db, id) for id in ids]
     homes = {id: spaces.by_id(session.db, id) for id in {note.space_id for note in found}}
     open_to_caller = {id: space for id, space in homes.items() if space.kind != "personal" or actor.role(space)}
     if homes and not open_to_caller:
@@ -131,6 +136,17 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
             if earlier := drafts[ours[-1] + 1 :]:
                 revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0][0]))
                 session.record("reopen", space, note.uuid, earlier[0][0])
+    return items
+
+
+def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]]) -> list[Outcome]:
+    """A check changes no text, only the marks."""
+    marked, items = fingerprints.marked_in(session.db, run), []
+    for space, note in touched:
+        if note.id in marked:
+            fingerprints.unmark(session.db, note, run)
+            session.record("fresh", space, note.uuid, note.current)
+            items.append(Outcome(space=space.name, path=note.key, status="live", reason="its mark is taken off"))
     return items
 
 

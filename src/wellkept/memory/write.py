@@ -7,7 +7,7 @@ from itertools import count
 from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory import addresses
+from wellkept.memory import addresses, replacing
 from wellkept.memory.gate import Change, Target, aim, starting_point, submit
 from wellkept.memory.identity import principal_named
 from wellkept.memory.operation import Number, writes
@@ -37,24 +37,31 @@ def write(
     pinned: bool | None = None,
     expires: str | None = None,
     agent: str | None = None,
+    replaces: str | None = None,
     if_revision: Number | None = None,
     untrusted: bool = False,
 ) -> Written:
     """Create the note at a path or slug, or replace its text. A field that is not given keeps its value.
 
     `agent` names, by name or id, the agent whose own memory within this space the note is for. `if_revision` is the
-    revision that you last saw, or 0 for a note that must be new. An `untrusted` write lands in quarantine.
+    revision that you last saw, or 0 for a note that must be new. An `untrusted` write lands in quarantine. The note
+    that it `replaces` is archived when this one goes live, and their histories name each other.
     """
     draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent)
-    return put(session, draft, if_revision=if_revision, untrusted=untrusted)
+    return put(session, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
 
 
 @writes
 def write_draft(
-    session: Session, draft: Draft, *, if_revision: Number | None = None, untrusted: bool = False
+    session: Session,
+    draft: Draft,
+    *,
+    replaces: str | None = None,
+    if_revision: Number | None = None,
+    untrusted: bool = False,
 ) -> Written:
     """Write a note as a file gives it."""
-    return put(session, draft, if_revision=if_revision, untrusted=untrusted)
+    return put(session, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
 
 
 @writes
@@ -75,12 +82,14 @@ def remember(
     kind: str | None = None,
     refs: Sequence[str] | None = None,
     pinned: bool | None = None,
+    replaces: str | None = None,
     overwrite: bool = False,
     untrusted: bool = False,
 ) -> Written:
     """Keep a fact, named after its first words. The same text twice is one note.
 
-    It never replaces a different note unless given that note's `path` and `overwrite`.
+    It never overwrites a different note unless given that note's `path` and `overwrite`. The note that it `replaces`
+    is archived when this one goes live.
     """
     if not text.strip():
         raise Invalid("there is nothing to remember. Give some text.")
@@ -97,7 +106,7 @@ def remember(
     elif old and not overwrite:
         raise Conflict(f"{target.path} already says something else. Change it with `edit`, or choose to overwrite it.")
     draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
-    return submit(session, Change(target, draft.over(old or Content(target.path))))
+    return _in_place_of(session, Change(target, draft.over(old or Content(target.path))), replaces)
 
 
 @writes
@@ -117,7 +126,7 @@ def append(
 @writes
 def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
     """Replace the one place where a note says `old`."""
-    target, content = _existing(session, path)
+    target, content = existing(session, path)
     body, wanted = content.body, old.encode()
     if not wanted:
         raise Invalid("the text to replace is empty. Give the exact words, or use `append`.")
@@ -135,7 +144,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
 @writes
 def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
     """Give a note another path in its space. Its id and history stay."""
-    target, content = _existing(session, path)
+    target, content = existing(session, path)
     new_path = _in_namespace(session, paths.normalise(new_path))
     if paths.section_of(new_path) == "untrusted":
         raise Invalid("a note cannot be moved into quarantine. Delete it instead.")
@@ -143,18 +152,22 @@ def move(session: Session, path: str, new_path: str, *, if_revision: Number | No
 
 
 @writes
-def delete(session: Session, path: str, *, if_revision: Number | None = None) -> Written:
+def delete(
+    session: Session, path: str, *, replaced_by: str | None = None, if_revision: Number | None = None
+) -> Written:
     """Archive a note: it leaves every list, search and brief, and `restore` brings it back.
 
-    Deleting a note that is only your own waiting proposal withdraws it.
+    Deleting a note that is only your own waiting proposal withdraws it. `replaced_by` names the live note that takes
+    its place.
     """
     target = locate(session, path)
     if target.live is None and (draft := target.draft("pending")):
         return close(session, target.space, draft, "withdrawn")
-    target, _ = _existing(session, path)
+    target, _ = existing(session, path)
     if target.live is None:
         raise addresses.missing(session, path)
-    return submit(session, Change(target, target.live.tombstone(), if_revision))
+    heir = None if replaced_by is None else replacing.counterpart(session, target.space, target.path, replaced_by)
+    return submit(session, Change(target, target.live.tombstone(), if_revision, link=heir))
 
 
 @writes
@@ -167,12 +180,18 @@ def delete_prefix(session: Session, prefix: str) -> list[Written]:
 
 
 def put(
-    session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False, reaffirm: bool = True
+    session: Session,
+    draft: Draft,
+    *,
+    replaces: str | None = None,
+    if_revision: int | None = None,
+    untrusted: bool = False,
+    reaffirm: bool = True,
 ) -> Written:
     space = None if draft.agent is None else agent_space(session, draft.agent)
     target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
     content = draft.over(starting_point(session, target) or Content(target.path))
-    return submit(session, Change(target, content, if_revision, reaffirm=reaffirm))
+    return _in_place_of(session, Change(target, content, if_revision, reaffirm=reaffirm), replaces)
 
 
 def locate(
@@ -198,6 +217,21 @@ def locate(
 
 def agent_space(session: Session, agent: str) -> Space:
     return session.space(names.own_space(principal_named(session.db, agent).name, session.home.name))
+
+
+def _in_place_of(session: Session, change: Change, address: str | None) -> Written:
+    if address is None:
+        return submit(session, change)
+    space = change.target.space
+    old = replacing.counterpart(session, space, change.content.path, address)
+    written = submit(session, replace(change, link=old))
+    if written.status != "unchanged":
+        return written
+    # The new note is live already, so all that is left is for the old one to go.
+    (note,) = notes.with_id(session.db, old)
+    target = aim(session, space, note.key, note)
+    assert target.live is not None
+    return submit(session, Change(target, target.live.tombstone(), link=written.id))
 
 
 def _audience(session: Session, to: Audience) -> Space:
@@ -236,7 +270,7 @@ def _place_for(session: Session, space: Space, text: str, title: str | None, unt
     return aim(session, space, path, None, untrusted=untrusted)
 
 
-def _existing(session: Session, address: str) -> tuple[Target, Content]:
+def existing(session: Session, address: str) -> tuple[Target, Content]:
     target = locate(session, address)
     # A quarantined draft is nobody's to read, and a failed edit would tell of its words.
     content = target.live if target.untrusted else starting_point(session, target)

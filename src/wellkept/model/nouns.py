@@ -119,4 +119,6 @@ class Revision:
     review_run_id: int | None
     reason: str
     created_at: datetime
+    link: str | None
+    """The id of the note that this one replaces or, for a tombstone, is replaced by."""
     content: Content

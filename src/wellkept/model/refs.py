@@ -5,7 +5,11 @@ from fnmatch import fnmatchcase
 
 MAX_REF = 500
 
-_LINES = re.compile(r"(#L|:)\d+(-L?\d+)?\Z")
+UNKNOWN, THERE, GONE = "", "there", "gone"
+"""In place of a fingerprint: none was taken, a folder or a pattern matches something, or nothing is there."""
+FINGERPRINT = r"^(|there|gone|([0-9]{1,9}:[0-9]{1,19}:)?[0-9a-f]{16})$"
+
+_LINES = re.compile(r"(?:#[Ll]|:[Ll]?)(\d{1,9})(?:-[Ll]?(\d{1,9}))?\Z")
 
 
 def covers(pattern: str, ref: str) -> bool:
@@ -24,6 +28,18 @@ def covers(pattern: str, ref: str) -> bool:
         if not reached:
             return False
     return True
+
+
+def file_of(ref: str) -> str:
+    """The path or the pattern of a `file:` ref, from the repository's root."""
+    return "/".join(_segments(ref))
+
+
+def cited_lines(ref: str) -> slice | None:
+    if not (found := _LINES.search(ref.removeprefix("file:"))):
+        return None
+    first, last = sorted([int(found[1]), int(found[2] or found[1])])
+    return slice(max(first - 1, 0), last)
 
 
 def naming(ref: str) -> tuple[str, str] | None:

@@ -32,7 +32,10 @@ def paged(numbered: Iterable[tuple[int, T]], limit: int | None) -> Page[T]:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A note without its body. Under `kv/`, `task` is the namespace of the runs that own its folder."""
+    """A note without its body. Under `kv/`, `task` is the namespace of the runs that own its folder.
+
+    It is `stale` when a check has found that a file which it cites has changed or gone.
+    """
 
     id: str
     space: str
@@ -50,6 +53,7 @@ class Entry:
     updated_at: datetime
     inherited: bool
     task: str | None = None
+    stale: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +104,11 @@ class Indexed:
 
 @dataclass(frozen=True, kw_only=True)
 class Written:
-    """What became of a write or of a decision on one. `archived` names notes that made room for it."""
+    """What became of a write or of a decision on one.
+
+    `similar` are live notes that it seems to repeat or contradict, `archived` names those that made room for it, and
+    `replaces` is the one whose place it takes.
+    """
 
     status: Literal["live", "pending", "quarantined", "unchanged", "rejected", "withdrawn"]
     change: ChangeKind | None
@@ -112,6 +120,8 @@ class Written:
     flags: tuple[str, ...] = ()
     similar: tuple[Hit, ...] = ()
     archived: tuple[str, ...] = ()
+    replaces: str | None = None
+    refs: tuple[str, ...] = ()
 
     @property
     def confirm_command(self) -> str | None:
@@ -138,6 +148,8 @@ class Version:
     flags: tuple[str, ...]
     created_at: datetime
     diff: str
+    replaces: tuple[str, ...] = ()
+    replaced_by: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +158,7 @@ class Proposal(Version):
 
     body: str
     outdated: bool
+    similar: tuple[Hit, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,26 +175,6 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
-    """The outcome of each item of an import, a log or an undo, and the run that did the work, if any did."""
-
-    run: str | None
-    items: tuple[Outcome, ...]
-
-    @property
-    def refused(self) -> tuple[Outcome, ...]:
-        return tuple(item for item in self.items if item.status == "refused")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Brief:
-    """What a run starts with, and how many notes did not fit."""
-
-    text: str
-    omitted: int
-
-
-@dataclass(frozen=True, kw_only=True)
 class Touch:
     """One note that a run changed or proposed to change."""
 
@@ -190,6 +183,62 @@ class Touch:
     revision: int
     state: State
     change: ChangeKind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure:
+    """A run that was served one revision of a note, and the first changes that it made afterwards."""
+
+    run: str
+    principal: str
+    launcher: str
+    label: str
+    space: str
+    path: str
+    revision: int
+    served_at: datetime
+    wrote: tuple[Touch, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The outcome of each item of an import, a log or an undo, and the run that did the work, if any did."""
+
+    run: str | None
+    items: tuple[Outcome, ...]
+    exposure: tuple[Exposure, ...] = ()
+    """For an undo: other runs that were served what it takes back."""
+
+    @property
+    def refused(self) -> tuple[Outcome, ...]:
+        return tuple(item for item in self.items if item.status == "refused")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """What a run starts with, how many notes did not fit, and how many proposals wait in its space."""
+
+    text: str
+    omitted: int
+    pending: int
+    oldest_pending: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stale(Entry):
+    """A note that may be out of date, and why. `ref` is the one whose file has changed or gone."""
+
+    reason: Literal["changed", "vanished", "expired"]
+    ref: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    """What a check of so many `citations` found, and the run that marked it, if a mark changed."""
+
+    items: tuple[Stale, ...]
+    citations: int
+    run: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,6 +315,7 @@ class SpaceInfo:
     role: str
     notes: int
     pending: int
+    oldest_pending: datetime | None
     memory: bool
     memory_set_in: str | None
     policy: Policy

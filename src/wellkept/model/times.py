@@ -26,6 +26,13 @@ def parse_time(text: str) -> datetime:
     raise Invalid(f"{quoted(text)} is not a date that reads one way only. Write it as 2027-01-31 or 2027-01-31T09:00Z.")
 
 
+def just_after(text: str) -> datetime | None:
+    """The end of a moment or, for a date, of its whole day. Nothing comes after the calendar's last day."""
+    with suppress(OverflowError):
+        return parse_time(text) + timedelta(days=":" not in text, microseconds=":" in text)
+    return None
+
+
 def parse_expiry(text: str) -> datetime | None:
     """A moment, a span from now such as `30d`, or `never`."""
     if text.strip().lower() in ("", "never"):

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import chain, zip_longest
 
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
 from wellkept.model.results import Entry, Written
-from wellkept.store import listing
+from wellkept.store import revisions
 from wellkept.store.database import Transaction
-from wellkept.store.listing import Selection
+from wellkept.store.listing import Present, Selection
+from wellkept.store.past import Past
 
 PERSONAL_NOTES = 40
 NOTES_PER_SPACE = 50
 SHOWN_WHOLE = 500
 SUMMARY = 320
+STALE = "may be out of date"
 _SHORTEST_LINE = 20
 
 _OPENING = """# Wellkept memory: {space}
@@ -45,32 +48,42 @@ class Composed:
     omitted: int
     shown: dict[Entry, bool]
     """Each note in it, and whether that is there whole."""
+    pending: int
+    oldest_pending: datetime | None
 
 
-def compose(db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True) -> Composed:
+def compose(
+    db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True, past: Past | None = None
+) -> Composed:
     """Without `tools` it does not speak of any."""
+    notes, waiting = (past, (0, None)) if past else (Present(db), revisions.pending_in(db, home.id))
     everything = Selection([space.id for space in view], home.name, current=True)
-    total = listing.count_current(db, everything.spaces, ["soul", "knowledge"])
+    total = notes.count(everything, ["soul", "knowledge"])
     most = budget // _SHORTEST_LINE
-    soul = listing.entries(db, replace(everything, section="soul"), most)
-    pinned = _pinned(db, everything, view, most)
+    soul = notes.entries(replace(everything, section="soul"), most)
+    pinned = _pinned(notes, everything, view, most)
     total += sum(not entry.path.startswith(("soul/", "knowledge/")) for entry in pinned.values())
     standing = [
-        *_items(db, home, "Character and style", soul, budget),
-        *_items(db, home, "Pinned", {id: entry for id, entry in pinned.items() if id not in soul}, budget),
+        *_items(notes, home, "Character and style", soul, budget),
+        *_items(notes, home, "Pinned", {id: entry for id, entry in pinned.items() if id not in soul}, budget),
     ]
-    personal = [item for space in view if space.kind == "personal" for item in _newest(db, home, space)]
-    shared = [list(_newest(db, home, space)) for space in view if space.kind != "personal"]
+    personal = [item for space in view if space.kind == "personal" for item in _newest(notes, home, space)]
+    shared = [list(_newest(notes, home, space)) for space in view if space.kind != "personal"]
     # Spaces take turns, so that each gets its share however full the others are.
     others = [*personal, *filter(None, chain.from_iterable(zip_longest(*shared)))]
 
-    shown = _fit(standing, others, budget - frame_size(home))
+    room = budget - frame_size(home)
+    queue = (
+        f"\nProposals waiting for review: {waiting[0]}, the oldest from {waiting[1]:%Y-%m-%d}." if waiting[1] else ""
+    )
+    queue = queue if _size(queue) <= room else ""
+    shown = _fit(standing, others, room - _size(queue))
     sections: dict[str, str] = {}
     for item, text in shown.items():
         sections[item.heading] = sections.get(item.heading, item.heading) + text
     omitted = total - len(shown)
     whole = {item.note: text == item.whole for item, text in shown.items()}
-    return Composed(_framed(home, "".join(sections.values()), omitted, tools=tools), omitted, whole)
+    return Composed(_framed(home, "".join(sections.values()) + queue, omitted, tools=tools), omitted, whole, *waiting)
 
 
 def frame_size(home: Space) -> int:
@@ -90,36 +103,40 @@ def quote(text: str) -> str:
 def summary(entry: Entry, home: str) -> str:
     about = " ".join(": ".join(filter(None, [entry.title, entry.description])).split())
     about = about if len(about) <= SUMMARY else about[:SUMMARY] + "…"
-    return f"- {address(entry, home)} — {_defuse(about)}\n"
+    return f"- {_named(entry, home)} — {_defuse(about)}\n"
 
 
-def _pinned(db: Transaction, everything: Selection, view: Sequence[Space], most: int) -> dict[int, Entry]:
+def _named(entry: Entry, home: str) -> str:
+    return address(entry, home) + f" ({STALE})" * entry.stale
+
+
+def _pinned(notes: Present | Past, everything: Selection, view: Sequence[Space], most: int) -> dict[int, Entry]:
     """Where review is on, a pin in a section that skips review must not be a way into everyone's brief."""
     reviewed = {space.name: space.policy.review_sections for space in view if space.policy.review}
-    found = listing.entries(db, replace(everything, pinned=True)).items()
+    found = notes.entries(replace(everything, pinned=True)).items()
     kept = [(id, it) for id, it in found if it.space not in reviewed or section_of(it.path) in reviewed[it.space]]
     return dict(kept[:most])
 
 
-def _newest(db: Transaction, home: Space, space: Space) -> Iterator[_Item]:
+def _newest(notes: Present | Past, home: Space, space: Space) -> Iterator[_Item]:
     selection = Selection([space.id], home.name, section="knowledge", pinned=False, current=True)
     if space.kind == "personal":
-        return _items(db, home, "About your user", listing.entries(db, selection, PERSONAL_NOTES))
-    entries = listing.entries(db, selection, NOTES_PER_SPACE)
+        return _items(notes, home, "About your user", notes.entries(selection, PERSONAL_NOTES))
+    entries = notes.entries(selection, NOTES_PER_SPACE)
     inherited = any(entry.inherited for entry in entries.values())
-    return _items(db, home, f"Notes in {space.name}{' (inherited, read-only)' * inherited}", entries)
+    return _items(notes, home, f"Notes in {space.name}{' (inherited, read-only)' * inherited}", entries)
 
 
 def _items(
-    db: Transaction, home: Space, heading: str, entries: dict[int, Entry], longest: int = SHOWN_WHOLE
+    notes: Present | Past, home: Space, heading: str, entries: dict[int, Entry], longest: int = SHOWN_WHOLE
 ) -> Iterator[_Item]:
     # A character is at most four bytes, so larger bodies need not be fetched.
-    texts = listing.texts(db, [id for id, entry in entries.items() if entry.size <= 4 * longest])
+    texts = notes.texts([id for id, entry in entries.items() if entry.size <= 4 * longest])
     for id, entry in entries.items():
         line, text = summary(entry, home.name), texts.get(id)
         if text is not None and len(text) <= longest:
             repeats = not entry.description and text.lstrip("#>*- \n").startswith(entry.title.rstrip("…"))
-            whole = (f"- {address(entry, home.name)}\n" if repeats else line) + quote(text)
+            whole = (f"- {_named(entry, home.name)}\n" if repeats else line) + quote(text)
             yield _Item(entry, f"\n## {heading}\n", line, whole)
         else:
             yield _Item(entry, f"\n## {heading}\n", line, None)

@@ -31,6 +31,7 @@ _TABLE = """
     POST    /append/{path:path}         append
     POST    /move/{path:path}           move
     PUT     /files/{path:path}          attach
+    POST    /reaffirm/{path:path}       reaffirm
     POST    /log                        log
     GET     /search                     search
     GET     /brief                      brief
@@ -51,6 +52,8 @@ _TABLE = """
     POST    /runs/{run}/undo            undo
     POST    /run/token                  run_token
     POST    /run/end                    end_run
+    GET     /exposure/{path:path}       exposure
+    GET     /health                     health
     GET     /audit                      audit
     GET     /changes                    changes
 

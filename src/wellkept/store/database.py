@@ -14,6 +14,7 @@ Row = tuple[Any, ...]
 
 LOCK_TIMEOUT = 60
 """Seconds that a writer waits for its turn."""
+CASUAL_TIMEOUT = 0.25
 _IDLE_CONNECTIONS = 16
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z]\w*)")
@@ -29,6 +30,8 @@ class Database(ABC):
     failure: ClassVar[type[Exception]]
     begin_read: ClassVar[str]
     begin_write: ClassVar[str]
+    begin_casual: ClassVar[Sequence[str]]
+    end_casual: ClassVar[Sequence[str]] = ()
     list_tables: ClassVar[str]
     erase_notice: ClassVar[str]
 
@@ -57,9 +60,11 @@ class Database(ABC):
         """Drop what the database's own files still hold of deleted rows, as far as it allows."""
 
     @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator["Transaction"]:
-        with self.explaining_failures(), self._my_turn() if write else nullcontext():
-            connection = self._begin(self.begin_write if write else self.begin_read)
+    def transaction(self, *, write: bool = False, casual: bool = False) -> Iterator["Transaction"]:
+        """A `casual` write soon gives up waiting for its turn, and a power cut may lose it."""
+        patience = CASUAL_TIMEOUT if casual else LOCK_TIMEOUT
+        with self.explaining_failures(), self._my_turn(patience) if write else nullcontext():
+            connection = self._begin(self.begin_casual if casual else [self.begin_write if write else self.begin_read])
             transaction = Transaction(self, connection, write)
             try:
                 yield transaction
@@ -69,6 +74,8 @@ class Database(ABC):
                     connection.execute("ROLLBACK")
                 raise
             finally:
+                for statement in self.end_casual if casual else ():
+                    connection.execute(statement)
                 self._release(connection)
             if transaction.needs_scrub:
                 self.scrub()
@@ -89,23 +96,24 @@ class Database(ABC):
             self._idle.pop().close()
 
     @contextmanager
-    def _my_turn(self) -> Iterator[None]:
+    def _my_turn(self, patience: float) -> Iterator[None]:
         """Threads queue here, where the next is woken at once. In SQLite's own queue each would sleep and retry."""
-        if not self._turn.acquire(timeout=LOCK_TIMEOUT):
+        if not self._turn.acquire(timeout=patience):
             raise TimeoutError("other writers have kept it busy")
         try:
             yield
         finally:
             self._turn.release()
 
-    def _begin(self, statement: str) -> Any:
+    def _begin(self, statements: Sequence[str]) -> Any:
         while True:
             try:
                 connection, pooled = self._idle.pop(), True
             except IndexError:
                 connection, pooled = self.connect(), False
             try:
-                connection.execute(statement)
+                for statement in statements:
+                    connection.execute(statement)
                 return connection
             except self.failure:
                 # A pooled connection may have died while it was idle, as in a restart of the server.
@@ -140,7 +148,7 @@ class Transaction:
                 return f"({self._marks(len(value)) or 'NULL'})"
             if isinstance(value, str) and "\0" in value:  # PostgreSQL's text cannot hold one.
                 raise Invalid("the input holds a NUL character where none can be. Leave it out.")
-            values.append((value - _EPOCH) // timedelta(microseconds=1) if isinstance(value, datetime) else value)
+            values.append(microseconds(value) if isinstance(value, datetime) else value)
             return self.database.mark
 
         return self._connection.execute(_PARAMETER.sub(bind, sql), values)
@@ -192,6 +200,10 @@ class Transaction:
 
     def _marks(self, count: int) -> str:
         return ", ".join([self.database.mark] * count)
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
 @overload

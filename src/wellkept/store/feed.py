@@ -14,6 +14,7 @@ class Published:
     change: ChangeKind
     reviewed: bool
     undone: bool
+    replaced_by: str | None
 
 
 def newest(db: Transaction) -> int:
@@ -23,10 +24,14 @@ def newest(db: Transaction) -> int:
 def since(
     db: Transaction, cursor: int, spaces: list[str], *, except_by: Run | None, limit: int
 ) -> tuple[list[Published], int]:
-    """The last change to each note, curated notes first and then the newest, and how many notes changed in all."""
+    """The last change to each note, and how many notes changed in all.
+
+    Those that the run has seen come first, then curated ones, then the newest.
+    """
     rows = db.all(
         """SELECT count(*) OVER (), e.space, v.path, v.change, e.action IN ('confirm', 'promote'),
-            e.run_id IN (SELECT run_id FROM events WHERE seq > :cursor AND action = 'undo')
+            e.run_id IN (SELECT run_id FROM events WHERE seq > :cursor AND action = 'undo'),
+            (SELECT key FROM notes WHERE uuid = v.link AND live AND v.change = 'delete')
         FROM (
             SELECT max(e.seq) AS seq, n.id, n.section FROM events e JOIN notes n ON n.uuid = e.note
             JOIN revisions v ON v.note_id = n.id AND v.number = e.revision AND v.published = e.seq
@@ -34,14 +39,15 @@ def since(
             GROUP BY n.id, n.section
         ) latest JOIN events e ON e.seq = latest.seq
         JOIN revisions v ON v.note_id = latest.id AND v.number = e.revision
-        ORDER BY latest.section IN ('knowledge', 'soul') DESC, e.seq DESC LIMIT :limit""",
+        ORDER BY EXISTS (SELECT 1 FROM exposures x WHERE x.note_id = latest.id AND x.run_id = :run) DESC,
+            latest.section IN ('knowledge', 'soul') DESC, e.seq DESC LIMIT :limit""",
         cursor=cursor,
         spaces=spaces,
         run=except_by.id if except_by else 0,
         limit=limit,
     )
     found = [
-        Published(space, path, change, bool(reviewed), bool(undone))
-        for _, space, path, change, reviewed, undone in rows
+        Published(space, path, change, bool(reviewed), bool(undone), heir)
+        for _, space, path, change, reviewed, undone, heir in rows
     ]
     return found, rows[0][0] if rows else 0

@@ -11,8 +11,12 @@ from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import now
 from wellkept.store.database import Row, Transaction, moment, starts_with
+from wellkept.store.fingerprints import STALE
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
+NAMES = "JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id"
+COLUMNS = """n.id, n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
+    v.number, a.name, r.uuid, v.created_at, {stale}"""
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
 
 
@@ -87,6 +91,22 @@ class Selection:
         return {name: getattr(self, name) for name in self.__slots__} | {"prefix": prefix}
 
 
+@dataclass(frozen=True, slots=True)
+class Present:
+    """What a brief is made from. `past.Past` has the same methods."""
+
+    db: Transaction
+
+    def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
+        return entries(self.db, selection, limit)
+
+    def count(self, selection: Selection, sections: list[str]) -> int:
+        return count_current(self.db, selection.spaces, sections)
+
+    def texts(self, ids: list[int]) -> dict[int, str]:
+        return texts(self.db, ids)
+
+
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
     """Narrow to notes with this ref, or with a pattern that covers it."""
     return replace(selection, refs=[pattern for pattern in known_refs(db, selection.spaces) if covers(pattern, ref)])
@@ -118,17 +138,14 @@ def still_there(db: Transaction, selection: Selection, passages: list[int]) -> s
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
     """By the note's row id, the one updated last first."""
     rows = db.all(
-        f"""SELECT n.id, n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
-            v.number, a.name, r.uuid, v.created_at
-        FROM {LIVE} JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id
-        JOIN runs r ON r.id = v.run_id
+        f"""SELECT {COLUMNS.format(stale=STALE)} FROM {LIVE} {NAMES}
         WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}""",
         limit=limit,
         **selection.parameters,
     )
     above = lineage(selection.home)[1:]
-    found = {row[0]: _entry(row[1:], above) for row in rows}
-    return found | _with_tasks(db, {id: entry for id, entry in found.items() if entry.path.startswith("kv/")})
+    found = {row[0]: entry(row[1:], above) for row in rows}
+    return found | _with_tasks(db, {id: it for id, it in found.items() if it.path.startswith("kv/")})
 
 
 def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
@@ -142,8 +159,17 @@ def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) 
         each = " UNION ALL ".join(f"SELECT * FROM ({newest.format(space, it)}) newest" for it in sections)
         found += db.all(each, before=int(cursor or 2**62), limit=limit + 1, **selection.parameters)
     ids: Page[int] = paged(sorted(found, reverse=True)[: limit + 1], limit)
+    return Page(by_id(db, selection, ids).values(), ids.next_cursor)
+
+
+def by_id(db: Transaction, selection: Selection, ids: list[int]) -> dict[int, Entry]:
     chunks = (Selection(selection.spaces, selection.home, ids=ids[at : at + 5000]) for at in range(0, len(ids), 5000))
-    return Page((entry for chunk in chunks for entry in entries(db, chunk).values()), ids.next_cursor)
+    return {id: it for chunk in chunks for id, it in entries(db, chunk).items()}
+
+
+def expired(db: Transaction, space: int) -> list[int]:
+    sql = "SELECT id FROM notes WHERE expires <= :now AND live = TRUE AND space_id + 0 = :space"
+    return db.column(sql, now=now(), space=space)
 
 
 def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
@@ -164,8 +190,8 @@ def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:
     return found
 
 
-def _entry(row: Row, above: list[str]) -> Entry:
-    id, space, path, title, description, kind, refs, pinned, expires, size, revision, author, run, updated_at = row
+def entry(row: Row, above: list[str]) -> Entry:
+    id, space, path, title, description, kind, refs, pinned, expires, size, revision, author, run, updated, stale = row
     return Entry(
         id=id,
         space=space,
@@ -180,6 +206,7 @@ def _entry(row: Row, above: list[str]) -> Entry:
         revision=revision,
         author=author,
         run=run,
-        updated_at=moment(updated_at),
+        updated_at=moment(updated),
+        stale=bool(stale),
         inherited=space in above,
     )

@@ -9,7 +9,9 @@ from psycopg.conninfo import conninfo_to_dict
 
 from wellkept.model.errors import Invalid
 from wellkept.store.copy import Table
-from wellkept.store.database import LOCK_TIMEOUT, Database, Row, Transaction
+from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction
+
+_LOCK = "SELECT pg_advisory_xact_lock(hashtext('wellkept ' || current_schema()))"
 
 
 class PostgreSQL(Database):
@@ -27,8 +29,10 @@ class PostgreSQL(Database):
     failure = psycopg.Error
     begin_read = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
     # Read committed, so that each statement sees what the lock's last holder wrote.
-    begin_write = (
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('wellkept ' || current_schema()))"
+    begin_write = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_LOCK}"
+    begin_casual = (
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; "
+        f"SET LOCAL lock_timeout = '{CASUAL_TIMEOUT}s'; {_LOCK}",
     )
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
     erase_notice = (

@@ -14,7 +14,7 @@ from wellkept.store.database import Row, Transaction, moment
 HELD = "v.state IN ('pending', 'quarantined')"
 
 _SELECT = """SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
-    a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at,
+    a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, v.link,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter, v.change,
     v.successor, v.shared_head, v.shared_tail, v.body
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
@@ -50,6 +50,7 @@ def add(
     flags: Sequence[str],
     author: Principal,
     run_id: int,
+    link: str | None,
 ) -> Revision:
     number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
     db.insert(
@@ -65,6 +66,7 @@ def add(
         author_id=author.id,
         run_id=run_id,
         created_at=now(),
+        link=link,
         path=content.path,
         title=content.title,
         description=content.description,
@@ -125,6 +127,30 @@ def count_held(db: Transaction, sight: Sight) -> dict[State, tuple[int, datetime
     """How many are in each state that any is in, and since when the oldest."""
     sql = f"SELECT state, count(*), min(created_at) FROM revisions v WHERE {HELD} AND {sight.condition} GROUP BY state"
     return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **sight.parameters)}
+
+
+def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
+    """How many proposals wait, whoever made them, and since when the oldest."""
+    sql = (
+        f"SELECT count(*), min(created_at) FROM revisions v WHERE {HELD} AND v.state = 'pending' AND space_id = :space"
+    )
+    ((count, oldest),) = db.all(sql, space=space)
+    return count, moment(oldest)
+
+
+def pending_by(db: Transaction, space: int, author: Principal, launcher: Principal) -> int:
+    sql = f"""SELECT count(*) FROM revisions v JOIN runs r ON r.id = v.run_id WHERE {HELD} AND v.state = 'pending'
+    AND v.space_id = :space AND v.author_id = :author AND r.launcher_id = :launcher"""
+    return int(db.value(sql, space=space, author=author.id, launcher=launcher.id))
+
+
+def paths_replaced_by(db: Transaction, note: NoteRecord) -> list[str]:
+    sql = "SELECT path FROM revisions WHERE link = :note AND change = 'delete' AND state = 'live' ORDER BY id"
+    return db.column(sql, note=note.uuid)
+
+
+def set_link(db: Transaction, revision: Revision, link: str | None) -> None:
+    db.update("revisions", revision.id, link=link)
 
 
 def held_on(db: Transaction, note: NoteRecord) -> list[Revision]:
@@ -231,8 +257,8 @@ def _select(db: Transaction, condition: str, **parameters: object) -> list[Revis
 
 def _revision(row: Row, body: bytes) -> Revision:
     id, note_id, note, space, number, state, base, published, untrusted, flags = row[:10]
-    author, launcher, run_id, run, reviewer, review_run_id, reason, created_at = row[10:18]
-    path, title, description, kind, refs, pinned, expires, speaker, said_at, front_matter, change = row[18:]
+    author, launcher, run_id, run, reviewer, review_run_id, reason, created_at, link = row[10:19]
+    path, title, description, kind, refs, pinned, expires, speaker, said_at, front_matter, change = row[19:]
     content = Content(
         path=path,
         title=title,
@@ -266,5 +292,6 @@ def _revision(row: Row, body: bytes) -> Revision:
         review_run_id=review_run_id,
         reason=reason,
         created_at=moment(created_at),
+        link=link,
         content=content,
     )

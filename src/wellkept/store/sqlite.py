@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from wellkept.model.errors import Unavailable
 from wellkept.store.copy import Table
-from wellkept.store.database import LOCK_TIMEOUT, Database, Row, Transaction
+from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction
 
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
 
@@ -29,6 +29,8 @@ class SQLite(Database):
     failure = sqlite3.Error
     begin_read = "BEGIN"
     begin_write = "BEGIN IMMEDIATE"
+    begin_casual = ("PRAGMA synchronous = NORMAL", f"PRAGMA busy_timeout = {CASUAL_TIMEOUT * 1000:.0f}", begin_write)
+    end_casual = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
     list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
     erase_notice = "Backups and exports made earlier still hold the text."
 

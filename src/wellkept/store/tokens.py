@@ -15,7 +15,14 @@ FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.i
 WHERE (t.expires IS NULL OR t.expires > :now)"""
 
 
-def add(db: Transaction, token: Token, *, parent: Token | None = None, run: Run | None = None) -> tuple[Token, str]:
+def add(
+    db: Transaction,
+    token: Token,
+    *,
+    maker: Principal | None = None,
+    parent: Token | None = None,
+    run: Run | None = None,
+) -> tuple[Token, str]:
     """The token as stored, and its value."""
     value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
     db.execute("DELETE FROM tokens WHERE expires <= :now", now=now())
@@ -26,6 +33,7 @@ def add(db: Transaction, token: Token, *, parent: Token | None = None, run: Run 
         purpose=token.purpose,
         name=token.name,
         principal_id=db.value("SELECT id FROM principals WHERE name = :name", name=token.principal),
+        maker_id=maker and maker.id,
         parent_id=parent and parent.id,
         run_id=run and run.id,
         spaces=" ".join(token.spaces),
@@ -47,6 +55,10 @@ def valid(db: Transaction) -> list[Token]:
 
 def remove(db: Transaction, token: Token) -> None:
     db.execute("DELETE FROM tokens WHERE id = :id", id=token.id)
+
+
+def remove_made_by(db: Transaction, maker: Principal) -> None:
+    db.execute("DELETE FROM tokens WHERE maker_id = :id", id=maker.id)
 
 
 def remove_of_run(db: Transaction, run: Run) -> None:

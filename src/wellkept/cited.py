@@ -1,0 +1,116 @@
+"""Comparing notes with the files that they cite, which are on this machine, whichever one the store is on."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+from wellkept import repository
+from wellkept.handle import Handle
+from wellkept.memory import staleness
+from wellkept.memory.staleness import Citation
+from wellkept.model.errors import WellkeptError
+from wellkept.model.policy import MAX_FILE
+from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of
+from wellkept.model.results import Checked, Stale, Written
+from wellkept.model.times import now
+
+
+def check(memory: Handle, folder: Path, *, mark: bool) -> Checked:
+    asked = memory._call(staleness.citing)
+    tree, run = _Tree(folder, asked.citations), None
+    seen = {it: tree.compare(it) for it in asked.citations}
+    if mark and asked.may_mark and (news := [new for old, new in seen.items() if new != old]):
+        run = memory._call(staleness.record_citations, news)
+    notes = {it.id: vars(replace(it, stale=True)) for it in asked.notes}
+    differing = [it for it in seen.values() if it.found]
+    items = [
+        Stale(**notes[it.id], reason="vanished" if it.found == GONE else "changed", ref=it.ref) for it in differing
+    ]
+    items += [Stale(**vars(it), reason="expired", ref=None) for it in asked.notes if it.expires and it.expires <= now()]
+    return Checked(items=tuple(items), citations=len(seen), run=run)
+
+
+def take_fingerprints(memory: Handle, results: Iterable[object]) -> None:
+    """After a write. The note is kept whatever happens here, and the next check makes up for a failure."""
+    written = [
+        it
+        for it in results
+        if isinstance(it, Written)
+        and it.status in ("live", "pending", "unchanged")
+        and it.change in ("create", "edit", None)
+        and any(ref.startswith("file:") for ref in it.refs)
+    ]
+    if written:
+        with suppress(WellkeptError, OSError):
+            known = memory._call(staleness.citations, [(it.id, it.revision) for it in written])
+            tree = _Tree(Path.cwd(), known)
+            # A file that is missing here may only mean that the writer is in another folder.
+            seen = [new for it in known if not _is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
+            taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
+            if news := list(set(taken) - set(known)):
+                memory._call(staleness.record_citations, news)
+
+
+class _Tree:
+    def __init__(self, folder: Path, citations: Sequence[Citation]) -> None:
+        self._root = (repository.root(folder) or folder).resolve()
+        # Even a hash of an ignored file, such as .env, must not leave the machine.
+        self._private = repository.ignored(self._root, {file_of(it.ref) for it in citations})
+
+    def compare(self, citation: Citation) -> Citation:
+        """With what is there now as `found`, if that differs. A first fingerprint is `taken`."""
+        try:
+            current = self._fingerprint(citation.ref, citation.taken)
+        except (OSError, ValueError, RuntimeError):
+            return citation
+        if citation.taken == UNKNOWN and current != GONE:
+            return replace(citation, taken=current, found=None)
+        return replace(citation, found=None if current == citation.taken else current)
+
+    def _fingerprint(self, ref: str, taken: str) -> str:
+        name = file_of(ref)
+        file = (self._root / name).resolve()
+        if name in self._private or not file.is_relative_to(self._root) or ".git" in file.relative_to(self._root).parts:
+            raise ValueError(ref)
+        if not file.exists():
+            return THERE if _is_pattern(ref) and self._matches(name) else GONE
+        if not file.is_file():
+            return THERE
+        if (size := file.stat().st_size) > MAX_FILE:
+            return _digest([b"%d" % size])
+        lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        if (span := cited_lines(ref)) is None:
+            return _digest(sorted(filter(bytes.strip, lines)))
+        if _holds(lines, taken):
+            return taken
+        return _of_block(lines[span]) if lines[span] else GONE
+
+    def _matches(self, pattern: str) -> bool:
+        """A pattern or a folder covers files that change all the time, so it only has to match something."""
+        return any(self._root.glob(pattern if "/" in pattern else f"**/{pattern}"))
+
+
+def _is_pattern(ref: str) -> bool:
+    return any(sign in ref for sign in "*?[")
+
+
+def _of_block(lines: Sequence[bytes]) -> str:
+    return f"{len(lines)}:{sum(map(zlib.crc32, lines))}:{_digest(lines)}"
+
+
+def _holds(lines: list[bytes], block: str) -> bool:
+    """Whether the cited lines are anywhere in the file. The running sum finds the place in one pass."""
+    if block.count(":") != 2:
+        return False
+    count, total = map(int, block.split(":")[:2])
+    sums = [0, *accumulate(map(zlib.crc32, lines))]
+    places = [at for at in range(len(sums) - count) if sums[at + count] - sums[at] == total]
+    return any(_of_block(lines[at : at + count]) == block for at in places[:20])
+
+
+def _digest(lines: Sequence[bytes]) -> str:
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]

@@ -1,0 +1,47 @@
+"""Reading as of a past moment, with the caller's rights of today."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from wellkept.memory import addresses
+from wellkept.memory.session import Session
+from wellkept.model import names, paths
+from wellkept.model.errors import NotFound
+from wellkept.model.nouns import Revision, Role
+from wellkept.model.refs import covers
+from wellkept.model.results import Entry, Page, paged
+from wellkept.model.times import just_after, now
+from wellkept.store.listing import Selection
+from wellkept.store.past import Past
+
+Moment = Annotated[str, Meta(description="Answer as of this moment, or of the end of this day in UTC.")]
+
+
+def view(session: Session, moment: str) -> Past:
+    spaces = session.view
+    heirs = [space.id for space in spaces if session.actor.role(space) < Role.READER]
+    return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
+
+
+def page(
+    session: Session, moment: str, selection: Selection, ref: str | None, limit: int | None, cursor: str | None
+) -> Page[Entry]:
+    then = view(session, moment)
+    found = [
+        (then.touched[id], entry)
+        for id, entry in then.entries(selection).items()
+        if then.touched[id] < int(cursor or 2**62) and (ref is None or any(covers(it, ref) for it in entry.refs))
+    ]
+    return paged(found, limit)
+
+
+def revision(session: Session, moment: str, address: str) -> Revision:
+    named, rest = addresses.split(session, address)
+    then, path = view(session, moment), paths.normalise(rest)
+    keys = {paths.fold(path), paths.fold(paths.in_namespace(path, session.namespace))}
+    for space in [named] if named else session.view:
+        for id, entry in then.entries(Selection([space.id])).items():
+            if paths.fold(entry.path) in keys or (names.is_id(rest) and entry.id.startswith(rest)):
+                return then.revision(id)
+    raise NotFound(f"there was no {address} in {session.home.name} then. See `list --as-of`, or its `history`.")
