@@ -1,5 +1,6 @@
 """Finding one's way about: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import get_args
@@ -12,10 +13,11 @@ from wellkept.model.nouns import Role
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
-from wellkept.store import folders, listing, principals, revisions, runs, spaces
+from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
 from wellkept.store.listing import Selection
 
 MOST_LISTED = 200
+_PROSE = re.compile(r"(?m)^(?!#|```)(?=.*\w)(?: *[-*>] )?(?:\[[ x]\] )?(.+)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +31,12 @@ class Queue:
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
+    """One that is not `open` only lends its live notes to a space below it."""
+
     name: str
     kind: SpaceKind
     in_view: bool
+    open: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +82,11 @@ def places(session: Session) -> list[Place]:
     readable = session.actor.role(session.home) and session.switch(session.home)[0]
     view = {space.name for space in session.view} if readable else set()
     found = spaces.below(session.db, names.ROOT, but="conversation")
-    return [Place(name=it.name, kind=it.kind, in_view=it.name in view) for it in found if session.actor.role(it)]
+    return [
+        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=role >= Role.READER)
+        for it in found
+        if (role := session.actor.role(it))
+    ]
 
 
 @reads
@@ -96,6 +105,15 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
         return found
 
     return below("", 0)
+
+
+@reads
+def openings(session: Session, ids: list[str]) -> dict[str, str]:
+    """The first line of text, headings aside, of each of these notes that is live and in view."""
+    rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
+    found = listing.entries(session.db, Selection([space.id for space in session.view], ids=rows))
+    texts = listing.texts(session.db, list(found))
+    return {found[row].id: line[1][:300] for row, text in texts.items() if (line := _PROSE.search(text))}
 
 
 @reads

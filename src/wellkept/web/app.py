@@ -2,21 +2,26 @@
 
 from dataclasses import replace
 from importlib import import_module
+from typing import NoReturn
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Match, NoMatchFound, Route, request_response
+from starlette.types import Receive, Scope, Send
 
 from wellkept.memory import overview
 from wellkept.memory.identity import Caller
-from wellkept.model.errors import WellkeptError
+from wellkept.model.errors import NotFound, WellkeptError
 from wellkept.server.events import stream
 from wellkept.server.replies import json_reply
-from wellkept.web.page import ROUTES, page, signed_in
+from wellkept.server.routes import PREFIX
+from wellkept.web.page import ROUTES, Page, page, signed_in
 from wellkept.web.templating import STATIC, templates
 from wellkept.web.visit import Visit
 
 _MODULES = ("account", "browse", "note", "editing", "review", "activity", "personal", "people", "policy", "public")
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def pages() -> list[BaseRoute]:
@@ -24,8 +29,29 @@ def pages() -> list[BaseRoute]:
         import_module(f"wellkept.web.{module}")
     # An address names its edition, so a file can be kept for good.
     forever = {"Cache-Control": "max-age=31536000, immutable"}
-    static = [Route(f"/static/{it.name}", FileResponse(it, headers=forever)) for it in STATIC.iterdir()]
-    return [*ROUTES, Route("/live", _live), *static]
+    static = [
+        Route(f"/static/{it.name}", Response(it.read_bytes(), 200, forever, _TYPES[it.suffix]))
+        for it in STATIC.iterdir()
+    ]
+    return [*ROUTES, Route("/live", _live), *static, _Elsewhere()]
+
+
+class _Elsewhere(BaseRoute):
+    """Any other address that a browser opens. A program gets the API's own refusal."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        browsing = scope.get("method") == "GET" and "text/html" in Headers(scope=scope).get("accept", "")
+        return Match.FULL if browsing and not scope["path"].startswith(PREFIX) else Match.NONE, {}
+
+    def url_path_for(self, name: str, /, **path_params: object) -> NoReturn:
+        raise NoMatchFound(name, path_params)
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await request_response(Page(_nothing, signed_in=False).answer)(scope, receive, send)
+
+
+def _nothing(_: Visit) -> Response:
+    raise NotFound("there is no page at this address.")
 
 
 def waiting(visit: Visit) -> int:

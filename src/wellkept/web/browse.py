@@ -4,15 +4,18 @@ from typing import Any, cast
 
 from starlette.responses import Response
 
+from wellkept.handle import Handle
 from wellkept.memory import overview, read, search, spaces
 from wellkept.model import names, paths
 from wellkept.model.content import KINDS
 from wellkept.model.policy import SpaceKind
+from wellkept.model.results import Entry
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
 PAGE = 50
 HITS = 30
+SHORT = 2048
 NEW_SPACES = {
     "project": "A repository or a product. Notes go live at once.",
     "workspace": "A team or an organisation. Notes pass review, and the spaces below inherit them.",
@@ -31,16 +34,25 @@ def browse(visit: Visit) -> Response:
     filters: dict[str, Any] = {"within": scope, "kind": query.get("kind")}
     if words := query.get("q", "").strip():
         found: Any = memory._call(search.search, words, limit=HITS, prefix=prefix, **filters)
+        snippets = {it.id: it.snippet for it in found}
     else:
         found = memory._call(read.list_notes, prefix, limit=PAGE, cursor=query.get("cursor"), **filters)
+        snippets = _openings(memory, found)
     scopes = [
         it
         for it in visit.call(overview.places)
         if it.in_view or (it.kind == "agent" and names.lineage(it.name)[1] == info.name)
     ]
-    folders = memory._call(overview.tree, prefix, within=scope)
+    folders = memory._call(overview.tree, prefix or "knowledge", within=scope)
     return visit.render(
-        "browse.html", found=found, folders=folders, scopes=scopes, kinds=KINDS, prefix=paths.fold(prefix)
+        "browse.html",
+        found=found,
+        snippets=snippets,
+        folders=folders,
+        inner=[it for it in folders if "/" in it.path],
+        scopes=scopes,
+        kinds=KINDS,
+        prefix=paths.fold(prefix),
     )
 
 
@@ -52,7 +64,7 @@ def refs(visit: Visit) -> Response:
         return visit.render("refs.html", refs=every[start:end], next_cursor=end if end < len(every) else None)
     ref = ref if ":" in ref else f"{'table' if visit.info.kind == 'resource' else 'file'}:{ref}"
     found = visit.call(read.list_notes, ref=ref, limit=PAGE, cursor=visit.query.get("cursor"))
-    return visit.render("ref.html", ref=ref, found=found)
+    return visit.render("ref.html", ref=ref, found=found, snippets=_openings(visit.within(visit.space), found))
 
 
 @page("/brief")
@@ -73,3 +85,8 @@ def new_space(visit: Visit) -> Response:
 def create(visit: Visit) -> Response:
     made = visit.call(spaces.create_space, visit.text("name").strip(), kind=cast(SpaceKind, visit.text("kind")))
     return visit.done(f"Made the space {made.name}.", to=visit.url("/", space=made.name))
+
+
+def _openings(memory: Handle, found: list[Entry]) -> dict[str, str]:
+    short = [it for it in found if it.size <= SHORT and not it.description and it.path.endswith(".md")]
+    return memory._call(overview.openings, [it.id for it in short])

@@ -1,11 +1,12 @@
 """One note: its text, its history, and taking it back."""
 
 from contextlib import suppress
+from functools import partial
 
 from starlette.responses import Response
 
 from wellkept.memory import erase as erasing
-from wellkept.memory import history, read, spaces, write
+from wellkept.memory import history, overview, read, write
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.results import Note, PublicNote, Written
@@ -24,7 +25,7 @@ def note(visit: Visit) -> Response:
         with suppress(NotFound):  # An archived note has only its history.
             return past.view(visit)
         raise
-    text = prose(without_title(found), found.path, lambda path: visit.url("/note", space=found.space, path=path))
+    text = prose(without_title(found), found.path, partial(_link, visit, found))
     return visit.render("note.html", note=found, text=text, **_standing(visit, found.space))
 
 
@@ -87,10 +88,19 @@ def without_title(found: Note | PublicNote) -> str:
     return rest if first.startswith("#") and first.strip("# \r") == found.title else found.body
 
 
+def _link(visit: Visit, source: Note, path: str) -> str:
+    """Whoever inherits a note may have no role in its home, so its links stay in the space that they are in."""
+    if source.inherited:
+        return visit.url("/note", path=f"{source.space}:{path}")
+    return visit.url("/note", space=source.space, path=path)
+
+
 def _path(visit: Visit) -> str:
     return visit.query.get("path", "")
 
 
 def _standing(visit: Visit, home: str) -> dict[str, object]:
     """A note of another space is read-only here. It links to its home if the visitor has a role there."""
-    return {"home": home, "away": home != visit.info.name, "home_role": visit.within(home)._call(spaces.info).role}
+    away = home != visit.info.name
+    shut = any(it.name == home and not it.open for it in visit.call(overview.places))
+    return {"home": home, "away": away, "shut": shut}

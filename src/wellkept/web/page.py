@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from hmac import compare_digest
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -22,18 +23,17 @@ ROUTES: list[Route] = []
 
 
 class Page:
-    def __init__(self, path: str, view: View, *, signed_in: bool) -> None:
+    def __init__(self, view: View, *, signed_in: bool) -> None:
         self.view = view
         self._signed_in = signed_in
         self._actions: dict[str, View] = {}
-        ROUTES.append(Route(path, self._answer, methods=["GET", "POST"]))
 
     def action(self, function: View) -> View:
         """What a form does whose field `do` has the function's name."""
         self._actions[function.__name__] = function
         return function
 
-    async def _answer(self, request: Request) -> Response:
+    async def answer(self, request: Request) -> Response:
         visit = Visit(request)
         try:
             if self._signed_in:
@@ -51,23 +51,33 @@ class Page:
     async def _act(self, visit: Visit) -> Response | None:
         # A character of a note can be nine bytes of a form.
         limits = {"max_files": MOST_FIELDS, "max_fields": MOST_FIELDS, "max_part_size": 9 * MAX_TEXT}
-        async with visit.request.form(**limits) as visit.form:
-            try:
-                if self._signed_in and not compare_digest(visit.text("csrf").encode(), visit.csrf.encode()):
-                    raise Forbidden("this form is from an earlier sign-in, so nothing was done. Send it again.")
-                if (action := self._actions.get(visit.text("do"))) is None:
-                    raise Invalid("this page has no such action. Reload it, and try again.")
-                if "password" in visit.form:
-                    who = visit.caller.user if visit.caller else visit.text("name") or visit.query.get("code", "")
-                    visit.node.admit_guess(visit.request, who)
-                return await visit.node.in_thread(partial(action, visit), writes=self._signed_in)
-            except WellkeptError as error:
-                visit.error = error
-                return None
+        try:
+            visit.form = await visit.request.form(**limits)
+        except HTTPException as error:
+            raise Invalid(f"the form could not be read. {error.detail} Send less at a time.") from None
+        try:
+            if self._signed_in and not compare_digest(visit.text("csrf").encode(), visit.csrf.encode()):
+                raise Forbidden("this form is from an earlier sign-in, so nothing was done. Send it again.")
+            if (action := self._actions.get(visit.text("do"))) is None:
+                raise Invalid("this page has no such action. Reload it, and try again.")
+            if "password" in visit.form:
+                who = visit.caller.user if visit.caller else visit.text("name") or visit.query.get("code", "")
+                visit.node.admit_guess(visit.request, who)
+            return await visit.node.in_thread(partial(action, visit), writes=self._signed_in)
+        except WellkeptError as error:
+            visit.error = error
+            return None
+        finally:
+            await visit.form.close()
 
 
 def page(path: str, *, signed_in: bool = True) -> Callable[[View], Page]:
-    return lambda view: Page(path, view, signed_in=signed_in)
+    def add(view: View) -> Page:
+        made = Page(view, signed_in=signed_in)
+        ROUTES.append(Route(path, made.answer, methods=["GET", "POST"]))
+        return made
+
+    return add
 
 
 async def signed_in(visit: Visit) -> Caller:

@@ -46,11 +46,24 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def sentence(message: str) -> str:
-    """Messages begin in lower case, to follow the command line's "error:". A name must keep its spelling."""
+    """Messages are worded for the command line, to follow its "error:". A name must keep its spelling."""
+    for advice, instead in _ADVICE.items():
+        message = re.sub(advice, instead, message)
     first = message.partition(" ")[0]
     return message.capitalize()[0] + message[1:] if first in _OPENINGS else message
 
 
+_ADVICE = {
+    r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
+    r": wellkept member add .*": ".",
+    r": wellkept token create \S+$": ", under Tokens.",
+    r", or write it with --untrusted .*": ".",
+    r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
+    r"Read it again, and redo your change on that": "Look at what is live now, and try again",
+    r"Change it with `wellkept space set`, or choose": "Choose",
+    r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
+}
+"""What to do next, as it is done in a browser. The last drops any other sentence that names a command or a flag."""
 _OPENINGS = {"a", "an", "give", "memory", "no", "nobody", "nothing", "one", "only", "that", "the", "there", "this"}
 
 templates = Environment(

@@ -48,7 +48,8 @@ class Visit:
         """The space in the address, or else the one that was looked at last, or else the first."""
         if "space" in self.query:
             return self.query["space"]
-        found = [it.name for it in self.within(names.ROOT)._call(overview.places) if not names.holder_of(it.name)]
+        places = self.within(names.ROOT)._call(overview.places)
+        found = [it.name for it in places if it.open and not names.holder_of(it.name)]
         return self.cookie("space") if self.cookie("space") in found else next(iter(found), names.ME)
 
     @cached_property
@@ -112,7 +113,7 @@ class Visit:
         )
         if notice:
             self.set_cookie(response, "notice", "")
-        if self.caller and "space" in self.query and not self.error:
+        if self.caller and "space" in self.query and not self.error and not names.holder_of(self.space):
             self.set_cookie(response, "space", self.space)
         return response
 

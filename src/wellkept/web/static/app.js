@@ -86,6 +86,7 @@ on("click", "[data-dismisses]", (button) => button.parentElement.remove());
 on("click", "[data-copies]", async (button) => {
   const field = document.getElementById(button.dataset.copies);
   field.select();
+  if (!navigator.clipboard) return; // Plain HTTP has none, and the text is left selected.
   await navigator.clipboard.writeText(field.value);
   button.textContent = "Copied";
 });
@@ -106,26 +107,31 @@ on("click", "[data-previews]", async (button) => {
   const previewing = button.dataset.previews === "true";
   if (previewing) {
     const body = new URLSearchParams({ ...Object.fromEntries(new FormData(button.form)), do: "preview" });
-    $("#preview").replaceChildren(...(await fetchPage("", { method: "POST", body })).body.childNodes);
+    const page = await fetchPage("", { method: "POST", body }).catch(() => null);
+    const refused = !page || $("main", page);
+    $("#preview").replaceChildren(...(refused ? ["No preview: the server is away, or you were signed out."] : page.body.childNodes));
   }
   for (const tab of $$("[data-previews]")) tab.ariaPressed = tab === button;
   $("#preview").hidden = !previewing;
   $("#body").hidden = previewing;
 });
 
-export async function recount() {
-  const { pending } = await (await fetch($(".sidebar").dataset.count)).json();
+let changes, soon;
+
+async function recount() {
+  soon = null; // A change that comes during this request needs one of its own.
+  const { pending } = await fetch($(".sidebar").dataset.count).then((it) => it.json()).catch(() => ({}));
+  if (pending === undefined) return;
   Object.assign($("#waiting"), { textContent: pending, hidden: !pending });
   document.dispatchEvent(new CustomEvent("waiting", { detail: pending }));
 }
 
 // A browser gives one host six connections, so only a tab that is in sight listens.
-let changes, soon;
 function listen() {
   changes?.close();
   if (document.hidden || !$(".sidebar")) return;
   changes = new EventSource($(".sidebar").dataset.live);
-  changes.onopen = changes.onmessage = () => (soon ??= setTimeout(() => recount().finally(() => (soon = null)), 100));
+  changes.onopen = changes.onmessage = () => (soon ??= setTimeout(recount, 100));
 }
 document.addEventListener("visibilitychange", listen);
 listen();

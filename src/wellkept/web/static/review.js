@@ -38,6 +38,7 @@ on("submit", "[data-decides]", (form, event) => {
   const before = cards();
   const going = before.filter((card) => body.getAll("target").includes(card.dataset.target));
   if (!going.length) return;
+  $("#problem").replaceChildren();
   body.set("target", going.map((card) => card.dataset.target).join(" "));
   going.forEach((card) => (card.hidden = true));
   (before.slice(before.indexOf(going[0])).find((card) => !card.hidden) ?? cards().at(-1))?.focus();
@@ -59,10 +60,7 @@ async function decide(body, going) {
     return tally();
   }
   going.forEach((card) => card.remove());
-  if (!open && !cards().length) {
-    take(page, "problem");
-    take(page, "queue");
-  }
+  if (!open && !cards().length) take(page, "queue");
 }
 
 // New proposals fill an empty queue, but never move one that somebody is reading.

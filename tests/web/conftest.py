@@ -1,0 +1,75 @@
+"""The example team, served, and people who visit it with or without a browser."""
+
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import wellkept
+from tests import servers
+from tests.support import OWNER, missing
+from tests.web.visitors import FLAGS, Plain, Tab
+from wellkept import example
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def filled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOGNAME", OWNER)
+        patch.setenv("WELLKEPT_EMBEDDINGS", "off")
+        with wellkept.open(folder) as store:
+            example.fill(store)
+    return folder
+
+
+@pytest.fixture
+def site(filled, tmp_path):
+    with servers.in_thread(str(shutil.copytree(filled, tmp_path / "store"))) as served:
+        yield served
+
+
+@pytest.fixture
+def checkout(site):
+    """The example's main space, as its owner has it outside the app."""
+    return site.local.space(example.SPACE)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Not for the whole session: Playwright keeps an event loop running, which other tests cannot have."""
+    program = shutil.which("chromium") or missing("chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def idle():
+    """Tabs are used again, since a new one costs more than most tests."""
+    return []
+
+
+@pytest.fixture
+def browse(chromium, idle, site):
+    """Opens a browser as someone, or signed out. Whatever goes wrong in it fails the test."""
+    tabs = []
+
+    def open_as(name=OWNER, path="/"):
+        tabs.append(tab := idle.pop() if idle else Tab(chromium))
+        tab.arrive(site, name)
+        tab.go(path)
+        return tab
+
+    yield open_as
+    faults = [fault for tab in tabs for fault in tab.leave()]
+    idle += tabs
+    assert not faults
+
+
+@pytest.fixture
+def plain(site):
+    with ExitStack() as stack:
+        yield lambda name=OWNER: stack.enter_context(closing(Plain(site, name)))

@@ -1,0 +1,77 @@
+"""Every page and dialog passes axe in both themes, and fits a phone."""
+
+from tests.support import REPOSITORY, missing
+from wellkept.example import SPACE
+from wellkept.web.page import ROUTES
+
+AXE = REPOSITORY / ".clients/node_modules/axe-core/axe.min.js"
+NOT_PAGES = {"/audit.csv", "/live/count", "/note/file"}
+CHECK = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations
+    .filter((it) => ["serious", "critical"].includes(it.impact))
+    .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`))"""
+
+
+def tour(site):
+    """Who looks, at which address, and what they click there."""
+    checkout = site.local.space(SPACE)
+    checkout.configure({"public": True, "brief_budget": 1100})
+    checkout.write("package-manager", "Use yarn, as `package.json` says.")
+    checkout.delete("decisions/prices-in-cents")
+    checkout.set_secret("DEPLOY_TOKEN", "x" * 20)
+    code = checkout.invite("dana", "reader").code
+    site.local.space("quiet", create=True).configure({"memory": False})
+    site.local.acting_as("tomas").space(SPACE).write("lunch", "At noon.")
+    held, run = checkout.pending()[0], checkout.read("basket-tests").run
+    plain = [
+        *("/", "/?q=zzz", "/?space=harbour/mobile", "/?space=quiet", "/review?space=harbour/mobile"),
+        *("/note?path=runbooks/rollback", "/note?path=approvals", "/note/history?path=package-manager"),
+        *("/note?path=decisions/prices-in-cents", "/note/edit", f"/review/edit?path={held.id}&revision=2"),
+        *("/activity", f"/run?run={run}", f"/run/undo?run={run}", "/audit?principal=ines", "/refs", "/brief"),
+        *("/refs?space=harbour/warehouse&ref=sales.orders", "/spaces/new", "/account", "/note?path=nothing"),
+        *(f"/settings{it}" for it in ("", "/agents", "/secrets", "/policy", "/guards", "/data")),
+    ]
+    opened = {
+        "/review": ".quarantine summary, #all",
+        "/me": ".mine:first-child summary, .switcher summary",
+        "/note?path=basket-tests": "[data-opens]",
+        "/settings/tokens": ".primary",
+    }
+    outside = ["/sign-in", f"/join?code={code}", f"/public/{SPACE}", f"/public/{SPACE}?path=runbooks/rollback", "/x"]
+    return [
+        *(("owner", path, None) for path in plain),
+        *(("owner", *it) for it in opened.items()),
+        ("tomas", "/review", None),
+        *((None, path, None) for path in outside),
+    ]
+
+
+def visits(browse, site):
+    tabs = {}
+    for name, path, clicks in tour(site):
+        if name in tabs:
+            tabs[name].go(path)
+        else:
+            tabs[name] = browse(name, path)
+        for selector in clicks.split(", ") if clicks else ():
+            tabs[name].find(selector).click()
+            tabs[name].page.wait_for_load_state()
+        yield path, tabs[name].page
+
+
+def test_no_page_has_a_serious_violation_or_overflows_a_phone(browse, site):
+    source, faults, seen = AXE.read_text() if AXE.exists() else missing("axe: run scripts/install-clients"), [], []
+    for path, page in visits(browse, site):
+        seen.append(path.partition("?")[0])
+        page.evaluate(source)
+        faults += [(path, "light", it) for it in page.evaluate(CHECK, {})]
+        # A theme changes only colours, and a width only what scrolls.
+        page.emulate_media(color_scheme="dark")
+        page.set_viewport_size({"width": 375, "height": 800})
+        rules = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+        faults += [(path, "dark", it) for it in page.evaluate(CHECK, {"runOnly": rules})]
+        if page.evaluate("document.documentElement.scrollWidth") > 375:
+            faults.append((path, "overflows"))
+        page.emulate_media(color_scheme="light")
+        page.set_viewport_size({"width": 1200, "height": 800})
+    assert not faults, "\n".join(map(str, faults))
+    assert not [it.path for it in ROUTES if it.path not in NOT_PAGES and not any(map(it.path_regex.match, seen))]
