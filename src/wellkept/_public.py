@@ -3,6 +3,7 @@
 from wellkept.api import Batch, Memory, Run, Store, open
 from wellkept.memory.log import Message
 from wellkept.memory.staleness import Health
+from wellkept.memory.verify import Problem, Verified
 from wellkept.model.errors import (
     Conflict,
     CredentialRefused,
@@ -83,6 +84,7 @@ __all__ = [
     "Outcome",
     "Page",
     "Policy",
+    "Problem",
     "Proposal",
     "Removed",
     "Report",
@@ -96,6 +98,7 @@ __all__ = [
     "Touch",
     "Unauthenticated",
     "Unavailable",
+    "Verified",
     "Version",
     "WellkeptError",
     "Written",

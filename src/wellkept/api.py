@@ -26,10 +26,12 @@ from wellkept.memory import spaces as _spaces
 from wellkept.memory import staleness as _staleness
 from wellkept.memory import tokens as _tokens
 from wellkept.memory import undo as _undo
+from wellkept.memory import verify as _verify
 from wellkept.memory import write as _write
 from wellkept.memory.backend import Backend
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call, Operation
+from wellkept.memory.verify import Verified
 from wellkept.model import names
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.policy import SpaceKind
@@ -122,6 +124,14 @@ class Store(Handle):
         """The same store, with another principal's rights."""
         refuse_credentials("name", _name(principal))
         return self._with(acting_as=names.principal_name(principal))
+
+    def verify(self, *, repair: bool = False) -> Verified:
+        """Check the database, every note's history and every index. With `repair`, rebuild any wrong index."""
+        found = self._call(_verify.verify)
+        if repair and (spaces := sorted({it.space for it in found.items if it.repairable and it.space})):
+            self._call(_verify.rebuild, spaces)
+            return replace(self._call(_verify.verify), repaired=tuple(spaces))
+        return found
 
     spaces = _method(_spaces.list_spaces)
     whoami = _method(_tokens.whoami)

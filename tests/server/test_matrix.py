@@ -98,6 +98,8 @@ TABLE = {
     "delete_secret": row(OWNERS, name="GATE"),
     "reveal_secrets": row(OWNERS, wanted=["GATE"]),
     "remove_principal": row(STORE_OWNER, placeless=True, name="reader"),
+    "verify": row(STORE_OWNER, placeless=True),
+    "rebuild": row(STORE_OWNER, placeless=True, wanted=["acme"]),
     "drop_vectors": row(STORE_OWNER, placeless=True),
     "list_tokens": row(PEOPLE, placeless=True),
     "whoami": row(ANYONE, placeless=True),

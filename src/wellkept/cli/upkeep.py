@@ -9,6 +9,7 @@ from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
 from wellkept.cli.terminal import coloured, counted, dim, line, plain, table
 from wellkept.memory.search import drop_vectors, index_some
+from wellkept.memory.verify import Verified
 from wellkept.model.results import Checked, Indexed
 
 PANEL = "Upkeep"
@@ -47,6 +48,23 @@ def reindex(
     with cli.progress("Indexing") as progress:
         result = memory.index(progress=progress)
     cli.show(result, _indexed)
+
+
+@command(PANEL, "verify", "verify --repair")
+def verify(
+    cli: Invocation, repair: Annotated[bool, Option("--repair", help="Rebuild the indexes that are wrong.")] = False
+) -> None:
+    """Check the whole store and its indexes. If anything is wrong, say how to repair it and exit with 1."""
+    result = cli.store.verify(repair=repair)
+    cli.show(result, _verified, failed=bool(result.items))
+
+
+def _verified(it: Verified) -> str:
+    lines = [f"Rebuilt the indexes of {space}." for space in it.repaired]
+    for found in it.items:
+        where = ", ".join(filter(None, [found.space, found.note and f"note {found.note}"])) or "the store"
+        lines += [f"{coloured('wrong', 'red')}  {where}: {plain(found.problem)}", dim(f"       {found.remedy}")]
+    return "\n".join(lines if it.items else [*lines, f"The store is whole: {counted(it.notes, 'note')} checked."])
 
 
 def _checked(it: Checked) -> str:

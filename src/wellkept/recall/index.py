@@ -44,6 +44,17 @@ def update(db: Transaction, note: NoteRecord, content: Content) -> None:
         db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=note.space_id)
 
 
+def expected(content: Content) -> list[tuple[int, int, str]]:
+    """The start, the size and the terms of each passage."""
+    return [(start, size, " ".join(_terms(content, text))) for start, size, text in _passages(content)]
+
+
+def weights(found: list[str]) -> list[tuple[str, int]]:
+    """The postings of a passage that has these terms."""
+    counts = Counter(term for term in found if term != ASKED)
+    return [(term, max(1, round(WEIGHT_SCALE * bm25(times, len(found))))) for term, times in counts.items()]
+
+
 def bm25(times: Any, length: Any) -> Any:
     """A term's weight in a passage, for numbers or for arrays of them."""
     damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / USUAL_LENGTH)
@@ -76,11 +87,7 @@ def _add(db: Transaction, note: NoteRecord, start: int, size: int, key: str, fou
     id = db.insert(
         "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=key, terms=" ".join(found)
     )
-    rows = [
-        (note.space_id, term, id, max(1, round(WEIGHT_SCALE * bm25(times, len(found)))))
-        for term, times in Counter(found).items()
-        if term != ASKED
-    ]
+    rows = [(note.space_id, term, id, weight) for term, weight in weights(found)]
     db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
 
 

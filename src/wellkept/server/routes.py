@@ -60,6 +60,8 @@ _TABLE = """
     POST    /import                     import_drafts
     GET     /export                     export_page
     POST    /index                      index_some
+    GET     /verify                     verify
+    POST    /rebuild                    rebuild
     DELETE  /index                      drop_vectors
 
     GET     /spaces                     list_spaces

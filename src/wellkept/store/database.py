@@ -56,6 +56,10 @@ class Database(ABC):
         """SQL for how many of a vector's signs differ from the bit string `:signs`, if the database can tell."""
 
     @abstractmethod
+    def damage(self, db: "Transaction") -> str | None:
+        """What is wrong with the database's own files, if it can tell."""
+
+    @abstractmethod
     def scrub(self) -> None:
         """Drop what the database's own files still hold of deleted rows, as far as it allows."""
 

@@ -72,6 +72,9 @@ class PostgreSQL(Database):
     def back_up(self, version: int) -> None:
         """Nothing: a migration is one transaction, and backups are the administrator's."""
 
+    def damage(self, db: Transaction) -> None:
+        """Checking its files takes `pg_amcheck`, and an administrator's rights."""
+
     def scrub(self) -> None:
         """Nothing: only VACUUM FULL would help, and it stops the whole team while it runs."""
 

@@ -72,6 +72,13 @@ class SQLite(Database):
     def hamming_distance(self, db: Transaction) -> None:
         """SQLite has none without a loadable extension, which many Pythons cannot load."""
 
+    def damage(self, db: Transaction) -> str | None:
+        try:
+            whole = db.value("PRAGMA integrity_check(1)") == "ok" and not db.one("PRAGMA foreign_key_check")
+        except sqlite3.DatabaseError:
+            whole = False
+        return None if whole else f"SQLite finds {self.path} damaged"
+
     def scrub(self) -> None:
         # secure_delete misses the copies that are left behind when rows move between pages.
         with closing(self.connect()) as connection:

@@ -1,0 +1,86 @@
+"""Reading a space's rows as they are, to compare them with what they should be, and clearing what is derived."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wellkept.model.content import digest
+from wellkept.model.nouns import NoteRecord
+from wellkept.store import bodies
+from wellkept.store.database import Row, Transaction
+
+
+def broken_history(db: Transaction, note: NoteRecord) -> str | None:
+    rows = db.all(
+        """SELECT v.number, v.state, v.published, e.revision, v.size, v.digest, v.successor, v.shared_head,
+            v.shared_tail, v.body
+        FROM revisions v LEFT JOIN events e ON e.seq = v.published AND e.note = :uuid
+        WHERE v.note_id = :id ORDER BY v.number DESC""",
+        id=note.id,
+        uuid=note.uuid,
+    )
+    if [number for number, state, *_ in rows if state == "live"] != ([note.current] if note.current else []):
+        return "it does not point at its one live revision"
+    wanted, known = Counter(row[6] for row in rows), dict[int, bytes]()
+    for number, _, published, announced, size, key, successor, head, tail, body in rows:
+        if published and announced != number:
+            return f"no event put revision {number} live"
+        if successor in known:
+            body = bodies.step_back(known[successor], head, tail, body)
+            wanted[successor] -= 1
+            if not wanted[successor]:  # Or a long history would be held in memory, whole.
+                del known[successor]
+        elif successor is not None:
+            body = bodies.rebuild(db, note.id, number)
+        if (len(body), digest(body)) != (size, key):
+            return f"the text of revision {number} is not what was written"
+        if wanted[number]:
+            known[number] = body
+    return None
+
+
+def columns(db: Transaction, note: NoteRecord) -> Row:
+    return db.all("SELECT key, section, live, pinned, expires FROM notes WHERE id = :id", id=note.id)[0]
+
+
+def refs(db: Transaction, note: NoteRecord) -> list[str]:
+    return db.column("SELECT ref FROM refs WHERE note_id = :id", id=note.id)
+
+
+def passages(db: Transaction, note: NoteRecord) -> list[Row]:
+    return db.all("SELECT id, start, size, terms FROM passages WHERE note_id = :id ORDER BY start", id=note.id)
+
+
+def postings(db: Transaction, space: int) -> Iterator[Row]:
+    yield from db.execute("SELECT term, passage_id, weight FROM postings WHERE space_id = :space", space=space)
+
+
+def folders(db: Transaction, space: int) -> dict[str, int]:
+    rows = db.all("SELECT parent, name, notes FROM folders WHERE space_id = :space", space=space)
+    return {f"{parent}/{name}".lstrip("/"): notes for parent, name, notes in rows}
+
+
+def lacks_vectors(db: Transaction, space: int) -> bool:
+    """Whether a model has gone past a passage and left it none."""
+    sql = """SELECT 1 FROM notes n JOIN passages p ON p.note_id = n.id JOIN models m ON p.id <= m.through
+    WHERE n.space_id = :space AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage_id = p.id AND model_id = m.id)
+    LIMIT 1"""
+    return db.one(sql, space=space) is not None
+
+
+def clear_derived(db: Transaction, space: int) -> None:
+    for table in ("postings", "refs", "folders"):
+        db.execute(f"DELETE FROM {table} WHERE space_id = :space", space=space)
+    db.execute("DELETE FROM passages WHERE note_id IN (SELECT id FROM notes WHERE space_id = :space)", space=space)
+    db.update("spaces", space, passages=0)
+
+
+def count(db: Transaction) -> int:
+    return int(db.value("SELECT count(*) FROM notes"))
+
+
+def note_ids(db: Transaction, space: int) -> list[int]:
+    return sorted(db.column("SELECT id FROM notes WHERE space_id = :space", space=space))
+
+
+def touched(db: Transaction, note: NoteRecord) -> int:
+    return int(db.value("SELECT touched FROM notes WHERE id = :id", id=note.id))
