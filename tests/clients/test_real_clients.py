@@ -1,13 +1,16 @@
 """What the real clients send to a model once they are connected."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import wellkept
+from tests.capture.parts import Endpoint, fact, is_idle
 from tests.clients.agents import AGENTS, PROGRAMS
 from tests.clients.model import Model, Reply
-from tests.support import missing
+from tests.servers import eventually
+from tests.support import Cli, missing
 
 IN_THE_BRIEF = "Deploys happen on Tuesdays."
 FOUND_BY_SEARCH = "The zeppelin is moored in hangar nine."
@@ -51,7 +54,7 @@ def statuses(agent):
 
 
 @only(*AGENTS)
-def test_the_model_gets_the_brief_a_tools_result_and_the_notice_of_a_note_confirmed_mid_run(agent, shop):
+def test_the_model_gets_the_brief_a_result_and_a_notice_mid_run_and_the_prompt_is_captured(agent, shop):
     with shop.run(agent="colleague") as run:
         run.write("refund-window", "Refunds take five days.")
     assert connect(agent)["steps"]
@@ -60,8 +63,11 @@ def test_the_model_gets_the_brief_a_tools_result_and_the_notice_of_a_note_confir
     first, second, third = agent.converse(
         agent.calls("search", query="zeppelin", meanwhile=lambda: shop.confirm(["refund-window"])),
         agent.calls("search", query="zeppelin again"),
+        prompt="Remember that the cat is grey.",
     )
+    eventually(is_idle)
 
+    assert [it["text"] for it in agent.wellkept("suggestions")["items"]] == ["The cat is grey."]
     assert first.count(IN_THE_BRIEF) == 1
     assert IN_A_DESCRIPTION in first
     assert FOUND_BY_SEARCH not in first
@@ -172,3 +178,34 @@ def test_pi_carries_on_when_wellkept_is_gone(agent):
 
     assert "memory is unavailable" in request
     assert "42nd street" in request
+
+
+@only("claude")
+def test_a_correction_replaces_a_note_and_all_who_saw_the_old_one_are_told_or_named(agent, shop):
+    schedule, old = Path("schedule.txt"), "knowledge/deploys-happen-on-tuesdays.md"
+    schedule.write_text("deploy: thursday\n")
+    correction = "No, deploys happen on Thursdays. See schedule.txt."
+    connect(agent)
+    with Endpoint() as endpoint:
+        endpoint.script = [[fact("Deploys happen on Thursdays.", correction, corrects=True, files=["schedule.txt"])]]
+        endpoint.turn_on()
+        agent.converse(prompt=correction)
+        eventually(is_idle)
+
+    (proposal,) = shop.pending()
+    assert (proposal.author, proposal.replaces) == ("claude", (old,))
+    assert correction in proposal.diff
+
+    before, after = agent.converse(agent.calls("list", meanwhile=lambda: shop.confirm([proposal.path])))
+    assert IN_THE_BRIEF in before
+    assert [it.path for it in shop.list("knowledge")] == [proposal.path]
+    assert f"{proposal.path} was confirmed" in after
+    assert f"{old} was " in after
+
+    schedule.write_text("deploy: friday\n")
+    checked = Cli().run("check", env=agent.environment)
+    assert (checked.returncode, proposal.path in checked.stdout) == (1, True)
+    assert "may be out of date" in shop.brief().text
+
+    served = agent.wellkept("exposure", old)["items"]
+    assert len({it["run"] for it in served if it["principal"] == "claude"}) == 2

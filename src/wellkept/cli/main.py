@@ -21,6 +21,7 @@ for _module in (
     "writing",
     "reading",
     "reviewing",
+    "capturing",
     "history",
     "running",
     "upkeep",

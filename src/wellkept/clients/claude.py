@@ -13,7 +13,7 @@ _ALLOW_TOOLS = f"mcp__{NAME}"
 class Claude(Client):
     name = "claude"
     title = "Claude Code"
-    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart")
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "Stop")
 
     def wire(self, commands: Commands | None) -> list[File]:
         settings, servers = self._settings(), self._servers()

@@ -14,7 +14,7 @@ from wellkept.clients.files import JSON, TOML, Data, File, peek
 class Codex(Client):
     name = "codex"
     title = "Codex"
-    events = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
     def wire(self, commands: Commands | None) -> list[File]:
         hooks, config = self._hooks(), self._config()

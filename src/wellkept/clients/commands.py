@@ -16,6 +16,7 @@ VARIABLES = (
     "WELLKEPT_SERVER",
     "WELLKEPT_TOKEN",
     "WELLKEPT_EMBEDDINGS",
+    "WELLKEPT_CAPTURE_KEY",
     "XDG_DATA_HOME",
 )
 """What a client that strips the environment is asked to pass on, by name alone."""

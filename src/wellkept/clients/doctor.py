@@ -1,6 +1,7 @@
 """Checks of the store and of each connected client. Clients skip bad settings in silence, so the commands are run."""
 
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Literal
 
 from wellkept import settings
 from wellkept.api import Store
+from wellkept.capture import endpoint, jobs
 from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
@@ -32,6 +34,7 @@ class Check:
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
     yield (store_check := Check("store", *_attempt(lambda: _read(store(), space) + _where(store()))))
     yield Check("model", *_model())
+    yield from _capture()
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
             try:
@@ -55,6 +58,20 @@ def _model() -> tuple[Status, str]:
     if hub.find(model):
         return "ok", f"{model} is present"
     return "todo", f"{model} is not downloaded yet. `wellkept reindex` fetches it now, or says what is missing."
+
+
+def _capture() -> Iterator[Check]:
+    yield Check("capture", *_attempt(_endpoint))
+    for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.saved()))).items():
+        waits = f"{count} conversations wait" if count > 1 else "A conversation waits"
+        yield Check("capture", "broken", f"{failure} {waits} to be read. Try again: wellkept capture")
+
+
+def _endpoint() -> str:
+    if (chosen := endpoint.chosen()) is None:
+        return "no model, so only plain statements become suggestions. To turn one on: wellkept capture on"
+    chosen.check()
+    return f"conversations go to {chosen.url}"
 
 
 def _examine(client: Client, store: Store | None) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ modes = ["plan"]
 class Gemini(Client):
     name = "gemini"
     title = "Gemini CLI"
-    events = ("BeforeAgent", "AfterTool")
+    events = ("BeforeAgent", "AfterTool", "AfterAgent")
 
     def wire(self, commands: Commands | None) -> list[File]:
         settings = self._settings()

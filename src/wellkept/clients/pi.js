@@ -15,7 +15,12 @@ function ask(ctx, event, fields) {
     hook.stdin.on("error", () => {});
     hook.stdin.end(JSON.stringify(input));
   })
-    .then((output) => (output === null ? null : (JSON.parse(output || "{}").hookSpecificOutput?.additionalContext ?? "")))
+    .then((output) => {
+      if (output === null) return null;
+      const answer = JSON.parse(output || "{}");
+      if (answer.systemMessage && ctx.hasUI) ctx.ui.notify(answer.systemMessage, "info");
+      return answer.hookSpecificOutput?.additionalContext ?? "";
+    })
     .catch(() => null);
 }
 
@@ -44,6 +49,10 @@ export default function (pi) {
     if (brief && sections) sections.wellkept = brief;
     const content = await ask(ctx, "UserPromptSubmit", { prompt: event.prompt ?? "" });
     if (content) return { message: { customType: "wellkept", content, display: false } };
+  });
+
+  pi.on("agent_settled", async (_event, ctx) => {
+    await ask(ctx, "Stop", { transcript_path: ctx.sessionManager.getSessionFile() });
   });
 
   pi.on("tool_result", async (event, ctx) => {

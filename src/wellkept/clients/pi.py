@@ -19,7 +19,7 @@ _MARK = "// Written by `wellkept connect pi`"
 class Pi(Client):
     name = "pi"
     title = "pi"
-    events = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
     def wire(self, commands: Commands | None) -> list[File]:
         file = self._extension()

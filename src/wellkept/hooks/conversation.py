@@ -5,6 +5,7 @@ import os
 import sys
 import time
 
+from wellkept.home import home
 from wellkept.hooks.clients import run_key
 
 KEPT_FOR = 30 * 24 * 3600
@@ -22,6 +23,10 @@ class State:
         self.spaces: list[str] = []
         self.scope: list[str | None] = []
         """The folder and the options that gave those spaces."""
+        self.capture_every: int | None = None
+        """As of the last prompt, so that the end of a reply need not open the store."""
+        self.store = ""
+        self.caller: dict[str, object] = {}
 
 
 class Conversation:
@@ -78,17 +83,6 @@ def prune(folder: str | None = None) -> None:
                     os.unlink(entry.path)
             except OSError:
                 continue  # Another hook was quicker.
-
-
-def home() -> str:
-    """The same folder as `settings.home`, without the imports."""
-    if chosen := os.environ.get("WELLKEPT_HOME"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    if sys.platform == "win32":
-        return os.path.join(os.environ["LOCALAPPDATA"], "wellkept")
-    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-    data = os.environ.get("XDG_DATA_HOME", "").strip()
-    return os.path.join(data if os.path.isabs(data) else os.path.expanduser(usual), "wellkept")
 
 
 def _folder() -> str:

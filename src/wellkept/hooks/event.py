@@ -6,7 +6,7 @@ import os
 from wellkept.hooks import touched
 from wellkept.hooks.options import BadInput
 
-START, PROMPT, TOOL, END = "start", "prompt", "tool", "end"
+START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
 
 _MOMENTS = {
     "SessionStart": START,
@@ -16,6 +16,8 @@ _MOMENTS = {
     "PostToolUse": TOOL,
     "PostToolUseFailure": TOOL,
     "AfterTool": TOOL,
+    "Stop": REPLY,
+    "AfterAgent": REPLY,
     "SessionEnd": END,
 }
 

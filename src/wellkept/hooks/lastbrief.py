@@ -4,7 +4,8 @@ import json
 import os
 import time
 
-from wellkept.hooks.conversation import home, prune
+from wellkept.home import home
+from wellkept.hooks.conversation import prune
 from wellkept.hooks.options import Options
 
 _OLD = (

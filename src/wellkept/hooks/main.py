@@ -8,7 +8,7 @@ import time
 
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation
-from wellkept.hooks.event import END, PROMPT, START, TOOL, Event
+from wellkept.hooks.event import END, PROMPT, REPLY, START, TOOL, Event
 from wellkept.hooks.options import BadInput, Options
 from wellkept.hooks.outage import Outage
 from wellkept.hooks.triage import context_for
@@ -37,11 +37,17 @@ class _Hook:
         self._event: Event | None = None
         self._outage: Outage | None = None
         self._options: Options | None = None
+        self._for_the_person: dict[str, object] = {}
         self._last_word = _thread.allocate_lock()
 
     def answer(self, arguments: list[str]) -> str:
         self._event = event = Event(sys.stdin.buffer.read())
         if event.moment is None:
+            return ""
+        if event.moment == REPLY:
+            from wellkept.hooks.reply import start_capture
+
+            start_capture(Options(arguments), event)
             return ""
         # Before the options are checked, so that wrong ones too are reported once.
         self._outage = outage = Outage(event.conversation)
@@ -50,6 +56,11 @@ class _Hook:
             return ""
         text = context_for(options, event)
         outage.end()
+        if event.moment == PROMPT:
+            from wellkept.capture import notices
+
+            if notice := notices.take():
+                self._for_the_person = {"systemMessage": notice}
         return text
 
     def watch_the_clock(self) -> None:
@@ -79,7 +90,7 @@ class _Hook:
         """The first thread to get here answers and ends the process, whatever the other is waiting for."""
         self._last_word.acquire()
         try:
-            sys.stdout.write(json.dumps(_reply(self._event, text)) + "\n")
+            sys.stdout.write(json.dumps(_reply(self._event, text) | self._for_the_person) + "\n")
             sys.stdout.flush()
         finally:
             os._exit(0)
@@ -88,6 +99,6 @@ class _Hook:
 def _reply(event: Event | None, text: str) -> dict[str, object]:
     if not text:
         return {}
-    if event is None or event.moment in (END, None):
+    if event is None or event.moment in (REPLY, END, None):
         return {"systemMessage": text}
     return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}

@@ -1,16 +1,19 @@
 """A hook that has, or may have, something to say: it opens the store, calls the operations and words the answer."""
 
 import os
+from dataclasses import asdict
 from functools import cached_property
 from typing import Self
 
 from wellkept import api, settings
+from wellkept.capture import jobs
 from wellkept.hooks import conversation, lastbrief, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
 from wellkept.hooks.options import Options
 from wellkept.memory import context, runs
+from wellkept.memory.capture import capture_policy
 from wellkept.model.errors import Forbidden, NotFound
 
 _BESIDE_THE_BRIEF = wording.NOTICES_SIZE + context.RECALL_SIZE + 600
@@ -52,6 +55,8 @@ class Responder:
             self._memory._call(runs.end_run)
         if self._is_remote and not news.memory:
             settings.forget_briefs()
+        if event.moment == PROMPT:
+            self._prepare_capture(state)
         if event.moment == END or not news.memory:
             return ""
         if event.moment == START:
@@ -68,6 +73,12 @@ class Responder:
             parts = [wording.notices(news), wording.recalled(found, "the files just touched")]
         state.shown += found.notes
         return "\n".join(filter(None, parts))
+
+    def _prepare_capture(self, state: State) -> None:
+        state.capture_every = self._memory._call(capture_policy).every
+        state.store = jobs.digest(self._store._backend.location)
+        # Who asks is settled anew by whoever runs the pass.
+        state.caller = {key: it for key, it in asdict(self._memory._caller).items() if key not in ("user", "token")}
 
     def _brief(self, state: State, cap: int) -> str:
         brief = self._memory._call(context.opening, cap=cap, tools=not self._options.read_only)

@@ -2,8 +2,9 @@
 
 import os
 
+from wellkept.home import home
 from wellkept.hooks.clients import run_key
-from wellkept.hooks.conversation import Conversation, State, home
+from wellkept.hooks.conversation import Conversation, State
 from wellkept.hooks.event import START, TOOL, Event
 from wellkept.hooks.options import Options
 from wellkept.store import peek

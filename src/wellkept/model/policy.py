@@ -38,6 +38,9 @@ class Policy:
     public: bool = False
     max_pending: int | None = 200
     """Open proposals for each author."""
+    capture: str = "save"
+    capture_every: int = 5
+    capture_model: str | None = "claude-haiku-5-5"
 
 
 PRESETS: Mapping[SpaceKind, Policy] = {
@@ -101,6 +104,12 @@ def _size(value: Setting) -> str:
     return str(value).strip()
 
 
+def _model(value: Setting) -> str | None:
+    if not re.fullmatch(r"none|claude-[a-z0-9.-]{1,40}", name := _word(value)):
+        raise ValueError(value)
+    return None if name == "none" else name
+
+
 def _rules(value: Any) -> tuple[str, ...]:
     rules = tuple(dict.fromkeys(filter(None, [value] if isinstance(value, str) else value)))
     if len(rules) > MAX_RULES or any(len(rule) > MAX_RULE_LENGTH for rule in rules):
@@ -131,5 +140,8 @@ _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "memory": (lambda value: None if _word(value) in ("inherit", "none") else _switch(value), "on, off or inherit"),
     "keywords": (_words, f"up to {MAX_RULES} words of up to {MAX_RULE_LENGTH} characters, with commas between"),
     "patterns": (_rules, f"up to {MAX_RULES} regular expressions of up to {MAX_RULE_LENGTH} characters"),
+    "capture": (lambda value: {"save": "save", "suggest": "suggest"}[_word(value)], "save or suggest"),
+    "capture_every": (lambda value: _whole(value, 0, 1000), "a number of turns up to 1000, or 0 for no capture"),
+    "capture_model": (_model, "the name of a Claude model, such as claude-haiku-5-5, or none"),
     "brief_budget": (lambda value: _whole(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
 }

@@ -1,0 +1,33 @@
+"""The end of a reply: start a capture pass if one is due. It opens no store, and waits for nothing."""
+
+import os
+
+from wellkept.capture import jobs, transcripts
+from wellkept.capture.jobs import Job, Progress
+from wellkept.capture.turns import is_due
+from wellkept.hooks.clients import run_key
+from wellkept.hooks.conversation import Conversation, prune
+from wellkept.hooks.event import Event
+from wellkept.hooks.options import Options
+
+
+def start_capture(options: Options, event: Event) -> None:
+    if options.read_only or event.subagent or not os.path.isfile(event.transcript):
+        return
+    with Conversation(run_key(options.agent, event.conversation)) as state:
+        every, job = state.capture_every, Job(state.store, state.caller, os.path.abspath(event.transcript), event.cwd)
+    if every is None:  # No prompt has reached the store yet. The turns keep until one does.
+        return
+    # What is passed over now must not be sent once capture, or a model, is turned on.
+    if every == 0:
+        job.record(Progress(os.path.getsize(job.transcript)))
+        return
+    unread, model = transcripts.read(options.agent, job.transcript, job.progress().cursor), jobs.consent_file().exists()
+    if unread.more or is_due(unread.turns, every, model=model):
+        job.save()
+        job.start()
+    elif model and unread.turns:
+        job.save()
+    else:
+        job.record(Progress(unread.end))
+    prune(str(jobs.folder()))

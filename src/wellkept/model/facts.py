@@ -1,0 +1,27 @@
+"""What capture takes from a conversation."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated
+
+from msgspec import Meta
+
+MAX_FACT = 500
+MAX_FACTS = 10
+MAX_FILES = 5
+
+BULK = 50
+"""More messages than this, logged within seconds of each other, are an import and not a conversation."""
+FRESH = timedelta(days=1)
+"""A message that is older when it is logged is history too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    """A statement, and the person's own words that support it. One that `corrects` may replace a note."""
+
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_FACT)]
+    quote: Annotated[str, Meta(min_length=1, max_length=MAX_FACT)]
+    corrects: bool = False
+    personal: bool = False
+    files: Annotated[tuple[Annotated[str, Meta(max_length=200)], ...], Meta(max_length=MAX_FILES)] = ()

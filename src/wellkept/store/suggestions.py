@@ -1,0 +1,101 @@
+"""Suggestions: facts that wait for their person, and a trace of those that were dismissed."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+from uuid import uuid4
+
+import msgspec
+
+from wellkept.model import names
+from wellkept.model.content import digest
+from wellkept.model.facts import Fact
+from wellkept.model.nouns import NoteRecord, Principal, Space
+from wellkept.model.times import now
+from wellkept.store.database import Transaction, moment
+
+MAX_OPEN, OPEN_FOR = 50, timedelta(days=30)
+MAX_DISMISSED, DISMISSED_FOR = 1000, timedelta(days=365)
+
+
+class Waiting(NamedTuple):
+    id: int
+    uuid: str
+    space: str
+    fact: Fact
+    untrusted: bool
+    created_at: datetime
+    expires: datetime
+
+
+def add(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> None:
+    db.insert(
+        "suggestions",
+        uuid=str(uuid4()),
+        person_id=person.id,
+        space_id=space.id,
+        fact=msgspec.json.encode(fact).decode(),
+        untrusted=untrusted,
+        gist=digest(gist.encode()),
+        text_digest=digest(fact.text.encode()),
+        quote_digest=digest(fact.quote.encode()),
+        created_at=now(),
+        expires=now() + OPEN_FOR,
+    )
+    _trim(db, person)
+
+
+def waiting(db: Transaction, person: Principal) -> list[Waiting]:
+    """Newest first."""
+    rows = db.all(
+        """SELECT g.id, g.uuid, s.name, g.fact, g.untrusted, g.created_at, g.expires
+        FROM suggestions g JOIN spaces s ON s.id = g.space_id
+        WHERE g.person_id = :person AND g.fact IS NOT NULL AND g.expires > :now ORDER BY g.id DESC""",
+        person=person.id,
+        now=now(),
+    )
+    return [
+        Waiting(id, uuid, space, msgspec.json.decode(fact, type=Fact), bool(untrusted), moment(made), moment(expires))
+        for id, uuid, space, fact, untrusted, made, expires in rows
+    ]
+
+
+def was_made(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> bool:
+    """Whether this waits already, or it or the words behind it were dismissed."""
+    sql = """SELECT 1 FROM suggestions WHERE person_id = :person AND space_id = :space AND expires > :now
+    AND (fact IS NULL AND quote_digest = :quote OR gist = :gist AND (fact IS NULL OR untrusted IN :trust))"""
+    digests = {"gist": digest(gist.encode()), "quote": digest(fact.quote.encode())}
+    return bool(db.value(sql, person=person.id, space=space.id, now=now(), trust=[False, untrusted], **digests))
+
+
+def dismiss(db: Transaction, person: Principal, suggestion: Waiting) -> None:
+    db.update("suggestions", suggestion.id, fact=None, expires=now() + DISMISSED_FOR)
+    _trim(db, person)
+
+
+def remove(db: Transaction, suggestion: Waiting) -> None:
+    db.execute("DELETE FROM suggestions WHERE id = :id", id=suggestion.id)
+
+
+def remove_all_of(db: Transaction, person: Principal) -> None:
+    if db.execute("DELETE FROM suggestions WHERE person_id = :person", person=person.id).rowcount:
+        db.needs_scrub = True
+
+
+def erase(db: Transaction, space: Space, note: NoteRecord) -> None:
+    """Those of a space, or of its person, that say or quote what a note has said. Its revisions must still be there."""
+    said = "SELECT digest FROM revisions WHERE note_id = :note"
+    db.execute(
+        f"""DELETE FROM suggestions WHERE (text_digest IN ({said}) OR quote_digest IN ({said}))
+        AND (space_id = :space OR person_id IN (SELECT id FROM principals WHERE name = :holder))""",
+        note=note.id,
+        space=space.id,
+        holder=names.holder_of(space.name) or "",
+    )
+
+
+def _trim(db: Transaction, person: Principal) -> None:
+    db.execute("DELETE FROM suggestions WHERE expires <= :now", now=now())
+    for state, most in (("fact IS NOT NULL", MAX_OPEN), ("fact IS NULL", MAX_DISMISSED)):
+        theirs = f"FROM suggestions WHERE person_id = :person AND {state}"
+        newest = f"SELECT id {theirs} ORDER BY expires DESC, id DESC LIMIT :most"
+        db.execute(f"DELETE {theirs} AND id NOT IN ({newest})", person=person.id, most=most)
