@@ -7,6 +7,9 @@ from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection
 
 _SCALE = 1000
+# The order is the index's own, backwards, so that a limit ends the scan.
+_NEWEST = """SELECT passage_id FROM postings WHERE space_id IN :spaces AND term = {}
+ORDER BY space_id DESC, passage_id DESC"""
 
 
 def passages_in(db: Transaction, spaces: list[int]) -> int:
@@ -56,6 +59,41 @@ def best(
         **{f"term{n}": term for n, term in enumerate(weights)},
         **{f"weight{n}": math.ceil(weight * _SCALE) for n, weight in enumerate(weights.values())},
         **selection.parameters,
+    )
+
+
+def counts_up_to(db: Transaction, spaces: list[int], terms: list[str], most: int) -> dict[str, int]:
+    """As `counts`, but each count stops at `most`, so that a common term costs the same in a space of any size."""
+    if not terms:
+        return {}
+    wanted = ", ".join(f"(:term{n})" for n in range(len(terms)))
+    rows = db.all(
+        f"""SELECT column1, (SELECT count(*) FROM ({_NEWEST.format("wanted.column1")} LIMIT {most}) newest)
+        FROM (VALUES {wanted}) wanted""",
+        spaces=spaces,
+        **{f"term{n}": term for n, term in enumerate(terms)},
+    )
+    return {term: count for term, count in rows if count}
+
+
+def knowledge_with(
+    db: Transaction, selection: Selection, weights: Mapping[str, int], most: int, limit: int
+) -> list[tuple[int, int, int, str]]:
+    """The note, start, size and terms of passages of knowledge. Only the newest `most` postings of a term are read."""
+    scanned = " UNION ALL ".join(
+        f"SELECT passage_id, CAST(:weight{n} AS INTEGER) AS score FROM ({_NEWEST.format(f':term{n}')} LIMIT {most}) t"
+        for n in range(len(weights))
+    )
+    return db.all(
+        f"""SELECT q.note_id, q.start, q.size, q.terms FROM (
+            SELECT passage_id FROM ({scanned}) m GROUP BY passage_id ORDER BY sum(score) DESC, passage_id DESC
+            LIMIT {limit}
+        ) best JOIN passages q ON q.id = best.passage_id JOIN notes n ON n.id = q.note_id
+        WHERE n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at) ORDER BY q.id DESC""",
+        spaces=selection.spaces,
+        at=selection.at,
+        **{f"term{n}": term for n, term in enumerate(weights)},
+        **{f"weight{n}": weight for n, weight in enumerate(weights.values())},
     )
 
 

@@ -1,0 +1,80 @@
+"""How likely one sentence is to repeat or contradict another, from the two alone: a space's size cannot matter."""
+
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from wellkept.recall.terms import FUNCTION_WORDS, terms
+
+HINT = 0.25
+"""How much of the way to 1 each hint of an update moves the score."""
+
+_STOPS = (". ", "! ", "? ", "。", "！", "？")
+_CHANGE = re.compile(
+    r"\b(?:now|no longer|any ?(?:more|longer)|instead|rather than|actually|again|correct(?:ion|ed)|took over|used to"
+    r"|(?:mov|chang|replac|renam|migrat|upgrad|rais|increas|reduc|remov|deprecat)ed|switched|lowered|bumped|dropped"
+    r"|extended|ahora|jetzt|maintenant|теперь)\b|, not\b|现在|改为|改成|不再|変更|이제"
+)
+_NAME = re.compile(r" ([A-Z]\w+)")
+_NUMBERS = "two three four five six seven eight nine ten twelve"
+_TIMES = """monday tuesday wednesday thursday friday saturday sunday january february march april june july august
+september october november december second minute hour day week month year hourly daily nightly weekly monthly yearly
+morning afternoon night"""
+_VALUES = dict.fromkeys(terms(_NUMBERS), "number") | dict.fromkeys(terms(_TIMES), "time")
+_FILLER = FUNCTION_WORDS | frozenset(terms("always never must need use every please"))
+# One Han character says less than the pairs that it is in, and hiragana alone is mostly grammar.
+_WEAK = re.compile(r"[\u3400-\u9fff]|[\u3041-\u309f]+")
+
+
+class Statement(NamedTuple):
+    text: str
+    words: list[str]
+    """What it is about, in order: its terms without function words, values and words of change."""
+    values: set[str]
+    """The kinds of value that it gives: "number", "time" or both."""
+    names: set[str]
+    tells_change: bool
+
+
+def sentences(text: str) -> list[str]:
+    for stop in _STOPS:
+        text = text.replace(stop, f"{stop}\n")
+    return [it.rstrip() for it in text.split("\n") if it.strip()]
+
+
+def tells_change(text: str) -> bool:
+    return bool(_CHANGE.search(text.lower()))
+
+
+def statement(text: str) -> Statement:
+    rest, changes = _CHANGE.subn(" ", text.lower())
+    read = list(map(_read, rest.split()))
+    words = list(dict.fromkeys([word for some, _ in read for word in some]))
+    names = {word for name in _NAME.findall(text) for word in _read(name.lower())[0]}
+    return Statement(text, words, {kind for _, kinds in read for kind in kinds}, names, changes > 0)
+
+
+def likeness(old: Statement, new: Statement) -> float:
+    """From 0 to 1: the share of words in common, raised by each hint of an update."""
+    shared = set(old.words).intersection(new.words)
+    # A sentence tends to start with its subject. With another subject, the same shape is another fact.
+    if not shared or shared.isdisjoint((old.words[0], new.words[0])):
+        return 0
+    rival_values = bool(old.values & new.values or (old.names - shared and new.names - shared))
+    if len(shared) == 1 and not rival_values:
+        return 0
+    share = len(shared) / math.sqrt(len(old.words) * len(new.words))
+    return 1 - (1 - share) * (1 - HINT) ** (rival_values + new.tells_change)
+
+
+@lru_cache(maxsize=1 << 14)
+def _read(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Its words, and its kinds of value. In lower case, a name such as GitHub counts once and not as its parts too."""
+    words, values = [], []
+    for term in terms(token):
+        if kind := "number" if term[0].isdigit() else _VALUES.get(term):
+            values.append(kind)
+        elif term not in _FILLER and (term.isascii() or not _WEAK.fullmatch(term)):
+            words.append(term)
+    return tuple(words), tuple(values)
