@@ -41,7 +41,8 @@ def checkout(site):
 @pytest.fixture(scope="module")
 def chromium():
     """Not for the whole session: Playwright keeps an event loop running, which other tests cannot have."""
-    program = shutil.which("chromium") or missing("chromium on PATH")
+    # The shell is the same engine without a window's tabs and toolbars, which cost more than the pages do.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium") or missing("chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
