@@ -1,7 +1,7 @@
 """Import and export as a whole: files on this side, and a page of notes at a time on the store's."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,11 +12,13 @@ from wellkept.formats import importer
 from wellkept.formats.importer import Item
 from wellkept.handle import Handle
 from wellkept.memory.outcomes import refusal, safe_to_show
-from wellkept.memory.spaces import check_space
+from wellkept.memory.spaces import check_space, info
 from wellkept.memory.transfer import PAGE_BYTES, export_page, import_drafts
+from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
-from wellkept.model.results import Exported, Note, Outcome, Report
+from wellkept.model.policy import PRESETS
+from wellkept.model.results import Exported, Note, Outcome, Report, SpaceInfo
 
 T = TypeVar("T")
 Progress = Callable[[int, int | None], object]
@@ -26,23 +28,90 @@ IMPORT_PAGE = 200
 """Notes in one transaction of an import. Other writers get their turn in between."""
 
 
-def import_notes(memory: Handle, source: Path, untrusted: bool, progress: Progress | None) -> Report:
-    files = importer.find_files(source)
-    if not files:
-        raise Invalid(f"{source} holds no notes. Give a folder of .md, .mdc, .markdown or .txt files.")
-    space, run = memory._call(check_space), None
+def import_notes(
+    memory: Handle,
+    source: Path,
+    untrusted: bool,
+    progress: Progress | None,
+    *,
+    format: str | None = None,
+    dry_run: bool = False,
+    split: bool = False,
+) -> Report:
+    from wellkept.formats import headings, records, sources  # Hooks import this module, and have little time.
+
+    entries = sources.entries(source, format)
+    space, run = memory._call(info), None
+    if memory._caller.space is None and space.kind != "personal" and records.is_personal(source):
+        raise Invalid(f"{source} holds personal notes. Add --space @me or, to share them, --space {space.name}")
+
+    def divide(draft: Draft, always: bool) -> list[Draft]:
+        return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
+
+    rehearsal = _Rehearsal(space)
     outcomes: list[Outcome] = []
-    for page in pages(importer.read_files(source, files), _size):
+    for page in pages(importer.items(entries, divide if split else None), _size):
         drafts = [item.note for item in page if isinstance(item.note, Draft)]
-        report = memory._call(import_drafts, drafts, untrusted=untrusted)
-        memory, run, results = memory._with(run=report.run), report.run, iter(report.items)
+        earlier = rehearsal.bearing_on(drafts)
+        report = memory._call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
+        verdicts = report.items[len(earlier) :]
+        if dry_run:
+            rehearsal.add(drafts, verdicts)
+        else:
+            memory, run = memory._with(run=report.run), report.run
+        results = iter(verdicts)
         for item in page:
-            outcome = next(results) if isinstance(item.note, Draft) else refusal(space, item.source, item.note)
+            outcome = next(results) if isinstance(item.note, Draft) else refusal(space.name, item.source, item.note)
             # The user needs the name of the file to mend, not of the note that it would have made.
             outcomes.append(replace(outcome, path=safe_to_show(item.source)) if outcome.code else outcome)
         if progress:
-            progress(len(outcomes), len(files))
+            progress(page[-1].done, len(entries))
     return Report(run=run, items=tuple(outcomes))
+
+
+class _Rehearsal:
+    """What a dry run would have stored so far.
+
+    Each page is taken back before the next, so that other writers never wait for the whole run. A page is therefore
+    sent behind those earlier notes that can change its verdicts: any that fill a cap, or share a path with it.
+    """
+
+    def __init__(self, space: SpaceInfo) -> None:
+        self._space = space
+        self._stored: dict[tuple[str, str, str], tuple[Draft, set[str]]] = {}
+        self._added: Counter[str] = Counter()
+
+    def add(self, drafts: Sequence[Draft], verdicts: Sequence[Outcome]) -> None:
+        for draft, it in zip(drafts, verdicts, strict=True):
+            for path in it.archived:
+                self._stored.pop(("live", it.space, paths.fold(path)), None)
+            if it.status in ("live", "pending"):
+                self._stored[it.status, it.space, paths.fold(it.path)] = draft, _folders(it.path)
+                self._added[it.status] += 1
+
+    def bearing_on(self, drafts: Sequence[Draft]) -> list[Draft]:
+        if not self._stored:
+            return []
+        space, added = self._space, self._added
+        own = {paths.fold(paths.normalise(it.path)) for it in drafts}
+        near = own.union(*map(_folders, own))
+        cap = space.policy.max_notes
+        may_fill = {
+            "live": cap is not None and space.notes + added["live"] + len(drafts) > cap,
+            "pending": space.policy.max_pending is not None and space.role not in ("reviewer", "owner"),
+        }
+        found = []
+        for (status, _, path), (draft, folders) in self._stored.items():
+            if path in near or not own.isdisjoint(folders):
+                found.append(draft)
+            elif may_fill[status]:
+                found.append(replace(draft, body=b"."))  # Only its place counts, and a request has a limit.
+        return found
+
+
+def _folders(path: str) -> set[str]:
+    parts = paths.fold(path).split("/")
+    return {"/".join(parts[:length]) for length in range(2, len(parts))}
 
 
 def export(memory: Handle, target: Path, progress: Progress | None) -> Exported:

@@ -36,7 +36,7 @@ def test_import_keeps_relative_paths_unless_a_slug_says_otherwise(memory):
         "old/name.md": "---\nslug: new-name\nauthor: somebody-else\n---\nRenamed.",
         "soul/tone.md": "Be warm.",
         "photo.png": b"\x89PNG",
-        ".git/HEAD.md": "Hidden.",
+        ".trash/old.md": "Hidden.",
     }
     memory.import_notes(folder(files))
     assert {it.path for it in memory.list()} == {
@@ -220,5 +220,3 @@ def test_personal_notes_export_as_json_and_never_with_a_project(memory, store):
     store.space("@me").export("mine.json")
     document = json.loads(Path("mine.json").read_text("utf-8"))
     assert (document["space"], [it["body"] for it in document["items"]]) == (f"@{OWNER}", ["I like dark crusts."])
-    with pytest.raises(wellkept.WellkeptError, match="Export to a folder"):
-        memory.import_notes("mine.json")

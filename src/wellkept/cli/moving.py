@@ -1,27 +1,55 @@
 """Commands that move notes in and out as files."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
+from wellkept import transfer
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Untrusted, command, not_empty
-from wellkept.cli.terminal import counted, plain
-from wellkept.model.results import Exported
+from wellkept.cli.terminal import counted, dim, plain
+from wellkept.formats import sources
+from wellkept.model.results import Exported, Report
 
 PANEL = "Move data"
 
 
-@command(PANEL, "import docs/notes", "import .cursor/rules", name="import")
+@command(
+    PANEL,
+    "import . --dry-run",
+    "import CLAUDE.md --split",
+    "import docs/notes",
+    "import my-memory.json --space @me",
+    name="import",
+)
 def import_notes(
     cli: Invocation,
-    path: Annotated[str, Argument(metavar="PATH", callback=not_empty, help="A Markdown file, or a folder of them.")],
+    path: Annotated[str, Argument(metavar="PATH", callback=not_empty, help="A file, a folder or a repository.")],
+    format: Annotated[
+        str | None, Option("--format", metavar="NAME", help=f"If it is not recognised: {', '.join(sources.FORMATS)}.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen, and store nothing.")] = False,
+    split: Annotated[
+        bool, Option("--split", help="Split files such as CLAUDE.md, and notes over the limit, at their headings.")
+    ] = False,
     untrusted: Untrusted = False,
 ) -> None:
-    """Bring in notes, as one run that can be undone. It is safe to repeat."""
-    with cli.progress("Importing") as progress:
-        report = cli.memory.import_notes(path, untrusted=untrusted, progress=progress)
-    cli.show(report, render.report, failed=bool(report.refused))
+    """Bring in notes or another tool's memory, as one run that can be undone. It is safe to repeat."""
+    with cli.progress("Trying" if dry_run else "Importing") as progress:
+        report = transfer.import_notes(
+            cli.memory, Path(path), untrusted, progress, format=format, dry_run=dry_run, split=split
+        )
+    cli.show(
+        report, lambda _: imported(report, sources.recognise(Path(path), format)[0], split), failed=bool(report.refused)
+    )
+
+
+def imported(report: Report, format: str, split: bool = False) -> str:
+    lines = [dim(f"Format: {format}")] * (format != "markdown") + [render.report(report)]
+    if not split and any(it.code == "too_large" and "max_size" in str(it.reason) for it in report.items):
+        lines.append("To split large notes at their headings, import again with --split.")
+    return "\n".join(lines)
 
 
 @command(PANEL, "export notes/", "export mine.json --space @me")

@@ -1,19 +1,22 @@
 """Tying a repository to a space."""
 
+import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, confirm
 
-from wellkept import repository, settings
+from wellkept import repository, settings, transfer
 from wellkept.api import Memory
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.terminal import bold, plain
+from wellkept.formats import sources
 from wellkept.memory.spaces import create_space
 from wellkept.model import names
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Report
 
 PANEL = "Set up"
@@ -55,11 +58,32 @@ def init(
     lines.append(f"Commit {settings.CONFIG} to share this.")
     if not cli.json:  # Before any question about a client.
         terminal.print_text("\n".join(lines))
+    imports = _offer_import(cli, memory, root, first=not space.notes)
     commands = offer_clients(cli, root)
     result = {"space": space.name, "review": space.policy.review, "folder": folder, "config": str(file)}
-    if cli.json or commands:
-        advice = "\n  ".join(["Give your coding agents this memory:", *commands])
-        cli.show(result | {"items": report.items if report else (), "connect": commands}, lambda _: advice)
+    steps = {"Bring in the memory that is already here:": imports, "Give your coding agents this memory:": commands}
+    if cli.json or imports or commands:
+        advice = plain("\n".join("\n  ".join([what, *how]) for what, how in steps.items() if how))
+        items = report.items if report else ()
+        cli.show(result | {"items": items, "import": imports, "connect": commands}, lambda _: advice)
+
+
+def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -> list[str]:
+    """On a terminal, offer the repository's memory files. Elsewhere, return the commands for them."""
+    from wellkept.cli.moving import imported
+
+    found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
+    if not found or cli.json or not (os.isatty(0) and os.isatty(1)):
+        return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]
+    # In a space that has notes, a careless yes could put old text over their later edits.
+    if confirm(f"Import {terminal.line(', '.join(found))}?", default=first):
+        try:
+            with cli.progress("Importing") as progress:
+                report = transfer.import_notes(memory, root, False, progress, format=sources.REPOSITORY)
+            terminal.print_text(imported(report, sources.REPOSITORY))
+        except WellkeptError as error:  # The repository is set up all the same, and its clients are still to come.
+            terminal.print_text(plain(error.message), err=True)
+    return []
 
 
 def _sync_folder(memory: Memory, root: Path, *, adopt: bool) -> Report:

@@ -64,7 +64,7 @@ def standing_alone(source: str) -> list[Field]:
 
 
 def join(fields: Mapping[str, object], more: str, body: str) -> str:
-    return f"---\n{_dump(fields)}{more}---\n{body}"
+    return f"---\n{dump(fields)}{more}---\n{body}"
 
 
 def _field(line: int, source: str, anchors: _Anchors) -> Field:
@@ -80,7 +80,7 @@ def _field(line: int, source: str, anchors: _Anchors) -> Field:
                 f"the front matter's {key}, on line {line}, is not valid YAML. Correct or quote it."
             ) from None
         plain = " ".join(f"{inline} {rest}".split())
-        return Field(key, line, plain, _dump({key: plain}))
+        return Field(key, line, plain, dump({key: plain}))
 
 
 def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
@@ -107,5 +107,5 @@ def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
     return scalars[1] if shape == "{" else scalars[1:] if shape == "{[" else None
 
 
-def _dump(fields: Mapping[str, object]) -> str:
+def dump(fields: Mapping[str, object]) -> str:
     return yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=10**6)

@@ -1,78 +1,128 @@
-"""Reading a folder of notes. The source is never changed, and a link is never followed."""
+"""What every format of an import shares. The source is never changed, and a link in it is never followed."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from wellkept.formats import markdown
 from wellkept.formats.export import MANIFEST, PENDING
 from wellkept.model import paths
 from wellkept.model.content import KINDS, Draft
-from wellkept.model.errors import Conflict, Invalid, NotFound, TooLarge, WellkeptError
+from wellkept.model.errors import Conflict, Invalid, TooLarge, WellkeptError
 
 MAX_FILES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
+class Entry:
+    """A file or a record, read when its turn comes. One that is `many_topics` is worth splitting at any size."""
+
+    source: str
+    load: Callable[[], list[Draft]]
+    many_topics: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
-    """One note of a source, or the reason why it is not one."""
+    """One note of a source, or the reason why it is not one. `done` counts the entries up to its own."""
 
     source: str
     note: Draft | WellkeptError
+    done: int
 
 
-def find_files(root: Path) -> list[Path]:
-    """The files under `root` that are meant as notes, numbers in their natural order and proposals last."""
-    if not os.path.exists(root):  # noqa: PTH110 (pathlib raises for a name that is too long)
-        raise NotFound(f"there is no file or folder {root}. Check the path.")
-    if not root.is_dir():
-        if root.suffix.lower() == ".json":
-            raise Invalid(f"import reads Markdown, and {root} is JSON. Export to a folder, and import that.")
-        return [root]
-    found = []
-    for folder, folders, files in os.walk(root):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-        unread = [
-            name for name in folders if Path(folder, name).is_symlink() or not os.access(Path(folder, name), os.R_OK)
-        ]
-        found += [Path(folder, name) for name in unread]
-        found += [path for name in files if _is_note((path := Path(folder, name)).relative_to(root))]
-        if len(found) > MAX_FILES:
-            raise TooLarge(f"{root} holds over {MAX_FILES} notes. Import its folders one at a time.")
-    return sorted(found, key=lambda path: (path.is_relative_to(root / PENDING), re.sub(r"\d+", _padded, str(path))))
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The `part` to read of a format's `root` folder, which decides the notes' paths. The user named `asked`."""
+
+    root: Path
+    part: Path
+    asked: Path
+
+    def name(self, file: Path) -> str:
+        return file.name if file == self.root else file.relative_to(self.root).as_posix()
+
+    def files(self, wanted: Callable[[str], bool] | None = None) -> list[Path]:
+        """The files that are meant as notes, numbers in their natural order and proposals last."""
+        if not self.part.is_dir() or (self.part.is_symlink() and self.part != self.asked):
+            return [self.part]
+        found = []
+        for folder, folders, files in os.walk(self.part):
+            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+            below = [Path(folder, name) for name in folders]
+            found += [it for it in below if it.is_symlink() or not os.access(it, os.R_OK)]
+            shown = [Path(folder, name) for name in files if not name.startswith(".") and not name.endswith("~")]
+            found += [it for it in shown if (wanted or is_markdown)(self.name(it))]
+            if len(found) > MAX_FILES:
+                raise TooLarge(f"{self.part} holds over {MAX_FILES} notes. Import its folders one at a time.")
+        proposals = f"{self.root / PENDING}{os.sep}"
+        return sorted(found, key=lambda it: (str(it).startswith(proposals), re.sub(r"\d+", _padded, str(it))))
+
+    def read(self, file: Path) -> bytes:
+        if not file.is_file() or (file.is_symlink() and file != self.asked):
+            raise Invalid("it is a link, or not a readable file. Copy what it stands for into the folder.")
+        with file.open("rb") as opened:
+            return markdown.read_bytes(opened)
+
+    def entry(self, file: Path, load: Callable[["Source", Path], list[Draft]], many_topics: bool = False) -> Entry:
+        inside = file != self.asked and file.is_relative_to(self.asked)
+        shown = file.relative_to(self.asked).as_posix() if inside else file.name
+        return Entry(shown, partial(load, self, file), many_topics)
 
 
-def read_files(root: Path, files: list[Path]) -> Iterator[Item]:
+def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]] | None = None) -> Iterator[Item]:
     taken: dict[tuple[str | None, str], str] = {}
-    for file in files:
-        source = (file.relative_to(root) if file != root else Path(file.name)).as_posix()
+    for done, entry in enumerate(entries, 1):
         try:
-            if not file.is_file() or (file.is_symlink() and file != root):
-                raise Invalid("it is a link, or not a readable file. Copy what it stands for into the folder.")
-            with file.open("rb") as opened:
-                draft = markdown.parse(
-                    markdown.read_bytes(opened), defaults_for(file) if file == root else _defaults(source)
-                )
-            place = (draft.agent, paths.fold(paths.normalise(draft.path)))
-            if not draft.propose and taken.setdefault(place, source) != source:
-                raise Conflict(f"{taken[place]} is imported to the same path. Rename one, or give it another slug.")
-            yield Item(source, draft)
+            drafts = entry.load()
+            if divide:
+                drafts = [part for draft in drafts for part in divide(draft, entry.many_topics)]
         except WellkeptError as error:
-            yield Item(source, error)
+            yield Item(entry.source, error, done)
+            continue
         except (OSError, UnicodeError) as error:
-            yield Item(source, Invalid(f"it cannot be read: {error}. Check its name and its permissions."))
+            yield Item(entry.source, Invalid(f"it cannot be read: {error}. Check its name and its permissions."), done)
+            continue
+        for number, draft in enumerate(drafts, 1):
+            source = f"{entry.source}, part {number}" if len(drafts) > 1 else entry.source
+            yield Item(source, _claimed(draft, source, taken), done)
+
+
+def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]) -> Draft | WellkeptError:
+    try:
+        place = (draft.agent, paths.fold(paths.normalise(draft.path)))
+    except WellkeptError as error:
+        return error
+    except UnicodeError:
+        return Invalid("its name holds bytes that are not text. Rename it.")
+    if draft.propose:
+        return draft
+    if place in taken:
+        return Conflict(f"{taken[place]} is imported to the same path. Rename one, or give it another slug.")
+    taken[place] = source
+    return draft
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith(markdown.SUFFIXES)
+
+
+def own_files(source: Source) -> list[Path]:
+    """Markdown, and what an export writes byte for byte."""
+    return source.files(_travels)
 
 
 def defaults_for(file: Path) -> Draft:
     """What a single file's place says about it: its name or, inside an export, its path there."""
     file = file.absolute()
     root = next((folder for folder in file.parents if (folder / MANIFEST).is_file()), file.parent)
-    return _defaults(file.relative_to(root).as_posix())
+    return placed(file.relative_to(root).as_posix())
 
 
-def _defaults(source: str) -> Draft:
+def placed(source: str) -> Draft:
     """What a file's place says about it, in the layout of an export or as `knowledge/<scope>/<kind>/<slug>.md`."""
     parts = source.split("/")
     if propose := parts[0] == PENDING and len(parts) > 2:
@@ -86,10 +136,8 @@ def _defaults(source: str) -> Draft:
     return Draft("/".join(parts), b"", agent=agent, propose=propose)
 
 
-def _is_note(relative: Path) -> bool:
-    name = relative.name.lower()
-    wanted = name.endswith(markdown.SUFFIXES) or markdown.is_raw(_defaults(relative.as_posix()).path)
-    return wanted and not name.startswith(".") and not name.endswith("~")
+def _travels(name: str) -> bool:
+    return is_markdown(name) or markdown.is_raw(placed(name).path)
 
 
 def _padded(number: re.Match[str]) -> str:

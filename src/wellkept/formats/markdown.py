@@ -38,7 +38,7 @@ def parse(
 
     With `exact`, a text that has no front matter keeps its line ends.
     """
-    fields, body = (None, data) if is_raw(defaults.path) else _split(data, exact)
+    fields, body = (None, data) if is_raw(defaults.path) else split(data, exact=exact)
     given = {field.key.lower(): field for field in fields or []}
     known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
     unknown = None if fields is None else _kept([field for field in fields if field.key.lower() not in known])
@@ -55,7 +55,7 @@ def parse(
     return replace(defaults, body=body, front_matter=unknown, **known)
 
 
-def _split(data: bytes, exact: bool) -> tuple[list[Field] | None, bytes]:
+def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, bytes]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -66,6 +66,15 @@ def _split(data: bytes, exact: bool) -> tuple[list[Field] | None, bytes]:
     # Other line ends are the editor's doing, unless the front matter has plain ones: then they are the note's own.
     fields, body = frontmatter.split(text if text.startswith("---\n") else re.sub(r"\r\n?", "\n", text))
     return fields, (text if exact and fields is None else body).encode()
+
+
+def parse_foreign(data: bytes, path: str) -> tuple[Draft, dict[str, Field]]:
+    """Another tool's file, and its fields. A key such as `slug` means something else there, so it is only kept."""
+    fields, body = split(data)
+    given = {field.key.lower(): field for field in fields or []}
+    known = {key: _read(given[key], key) for key in ("title", "description") if key in given}
+    unknown = _kept([field for field in fields or [] if field.key.lower() not in known])
+    return Draft(path, body, known.get("title"), known.get("description") or None, front_matter=unknown), given
 
 
 def _kept(fields: list[Field]) -> str:

@@ -31,12 +31,19 @@ class ExportPage:
 
 
 @writes
-def import_drafts(session: Session, drafts: Sequence[Draft], *, untrusted: bool = False) -> Report:
-    """Put each draft through the gate. One that is already there is left alone."""
+def import_drafts(
+    session: Session, drafts: Sequence[Draft], *, untrusted: bool = False, dry_run: bool = False
+) -> Report:
+    """Put each draft through the gate. One that is already there is left alone. A `dry_run` keeps nothing."""
     session.enter(Role.CONTRIBUTOR, session.home, "write")
-    run = session.writing_run()
-    items = [attempt(session, draft.path, partial(_import, session, draft, untrusted)) for draft in drafts]
-    return Report(run=run.uuid, items=tuple(items))
+    before = session.run
+    with session.db.savepoint(keep=not dry_run):
+        run = session.writing_run()
+        items = [attempt(session, draft.path, partial(_import, session, draft, untrusted)) for draft in drafts]
+    if dry_run:  # The run and any new space went with the rest, and a batch may have more to do.
+        session.run = before
+        session.reload()
+    return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
 @reads

@@ -1,0 +1,86 @@
+"""Splitting a note at its headings. The parts, put together again, are the note."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, pairwise
+
+from wellkept.model import paths
+from wellkept.model.content import Draft, heading_of
+from wellkept.model.policy import MB, size_limit
+
+MAX_SPLIT = 2 * MB
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    start: int
+    end: int
+    level: int
+    title: str
+
+
+def find(body: bytes) -> list[Heading]:
+    """The headings of a text, and not what looks like one in code, a quotation or a list."""
+    from markdown_it import MarkdownIt  # Every command imports this module, and few split a note.
+
+    if len(body) > MAX_SPLIT:
+        return []
+    starts = [0, *accumulate(map(len, body.splitlines(keepends=True)))]
+    tokens = MarkdownIt("commonmark").disable("inline").parse(body.decode(errors="replace"))
+    return [
+        Heading(starts[it.map[0]], starts[it.map[1]], int(it.tag[1]), heading_of(f"# {' '.join(text.content.split())}"))
+        for it, text in pairwise(tokens)
+        if it.type == "heading_open" and it.level == 0 and it.map
+    ]
+
+
+def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
+    """Split at the highest headings, and at lower ones for as long as a part is over `max_size`.
+
+    The first part keeps the note's path, so that it takes the place of a copy that was imported whole.
+    """
+    path = paths.normalise(draft.path)
+    if paths.section_of(paths.intended(path)) != "knowledge" or (_fits(draft.body, max_size) and not always):
+        return [draft]
+    taken: set[str] = set()
+
+    def parts(note: Draft, start: int, headings: list[Heading], always: bool) -> Iterator[Draft]:
+        end = start + len(note.body)
+        if (_fits(note.body, max_size) and not always) or not (cuts := _cuts(draft.body, start, headings)):
+            yield note
+            return
+        folder = note.path.rpartition(".")[0]
+        edges = [0, *cuts, len(headings)]
+        offsets = [start, *(headings[it].start for it in cuts), end]
+        for number, ((first, last), (begin, stop)) in enumerate(zip(pairwise(edges), pairwise(offsets), strict=True)):
+            part = replace(note, body=draft.body[begin:stop])
+            if number:
+                title = headings[first].title
+                place = free_path(f"{folder}/{paths.slugify(title)}", taken)
+                part = replace(part, path=place, title=title or None, description=None, front_matter=None)
+            yield from parts(part, begin, headings[first:last], False)
+
+    return list(parts(replace(draft, path=path), 0, find(draft.body), always))
+
+
+def free_path(stem: str, taken: set[str]) -> str:
+    """A path that no earlier heading of the same text has had."""
+    numbered = (f"{stem}-{number}.md" for number in count(2))
+    path = f"{stem}.md" if f"{stem}.md" not in taken else next(it for it in numbered if it not in taken)
+    taken.add(path)
+    return path
+
+
+def _cuts(body: bytes, start: int, headings: list[Heading]) -> list[int]:
+    """Which headings begin a new part. Headings with no text before them stay with what follows."""
+    opening = 0
+    while opening < len(headings) and not re.search(rb"\S", body[start : headings[opening].start]):
+        start, opening = headings[opening].end, opening + 1
+    level = min((it.level for it in headings[opening:]), default=0)
+    return [number for number, it in enumerate(headings) if number >= opening and it.level == level]
+
+
+def _fits(body: bytes, max_size: str) -> bool:
+    limit, unit = size_limit(max_size)
+    return len(body.decode(errors="replace") if unit == "characters" else body) <= limit

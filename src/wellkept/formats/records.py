@@ -1,0 +1,264 @@
+"""The formats that are JSON: one function for each, from a source to its entries."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+import msgspec
+from msgspec import Raw, Struct
+
+from wellkept.formats import frontmatter
+from wellkept.formats.importer import MAX_FILES, Entry, Source
+from wellkept.model import names, paths
+from wellkept.model.content import MAX_TITLE, Draft, digest, first_words
+from wellkept.model.errors import Invalid, TooLarge, WellkeptError
+from wellkept.model.policy import MB, describe_size
+
+MAX_JSON = 64 * MB
+MAX_NESTING = 32
+MAX_VALUES = 4_000_000
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{},"))
+
+
+class _Export(Struct):
+    format: Literal["wellkept-notes"]
+    version: int
+    space: str
+    items: list[Raw]
+
+
+class _Note(Struct):
+    path: str
+    body: str
+    space: str = ""
+    data: bytes | None = None
+    title: str | None = None
+    description: str | None = None
+    kind: str | None = None
+    refs: list[str] | None = None
+    pinned: bool | None = None
+    expires: str | None = None
+    speaker: str | None = None
+    time: datetime | None = None
+    front_matter: str = ""
+    state: Literal["live", "pending", "quarantined"] = "live"
+
+
+class _Results(Struct):
+    results: list[Raw]
+
+
+class _Memory(Struct):
+    memory: str
+    id: str | int | None = None
+    user_id: str | int | None = None
+    expiration_date: str | None = None
+
+
+class _Observation(Struct):
+    text: str
+    timestamp: str | float | None = None
+
+
+class _Entity(Struct, tag="entity", rename="camel"):
+    name: str
+    entity_type: str = ""
+    observations: list[str | _Observation] = []
+
+
+class _Relation(Struct, tag="relation", rename={"name": "from", "relation_type": "relationType"}):
+    name: str
+    to: str
+    relation_type: str
+
+
+@dataclass
+class _Node:
+    line: int
+    kind: str = ""
+    facts: list[str] = field(default_factory=list)
+    relations: list[str] = field(default_factory=list)
+
+
+def wellkept(source: Source) -> list[Entry]:
+    export = _document(data := _read(source.part), source.part, _Export)
+    if export.version != 1:
+        raise Invalid(f"{source.part.name} is an export of version {export.version}. Upgrade Wellkept to read it.")
+
+    def load(raw: Raw) -> list[Draft]:
+        it = _decode(raw, _Note)
+        frontmatter.standing_alone(it.front_matter)  # Or a later export would fail on it.
+        return [
+            Draft(
+                paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
+                it.body.encode() if it.data is None else it.data,
+                *(it.title, it.description, it.kind, it.refs, it.pinned),
+                expires=it.expires or "never",
+                speaker=it.speaker,
+                time=it.time,
+                front_matter=it.front_matter.removesuffix("\n") + "\n" if it.front_matter else "",
+                agent=names.holder_of(it.space) if it.space != export.space else None,
+                propose=it.state == "pending",
+            )
+        ]
+
+    return list(_entries(source.part, data, export.items, load))
+
+
+def mem0(source: Source) -> list[Entry]:
+    """What `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
+    found = _document(data := _read(source.part), source.part, _Results | list[Raw])
+    records = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
+
+    def load(raw: Raw) -> list[Draft]:
+        it, fields = _decode(raw, _Memory), _decode(raw, dict[str, Any])
+        folder = "mem0" if it.user_id is None else f"mem0/{_file_name(str(it.user_id))}"
+        name = digest(it.memory.encode()) if it.id is None else _file_name(str(it.id))
+        unused = ("memory", "hash", "score", "expiration_date")
+        kept = {key: value for key, value in fields.items() if key not in unused and value not in (None, {}, [])}
+        return [
+            Draft(
+                f"knowledge/{folder}/{name}.md",
+                it.memory.encode(),
+                first_words(it.memory),
+                expires=it.expiration_date or "never",
+                front_matter=frontmatter.dump({"mem0": kept}) if kept else "",
+            )
+        ]
+
+    return list(_entries(source.part, data, records, load))
+
+
+def graph(source: Source) -> list[Entry]:
+    """The reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
+    file, nodes, refused = source.part, dict[str, _Node](), []
+    _check_count(file, (data := _read(file)).count(b"\n"))
+    for number, line in enumerate(data.split(b"\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            _check_shape(line)
+            row = _decode(line, _Entity | _Relation)
+        except WellkeptError as error:
+            refused.append(Entry(f"{file.name}:{number}", partial(_refuse, f"line {number}", error)))
+            continue
+        node = nodes.setdefault(row.name, _Node(number))
+        if isinstance(row, _Relation):
+            node.relations.append(f"{row.relation_type} [[{row.to}]]")
+        else:
+            node.kind = row.entity_type or node.kind
+            node.facts += map(_observed, row.observations)
+    return [Entry(f"{file.name}:{it.line}", partial(_entity, name, it)) for name, it in nodes.items()] + refused
+
+
+def is_json(path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl", ".ndjson") and path.is_file()
+
+
+def start_of(file: Path) -> bytes:
+    """Enough of a JSON file to tell its format by."""
+    if not is_json(file):
+        return b""
+    with file.open("rb") as opened:
+        return opened.read(65_536).replace(b"\0", b"")  # So that UTF-16 is known, and refused as that.
+
+
+def is_personal(file: Path) -> bool:
+    return re.match(rb'[^\[]*"wellkept-notes"[^\[]*"space"\s*:\s*"@', start_of(file)) is not None
+
+
+def _entity(name: str, node: _Node) -> list[Draft]:
+    title = " ".join(name.split())
+    body = f"# {title}\n" + f"\nType: {node.kind}\n" * bool(node.kind)
+    for heading, lines in (("Observations", node.facts), ("Relations", node.relations)):
+        bullets = "".join("- " + it.replace("\n", "\n  ") + "\n" for it in dict.fromkeys(lines))
+        body += f"\n## {heading}\n\n{bullets}" * bool(lines)
+    return [Draft(f"knowledge/graph/{_file_name(name)}.md", body.encode(), title[:MAX_TITLE])]
+
+
+def _observed(it: str | _Observation) -> str:
+    return it if isinstance(it, str) else it.text + f" ({it.timestamp})" * (it.timestamp is not None)
+
+
+def _file_name(name: str) -> str:
+    """`C++` and `C#` have one slug. A digest keeps them apart, whichever comes first and whatever else is there."""
+    slug = paths.slugify(name)
+    return slug if slug == name else f"{slug}-{digest(f'<{name}>'.encode())[:6]}"
+
+
+def _unpaged(raw: Raw) -> list[Raw]:
+    try:
+        return msgspec.json.decode(raw, type=_Results).results
+    except msgspec.DecodeError:
+        return [raw]
+
+
+def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], list[Draft]]) -> Iterator[Entry]:
+    def located(raw: Raw, where: str) -> list[Draft]:
+        try:
+            return load(raw)
+        except WellkeptError as error:
+            _refuse(where, error)
+
+    _check_count(file, len(records))
+    line, start, end = 1, 0, 0
+    for number, raw in enumerate(records, 1):
+        found = data.index(raw, end)
+        line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)
+        yield Entry(f"{file.name}:{line}", partial(located, raw, f"item {number}, on line {line}"))
+
+
+def _refuse(where: str, error: WellkeptError) -> NoReturn:
+    raise type(error)(f"{where}: {error}") from None
+
+
+def _read(file: Path) -> bytes:
+    if not file.is_file():
+        raise Invalid(f"this format is one JSON file, and {file} is not a file. Name the file itself.")
+    if file.stat().st_size > MAX_JSON:
+        raise TooLarge(f"{file.name} is over {describe_size(MAX_JSON)}. Export it in parts, or as a folder.")
+    data = file.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    if b"\0" in data[:4]:
+        raise Invalid(f"{file.name} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.")
+    return data
+
+
+def _document(data: bytes, file: Path, kind: Any) -> Any:
+    try:
+        _check_shape(data)
+        return _decode(data, kind)
+    except WellkeptError as error:
+        at = re.search(r"\(byte (\d+)\)|truncated", error.message)
+        line = at and data.count(b"\n", 0, int(at[1] or len(data.rstrip()))) + 1
+        _refuse(f"{file.name}, line {line}" if line else file.name, error)
+
+
+def _decode(data: bytes | Raw, kind: Any) -> Any:
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except msgspec.DecodeError as error:
+        raise Invalid(f"it is not what this format holds. {error}. Correct it, or check the format.") from None
+    except UnicodeError:
+        raise Invalid("it is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _check_shape(data: bytes) -> None:
+    """Before anything is built from it."""
+    marks = _STRING.sub(b"", data).translate(None, _NOT_STRUCTURE)
+    depths = accumulate(1 if it in b"[{" else -1 for it in marks[:MAX_VALUES].replace(b",", b""))
+    if any(depth > MAX_NESTING for depth in depths):
+        raise TooLarge(f"it nests over {MAX_NESTING} levels deep. Flatten it.")
+    if len(marks) > MAX_VALUES:
+        raise TooLarge(f"it holds over {MAX_VALUES} values. Export it in parts.")
+
+
+def _check_count(file: Path, records: int) -> None:
+    if records > MAX_FILES:
+        raise TooLarge(f"{file.name} holds over {MAX_FILES} records. Export it in parts.")

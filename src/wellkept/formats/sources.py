@@ -1,0 +1,167 @@
+"""The table of formats, and how a path is recognised as one of them."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from wellkept import repository
+from wellkept.formats import folders, records
+from wellkept.formats.export import MANIFEST
+from wellkept.formats.folders import INDEX, INSTRUCTIONS
+from wellkept.formats.importer import Entry, Source, is_markdown
+from wellkept.model.errors import Invalid, NotFound, quoted
+
+REPOSITORY = "repository"
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    read: Callable[[Source], list[Entry]]
+    places: tuple[str, ...] = ()
+    """Where its tool keeps it, from a repository's root or a home folder."""
+    marker: str | None = None
+    """Something that only its root folder holds."""
+    looks: Callable[[Path], object] = lambda _: False
+    """How to know it anywhere else, as when it was copied or uploaded."""
+
+    def owns(self, path: Path) -> bool:
+        return any(map(path.match, self.places)) or bool(self.marker and (path / self.marker).exists())
+
+
+def _holds(*patterns: str) -> Callable[[Path], bool]:
+    return lambda path: all(any(path.glob(it)) for it in patterns)
+
+
+def _says(pattern: bytes) -> Callable[[Path], object]:
+    return lambda path: re.search(pattern, records.start_of(path))
+
+
+def _only_rules(path: Path) -> bool:
+    files = path.glob("*") if path.is_dir() else [path]
+    return {it.suffix.lower() for it in files if is_markdown(it.name)} == {".mdc"} and not any(path.glob("*/*.md"))
+
+
+def _is_journal(path: Path) -> bool:
+    root = path.parent if path.name in (INDEX, "memory") and not (path / INDEX).exists() else path
+    return (root / INDEX).is_file() and (root / "memory").is_dir()
+
+
+def _has_permalinks(path: Path) -> bool:
+    starts = []
+    for file in islice((it for pattern in ("*.md", "*/*.md") for it in path.glob(pattern)), 5):
+        if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK):
+            with file.open("rb") as opened:
+                starts.append(opened.read(2048))
+    return any(b"\npermalink:" in it and b"\ntype:" in it for it in starts)
+
+
+def _repository(source: Source) -> list[Entry]:
+    return [entry for name, it in in_repository(source.root) for entry in FORMATS[name].read(it)]
+
+
+# The first that fits is taken.
+FORMATS = {
+    "wellkept": Format(records.wellkept, looks=_says(rb'"format"\s*:\s*"wellkept-notes"')),
+    "mcp-memory": Format(records.graph, looks=_says(rb'(?m)^\W*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')),
+    "mem0": Format(records.mem0, looks=_says(rb'"(memory|results)"\s*:')),
+    "instructions": Format(folders.instructions, looks=lambda it: it.name != INDEX and folders.has_many_topics(it)),
+    "codex": Format(folders.codex, (".codex/memories",), looks=_holds(INDEX, "memory_summary.md")),
+    "gemini": Format(folders.gemini, (".gemini/tmp/*/memory",)),
+    "memory-md": Format(folders.journal, looks=_is_journal),
+    "claude": Format(folders.claude, (".claude/projects/*/memory",), looks=_holds(INDEX)),
+    "cursor": Format(folders.cursor, (".cursor/rules", ".cursorrules"), looks=_only_rules),
+    "cline": Format(folders.cline, ("memory-bank", ".clinerules"), looks=_holds("projectbrief.md")),
+    "serena": Format(folders.serena, (".serena/memories",)),
+    "agw": Format(folders.agw, (".agw/memory",), looks=_holds("memories.md", "*_description.md")),
+    "basic-memory": Format(folders.vault, looks=_has_permalinks),
+    "obsidian": Format(folders.vault, marker=".obsidian"),
+    REPOSITORY: Format(_repository),
+    "markdown": Format(folders.plain),
+}
+
+
+def entries(path: Path, format: str | None) -> list[Entry]:
+    name, sources = recognise(path, format)
+    if found := [entry for kind, source in sources for entry in FORMATS[kind].read(source)]:
+        return found
+    if name == REPOSITORY:
+        raise Invalid(f"{path} holds no agent's memory files. To import all of its Markdown, add --format markdown.")
+    raise Invalid(f"{path} holds no notes in the format {name}. Check the path, or name another with --format.")
+
+
+def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[str, Source]]]:
+    """The format of what is at `path`, and the sources to read."""
+    if format is not None and (format := format.strip().lower()) not in FORMATS:
+        raise Invalid(f"{quoted(format)} is not a format. The formats are {', '.join(FORMATS)}.")
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
+        raise NotFound(f"there is no file or folder {path}. Check the path.")
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would also follow links, and lose their names)
+    top = repository.root(path)
+    around = [it for it in (path, *path.parents) if top is None or it.is_relative_to(top)]
+    if format is None and not records.is_json(path) and any((it / MANIFEST).is_file() for it in around):
+        format = "markdown"
+    wanted = {name: it for name, it in FORMATS.items() if format in (None, name)}
+    for folder in [] if records.is_json(path) else around:
+        if name := next((name for name, it in wanted.items() if it.owns(folder)), None):
+            return name, [(name, Source(folder, path, path))]
+    if found := [it for it in _gathered(path, top) if format in (None, REPOSITORY, it[0])]:
+        kinds = {name for name, _ in found}
+        return format or (kinds.pop() if len(kinds) == 1 and path != top else REPOSITORY), found
+    name = format or (REPOSITORY if path == top else next((key for key, it in wanted.items() if it.looks(path)), None))
+    if name is None and records.is_json(path):
+        raise Invalid(f"{path} is JSON, but in no format that import knows. See the formats: wellkept import --help")
+    name = name or "markdown"
+    return name, [(name, Source(_root_of(path, name, top), path, path))]
+
+
+def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Source]]:
+    """Agents' memory files in a repository. `CLAUDE.local.md` is one person's own, so it is not among them."""
+    asked = asked or root
+    named = [*INSTRUCTIONS, ".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"]
+    files = [root / it for it in dict.fromkeys([*named, *_nested_instructions(root)]) if (root / it).is_file()]
+    # CLAUDE.md is often a link to AGENTS.md, which is then the one to take.
+    real = {it.resolve() for it in files if not it.is_symlink()}
+    files = [it for it in files if not (it.is_symlink() and it.resolve() in real)]
+    found = [("instructions", Source(root, it, asked)) for it in files if not _behind_link(it, root, asked)]
+    if (root / INDEX).is_file():
+        parts = [root / INDEX, *[root / "memory"] * any(root.glob("memory/*.md"))]
+        found += [("memory-md", Source(root, it, asked)) for it in parts]
+    for name, format in FORMATS.items():
+        # A pattern stands for many projects' memories, which must not be poured into one space.
+        places = [root / it for it in format.places if "*" not in it]
+        found += [(name, Source(it, it, asked)) for it in places if it.exists() and not _behind_link(it, root, asked)]
+    return [(name, it) for name, it in found if it.part.is_relative_to(asked)]
+
+
+def _gathered(path: Path, top: Path | None) -> list[tuple[str, Source]]:
+    """The memory files of a repository, or of a tool's own folder such as `.serena`."""
+    if not path.is_dir():
+        return []
+    hidden = {it.partition("/")[0] for format in FORMATS.values() for it in format.places if it.startswith(".")}
+    if path.name in hidden:
+        return in_repository(path.parent, path)
+    return in_repository(path) if path == top or any((path / it).exists() for it in hidden - {".claude"}) else []
+
+
+def _root_of(path: Path, name: str, top: Path | None) -> Path:
+    """Such that a file has one path, whether it comes alone or with its repository."""
+    if name == "instructions" and path.is_file():
+        return top or path.parents[path.parent.name.startswith(".")]
+    if name == "memory-md" and path.name == "memory" and not (path / INDEX).exists():
+        return path.parent
+    return path if path.is_dir() else path.parent
+
+
+def _nested_instructions(root: Path) -> list[str]:
+    if not (root / ".git").exists():
+        return []
+    patterns = [f"*/{it}" for it in INSTRUCTIONS]
+    listed = repository._git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
+    return sorted(it for it in "\n".join(listed).split("\0") if it and not re.search(r"(^|/)(\.|node_modules/)", it))
+
+
+def _behind_link(place: Path, root: Path, asked: Path) -> bool:
+    return place.parent not in (root, asked) and place.parent.is_symlink()
