@@ -30,10 +30,10 @@ def test_each_change_in_view_is_told_once_by_path(store, agent):
     above.write("inherited", "From above.")
     store.space("elsewhere", create=True).write("unseen", "Not in view.")
     assert lines(agent.send("PostToolUseFailure")) == [
-        "- acme:knowledge/inherited.md was added",
         "- knowledge/reverted.md was undone, and is as it was before",
         "- knowledge/deleted.md was deleted",
         "- knowledge/edited.md was changed",
+        "- acme:knowledge/inherited.md was added",
     ]
     assert agent.tool() == ""
 
