@@ -130,7 +130,9 @@ def test_a_note_over_the_limit_is_refused_or_split_as_far_as_it_must_be(memory):
 
 
 @given(
-    st.lists(st.sampled_from(["# a\n", "## a\n", "### é\r\n", "#\n", "```\n", "x\n", "===\n", "\r", "\f", "> # q\n"]))
+    st.lists(
+        st.sampled_from(["# a\n", "## a\n", "### é\r\n", "# a 2\n", "```\n", "x\n", "===\n", "\r", "\f", "> # q\n"])
+    )
 )
 def test_splitting_loses_nothing_and_repeats_no_path(pieces):
     parts = headings.divide(Draft("a.md", body := "".join(pieces).encode()), True, "8")
@@ -161,7 +163,8 @@ def test_a_bad_json_line_or_record_is_named_and_the_rest_come_in(memory):
 @sqlite
 def test_pages_of_mem0_come_in_together(memory):
     pages = [{"next": None, "results": [{"id": n, "memory": f"Loaf {n}."}]} for n in (1, 2)]
-    bring(memory, folder({"m.json": json.dumps(pages)}) / "m.json")
+    (empty,) = bring(memory, folder({"m.json": json.dumps([*pages, {"memory": ""}])}) / "m.json").refused
+    assert empty.path == "m.json:1, item 3"
     assert bodies(memory) == {"mem0/1.md": "Loaf 1.", "mem0/2.md": "Loaf 2."}
 
 
@@ -247,6 +250,8 @@ def test_a_repository_with_no_memory_files_imports_no_readme(memory):
     subprocess.run(["git", "init", "--quiet", folder({"README.md": "Hello."})], check=True)
     with pytest.raises(wellkept.WellkeptError, match="--format markdown"):
         bring(memory, "in")
+    with pytest.raises(wellkept.WellkeptError, match="no notes"):
+        bring(memory, "in", format="claude")
     assert statuses(bring(memory, "in", format="markdown")) == {"knowledge/README.md": "live"}
 
 

@@ -1,6 +1,7 @@
 """The formats that are Markdown files: one function for each, from a source to its entries."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -80,7 +81,7 @@ def codex(source: Source) -> list[Entry]:
         edges = [*(it.start for it in groups), len(draft.body)]
         notes = [replace(draft, body=before)] if (before := draft.body[: edges[0]]).strip() or not groups else []
         # Codex reorders its groups, so each is named after its heading and none after its position.
-        taken: set[str] = set()
+        taken: Counter[str] = Counter()
         for group, (start, end) in zip(groups, pairwise(edges), strict=True):
             title = group.title.partition(":")[2].strip()
             path = headings.free_path(f"knowledge/codex/tasks/{paths.slugify(title)}", taken)

@@ -1,9 +1,10 @@
 """Splitting a note at its headings. The parts, put together again, are the note."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, pairwise
 
 from wellkept.model import paths
 from wellkept.model.content import Draft, heading_of
@@ -43,7 +44,7 @@ def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
     path = paths.normalise(draft.path)
     if paths.section_of(paths.intended(path)) != "knowledge" or (_fits(draft.body, max_size) and not always):
         return [draft]
-    taken: set[str] = set()
+    taken: Counter[str] = Counter()
 
     def parts(note: Draft, start: int, headings: list[Heading], always: bool) -> Iterator[Draft]:
         end = start + len(note.body)
@@ -64,12 +65,14 @@ def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
     return list(parts(replace(draft, path=path), 0, find(draft.body), always))
 
 
-def free_path(stem: str, taken: set[str]) -> str:
+def free_path(stem: str, taken: Counter[str]) -> str:
     """A path that no earlier heading of the same text has had."""
-    numbered = (f"{stem}-{number}.md" for number in count(2))
-    path = f"{stem}.md" if f"{stem}.md" not in taken else next(it for it in numbered if it not in taken)
-    taken.add(path)
-    return path
+    name = stem
+    while taken[name]:
+        taken[stem] += 1
+        name = f"{stem}-{taken[stem]}"
+    taken[name] = 1
+    return f"{name}.md"
 
 
 def _cuts(body: bytes, start: int, headings: list[Heading]) -> list[int]:

@@ -139,8 +139,8 @@ def mem0(source: Source) -> list[Entry]:
 def graph(source: Source) -> list[Entry]:
     """The reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
     file, nodes, refused = source.part, dict[str, _Node](), []
-    _check_count(file, (data := _read(file)).count(b"\n"))
-    for number, line in enumerate(data.split(b"\n"), 1):
+    _check_count(file, max(map((data := _read(file)).count, (b"\n", b"\r"))))
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         try:
@@ -208,11 +208,12 @@ def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], 
             _refuse(where, error)
 
     _check_count(file, len(records))
-    line, start, end = 1, 0, 0
+    line, start, end, crowded = 1, 0, 0, data.count(b"\n") < len(records)
     for number, raw in enumerate(records, 1):
         found = data.index(raw, end)
         line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)
-        yield Entry(f"{file.name}:{line}", partial(located, raw, f"item {number}, on line {line}"))
+        source = f"{file.name}:{line}" + f", item {number}" * crowded
+        yield Entry(source, partial(located, raw, f"item {number}, on line {line}"))
 
 
 def _refuse(where: str, error: WellkeptError) -> NoReturn:

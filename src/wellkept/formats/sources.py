@@ -65,7 +65,7 @@ def _repository(source: Source) -> list[Entry]:
 # The first that fits is taken.
 FORMATS = {
     "wellkept": Format(records.wellkept, looks=_says(rb'"format"\s*:\s*"wellkept-notes"')),
-    "mcp-memory": Format(records.graph, looks=_says(rb'(?m)^\W*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')),
+    "mcp-memory": Format(records.graph, looks=_says(rb'(?m)^[^\w\n{]*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')),
     "mem0": Format(records.mem0, looks=_says(rb'"(memory|results)"\s*:')),
     "instructions": Format(folders.instructions, looks=lambda it: it.name != INDEX and folders.has_many_topics(it)),
     "codex": Format(folders.codex, (".codex/memories",), looks=_holds(INDEX, "memory_summary.md")),
@@ -84,9 +84,12 @@ FORMATS = {
 
 
 def entries(path: Path, format: str | None) -> list[Entry]:
-    name, sources = recognise(path, format)
-    if found := [entry for kind, source in sources for entry in FORMATS[kind].read(source)]:
-        return found
+    try:
+        name, sources = recognise(path, format)
+        if found := [entry for kind, source in sources for entry in FORMATS[kind].read(source)]:
+            return found
+    except OSError as error:
+        raise Invalid(f"{error.filename or path} cannot be read: {error.strerror}. Check its permissions.") from None
     if name == REPOSITORY:
         raise Invalid(f"{path} holds no agent's memory files. To import all of its Markdown, add --format markdown.")
     raise Invalid(f"{path} holds no notes in the format {name}. Check the path, or name another with --format.")
@@ -110,6 +113,8 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
     if found := [it for it in _gathered(path, top) if format in (None, REPOSITORY, it[0])]:
         kinds = {name for name, _ in found}
         return format or (kinds.pop() if len(kinds) == 1 and path != top else REPOSITORY), found
+    if format and path == top and FORMATS[format].places and not FORMATS[format].looks(path):
+        return format, []  # Or every README would pass for one of that tool's notes.
     name = format or (REPOSITORY if path == top else next((key for key, it in wanted.items() if it.looks(path)), None))
     if name is None and records.is_json(path):
         raise Invalid(f"{path} is JSON, but in no format that import knows. See the formats: wellkept import --help")
