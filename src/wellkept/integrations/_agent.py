@@ -1,0 +1,42 @@
+"""What the adapters share: acting as an agent, and keeping to one space."""
+
+from functools import cached_property
+from uuid import uuid4
+
+from wellkept.api import Memory
+from wellkept.integrations.aio import AsyncMemory
+from wellkept.memory.spaces import check_space
+from wellkept.memory.tokens import whoami
+from wellkept.model import names
+from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.results import Proposal
+
+
+class Agent:
+    """Making one touches no store, so an adapter can be built inside an event loop."""
+
+    def __init__(self, memory: Memory | AsyncMemory, name: str, *, one_run: bool) -> None:
+        """With `one_run`, writes that would each be a run of their own share one."""
+        self._given = memory.sync if isinstance(memory, AsyncMemory) else memory
+        if not isinstance(self._given, Memory):
+            raise Invalid(f"an adapter takes a Memory, and this is {type(memory).__name__}. Give it store.space(NAME).")
+        self._name = names.principal_name(name)
+        self._run = self._given._caller.run or (f"conversation:{uuid4()}" if one_run else None)
+
+    @cached_property
+    def memory(self) -> Memory:
+        # Naming an agent for one that acts alone would make this process's user its launcher, and open their notes.
+        alone = self._given._caller.acting_as and self._given._call(whoami).kind == "agent"
+        return self._given._with(run=self._run, agent=self._given._caller.agent if alone else self._name)
+
+    @cached_property
+    def space(self) -> str:
+        return self.memory._call(check_space)
+
+    def proposals(self) -> list[Proposal]:
+        """An agent is never a reviewer, so these are its own."""
+        return [it for it in self.memory.pending() if it.space == self.space]
+
+
+def refusal(error: WellkeptError) -> str:
+    return f"Refused ({error.code}): {error.message}"

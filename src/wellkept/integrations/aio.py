@@ -1,0 +1,134 @@
+"""The Python API for asyncio. Each call runs the synchronous method of the same name in a worker thread."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, asynccontextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from wellkept import api
+from wellkept.api import Batch, Memory, Run, Store
+
+__all__ = ["AsyncMemory", "AsyncRun", "AsyncStore", "open"]
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_T = TypeVar("_T")
+
+if TYPE_CHECKING:
+    # These lend a method's signature to type checkers. At run time, `__getattr__` serves every method.
+    def _awaited(method: Callable[Concatenate[Any, _P], _R]) -> Callable[Concatenate[Any, _P], Coroutine[Any, Any, _R]]:
+        raise NotImplementedError
+
+    def _giving(
+        method: Callable[Concatenate[Any, _P], object], result: type[_R]
+    ) -> Callable[Concatenate[Any, _P], Coroutine[Any, Any, _R]]:
+        raise NotImplementedError
+
+
+def _block(
+    method: Callable[Concatenate[Any, _P], AbstractContextManager[Any]], gives: Callable[[Any], _R]
+) -> Callable[Concatenate[Any, _P], AbstractAsyncContextManager[_R]]:
+    @wraps(method)
+    def block(self: Any, /, *args: _P.args, **kwargs: _P.kwargs) -> AbstractAsyncContextManager[_R]:
+        return _entered(lambda: method(self.sync, *args, **kwargs), gives)
+
+    return block
+
+
+@asynccontextmanager
+async def _entered(make: Callable[[], AbstractContextManager[_T]], gives: Callable[[_T], _R]) -> AsyncIterator[_R]:
+    """A thread cannot be cancelled, so what it has begun to enter is waited for, and always left."""
+    stack = ExitStack()
+    entering = asyncio.ensure_future(asyncio.to_thread(lambda: stack.enter_context(make())))
+    try:
+        yield gives(await asyncio.shield(entering))
+    except BaseException as error:
+        await asyncio.wait([entering])
+        await asyncio.shield(asyncio.to_thread(stack.__exit__, type(error), error, error.__traceback__))
+        raise
+    await asyncio.shield(asyncio.to_thread(stack.close))
+
+
+class _Threaded(Generic[_T]):
+    def __init__(self, sync: _T) -> None:
+        self.sync = sync
+
+    def __getattr__(self, name: str) -> Callable[..., Coroutine[Any, Any, Any]]:
+        if name.startswith("_") or name == "sync":
+            raise AttributeError(name)
+        method = getattr(self.sync, name)
+
+        @wraps(method)
+        async def threaded(*args: Any, **kwargs: Any) -> Any:
+            result = await asyncio.to_thread(method, *args, **kwargs)
+            if isinstance(result, Store):
+                return AsyncStore(result)
+            return AsyncMemory(result) if isinstance(result, Memory) else result
+
+        return threaded
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *(name for name in dir(self.sync) if not name.startswith("_"))})
+
+
+def _run(run: Run) -> "AsyncRun":
+    return AsyncRun(run)
+
+
+def _batch(batch: Batch) -> Batch:
+    """Its methods only collect changes, so there is nothing in them to await."""
+    return batch
+
+
+class AsyncMemory(_Threaded[Memory]):
+    """A `Memory` whose methods are awaited, and whose `run` and `batch` take `async with`. `sync` is that `Memory`."""
+
+    run = _block(Memory.run, _run)
+    batch = _block(Memory.batch, _batch)
+
+    if TYPE_CHECKING:
+        remember = _awaited(Memory.remember)
+        write = _awaited(Memory.write)
+        append = _awaited(Memory.append)
+        edit = _awaited(Memory.edit)
+        move = _awaited(Memory.move)
+        delete = _awaited(Memory.delete)
+        log = _awaited(Memory.log)
+        read = _awaited(Memory.read)
+        list = _awaited(Memory.list)
+        search = _awaited(Memory.search)
+        brief = _awaited(Memory.brief)
+        pending = _awaited(Memory.pending)
+        confirm = _awaited(Memory.confirm)
+        reject = _awaited(Memory.reject)
+        history = _awaited(Memory.history)
+        activity = _awaited(Memory.activity)
+        undo = _awaited(Memory.undo)
+
+
+class AsyncRun(AsyncMemory):
+    """An `AsyncMemory` whose writes all belong to one run."""
+
+    sync: Run
+
+    @property
+    def id(self) -> str:
+        return self.sync.id
+
+
+class AsyncStore(_Threaded[Store]):
+    """A `Store` whose methods are awaited. `sync` is that `Store`."""
+
+    if TYPE_CHECKING:
+        space = _giving(Store.space, AsyncMemory)
+
+        async def acting_as(self, principal: str) -> "AsyncStore": ...
+
+
+def open(
+    location: str | os.PathLike[str] | None = None, *, token: str | None = None
+) -> AbstractAsyncContextManager[AsyncStore]:
+    """`wellkept.open`, for `async with`."""
+    return _entered(lambda: api.open(location, token=token), AsyncStore)

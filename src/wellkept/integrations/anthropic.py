@@ -1,0 +1,276 @@
+"""Anthropic's memory tool, with `/memories` kept in a folder of one space."""
+
+import asyncio
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Any, ParamSpec
+
+from wellkept.api import Memory
+from wellkept.integrations._agent import Agent, refusal
+from wellkept.integrations.aio import AsyncMemory
+from wellkept.model import paths
+from wellkept.model.errors import WellkeptError
+from wellkept.model.results import Written
+
+try:
+    from anthropic.lib.tools import ToolError
+    from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
+    from anthropic.types import beta
+    from pydantic import TypeAdapter, ValidationError
+except ImportError as error:
+    raise ImportError("the memory tool needs an extra. Install it with: pip install 'wellkept[anthropic]'") from error
+
+__all__ = ["AsyncMemoryTool", "MemoryTool"]
+
+_P = ParamSpec("_P")
+_ROOT = "/memories"
+_WAITS = "your change waits for review"
+_COMMAND: TypeAdapter[beta.BetaMemoryTool20250818Command] = TypeAdapter(beta.BetaMemoryTool20250818Command)
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    size: int
+    revision: int
+    waits: bool = False
+    proposed: str | None = None
+
+
+def _refusing(command: Callable[_P, str]) -> Callable[_P, str]:
+    @wraps(command)
+    def refusing(*args: _P.args, **kwargs: _P.kwargs) -> str:
+        try:
+            return command(*args, **kwargs)
+        except WellkeptError as error:
+            raise ToolError(refusal(error)) from error
+
+    return refusing
+
+
+class MemoryTool(BetaAbstractMemoryTool):
+    """For one conversation. It acts as `agent`, unless `memory` is an agent's already.
+
+    Its writes belong to the run that `memory` is, or else to one new run.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | AsyncMemory,
+        *,
+        agent: str = "claude",
+        folder: str = "knowledge",
+        cache_control: beta.BetaCacheControlEphemeralParam | None = None,
+    ) -> None:
+        super().__init__(cache_control=cache_control)
+        self._agent = Agent(memory, agent, one_run=True)
+        self._folder = paths.normalise_prefix(folder)
+
+    def call(self, input: object) -> Any:
+        return self.execute(_checked(input))
+
+    @_refusing
+    def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
+        path = self._path(command.path)
+        file, inside = self._find(path)
+        if inside or path == self._folder:
+            return self._listing(command.path, path, inside)
+        file, text = self._text(command.path, file)
+        lines, span = text.split("\n"), command.view_range or ()
+        first, last = span if len(span) == 2 else (1, -1)
+        shown = _numbered(lines, max(first, 1) - 1, len(lines) if last == -1 else last)
+        return f"Here's the content of {command.path} with line numbers{f' ({_WAITS})' * file.waits}:\n{shown}"
+
+    @_refusing
+    def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
+        written = self._agent.memory.write(self._vacant(command.path), command.file_text, if_revision=0)
+        return _outcome([written], f"File created successfully at: {self._shown(written.path)}")
+
+    @_refusing
+    def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
+        file, text = self._open(command.path)
+        old = command.old_str
+        if old not in text:
+            raise ToolError(f"No replacement was performed, old_str `{old}` did not appear verbatim in {command.path}.")
+        if text.count(old) > 1:
+            line, found = 1, []
+            for at in range(len(text) + 1):
+                found += [str(line)] * text.startswith(old, at)
+                line += text.startswith("\n", at)
+            raise ToolError(
+                f"No replacement was performed. Multiple occurrences of old_str `{old}` in lines: {', '.join(found)}. "
+                "Please ensure it is unique"
+            )
+        new, line = text.replace(old, command.new_str), text.count("\n", 0, text.find(old))
+        snippet = _numbered(new.split("\n"), max(line - 2, 0), line + 3)
+        done = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
+        return _outcome([self._agent.memory.write(file.path, new, if_revision=file.revision)], f"{done}\n{snippet}")
+
+    @_refusing
+    def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
+        file, text = self._open(command.path)
+        lines = text.removesuffix("\n").split("\n") if text else []
+        if not 0 <= command.insert_line <= len(lines):
+            raise ToolError(
+                f"Invalid `insert_line` parameter: {command.insert_line}. "
+                f"It should be within the range [0, {len(lines)}]."
+            )
+        lines.insert(command.insert_line, command.insert_text.rstrip("\n"))
+        new = "\n".join(lines).removesuffix("\n") + "\n"
+        written = self._agent.memory.write(file.path, new, if_revision=file.revision)
+        return _outcome([written], f"The file {command.path} has been edited.")
+
+    @_refusing
+    def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
+        return _outcome(self._delete(self._existing(command.path)), f"Successfully deleted {command.path}")
+
+    @_refusing
+    def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
+        files = self._existing(command.old_path)
+        old, new = self._path(command.old_path), self._vacant(command.new_path)
+        if paths.fold(new).startswith(paths.fold(f"{old}/")):
+            raise ToolError(f"{command.old_path} cannot be moved into itself. Choose another path.")
+        with self._agent.memory.batch() as batch:
+            for file in files:
+                batch.move(file.path, "/".join([new, *_below(old, file.path)]))
+        return _outcome(batch.results, f"Successfully renamed {command.old_path} to {command.new_path}")
+
+    @_refusing
+    def clear_all_memory(self) -> str:
+        """Archive every note in the folder."""
+        return _outcome(self._delete(self._files(self._folder)), "All memory cleared")
+
+    def _path(self, given: str) -> str:
+        if not f"{given}/".startswith(f"{_ROOT}/"):
+            raise ToolError(f"Path must start with {_ROOT}, got: {given}")
+        rest = posixpath.normpath(given.removeprefix(_ROOT).lstrip("/"))
+        if rest.partition("/")[0] == "..":
+            raise ToolError(f"The path {given} leads outside {_ROOT}. Give one inside it.")
+        return self._folder if rest == "." else paths.normalise_prefix(f"{self._folder}/{rest}")
+
+    def _shown(self, path: str) -> str:
+        return "/".join([_ROOT, *_below(self._folder, path)])
+
+    def _files(self, path: str) -> list[_File]:
+        """The notes at or under a path, with the agent's waiting texts, on which its next change builds."""
+        live = self._agent.memory.list(path, within=self._agent.space)
+        files = {it.id: _File(it.path, it.size, it.revision) for it in live}
+        for it in self._agent.proposals():
+            file = files.get(it.id)
+            if file and it.change == "delete":
+                files[it.id] = replace(file, waits=True)
+            elif file or (it.change == "create" and paths.fold(f"{it.path}/").startswith(paths.fold(f"{path}/"))):
+                files[it.id] = _File((file or it).path, len(it.body.encode()), it.revision, True, it.body)
+        return list(files.values())
+
+    def _find(self, path: str) -> tuple[_File | None, list[_File]]:
+        """The file at a path, or else the files inside it. Under `knowledge/`, a name with no extension gets `.md`."""
+        found = self._files(path)
+        if path == self._folder or any(_below(path, it.path) for it in found):
+            return None, [it for it in found if _below(path, it.path)]
+        if not found and (full := paths.normalise(path)) != path:
+            return self._find(full)[0], []
+        return next(iter(found), None), []
+
+    def _existing(self, given: str) -> list[_File]:
+        if (path := self._path(given)) == self._folder:
+            raise ToolError(f"{_ROOT} itself cannot be deleted or renamed. Name something inside it.")
+        file, inside = self._find(path)
+        if not (file or inside):
+            raise ToolError(f"The path {given} does not exist")
+        return [file] if file else inside
+
+    def _vacant(self, given: str) -> str:
+        if (path := self._path(given)) == self._folder or any(self._find(path)):
+            raise ToolError(f"The path {given} already exists. Change it, or choose another path.")
+        return path
+
+    def _open(self, given: str) -> tuple[_File, str]:
+        file, inside = self._find(path := self._path(given))
+        if inside or path == self._folder:
+            raise ToolError(f"The path {given} is a directory. Name a file inside it.")
+        return self._text(given, file)
+
+    def _text(self, given: str, file: _File | None) -> tuple[_File, str]:
+        if file is None:
+            raise ToolError(f"The path {given} does not exist. Please provide a valid path.")
+        if file.proposed is not None:
+            return file, file.proposed
+        note = self._agent.memory.read(file.path)
+        if note.data is not None:
+            raise ToolError(f"The file {given} is not text, so it cannot be viewed or edited.")
+        return replace(file, revision=note.revision), note.body
+
+    def _delete(self, files: list[_File]) -> Sequence[Written]:
+        with self._agent.memory.batch() as batch:
+            for file in files:
+                batch.delete(file.path)
+        return batch.results
+
+    def _listing(self, given: str, path: str, files: list[_File]) -> str:
+        sizes: Counter[tuple[str, ...]] = Counter()
+        for file in files:
+            parts = _below(path, file.path)
+            sizes.update({parts[:depth]: file.size for depth in (1, 2)})
+        marks = {_below(path, it.path): f"\t({_WAITS})" * it.waits for it in files}
+        lines = [f"{_size(sum(it.size for it in files))}\t{given}"]
+        for parts, size in sorted(sizes.items()):
+            lines.append(f"{_size(size)}\t{self._shown(path)}/{'/'.join(parts)}{marks.get(parts, '/')}")
+        heading = f"Here're the files and directories up to 2 levels deep in {given}, excluding hidden items:"
+        return "\n".join([heading, *lines])
+
+
+class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
+    """A `MemoryTool` for `AsyncAnthropic`, with the same arguments."""
+
+    def __init__(self, memory: Memory | AsyncMemory, **options: Any) -> None:
+        super().__init__(cache_control=options.get("cache_control"))
+        self._tool = MemoryTool(memory, **options)
+
+    async def call(self, input: object) -> Any:
+        return await self.execute(_checked(input))
+
+    async def execute(self, command: beta.BetaMemoryTool20250818Command) -> Any:
+        return await asyncio.to_thread(self._tool.execute, command)
+
+    view = create = str_replace = insert = delete = rename = execute
+
+    async def clear_all_memory(self) -> str:
+        return await asyncio.to_thread(self._tool.clear_all_memory)
+
+
+def _checked(input: object) -> beta.BetaMemoryTool20250818Command:
+    """The SDK hands a model's input on unchecked."""
+    try:
+        return _COMMAND.validate_python(input)
+    except ValidationError as error:
+        problems = "; ".join(f"{(it['loc'] or ['command'])[-1]}: {it['msg']}" for it in error.errors())
+        raise ToolError(f"The command is malformed ({problems}). Correct it.") from None
+
+
+def _outcome(results: Sequence[Written], done: str) -> str:
+    if any(it.status == "quarantined" for it in results):
+        return "Not saved to memory: the text is in quarantine, and no agent sees it unless a person promotes it."
+    if waiting := [it.confirm_command for it in results if it.status == "pending" and it.confirm_command]:
+        return (
+            "Proposed, and not yet in effect: the change waits for a person's review, and no other agent sees it. "
+            f"Do not repeat it. A reviewer can run: {'; '.join(waiting[:5])}"
+        )
+    archived = [path for it in results for path in it.archived]
+    return done + f"\nArchived to make room: {', '.join(archived)}" * bool(archived)
+
+
+def _below(folder: str, path: str) -> tuple[str, ...]:
+    return tuple(path.split("/")[folder.count("/") + 1 :])
+
+
+def _numbered(lines: list[str], start: int, stop: int) -> str:
+    return "\n".join(f"{number:6}\t{line}" for number, line in enumerate(lines[start:stop], start + 1))
+
+
+def _size(size: int) -> str:
+    power = min(max(size.bit_length() - 1, 0) // 10, 3)
+    return f"{size / 1024**power:.{1 if size % 1024**power else 0}f}{'BKMG'[power]}"

@@ -1,0 +1,205 @@
+"""A LangGraph store that keeps each item as a note in a folder of one space."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from wellkept.api import Memory
+from wellkept.integrations._agent import Agent
+from wellkept.integrations.aio import AsyncMemory
+from wellkept.memory.search import MAX_HITS
+from wellkept.model import paths
+from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.model.results import Entry, Hit, Note
+
+try:
+    from langgraph.store import base
+except ImportError as error:
+    raise ImportError("LangGraph needs an extra. Install it with: pip install 'wellkept[langgraph]'") from error
+
+__all__ = ["WellkeptStore"]
+
+_DEPTH = 8
+"""Labels that get a folder each. The rest share one, so that a namespace of any depth fits in a path."""
+_ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_SPACES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+_log = logging.getLogger("wellkept")
+
+
+class WellkeptStore(base.BaseStore):
+    """It acts as `agent`, unless `memory` is an agent's already.
+
+    Its writes belong to the run that `memory` is. Otherwise each `put`, `delete` or `batch` is a run of its own.
+    """
+
+    def __init__(self, memory: Memory | AsyncMemory, *, agent: str = "langgraph", folder: str = "kv/langgraph") -> None:
+        self._agent = Agent(memory, agent, one_run=False)
+        self._folder = paths.normalise_prefix(folder)
+
+    def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        """As in LangGraph's own stores, reads see what was there before the batch. Its writes are all or nothing."""
+        results: list[base.Result] = []
+        texts: dict[str, str | None] = {}
+        for op in ops:
+            base.validate_op_namespace(op)
+            match op:
+                case base.GetOp():
+                    note = self._read(self._path(op.namespace, op.key))
+                    results.append(base.Item(**_fields(note)) if note else None)
+                case base.SearchOp():
+                    results.append(list(islice(self._search(op), op.offset, op.offset + op.limit)))
+                case base.ListNamespacesOp():
+                    results.append(self._namespaces(op)[op.offset : op.offset + op.limit])
+                case base.PutOp():
+                    texts[self._path(op.namespace, op.key)] = None if op.value is None else _text(op)
+                    results.append(None)
+                case _:
+                    raise Invalid(f"{type(op).__name__} is not an operation of a store. Use GetOp, PutOp or the like.")
+        self._write(texts)
+        return results
+
+    async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def _prefix(self, namespace: tuple[str, ...]) -> str:
+        return "/".join([self._folder, *map(_segment, namespace[:_DEPTH])])
+
+    def _path(self, namespace: tuple[str, ...], key: str) -> str:
+        deeper = f"/~{_digest('.'.join(namespace[_DEPTH:]))}" * (len(namespace) > _DEPTH)
+        return f"{self._prefix(namespace)}{deeper}/{_segment(key)}.txt"
+
+    def _read(self, path: str) -> Note | None:
+        try:
+            note = self._agent.memory.read(path)
+        except NotFound:
+            return None
+        return note if note.space == self._agent.space else None
+
+    def _write(self, texts: dict[str, str | None]) -> None:
+        doomed = self._present([path for path, text in texts.items() if text is None])
+        try:
+            with self._agent.memory.batch() as batch:
+                for path, text in texts.items():
+                    if text is not None:
+                        batch.write(path, text)
+                    elif path in doomed:
+                        batch.delete(path)
+        except NotFound:
+            # Someone else may have deleted one of them meanwhile, which is no failure.
+            if (left := self._present(doomed)) == doomed:
+                raise
+            self._write({path: text for path, text in texts.items() if text is not None or path in left})
+            return
+        for it in batch.results:
+            if it.confirm_command:  # `put` returns nothing, so there is no other way to tell.
+                _log.warning("%s is %s, and not live until a reviewer runs: %s", it.path, it.status, it.confirm_command)
+
+    def _present(self, wanted: list[str]) -> list[str]:
+        proposed = {it.path for it in self._agent.proposals()} if wanted else set()
+        return [path for path in wanted if path in proposed or self._read(path)]
+
+    def _items(self, entries: Iterable[Entry]) -> Iterator[base.SearchItem]:
+        """One note that someone has spoilt must not hide the rest."""
+        for entry in entries:
+            if note := self._read(entry.path):
+                try:
+                    yield base.SearchItem(**_fields(note), score=entry.score if isinstance(entry, Hit) else None)
+                except Invalid as error:
+                    _log.warning("%s", error.message)
+
+    def _search(self, op: base.SearchOp) -> Iterator[base.SearchItem]:
+        memory, space, prefix = self._agent.memory, self._agent.space, self._prefix(op.namespace_prefix)
+        wanted = MAX_HITS if op.filter or len(op.namespace_prefix) > _DEPTH else op.offset + op.limit
+        entries: Iterable[Entry] = (
+            memory.search(op.query, prefix=prefix, within=space, limit=min(max(wanted, 1), MAX_HITS))
+            if op.query
+            else self._entries(prefix)
+        )
+        for item in self._items(entries):
+            inside = item.namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
+            if inside and all(_matches(item.value.get(key), it) for key, it in (op.filter or {}).items()):
+                yield item
+
+    def _entries(self, prefix: str) -> Iterator[Entry]:
+        cursor = None
+        while True:
+            page = self._agent.memory.list(prefix, within=self._agent.space, limit=500, cursor=cursor)
+            yield from page
+            if (cursor := page.next_cursor) is None:
+                return
+
+    def _namespaces(self, op: base.ListNamespacesOp) -> list[tuple[str, ...]]:
+        folders: dict[str, list[Entry]] = {}
+        for entry in self._entries(self._folder):
+            folders.setdefault(entry.path.rpartition("/")[0], []).append(entry)
+        found = [item.namespace for entries in folders.values() for item in islice(self._items(entries), 1)]
+        return sorted(
+            {it[: op.max_depth] for it in found if all(_meets(it, rule) for rule in op.match_conditions or ())}
+        )
+
+
+def _segment(name: str) -> str:
+    """A name as it is, if every disk would keep it so. Otherwise a hint of it and a hash: the note has it whole."""
+    hint = paths.slugify(re.sub(r"[^A-Za-z0-9]", " ", name[:200]), 40)
+    return name if name.replace("_", "-") == hint else f"{hint[:24]}~{_digest(name)}"
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def _text(op: base.PutOp) -> str:
+    """The namespace and key on one line, then the value."""
+    try:
+        value = json.dumps(dict(op.value or {}), ensure_ascii=False, indent=2)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Invalid(f"the value is not JSON: {error}. Give a dict of text, numbers, lists and dicts.") from None
+    text = f"{json.dumps([*op.namespace, op.key], ensure_ascii=False)}\n{value}\n"
+    # An escaped line break would join the next word, and hide it from search and from the guards.
+    return re.sub(r"\\.", lambda it: _SPACES.get(it[0], it[0]), text).encode(errors="backslashreplace").decode()
+
+
+def _fields(note: Note) -> dict[str, Any]:
+    decoder, text = json.JSONDecoder(strict=False), note.body.lstrip("\ufeff \r\n")
+    try:
+        names, end = decoder.raw_decode(text)
+        value = decoder.decode(text[end:])
+    except (ValueError, RecursionError):
+        names = value = None
+    if not (isinstance(value, dict) and isinstance(names, list) and {type(it) for it in names} == {str}):
+        raise Invalid(f"{note.path} is not a LangGraph item. Put it again, restore an earlier revision, or delete it.")
+    times = {"created_at": note.updated_at, "updated_at": note.updated_at}
+    return {"namespace": tuple(names[:-1]), "key": names[-1], "value": value, **times}
+
+
+def _meets(namespace: tuple[str, ...], rule: base.MatchCondition) -> bool:
+    start = len(namespace) - len(rule.path) if rule.match_type == "suffix" else 0
+    pairs = zip(rule.path, namespace[start:], strict=False)
+    return len(namespace) >= len(rule.path) and all(wanted in ("*", label) for wanted, label in pairs)
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, Mapping):
+        if any(key.startswith("$") for key in wanted):
+            return all(_compares(value, sign, other) for sign, other in wanted.items())
+        return isinstance(value, dict) and all(_matches(value.get(key), it) for key, it in wanted.items())
+    if isinstance(wanted, list | tuple):
+        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
+    return bool(value == wanted)
+
+
+def _compares(value: Any, sign: str, other: Any) -> bool:
+    if sign in ("$eq", "$ne"):
+        return bool(value == other) == (sign == "$eq")
+    if sign not in _ORDERS:
+        raise Invalid(f"{quoted(sign)} is not an operator of a filter. Use $eq, $ne, {', '.join(_ORDERS)}.")
+    try:
+        return bool(_ORDERS[sign](float(value), float(other)))
+    except (TypeError, ValueError):
+        return isinstance(value, str) and isinstance(other, str) and bool(_ORDERS[sign](value, other))
