@@ -11,7 +11,8 @@ from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp
 from langgraph.store.memory import InMemoryStore
 
 import wellkept
-from tests.guards.keys import made_up_key
+from tests.guards.keys import SHAPES, made_up_key, samples
+from wellkept.guards.credentials import find_credentials
 from wellkept.integrations.langgraph import WellkeptStore
 
 pytestmark = pytest.mark.stores("sqlite")
@@ -31,6 +32,7 @@ LABELS += [
     "password",
 ]
 KEYS = [*LABELS, "", ".", "..", "a.txt", ".hidden", "nul\0", "k" * 5000, str(UUID(int=7**45))]
+KEYS += [f"{word} {n}" for word in ("API key", "password", "token") for n in (564, 594)]
 FILTERS = [None, {}, {"n": 1}, {"n": {"$gt": 0, "$lte": 2}}, {"n": {"$ne": 2}}, {"n": {"$gte": "2"}}, {"absent": None}]
 FILTERS += [{"n": {"$lt": 2}, "in": {"flag": True}}, {"tags": ["a"]}, {"tags": {"$eq": []}}, {"in": {}}]
 
@@ -146,3 +148,13 @@ def test_a_graph_uses_it(memory):
 
     graph = StateGraph(dict).add_node(count).add_edge(START, "count").compile(store=WellkeptStore(memory))
     assert [asyncio.run(graph.ainvoke({})) for _ in range(2)] == [{"n": 1}, {"n": 2}]
+
+
+def test_json_hides_no_credential_from_the_guard(memory):
+    store = WellkeptStore(memory)
+    texts = [max(it[1:], key=len) for it in samples(SHAPES, 1, 2)]
+    quoting = [text for text in texts if '"' in text and find_credentials(text)]
+    assert quoting
+    for text in quoting:
+        with pytest.raises(wellkept.CredentialRefused):
+            store.put(("a",), "k", {"text": text})

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from wellkept.api import Memory
+from wellkept.guards.screen import refuse_credentials
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.memory.search import MAX_HITS
@@ -87,7 +88,8 @@ class WellkeptStore(base.BaseStore):
             with self._agent.memory.batch() as batch:
                 for path, text in texts.items():
                     if text is not None:
-                        batch.write(path, text)
+                        # In a title, a hash after a word such as "token" would pass for a credential.
+                        batch.write(path, text, title=paths.stem_of(path).partition("~")[0])
                     elif path in doomed:
                         batch.delete(path)
         except NotFound:
@@ -162,7 +164,10 @@ def _text(op: base.PutOp) -> str:
         raise Invalid(f"the value is not JSON: {error}. Give a dict of text, numbers, lists and dicts.") from None
     text = f"{json.dumps([*op.namespace, op.key], ensure_ascii=False)}\n{value}\n"
     # An escaped line break would join the next word, and hide it from search and from the guards.
-    return re.sub(r"\\.", lambda it: _SPACES.get(it[0], it[0]), text).encode(errors="backslashreplace").decode()
+    text = re.sub(r"\\.", lambda it: _SPACES.get(it[0], it[0]), text).encode(errors="backslashreplace").decode()
+    if '\\"' in text:  # Quotes have to stay escaped, and can hide a quoted password from the gate.
+        refuse_credentials("item", text.replace('\\"', '"'))
+    return text
 
 
 def _fields(note: Note) -> dict[str, Any]:
