@@ -1,22 +1,32 @@
 """The main job from start to end, with the built package in an environment of its own."""
 
+import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 import venv
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
+from tests import servers
 from tests.mcp.clients import connect
 from tests.support import REPOSITORY, Cli, public_data
 
+PROGRAM = os.environ.get("WELLKEPT_TEST_PROGRAM")
 FACT = "The marzipan service restarts every Sunday."
+
+pytestmark = pytest.mark.xdist_group("installed")
 
 
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
+    """The wheel, with the newest versions that its ranges allow; or else the install that is being checked."""
+    if PROGRAM:
+        return Cli(PROGRAM)
     root = tmp_path_factory.mktemp("installed")
     venv.create(root / "venv", symlinks=True)
     python, pip = root / "venv/bin/python", [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -73,3 +83,24 @@ def test_a_fact_is_remembered_reviewed_recalled_and_undone(notes, installed, loc
         assert FACT not in third.call("search", query="when does marzipan restart?")
     assert FACT not in installed.text("brief")
     assert len(installed.json("list")["items"]) == len(imported)
+
+
+def test_the_web_app_is_served_with_its_files_and_searches_by_meaning(installed, default_model):
+    browser = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
+    command = [installed.program, "demo", "--serve", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            said = json.loads(server.stdout.readline())
+
+            def get(address):
+                with browser.open(address if "://" in address else said["url"] + address) as reply:
+                    return reply.read().decode()
+
+            assets = re.findall(r'"(/static/[^"#]+)', get(said["link"]))
+            assert assets
+            assert all(map(get, set(assets)))
+            assert "sandbox drops idempotency keys" in get("/review")
+            assert servers.eventually(lambda: "Where data may live" in get("/?q=european+privacy+of+clients"), 60)
+        finally:
+            server.terminate()
+    assert server.returncode == 0

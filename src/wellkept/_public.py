@@ -3,6 +3,8 @@
 from wellkept.api import Batch, Memory, Run, Store, open
 from wellkept.memory.log import Message
 from wellkept.memory.staleness import Health
+from wellkept.memory.suggestions import Suggestion
+from wellkept.memory.tidy import Overlap, Overlaps
 from wellkept.memory.verify import Problem, Verified
 from wellkept.model.errors import (
     Conflict,
@@ -82,6 +84,8 @@ __all__ = [
     "NotFound",
     "Note",
     "Outcome",
+    "Overlap",
+    "Overlaps",
     "Page",
     "Policy",
     "Problem",
@@ -93,6 +97,7 @@ __all__ = [
     "SpaceInfo",
     "Stale",
     "Store",
+    "Suggestion",
     "TokenInfo",
     "TooLarge",
     "Touch",

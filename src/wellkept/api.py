@@ -24,6 +24,8 @@ from wellkept.memory import search as _search
 from wellkept.memory import secrets as _secrets
 from wellkept.memory import spaces as _spaces
 from wellkept.memory import staleness as _staleness
+from wellkept.memory import suggestions as _suggestions
+from wellkept.memory import tidy as _tidy
 from wellkept.memory import tokens as _tokens
 from wellkept.memory import undo as _undo
 from wellkept.memory import verify as _verify
@@ -138,6 +140,9 @@ class Store(Handle):
     create_token = _method(_tokens.create_token)
     revoke_token = _method(_tokens.revoke_token)
     tokens = _method(_tokens.list_tokens)
+    suggestions = _method(_suggestions.list_suggestions)
+    accept_suggestion = _method(_suggestions.accept_suggestion)
+    dismiss_suggestion = _method(_suggestions.dismiss_suggestion)
     remove_principal = _method(_members.remove_principal)
 
     def _mirror(self, space: str | None = None) -> "Mirror | None":
@@ -200,6 +205,18 @@ class Memory(Handle):
             with suppress(Unavailable, Unauthenticated):  # That must not hide what became of the work itself.
                 run._call(runs.end_run)
 
+    def log(self, thread: str, messages: Sequence[_log.Message], *, untrusted: bool = False) -> Report:
+        """Keep each message as the note `chat/<thread>/<id>.md`, in order. Giving one again changes nothing.
+
+        A message that a guard refuses is reported, and the rest are kept. Capture then reads them in the background.
+        """
+        from wellkept.capture.threads import after_log
+
+        report = self._call(_log.log, thread, messages, untrusted=untrusted)
+        if not untrusted:
+            after_log(self, messages)
+        return report
+
     def index(self, *, progress: Progress | None = None) -> Indexed:
         """Wait until search by meaning has caught up with every note in the store. It can be stopped and resumed."""
         done = 0
@@ -224,10 +241,22 @@ class Memory(Handle):
         return transfer.export(self, Path(_place(path)), progress)
 
     def import_notes(
-        self, path: str | os.PathLike[str], *, untrusted: bool = False, progress: Progress | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        split: bool = False,
+        untrusted: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
     ) -> Report:
-        """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest."""
-        return transfer.import_notes(self, Path(_place(path)), untrusted, progress)
+        """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest.
+
+        The `format` is recognised unless it is given. With `split`, a file of several topics or over the space's limit
+        becomes a note for each heading. A `dry_run` gives the same report and stores nothing.
+        """
+        source = Path(_place(path))
+        return transfer.import_notes(self, source, untrusted, progress, format=format, dry_run=dry_run, split=split)
 
     remember = _method(_write.remember)
     append = _method(_write.append)
@@ -238,7 +267,6 @@ class Memory(Handle):
     attach = _method(_write.attach)
     write = _method(_write.write)
     reaffirm = _method(_staleness.reaffirm)
-    log = _method(_log.log)
 
     list = _method(_read.list_notes)
     search = _method(_search.search)
@@ -257,6 +285,8 @@ class Memory(Handle):
     history = _method(_history.history)
     activity = _method(runs.activity)
     exposure = _method(_exposure.exposure)
+    overlaps = _method(_tidy.overlaps)
+    tidy = _method(_tidy.tidy)
     health = _method(_staleness.health)
     audit = _method(runs.audit)
     changes = _method(_feed.changes)

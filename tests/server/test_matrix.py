@@ -12,7 +12,9 @@ import pytest
 from tests import servers
 from tests.server.calling import Client, client_of
 from tests.support import OWNER
+from wellkept.memory.capture import file_facts
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.model.facts import Fact
 from wellkept.server.routes import ROUTES
 
 # Besides the roles in acme: `bot` is a registered agent, `launched` is an agent that the store's owner launched,
@@ -62,6 +64,15 @@ TABLE = {
     "citations": row(ANYONE, placeless=True, written=[["$live", 1], ["$private", 1], ["$proposed", 1]]),
     "record_citations": row(ANYONE, placeless=True, seen=[{"id": "$private", "revision": 1, "ref": "file:jam.py"}]),
     "reaffirm": row(WRITERS, path="live"),
+    "overlaps": row(READERS),
+    "tidy": row(WRITERS),
+    "openings": row(READERS, ids=["$live", "$private", "$proposed", "$agents"]),
+    "capture_policy": row(ANYONE, placeless=True),
+    "logged_turns": row(WRITERS),
+    "file_facts": row(WRITERS, facts=[{"text": "New.", "quote": "New."}]),
+    "list_suggestions": row(PEOPLE, placeless=True),
+    "accept_suggestion": row({"contributor"}, placeless=True, id="$suggestion", to="team"),
+    "dismiss_suggestion": row({"contributor"}, placeless=True, id="$suggestion"),
     "check_out": row(ANYONE, placeless=True, ids=["$live", "$private", "$proposed", "$agents"]),
     "write": row(WRITERS, path="live", body="New."),
     "write_draft": row(WRITERS, draft=DRAFT),
@@ -118,6 +129,7 @@ WHO_MAY_SEE = {
     "quagmire": REVIEWERS,  # quarantined
     "agave": REVIEWERS,  # another agent's own memory
     "sesame": OWNERS,  # a secret's value
+    "sorrel": {"contributor"},  # a suggestion
     "primrose": set(),  # dana's personal notes
 }
 
@@ -183,6 +195,9 @@ def furnish(store):
     for path in ("live", "outside"):
         dana.write(path, "A quagmire recipe.", title="quagmire", untrusted=True)
     store.acting_as("contributor").space("acme").write("idea", "My own idea.")
+    heard = store.acting_as("contributor")
+    heard.space("acme")._call(file_facts, [Fact(text="A sorrel recipe.", quote="sorrel")], suggest=True)
+    ids["suggestion"] = heard.suggestions()[0].id
     ids["agents"] = store.acting_as("rival").space("acme/@rival").write("own", "An agave recipe.").id
     return ids | {"token": store.create_token("rival", spaces=["acme"]).id}
 

@@ -23,8 +23,9 @@ BATCH_ONLY = {
     *("news", "opening", "for_prompt", "for_files"),  # hooks
     *("survey", "adopt_space", "identify_space", "check_out", "sync_files"),  # folders
     *("citing", "citations", "record_citations"),  # checks against files
+    *("capture_policy", "logged_turns", "file_facts"),  # capture
     *("check_space", "write_draft"),  # the command line
-    *("list_refs", "places", "tree", "brief_in_full", "agents", "queue"),  # the web app
+    *("list_refs", "places", "tree", "brief_in_full", "openings", "agents", "queue"),  # the web app
 }
 
 

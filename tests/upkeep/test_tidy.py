@@ -4,7 +4,6 @@ import pytest
 
 import wellkept
 from tests.support import Quick
-from wellkept.cli import tidying  # noqa: F401
 from wellkept.memory import tidy as module
 from wellkept.memory.tidy import overlaps, tidy
 

@@ -21,6 +21,11 @@ def tour(site):
     code = checkout.invite("dana", "reader").code
     site.local.space("quiet", create=True).configure({"memory": False})
     site.local.acting_as("tomas").space(SPACE).write("lunch", "At noon.")
+    with checkout.run(agent="helper") as helper:
+        helper.read("basket-tests")
+        helper.write("pnpm", "Use yarn, as `package.json` now says.")
+    checkout.write("yarn", "Use yarn, as `package.json` says.", expires="2020-01-01")
+    checkout.write("again", "Use yarn, as `package.json` says.")
     held, run = checkout.pending()[0], checkout.read("basket-tests").run
     plain = [
         *("/", "/?q=zzz", "/?space=harbour/mobile", "/?space=quiet", "/review?space=harbour/mobile"),
@@ -28,6 +33,7 @@ def tour(site):
         *("/note?path=decisions/prices-in-cents", "/note/edit", f"/review/edit?path={held.id}&revision=2"),
         *("/activity", f"/run?run={run}", f"/run/undo?run={run}", "/audit?principal=ines", "/refs", "/brief"),
         *("/refs?space=harbour/warehouse&ref=sales.orders", "/spaces/new", "/account", "/note?path=nothing"),
+        *("/health", "/note/exposure?path=basket-tests", "/?as_of=2090-01-01"),
         *(f"/settings{it}" for it in ("", "/agents", "/secrets", "/policy", "/guards", "/data")),
     ]
     opened = {

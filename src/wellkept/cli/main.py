@@ -25,6 +25,7 @@ for _module in (
     "history",
     "running",
     "upkeep",
+    "tidying",
     "moving",
     "backup",
     "managing",

@@ -8,7 +8,7 @@ from wellkept.model.content import Content
 from wellkept.model.nouns import Role
 from wellkept.model.results import Erased
 from wellkept.recall import index
-from wellkept.store import fingerprints, folders, notes, revisions
+from wellkept.store import fingerprints, folders, notes, revisions, suggestions
 
 
 @erases
@@ -31,6 +31,7 @@ def erase(session: Session, path: str) -> Erased:
         if note.live and not only_untrusted:
             index.update(db, note, Content(note.key).tombstone())
             folders.adjust(db, space.id, note.key, -1)
+        suggestions.erase(db, space, note)
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
             session.record("erase", space, note.uuid, detail=f"revisions={erased}")
         fingerprints.drop_unused(db, note)

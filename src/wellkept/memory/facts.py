@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from wellkept.memory.gate import Change, submit
 from wellkept.memory.session import Session
-from wellkept.memory.write import _place_for
+from wellkept.memory.write import place_for
 from wellkept.model.content import Content, Draft, first_words
 from wellkept.model.facts import Fact
 from wellkept.model.nouns import Space
@@ -62,7 +62,7 @@ def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
 
 def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False) -> Written:
     """A fact that replaces a note, or overlaps one, waits for a reviewer even where review is off."""
-    target = _place_for(session, space, fact.text, None, untrusted)
+    target = place_for(session, space, fact.text, None, untrusted)
     old = None if target.untrusted else contradicted(session, space, fact)
     draft = Draft(
         target.path,

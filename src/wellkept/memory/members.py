@@ -10,7 +10,7 @@ from wellkept.model import names
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Principal, Role, Space
 from wellkept.model.results import Member, Removed
-from wellkept.store import notes, principals, spaces, tokens
+from wellkept.store import notes, principals, spaces, suggestions, tokens
 
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
@@ -74,6 +74,7 @@ def remove_principal(session: Session, name: str) -> Removed:
         tokens.remove(db, token)
     tokens.remove_made_by(db, principal)  # They have seen those values.
     tokens.set_password(db, principal, None)
+    suggestions.remove_all_of(db, principal)
     for space in [] if principal.is_agent else session.saved([names.own_space(principal.name)]):
         erased, db.needs_scrub = notes.count(db, space), True
         spaces.remove(db, space)

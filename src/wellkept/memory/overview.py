@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import get_args
 
+from wellkept.memory import past
 from wellkept.memory.operation import reads
 from wellkept.memory.read import select
 from wellkept.memory.session import Session
@@ -136,14 +137,14 @@ def agents(session: Session) -> list[Agent]:
 
 
 @reads
-def brief_in_full(session: Session) -> BriefInFull:
-    """The brief, with its budget and what did not fit."""
+def brief_in_full(session: Session, as_of: past.Moment | None = None) -> BriefInFull:
+    """The brief, with its budget and, for the present, what did not fit."""
     home, budget = session.home, session.home.policy.brief_budget
-    made = briefs.compose(session.db, home, session.view, budget)
+    made = briefs.compose(session.db, home, session.view, budget, past=past.view(session, as_of) if as_of else None)
     selection, shown = Selection([space.id for space in session.view], home.name, current=True), set(made.shown)
     left_out = [
         entry
-        for section in ("soul", "knowledge")
+        for section in (() if as_of else ("soul", "knowledge"))
         for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LISTED, None)
         if entry not in shown
     ]

@@ -89,11 +89,11 @@ def _problems(db: Transaction, space: Space) -> Iterator[Problem]:
 
 def _out_of_step(db: Transaction, note: NoteRecord, current: Revision | None, passages: list[object]) -> Iterator[str]:
     content = current.content if current and not current.content.deleted else None
-    key, section, live, pinned, expires = inspection.columns(db, note)
+    key, section, live, kind, pinned, expires = inspection.columns(db, note)
     if bool(live) != bool(content) or (
         content
-        and (key, section, bool(pinned), moment(expires))
-        != (paths.fold(content.path), paths.section_of(content.path), content.pinned, content.expires)
+        and (key, section, kind, bool(pinned), moment(expires))
+        != (paths.fold(content.path), paths.section_of(content.path), content.kind, content.pinned, content.expires)
     ):
         yield "the list of notes"
     if set(inspection.refs(db, note)) != set(content.refs if content else ()):

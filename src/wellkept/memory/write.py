@@ -95,7 +95,7 @@ def remember(
         raise Invalid("there is nothing to remember. Give some text.")
     space = _audience(session, to)
     if path is None:
-        target = _place_for(session, space, text, title, untrusted)
+        target = place_for(session, space, text, title, untrusted)
     else:
         target = locate(session, path, space, untrusted=untrusted)
     old = starting_point(session, target)
@@ -253,7 +253,7 @@ def _audience(session: Session, to: Audience) -> Space:
     return session.home
 
 
-def _place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
+def place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
     """The note that already says this, or else a path that no other note has had."""
     slug = paths.slugify(title or text)
     for note in notes.that_said(session.db, space, text.encode()):

@@ -54,6 +54,11 @@ _TABLE = """
     POST    /run/end                    end_run
     GET     /exposure/{path:path}       exposure
     GET     /health                     health
+    GET     /overlaps                   overlaps
+    POST    /tidy                       tidy
+    GET     /suggestions                list_suggestions
+    POST    /suggestions/{id}/accept    accept_suggestion
+    DELETE  /suggestions/{id}           dismiss_suggestion
     GET     /audit                      audit
     GET     /changes                    changes
 

@@ -39,7 +39,7 @@ def broken_history(db: Transaction, note: NoteRecord) -> str | None:
 
 
 def columns(db: Transaction, note: NoteRecord) -> Row:
-    return db.all("SELECT key, section, live, pinned, expires FROM notes WHERE id = :id", id=note.id)[0]
+    return db.all("SELECT key, section, live, kind, pinned, expires FROM notes WHERE id = :id", id=note.id)[0]
 
 
 def refs(db: Transaction, note: NoteRecord) -> list[str]:

@@ -52,7 +52,7 @@ class Selection:
 
     @property
     def tables(self) -> str:
-        return LIVE if self.kind or self.author else "notes n"
+        return LIVE if self.author else "notes n"
 
     @property
     def narrowed(self) -> bool:
@@ -74,7 +74,7 @@ class Selection:
         filters = (
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
-            (self.kind, "v.kind = :kind"),
+            (self.kind, "n.kind = :kind" + " AND n.kind <> 'fact'" * (self.kind != "fact")),  # As its index has it.
             (self.refs, f"(n.id IN ({_TAGGED}) OR n.id IN :naming)" if self.naming else f"n.id IN ({_TAGGED})"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),

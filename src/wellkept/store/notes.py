@@ -96,6 +96,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         key=paths.fold(content.path),
         section=paths.section_of(content.path),
         live=not content.deleted,
+        kind=content.kind,
         pinned=content.pinned,
         expires=content.expires,
         touched=event,

@@ -77,7 +77,10 @@ def activity(
     db: Transaction, sight: Sight, *, limit: int, changes: int, only: Run | None, cursor: str | None
 ) -> Page[Activity]:
     """The newest runs that did something in sight."""
-    seen = f"{sight.condition} AND (v.run_id = {{0}} OR v.review_run_id = {{0}})"
+    # With `+ 0` the planner goes by the run, and does not walk the spaces.
+    seen = (
+        f"{sight.condition.replace('space_id IN', 'space_id + 0 IN')} AND (v.run_id = {{0}} OR v.review_run_id = {{0}})"
+    )
     rows = db.all(
         f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""} {"r.id < :before AND" if cursor else ""}
         EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit""",

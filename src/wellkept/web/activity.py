@@ -10,7 +10,7 @@ from starlette.responses import Response, StreamingResponse
 
 from wellkept.memory import runs, undo
 from wellkept.model.errors import Forbidden, NotFound
-from wellkept.model.results import Event, Page
+from wellkept.model.results import Event, Page, Report
 from wellkept.web.page import page
 from wellkept.web.visit import Visit, attachment
 
@@ -37,12 +37,14 @@ def run(visit: Visit) -> Response:
 def undoing(visit: Visit) -> Response:
     id = visit.query.get("run", "")
     try:
-        effect, refusal = visit.call(undo.undo, id, dry_run=True).items, None
+        effect, refusal = visit.call(undo.undo, id, dry_run=True), None
     except Forbidden as error:
-        effect, refusal = (), error.message
-    clashes = [it for it in effect if it.status == "conflict"]
-    changes = [it for it in effect if it.status != "conflict"]
-    return visit.render("undo.html", id=id, changes=changes, clashes=clashes, refusal=refusal, most=CHANGES)
+        effect, refusal = Report(run=None, items=()), error.message
+    clashes = [it for it in effect.items if it.status == "conflict"]
+    changes = [it for it in effect.items if it.status != "conflict"]
+    return visit.render(
+        "undo.html", id=id, exposure=effect.exposure, changes=changes, clashes=clashes, refusal=refusal, most=CHANGES
+    )
 
 
 @undoing.action

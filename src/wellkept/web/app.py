@@ -20,7 +20,19 @@ from wellkept.web.page import ROUTES, Page, page, signed_in
 from wellkept.web.templating import STATIC, templates
 from wellkept.web.visit import Visit
 
-_MODULES = ("account", "browse", "note", "editing", "review", "activity", "personal", "people", "policy", "public")
+_MODULES = (
+    "account",
+    "browse",
+    "note",
+    "editing",
+    "review",
+    "activity",
+    "health",
+    "personal",
+    "people",
+    "policy",
+    "public",
+)
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 

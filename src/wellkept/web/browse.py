@@ -36,8 +36,9 @@ def browse(visit: Visit) -> Response:
         found: Any = memory._call(search.search, words, limit=HITS, prefix=prefix, **filters)
         snippets = {it.id: it.snippet for it in found}
     else:
-        found = memory._call(read.list_notes, prefix, limit=PAGE, cursor=query.get("cursor"), **filters)
-        snippets = _openings(memory, found)
+        as_of = query.get("as_of")
+        found = memory._call(read.list_notes, prefix, as_of=as_of, limit=PAGE, cursor=query.get("cursor"), **filters)
+        snippets = {} if as_of else _openings(memory, found)
     scopes = [
         it
         for it in visit.call(overview.places)
@@ -72,7 +73,7 @@ def brief(visit: Visit) -> Response:
     agents = [it.name for it in visit.call(overview.agents)]
     agent = visit.query.get("agent") or next(iter(agents), "claude")
     memory = visit.within(visit.space, agent)
-    found = memory._call(overview.brief_in_full) if memory._call(spaces.info).memory else None
+    found = memory._call(overview.brief_in_full, visit.query.get("as_of")) if memory._call(spaces.info).memory else None
     return visit.render("brief.html", agents=list(dict.fromkeys([*agents, agent])), agent=agent, brief=found)
 
 

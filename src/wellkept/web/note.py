@@ -6,10 +6,11 @@ from functools import partial
 from starlette.responses import Response
 
 from wellkept.memory import erase as erasing
-from wellkept.memory import history, overview, read, write
+from wellkept.memory import exposure, history, overview, read, staleness, write
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.results import Note, PublicNote, Written
+from wellkept.recall.overlap import MAX_SIMILAR
 from wellkept.web.page import page
 from wellkept.web.prose import prose
 from wellkept.web.visit import Visit
@@ -26,13 +27,28 @@ def note(visit: Visit) -> Response:
             return past.view(visit)
         raise
     text = prose(without_title(found), found.path, partial(_link, visit, found))
-    return visit.render("note.html", note=found, text=text, **_standing(visit, found.space))
+    similar = []
+    for id in visit.query.get("similar", "").split()[:MAX_SIMILAR]:
+        with suppress(NotFound):
+            similar.append(visit.call(read.read, id))
+    return visit.render("note.html", note=found, text=text, similar=similar, **_standing(visit, found.space))
 
 
 @note.action
 def archive(visit: Visit) -> Response:
     written = visit.call(write.delete, _path(visit), if_revision=visit.number("seen"))
     return announce(visit, written, "Archived", to=visit.url("/"))
+
+
+@note.action
+def reaffirm(visit: Visit) -> Response:
+    return announce(visit, visit.call(staleness.reaffirm, _path(visit)), "Reaffirmed")
+
+
+@note.action
+def replace(visit: Visit) -> Response:
+    written = visit.call(write.delete, visit.text("old"), replaced_by=_path(visit))
+    return announce(visit, written, "Archived", to=visit.here(similar=None))
 
 
 @note.action
@@ -60,6 +76,13 @@ def restore(visit: Visit) -> Response:
 past.action(erase)
 
 
+@page("/note/exposure")
+def served(visit: Visit) -> Response:
+    newest = visit.call(history.history, _path(visit), limit=1)[0]
+    found = visit.call(exposure.exposure, _path(visit), limit=200)
+    return visit.render("exposure.html", note=newest, found=found, **_standing(visit, newest.space))
+
+
 @page("/note/file")
 def file(visit: Visit) -> Response:
     found = asked_for(visit)
@@ -67,7 +90,7 @@ def file(visit: Visit) -> Response:
 
 
 def asked_for(visit: Visit) -> Note:
-    return visit.call(read.read, _path(visit), revision=visit.number("revision"))
+    return visit.call(read.read, _path(visit), revision=visit.number("revision"), as_of=visit.query.get("as_of"))
 
 
 def announce(visit: Visit, written: Written, done: str, to: str | None = None) -> Response:
@@ -76,9 +99,11 @@ def announce(visit: Visit, written: Written, done: str, to: str | None = None) -
     if written.status in ("pending", "quarantined"):
         waits = f"Your change to {name} waits for a reviewer."
         return visit.done(waits, to=visit.url("/review"), undo=written.run)
-    to = to or visit.url("/note", space=written.space, path=written.path)
+    to = to or visit.url(
+        "/note", space=written.space, path=written.path, similar=" ".join(it.id for it in written.similar)
+    )
     if written.status == "unchanged":
-        return visit.done(f"{name} says that already.", to=to)
+        return visit.done(f"Reaffirmed {name}, with no change to it.", to=to)
     room = f" To make room, {', '.join(map(paths.short, written.archived))} was archived." * bool(written.archived)
     return visit.done(f"{done} {name}.{room}", to=to, undo=written.run)
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from wellkept.memory import read, spaces, write
+from wellkept.memory import read, spaces, suggestions, write
 from wellkept.model.names import ME
 from wellkept.model.policy import size_limit
 from wellkept.web.page import page
@@ -19,8 +19,15 @@ def mine(visit: Visit) -> Response:
     found = memory._call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor")) if info.memory else None
     notes = [memory._call(read.read, it.id) for it in found or ()]
     limit, unit = size_limit(info.policy.max_size)
+    suggested = memory._call(suggestions.list_suggestions) if info.memory else []
     return visit.render(
-        "me.html", info=info, notes=notes, next_cursor=found and found.next_cursor, limit=limit, unit=unit
+        "me.html",
+        suggestions=suggested,
+        info=info,
+        notes=notes,
+        next_cursor=found and found.next_cursor,
+        limit=limit,
+        unit=unit,
     )
 
 
@@ -40,6 +47,24 @@ def change(visit: Visit) -> Response:
 @mine.action
 def delete(visit: Visit) -> Response:
     return visit.done("Deleted.", undo=visit.within(ME)._call(write.delete, visit.text("id")).run)
+
+
+@mine.action
+def save_to_me(visit: Visit) -> Response:
+    written = visit.within(ME)._call(suggestions.accept_suggestion, visit.text("id"), to="me")
+    return visit.done("Saved." if written.status != "quarantined" else "It is in your quarantine.", undo=written.run)
+
+
+@mine.action
+def propose(visit: Visit) -> Response:
+    written = visit.within(ME)._call(suggestions.accept_suggestion, visit.text("id"), to="team")
+    return visit.done(f"It is {written.status} in {written.space}.", undo=written.run)
+
+
+@mine.action
+def dismiss(visit: Visit) -> Response:
+    visit.within(ME)._call(suggestions.dismiss_suggestion, visit.text("id"))
+    return visit.done("Dismissed.")
 
 
 @mine.action

@@ -17,7 +17,8 @@ from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
 _SWITCHES = ("review", "inherit", "public")
-_VALUES = ("max_size", "when_full", "brief_budget", "memory")
+_VALUES = ("max_size", "when_full", "brief_budget", "memory", "capture", "capture_every")
+_OPTIONAL = ("max_notes", "max_pending", "capture_model")
 
 
 @page("/settings/policy")
@@ -29,7 +30,7 @@ def policy(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     settings: dict[str, Setting] = {name: name in visit.form for name in _SWITCHES}
     settings |= {name: visit.text(name) for name in _VALUES}
-    settings["max_notes"] = visit.text("max_notes").strip() or "none"
+    settings |= {name: visit.text(name).strip() or "none" for name in _OPTIONAL}
     settings["review_sections"] = [str(it) for it in visit.form.getlist("review_sections")]
     visit.call(spaces.configure, settings)
     return visit.done("Saved the policy.")

@@ -33,7 +33,8 @@ def queue(visit: Visit) -> Response:
 
 @queue.action
 def confirm(visit: Visit) -> Response:
-    return _decided(visit, "Confirmed", visit.call(review.confirm, _chosen(visit)), undo=True)
+    replaces = visit.text("replaces") if "replaces" in visit.form else None
+    return _decided(visit, "Confirmed", visit.call(review.confirm, _chosen(visit), replaces=replaces), undo=True)
 
 
 @queue.action
@@ -68,10 +69,8 @@ def amending(visit: Visit) -> Response:
 
 @amending.action
 def amend(visit: Visit) -> Response:
-    held, title = (
-        visit.call(read.read, visit.query.get("path", ""), revision=visit.number("revision")),
-        visit.text("title"),
-    )
+    held = visit.call(read.read, visit.query.get("path", ""), revision=visit.number("revision"))
+    title = visit.text("title")
     written = visit.call(
         review.amend,
         f"{held.id}@{held.revision}",
@@ -89,6 +88,9 @@ def _chosen(visit: Visit) -> list[str]:
 
 def _decided(visit: Visit, verb: str, results: list[Written], *, undo: bool = False) -> Response:
     what = paths.short(results[0].path) if len(results) == 1 else f"{len(results)} proposals"
+    what += (
+        f" in the place of {paths.short(old)}" if len(results) == 1 and undo and (old := results[0].replaces) else ""
+    )
     archived = [paths.short(path) for it in results for path in it.archived]
     room = f" Archived to make room: {', '.join(archived)}." * bool(archived)
     return visit.done(f"{verb} {what}.{room}", undo=results[0].run if undo else None)

@@ -1,0 +1,39 @@
+"""Notes that want attention: stale, expired, overlapping and never served."""
+
+from starlette.responses import Response
+
+from wellkept.memory import overview, staleness, tidy, write
+from wellkept.web.note import announce
+from wellkept.web.page import page
+from wellkept.web.visit import Visit
+
+PAIRS = 20
+
+
+@page("/health")
+def health(visit: Visit) -> Response:
+    found, overlaps = visit.call(staleness.health), visit.call(tidy.overlaps, limit=PAIRS)
+    snippets = visit.call(overview.openings, [it.note.id for it in overlaps.pairs])
+    return visit.render(
+        "health.html", health=found, overlaps=overlaps, snippets=snippets, queue=visit.call(overview.queue)
+    )
+
+
+@health.action
+def reaffirm(visit: Visit) -> Response:
+    written = visit.call(staleness.reaffirm, visit.text("id"), expires=visit.text("expires") or None)
+    return announce(visit, written, "Reaffirmed", to=visit.here())
+
+
+@health.action
+def archive(visit: Visit) -> Response:
+    heir = visit.text("heir") or None
+    written = visit.call(write.delete, visit.text("id"), replaced_by=heir, if_revision=visit.number("seen"))
+    return announce(visit, written, "Archived", to=visit.here())
+
+
+@health.action
+def merge(visit: Visit) -> Response:
+    if not visit.call(tidy.tidy).items:
+        return visit.done("No note is a duplicate that could go without a loss.")
+    return visit.done("The merges wait for review.", to=visit.url("/review"))
