@@ -16,7 +16,7 @@ import wellkept
 from benchmarks import locomo
 from wellkept.recall.terms import query_terms, terms
 
-PROJECTS = sorted(Path(__file__).with_name("data").glob("*.toml"))
+PROJECTS = [Path(__file__).with_name("data") / name for name in ("shop.toml", "telemetry.toml")]
 
 
 def conversation_space(store: wellkept.Store, conversation: locomo.Conversation) -> wellkept.Memory:

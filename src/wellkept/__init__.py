@@ -1,6 +1,6 @@
 """Wellkept: memory for AI agents that a team can trust.
 
-The names here are the public API. Every module of the package is private.
+The names here are the public API. Every module is private, except for those in `wellkept.integrations`.
 """
 
 # The names load on first use, since every command imports this file and most need few of them.

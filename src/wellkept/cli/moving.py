@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import transfer
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Untrusted, command, not_empty
 from wellkept.cli.terminal import counted, dim, plain
@@ -37,8 +36,8 @@ def import_notes(
 ) -> None:
     """Bring in notes or another tool's memory, as one run that can be undone. It is safe to repeat."""
     with cli.progress("Trying" if dry_run else "Importing") as progress:
-        report = transfer.import_notes(
-            cli.memory, Path(path), untrusted, progress, format=format, dry_run=dry_run, split=split
+        report = cli.memory.import_notes(
+            path, format=format, split=split, untrusted=untrusted, dry_run=dry_run, progress=progress
         )
     cli.show(
         report, lambda _: imported(report, sources.recognise(Path(path), format)[0], split), failed=bool(report.refused)

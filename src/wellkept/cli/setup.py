@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option, confirm
 
-from wellkept import repository, settings, transfer
+from wellkept import repository, settings
 from wellkept.api import Memory
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
@@ -79,7 +79,7 @@ def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -
     if confirm(f"Import {terminal.line(', '.join(found))}?", default=first):
         try:
             with cli.progress("Importing") as progress:
-                report = transfer.import_notes(memory, root, False, progress, format=sources.REPOSITORY)
+                report = memory.import_notes(root, format=sources.REPOSITORY, progress=progress)
             terminal.print_text(imported(report, sources.REPOSITORY))
         except WellkeptError as error:  # The repository is set up all the same, and its clients are still to come.
             terminal.print_text(plain(error.message), err=True)

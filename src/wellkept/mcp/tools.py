@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -63,7 +64,7 @@ def remember(
 def search(memory: Memory, query: str, limit: Limit = 8) -> str:
     """Search the team's memory with a question or keywords. Do it before you assume, or ask the user again."""
     hits = memory.search(query, limit=limit)
-    home = memory._call(check_space)
+    home = _home(memory)
     found = "".join(summary(hit, home) + quote(hit.snippet) for hit in hits)
     return (_BACKGROUND + found if hits else "No note matches. Try other words, or list.\n") + (hits.notice or "")
 
@@ -77,7 +78,7 @@ def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> 
     about += "".join(f", {ref}" for ref in note.refs)
     body = note.body[offset : offset + PAGE] if note.data is None else f"(a binary file of {note.size} bytes)"
     more = f"\n\n(Cut here. Read on with offset={offset + PAGE}.)" * (len(note.body) > offset + PAGE)
-    return f"{_BACKGROUND}{summary(note, memory._call(check_space))}({about})\n\n{body}{more}"
+    return f"{_BACKGROUND}{summary(note, _home(memory))}({about})\n\n{body}{more}"
 
 
 def list_notes(
@@ -85,7 +86,7 @@ def list_notes(
 ) -> str:
     """List notes by path and title, newest first."""
     entries = memory.list(prefix, limit=limit + 1)
-    home = memory._call(check_space)
+    home = _home(memory)
     more = "There are more: narrow the prefix, raise the limit, or search.\n" * (len(entries) > limit)
     return "".join(summary(entry, home) for entry in entries[:limit]) + more if entries else "No notes there yet."
 
@@ -128,8 +129,13 @@ TOOLS = {
 }
 
 
+@lru_cache(maxsize=8)
+def _home(memory: Memory) -> str:
+    return memory._call(check_space)
+
+
 def _report(memory: Memory, *results: Written) -> str:
-    home = memory._call(check_space)
+    home = _home(memory)
     lines = [_line(written, address(written, home)) for written in results]
     return "\n".join([*lines, f"To take back all of this run's changes: wellkept undo {results[-1].run}"])
 

@@ -50,19 +50,23 @@ def gather(
     found: dict[int, Passage] = {}
     leading: list[int] = []
     size = max(FROM_EACH_SOURCE, 2 * notes)
+
+    def load(ids: list[int]) -> list[Passage]:
+        found.update((it.id, it) for it in passages.load(db, selection, [id for id in ids if id not in found], model))
+        return [found[id] for id in ids]
+
     for within in [selection, *_in_period(selection, question)]:
         for source in sources:
             ids = source(within, size)
             leading += ids[:WITH_NEIGHBOURS]
-            seen: set[int] = set()
-            while True:
-                found |= {
-                    it.id: it for it in passages.load(db, selection, [id for id in ids if id not in found], model)
-                }
-                seen |= {found[id].note for id in ids}
-                if len(ids) < size or len(seen) >= notes:
-                    break
+            # A message can rise far on what is said around it. A note stands alone, so fewer need a close look.
+            best = load(ids[:WITH_NEIGHBOURS])
+            if all(it.place is None for it in best) and len({it.note for it in best}) >= 2 * notes:
+                continue
+            seen = {it.note for it in load(ids)}
+            while len(ids) == size and len(seen) < notes:
                 ids = source(replace(within, without=list(seen)), size)  # A few long notes took every place.
+                seen |= {it.note for it in load(ids)}
     places = {found[id].place for id in leading} - {None}
     around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)} - {
         it.place for it in found.values()

@@ -154,10 +154,10 @@ class Signals:
     @cached_property
     def _counts(self) -> tuple[Array, Array]:
         marked = [f" {term} " for term in self._question.rarity]
-        stated, asked = (
-            np.array([[it.count(term) for it in part] for term in marked]) for part in (self._stated, self._asked)
-        )
-        return stated, asked
+        stated = np.array([[it.count(term) for it in self._stated] for term in marked])
+        if not self.is_message.any():
+            return stated, np.zeros_like(stated)
+        return stated, np.array([[it.count(term) for it in self._asked] for term in marked])
 
     @cached_property
     def _bm25(self) -> Array:
