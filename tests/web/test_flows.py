@@ -162,7 +162,7 @@ def test_deciding_in_bulk_and_by_run(browse, checkout):
     tab.sees("Rejected 2 proposals", "#notice")
     assert checkout.history("vouchers")[0].reason == "Not so."
     tab.click("Confirm run", tab.find(".group", has_text="codex"))
-    tab.sees("Confirmed staging", "#notice")
+    tab.sees("Confirmed price-units", "#notice")
     for key in "ac":
         tab.press(key)
     tab.sees("Nothing waits for review")

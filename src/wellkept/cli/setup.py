@@ -17,7 +17,7 @@ from wellkept.formats import sources
 from wellkept.memory.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
-from wellkept.model.results import Report
+from wellkept.model.results import Outcome, Report
 
 PANEL = "Set up"
 
@@ -91,13 +91,11 @@ def _sync_folder(memory: Memory, root: Path, *, adopt: bool) -> Report:
     from wellkept.folder.mirror import AUTHOR, Mirror
 
     report = Mirror(memory, root).sync()
-    if adopt and memory.info().role in ("reviewer", "owner"):
-        unflagged = [it for it in memory.pending() if it.author == AUTHOR and not it.flags]
-        live = (
-            {it.path for it in memory.confirm([f"{it.id}@{it.revision}" for it in unflagged])} if unflagged else set()
-        )
-        report = replace(
-            report, items=tuple(replace(it, status="live") if it.path in live else it for it in report.items)
-        )
-        Mirror(memory, root).sync()
-    return report
+    outcomes = {it.path: it for it in report.items}
+    adopt = adopt and memory.info().role in ("reviewer", "owner")
+    # In rounds, since only so many of the folder's proposals can wait at once.
+    while adopt and (unflagged := [it for it in memory.pending() if it.author == AUTHOR and not it.flags]):
+        for it in memory.confirm([f"{it.id}@{it.revision}" for it in unflagged]):
+            outcomes[it.path] = Outcome(space=it.space, path=it.path, status="live", archived=it.archived)
+        outcomes |= {it.path: it for it in Mirror(memory, root).sync().items}
+    return replace(report, items=tuple(outcomes.values()))
