@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wellkept.folder.checkout import MANIFEST
 from wellkept.folder.folder import Folder
-from wellkept.model.errors import Invalid, Unavailable, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, MemoryOff, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.results import Outcome, Report
 
 POLL = 0.3
@@ -28,7 +28,7 @@ def launch(folder: Folder, command: Sequence[str], environment: Mapping[str, str
         while not _has_ended(child):
             # If the store is away the files wait. The command has the terminal, so the last pass does the telling.
             with suppress(WellkeptError), folder.locked():
-                filed += folder.exchange(watching=True, retry=False).items
+                filed += _keep_in_step(folder)
     return child.returncode if child.returncode >= 0 else 128 - child.returncode, filed
 
 
@@ -64,6 +64,15 @@ def abandoned(runs: Path) -> Iterator[Path]:
     for manifest in sorted(runs.glob(f"*/{MANIFEST}")):
         with suppress(Unavailable), claimed(manifest.parent):
             yield manifest.parent
+
+
+def _keep_in_step(folder: Folder) -> tuple[Outcome, ...]:
+    try:
+        return folder.exchange(watching=True, retry=False).items
+    except (Forbidden, Unauthenticated, MemoryOff):
+        # A run that is shut out would never hear of an erasure, and deleting its space or its person shuts it out.
+        folder.refresher().clear()
+        return ()
 
 
 def _has_ended(child: "subprocess.Popen[bytes]") -> bool:

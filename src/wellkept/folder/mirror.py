@@ -34,8 +34,10 @@ class Mirror:
         if folder.root.resolve() != self._root.resolve() / settings.MEMORY_FOLDER:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
         with self._turn, folder.locked():
-            store = folder.memory._call(identify_space)
-            if first := store is None or folder.state.store != store:
+            found = folder.memory._call(identify_space, folder.state.store)
+            if found.deleted and folder.state.home == folder.memory._call(check_space):
+                folder.refresher().clear()  # Or the files would put the whole space back.
+            if first := found.store is None or folder.state.store != found.store:
                 folder.memory._call(adopt_space)
                 folder.state = Manifest(home=folder.memory._call(check_space))
             head = repository.head(self._root)

@@ -56,6 +56,15 @@ class Refresh:
                 write_whole(disk.inside(self.root, name), text.encode())
         state.cursor = found.cursor
 
+    def clear(self) -> None:
+        """Take away every copy of a note, and the indexes. A later `run` brings back what may still be read."""
+        for name in list(self.state.files):
+            self._remove(name)
+        for name in self.layout.indexes:
+            with suppress(WellkeptError, OSError):
+                disk.remove(self.root, name)
+        self.state.cursor = None
+
     def name_of(self, entry: Entry) -> str:
         return self.layout.file_for(entry.space, entry.path, self.state.home)
 

@@ -33,7 +33,7 @@ def erase(session: Session, path: str) -> Erased:
             folders.adjust(db, space.id, note.key, -1)
         suggestions.erase(db, space, note)
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
-            session.record("erase", space, note.uuid, detail=f"revisions={erased}")
+            session.record("erase", space, note.uuid, detail=f"revisions={erased}" + " quarantined" * only_untrusted)
         fingerprints.drop_unused(db, note)
         notes.remove_if_bare(db, note)
         total += erased

@@ -29,7 +29,7 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
         if found := _revision_for(session, space, note, revision, in_quarantine):
             session.served.append(whole := as_note(session, found))
             return whole
-        if note.current and not note.live and revision is None:
+        if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
             hint = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
     what = path if revision is None else f"revision {revision} of {path}"
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")

@@ -180,7 +180,7 @@ def _put_live(
     limits.check_size(space, content)
     if current and (current.content == content or (content.deleted and not note.live)):
         revisions.close(db, held, "replaced")
-        session.record(action, space, note.uuid, held.number)
+        session.record(action, space, held.note, held.number, "unchanged")
         return result(session, current, "unchanged")
     revision = held
     if (note.id, content) != (held.note_id, held.content):

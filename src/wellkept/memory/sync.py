@@ -57,6 +57,12 @@ class Survey:
     decisions: tuple[Decision, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Standing:
+    store: str | None
+    deleted: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileChange:
     space: str
@@ -116,10 +122,13 @@ def adopt_space(session: Session) -> None:
 
 
 @reads
-def identify_space(session: Session) -> str | None:
-    """The `store` of a survey, if the space exists."""
+def identify_space(session: Session, known: str | None = None) -> Standing:
+    """The `store` of a survey if the space exists, or else that the one `known` from an earlier survey was deleted."""
+    # Before the role is checked, since roles go with their space.
+    if known and known != _identity(session) and _was_deleted(session, known):
+        return Standing(None, deleted=True)
     session.enter(Role.HEIR, session.home, "read")
-    return _identity(session) if session.home.id else None
+    return Standing(_identity(session) if session.home.id else None)
 
 
 @reads
@@ -155,6 +164,11 @@ def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, li
 
 def _identity(session: Session) -> str:
     return f"{session.actor.launcher.uuid}:{session.home.id}"
+
+
+def _was_deleted(session: Session, identity: str) -> bool:
+    same_store = identity.startswith(f"{session.actor.launcher.uuid}:")
+    return same_store and session.home.name in events.deleted_spaces(session.db)
 
 
 def _file(session: Session, change: FileChange) -> Filed:

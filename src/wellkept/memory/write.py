@@ -211,6 +211,8 @@ def locate(
         note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
     target = aim(session, space, path, note, untrusted=untrusted or given != paths.intended(given), propose=propose)
     if note and note.key != paths.fold(path):
+        if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
+            raise addresses.missing(session, address)  # The path of another author's draft is held text too.
         return replace(target, path=target.current.content.path if target.current else note.key)
     return target
 
