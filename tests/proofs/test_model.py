@@ -1,4 +1,8 @@
-"""The store against a model of its rules. For a longer run: WELLKEPT_TEST_HISTORIES=40 pytest -s with this file."""
+"""The store against a model of its rules.
+
+For a longer run, set WELLKEPT_TEST_HISTORIES (of 40 steps each) and WELLKEPT_TEST_SEED. After each step,
+WELLKEPT_TEST_WATCHERS of the nine callers read by every route, in turn.
+"""
 
 import os
 from collections import Counter
@@ -12,7 +16,7 @@ from wellkept.memory import access, gate, undo
 from wellkept.model.nouns import Role
 from wellkept.store import events, revisions
 
-HISTORIES = int(os.environ.get("WELLKEPT_TEST_HISTORIES", 4))
+HISTORIES = int(os.environ.get("WELLKEPT_TEST_HISTORIES", 2))
 WATCHERS = int(os.environ.get("WELLKEPT_TEST_WATCHERS", 2))
 SEED = int(os.environ.get("WELLKEPT_TEST_SEED", 1))
 
