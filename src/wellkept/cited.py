@@ -1,11 +1,14 @@
 """Comparing notes with the files that they cite, which are on this machine, whichever one the store is on."""
 
 import hashlib
+import os
 import zlib
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate
+from fnmatch import fnmatchcase
+from itertools import accumulate, islice
 from pathlib import Path
 
 from wellkept import repository
@@ -82,16 +85,34 @@ class _Tree:
             return THERE
         if (size := file.stat().st_size) > MAX_FILE:
             return _digest([b"%d" % size])
-        lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        lines = [it.rstrip() for it in file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()]
         if (span := cited_lines(ref)) is None:
-            return _digest(sorted(filter(bytes.strip, lines)))
+            return _digest(sorted(filter(None, lines)))
         if _holds(lines, taken):
             return taken
         return _of_block(lines[span]) if lines[span] else GONE
 
     def _matches(self, pattern: str) -> bool:
         """A pattern or a folder covers files that change all the time, so it only has to match something."""
-        return any(self._root.glob(pattern if "/" in pattern else f"**/{pattern}"))
+        # Path.glob would go through a folder once for each way to reach it, and `**/*/**/*` has very many.
+        parts = pattern.split("/") if "/" in pattern else ["**", pattern]
+        waiting, seen = [(str(self._root), 0)], set()
+        while waiting:
+            folder, at = place = waiting.pop()
+            if at == len(parts):
+                return True
+            if place not in seen:
+                seen.add(place)
+                with suppress(PermissionError), os.scandir(folder) as listing:
+                    entries = [it for it in listing if it.name != ".git"]
+                    if parts[at] == "**":
+                        waiting += [(it.path, at) for it in entries if it.is_dir(follow_symlinks=False)]
+                        waiting.append((folder, at + 1))
+                    else:
+                        named = [it for it in entries if it.name == parts[at] or fnmatchcase(it.name, parts[at])]
+                        last = at + 1 == len(parts)
+                        waiting += [(it.path, at + 1) for it in named if last or it.is_dir(follow_symlinks=False)]
+        return False
 
 
 def _is_pattern(ref: str) -> bool:
@@ -107,9 +128,9 @@ def _holds(lines: list[bytes], block: str) -> bool:
     if block.count(":") != 2:
         return False
     count, total = map(int, block.split(":")[:2])
-    sums = [0, *accumulate(map(zlib.crc32, lines))]
-    places = [at for at in range(len(sums) - count) if sums[at + count] - sums[at] == total]
-    return any(_of_block(lines[at : at + count]) == block for at in places[:20])
+    sums = array("Q", accumulate(map(zlib.crc32, lines), initial=0))
+    places = (at for at in range(len(sums) - count) if sums[at + count] - sums[at] == total)
+    return any(_of_block(lines[at : at + count]) == block for at in islice(places, 20))
 
 
 def _digest(lines: Sequence[bytes]) -> str:

@@ -23,7 +23,7 @@ _MANY_TOPICS = {it.lower() for it in (*INSTRUCTIONS, INDEX, "CLAUDE.local.md", "
 _INDEX_LINE = re.compile(r"[-*] +\[([^\]]+)\]\((?:\./)?([^)]+)\)[ :–—-]*(.*)")
 _TYPE = re.compile(r"""[\s{,]type: *["']?(\w+)""", re.IGNORECASE)
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 
 
 def has_many_topics(file: Path) -> bool:

@@ -17,7 +17,7 @@ MAX_NESTING = 20
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\r?\n|\Z)", re.MULTILINE)
-_KEY = re.compile(r"""(["']?)([\w$@][\w $@./-]*?)\1[ \t]*:(?!//)(.*)""")
+_KEY = re.compile(r"""(["']?)([\w$@](?: *+[\w$@./-])*+) *+\1[ \t]*+:(?!//)(.*)""")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _Anchors = dict[str | None, str | None]
@@ -54,7 +54,7 @@ def split(text: str) -> tuple[list[Field] | None, str]:
         elif entries:
             entries[-1][1].append(line)
     anchors: _Anchors = {}
-    fields = [_field(number, "\n".join(lines).rstrip() + "\n", anchors) for number, lines in entries]
+    fields = [_field(number, "\n".join(lines).rstrip(" \t\r\n") + "\n", anchors) for number, lines in entries]
     return fields, text[closing.end() :]
 
 

@@ -5,12 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 from wellkept.model import paths
 from wellkept.model.content import Draft, heading_of
+from wellkept.model.errors import TooLarge
 from wellkept.model.policy import MB, size_limit
 
+if TYPE_CHECKING:
+    from markdown_it.rules_block import StateBlock
+
 MAX_SPLIT = 2 * MB
+MAX_TOKENS = 100_000
+"""A heading or a paragraph is three of the parser's tokens, which take far more memory than their text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +35,9 @@ def find(body: bytes) -> list[Heading]:
     if len(body) > MAX_SPLIT:
         return []
     starts = [0, *accumulate(map(len, body.splitlines(keepends=True)))]
-    tokens = MarkdownIt("commonmark").disable("inline").parse(body.decode(errors="replace"))
+    parser = MarkdownIt("commonmark").disable("inline")
+    parser.block.ruler.before("code", "budget", _within_budget, {"alt": ["list"]})
+    tokens = parser.parse(body.decode(errors="replace"))
     return [
         Heading(starts[it.map[0]], starts[it.map[1]], int(it.tag[1]), heading_of(f"# {' '.join(text.content.split())}"))
         for it, text in pairwise(tokens)
@@ -73,6 +82,13 @@ def free_path(stem: str, taken: Counter[str]) -> str:
         name = f"{stem}-{taken[stem]}"
     taken[name] = 1
     return f"{name}.md"
+
+
+def _within_budget(state: "StateBlock", *_: object) -> bool:
+    """A rule that matches nothing, and is tried before each block and each item of a list."""
+    if len(state.tokens) > MAX_TOKENS:
+        raise TooLarge("it has too many headings, paragraphs and list items to be split. Divide it into several files.")
+    return False
 
 
 def _cuts(body: bytes, start: int, headings: list[Heading]) -> list[int]:

@@ -14,6 +14,7 @@ from wellkept.model.content import KINDS, Draft
 from wellkept.model.errors import Conflict, Invalid, TooLarge, WellkeptError
 
 MAX_FILES = 100_000
+MAX_DEPTH = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,8 @@ class Source:
         for folder, folders, files in os.walk(self.part):
             folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
             below = [Path(folder, name) for name in folders]
+            if len(Path(folder).parts) - len(self.part.parts) >= MAX_DEPTH and below:
+                raise TooLarge(f"{self.part} nests folders over {MAX_DEPTH} levels deep. Flatten it.")
             found += [it for it in below if it.is_symlink() or not os.access(it, os.R_OK)]
             shown = [Path(folder, name) for name in files if not name.startswith(".") and not name.endswith("~")]
             found += [it for it in shown if (wanted or is_markdown)(self.name(it))]

@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from wellkept.formats import frontmatter
 from wellkept.formats.importer import MAX_FILES, Entry, Source
 from wellkept.model import names, paths
-from wellkept.model.content import MAX_TITLE, Draft, digest, first_words
+from wellkept.model.content import MAX_FRONT_MATTER, MAX_TITLE, Draft, digest, first_words
 from wellkept.model.errors import Invalid, TooLarge, WellkeptError
 from wellkept.model.policy import MB, describe_size
 
@@ -123,6 +123,8 @@ def mem0(source: Source) -> list[Entry]:
         name = digest(it.memory.encode()) if it.id is None else _file_name(str(it.id))
         unused = ("memory", "hash", "score", "expiration_date")
         kept = {key: value for key, value in fields.items() if key not in unused and value not in (None, {}, [])}
+        if len(msgspec.json.encode(kept).decode()) > MAX_FRONT_MATTER:  # Before it is written as YAML, which is slow.
+            raise TooLarge(f"its metadata is over {MAX_FRONT_MATTER} characters. Shorten it.")
         return [
             Draft(
                 f"knowledge/{folder}/{name}.md",

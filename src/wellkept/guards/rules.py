@@ -10,6 +10,9 @@ from wellkept.guards.finding import Finding
 from wellkept.guards.readings import lower, readings
 from wellkept.model.errors import Invalid
 
+MAX_PROGRAM = 5000
+"""A search takes up to the text's length times the pattern's instructions, and other writers wait for it."""
+
 # Scripts written without spaces, and Hangul, whose particles attach to the word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
@@ -30,7 +33,9 @@ def find_rules(text: str, keywords: Sequence[str], patterns: Sequence[str]) -> l
 
 
 def check_pattern(pattern: str) -> None:
-    """Raise `Invalid` unless `pattern` is RE2 syntax and needs some text to match."""
+    """Raise `Invalid` unless `pattern` is RE2 syntax, is not vast, and needs some text to match."""
+    if _compile(pattern).programsize > MAX_PROGRAM:
+        raise Invalid(f"pattern `{pattern}` is too costly. Use + or smaller counts in {{}}, or split it into several.")
     if _compile(pattern).search("") is not None:
         raise Invalid(f"pattern `{pattern}` matches empty text. Make it require a character, as with + in place of *.")
 

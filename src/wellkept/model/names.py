@@ -69,4 +69,5 @@ def is_id(text: str) -> bool:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name.casefold())
+    # What is cut was too long to be a name, and normalising a long run of accents takes its length squared.
+    return unicodedata.normalize("NFC", name[: 4 * MAX_SPACE_NAME].casefold())

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
-from difflib import SequenceMatcher
 from typing import Any
 
 from wellkept.model.content import Content
+from wellkept.model.lines import LineMatcher
 
 CONTEXT_LINES = 3
 
-Edit = tuple[int, int, list[bytes]]
+Edit = tuple[int, int, tuple[bytes, ...]]
 """Lines `start` to `end` of the base, and what replaces them."""
 
 
@@ -76,7 +76,7 @@ def _hunks(old: bytes, new: bytes) -> Iterator[str]:
     start += start > 0
     skipped = old.count(b"\n", 0, start)
     a, b = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)
-    for group in SequenceMatcher(None, a, b).get_grouped_opcodes(CONTEXT_LINES):
+    for group in LineMatcher(a, b).get_grouped_opcodes(CONTEXT_LINES):
         (_, i, _, j, _), (_, _, i_end, _, j_end) = group[0], group[-1]
         yield f"@@ -{skipped + i + (i_end > i)},{i_end - i} +{skipped + j + (j_end > j)},{j_end - j} @@"
         for tag, i, i_end, j, j_end in group:
@@ -87,18 +87,16 @@ def _hunks(old: bytes, new: bytes) -> Iterator[str]:
 def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     # Every text gets a last line end, so that adding a line after the last is not also an edit of the last.
     lines, mine, other = ((text + b"\n").splitlines(keepends=True) for text in (base, ours, theirs))
-    edits = _edits(lines, mine)
-    edits += [edit for edit in _edits(lines, other) if edit not in edits]
     merged: list[bytes] = []
     done, last = 0, None
-    for start, end, replacement in sorted(edits):
+    for start, end, replacement in sorted(_edits(lines, mine) | _edits(lines, other)):
         if start < done or (start, end) == last:
             return None
-        merged += lines[done:start] + replacement
+        merged += [*lines[done:start], *replacement]
         done, last = end, (start, end)
     return b"".join(merged + lines[done:]).removesuffix(b"\n")
 
 
-def _edits(base: list[bytes], new: list[bytes]) -> list[Edit]:
-    opcodes = SequenceMatcher(None, base, new).get_opcodes()
-    return [(i, i_end, new[j:j_end]) for tag, i, i_end, j, j_end in opcodes if tag != "equal"]
+def _edits(base: list[bytes], new: list[bytes]) -> set[Edit]:
+    opcodes = LineMatcher(base, new).get_opcodes()
+    return {(i, i_end, tuple(new[j:j_end])) for tag, i, i_end, j, j_end in opcodes if tag != "equal"}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Literal
 
 import Stemmer
 
@@ -22,6 +23,8 @@ _TOKEN = re.compile(
 _IS_HAN = re.compile(rf"[{_HAN}]")
 # Accents and vowel points, which people often leave out when they type.
 _MARKS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
+# Normalising sorts each run of marks, in time that grows as its square. No script piles up this many.
+_PILE = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
 _CLITIC = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\Z", re.IGNORECASE)
 _JOINT = re.compile(r"[-_.']|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LANGUAGES = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
@@ -35,7 +38,7 @@ who whom whose why will with would you your yours"""
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order. A name such as `setup.cfg` gives its parts and then itself."""
-    plain = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text))).replace("’", "'")
+    plain = _normal("NFC", _MARKS.sub("", _normal("NFKD", text))).replace("’", "'")
     found: list[str] = []
     for token in _TOKEN.finditer(plain):
         if token["word"]:
@@ -49,6 +52,10 @@ def query_terms(query: str) -> list[str]:
     """The distinct terms of a question, without its function words unless it has no others."""
     found = list(dict.fromkeys(terms(query)))
     return [term for term in found if term not in FUNCTION_WORDS] or found
+
+
+def _normal(form: Literal["NFC", "NFKD"], text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize(form, _PILE.sub(r"\g<0> ", text))
 
 
 @lru_cache(maxsize=1 << 15)

@@ -11,14 +11,19 @@ from markupsafe import Markup
 LONGEST = 128 * 1024
 """Longer text is shown as it is, since parsing it would hold a thread for seconds."""
 
+_AS_IT_IS = Markup('<pre tabindex="0">{}</pre>')
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
 def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
     """`path` is the note's own, and `link_to` gives the address of another's page."""
     if len(text) > LONGEST or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
-        return Markup('<pre tabindex="0">{}</pre>').format(text)
+        return _AS_IT_IS.format(text)
     tokens = _parser.parse(text)
+    # One long address can be defined once and used thousands of times.
+    attributes = (it for token in tokens for child in token.children or () for it in child.attrs.values())
+    if sum(len(str(it)) for it in attributes) > 4 * LONGEST:
+        return _AS_IT_IS.format(text)
     for token in tokens:
         token.attrs.pop("style", None)
         if token.type.startswith("heading_"):  # The page has the one h1.

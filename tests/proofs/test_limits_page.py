@@ -1,0 +1,76 @@
+"""The numbers in docs/limits.md are the product's own."""
+
+import re
+from datetime import timedelta
+from pkgutil import resolve_name
+
+from tests.support import REPOSITORY
+
+# How a row starts, and the constants whose values it states.
+ROWS = {
+    "Text in another section": "model.policy:MAX_TEXT",
+    "A file under": "model.policy:MAX_FILE,MAX_TEXT",
+    "A title": "model.content:MAX_TITLE,MAX_DESCRIPTION",
+    "Refs": "model.content:MAX_REFS model.refs:MAX_REF",
+    "A slug": "model.paths:MAX_SLUG,MAX_SEGMENT_BYTES",
+    "A path": "model.paths:MAX_PATH_BYTES",
+    "A principal's name": "model.names:MAX_NAME,MAX_SPACE_NAME",
+    "Front matter": "model.content:MAX_FRONT_MATTER formats.frontmatter:MAX_NESTING",
+    "A secret": "memory.secrets:SHORTEST,LONGEST",
+    "A run's key": "memory.identity:MAX_KEY",
+    "Changes in one batch": "memory.backend:MAX_BATCH",
+    "An MCP message": "mcp.stdio:MAX_MESSAGE",
+    "A hook's input": "hooks.event:MAX_INPUT",
+    "`.wellkept/config.toml`": "settings:MAX_CONFIG",
+    "A query": "memory.search:MAX_QUERY,MAX_HITS recall.question:MAX_TERMS",
+    "A brief's budget": "model.policy:MIN_BUDGET",
+    "A space's keywords": "model.policy:MAX_RULES,MAX_RULE_LENGTH",
+    "A pattern": "guards.rules:MAX_PROGRAM",
+    "Waiting for another writer": "store.database:LOCK_TIMEOUT",
+    "Files or JSON records": "formats.importer:MAX_FILES",
+    "Folders within": "formats.importer:MAX_DEPTH",
+    "A JSON or": "formats.records:MAX_JSON",
+    "A JSON document": "formats.records:MAX_NESTING,MAX_VALUES",
+    "A file that is split": "formats.headings:MAX_SPLIT,MAX_TOKENS",
+    "A request's body": "model.policy:MAX_REQUEST server.door:MAX_ANONYMOUS_BODY",
+    "A form": "web.page:MOST_FIELDS",
+    "Requests with": "cli.serving:RATE",
+    "A password": "memory.accounts:SHORTEST_PASSWORD",
+    "A sign-in link": "memory.accounts:LINK_LASTS memory.tokens:INVITATION_LASTS",
+    "A browser's": "memory.accounts:BROWSER_SESSION_LASTS",
+    "A run's token": "memory.tokens:LONGEST_RUN",
+    "An `Idempotency-Key`": "store.replies:KEPT_FOR",
+    "What the search model": "meaning.encoder:MAX_TOKENS",
+    "A search term": "recall.terms:MAX_TERM",
+    "Notes read for": "recall.mentions:MOST_READ",
+    "What recall reads": "recall.clear:MAX_PROMPT",
+    "Notes recalled": "memory.context:PROMPT_NOTES,FILE_NOTES",
+    "Files taken": "hooks.touched:MAX_FILES,_MAX_COMMAND",
+    "A hook's work": "hooks.main:DEADLINE",
+    "A note in one MCP": "mcp.tools:PAGE",
+    "Entries in a folder's": "memory.sync:INDEX_LENGTH",
+    "A row of a transcript": "capture.transcripts:MAX_ROW store.heard:_LONGEST_MESSAGE",
+    "Messages logged": "model.facts:BULK",
+    "What the capture model": "capture.passes:TURNS_AT_ONCE capture.extract:_LONGEST_TURN",
+    "Facts in one": "model.facts:MAX_FACTS,MAX_FACT,MAX_FILES",
+    "Waiting for the capture": "capture.endpoint:SECONDS",
+    "Similar notes": "recall.overlap:MAX_SIMILAR,_END",
+    "One `tidy`": "memory.tidy:NEWEST,MAX_MERGED",
+    "Each list": "memory.staleness:MOST_LISTED",
+    "A cited file": "model.policy:MAX_FILE",
+    "The record of": "memory.ledger:KEPT_FOR memory.exposure:MOST_IN_A_PREVIEW",
+    "Markdown in": "web.prose:LONGEST",
+}
+UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "day": timedelta(1)}
+
+
+def test_the_page_states_each_limit_as_it_is_in_the_code():
+    page, wrong = (REPOSITORY / "docs/limits.md").read_text("utf-8"), []
+    for start, constants in ROWS.items():
+        (cell,) = re.findall(rf"(?m)^\| {re.escape(start)}[^|]*\|(.*)", page)
+        numbers = re.findall(r"(\d+(?:\.\d+)?) ?(KB|MB|day|)", cell.replace(",", ""))
+        stated = [float(number) * UNITS[unit] for number, unit in numbers]
+        for module, _, names in (it.partition(":") for it in constants.split()):
+            values = {name: resolve_name(f"wellkept.{module}:{name}") for name in names.split(",")}
+            wrong += [(start, name, value) for name, value in values.items() if value not in stated]
+    assert not wrong
