@@ -185,10 +185,8 @@ class Model:
         need(note.live)
         text = note.continued_by(run.by, self._verdict(run, note, path))._replace(path=to)
         draft = note.draft(run.by, self._verdict(run, note, to))
-        status = self._submit(run, note, text)
-        if status == "pending" and draft and not merge(draft.base, note.live, draft.text):
-            note.draft(run.by, "pending").base = draft.base  # Only writing it again brings it up to date.
-        return status
+        outdated = draft and not merge(draft.base, note.live, draft.text)
+        return self._submit(run, note, text, stays_outdated=outdated)  # Only writing it again brings it up to date.
 
     def delete(self, run, space, path):
         note = self.at(space, path)
@@ -284,7 +282,7 @@ class Model:
         reviewed = note.space in REVIEWED and any(it.startswith("knowledge/") for it in (note.path, path))
         return "pending" if reviewed and run.by.role(note.space) < REVIEWER else "live"
 
-    def _submit(self, run, note, text, untrusted=False):
+    def _submit(self, run, note, text, untrusted=False, stays_outdated=False):
         need(run.by.role(note.space) >= CONTRIBUTOR)
         state = "quarantined" if untrusted else self._verdict(run, note, text.path)
         if text == note.current and not untrusted:
@@ -297,8 +295,10 @@ class Model:
         if not untrusted:
             self._check_place(note, text)
         draft = note.draft(run.by, state)
-        if not (draft and (draft.text, draft.base) == (text, note.live)):
-            self._add(note, text, state, run).earlier_draft = draft
+        base = draft.base if stays_outdated else note.live
+        if not (draft and (draft.text, draft.base) == (text, base)):
+            added = self._add(note, text, state, run)
+            added.base, added.earlier_draft = base, draft
             if draft:
                 draft.state = "replaced"
         return state
