@@ -10,7 +10,7 @@ from datetime import UTC
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from tests.capture.parts import rows
@@ -128,6 +128,8 @@ def test_a_path_has_one_full_form_which_stays_in_its_section(text):
 
 @tries(100)
 @given(near("ines", "@Bot", "acme/payments", "acme/@bot", "me"))
+@example("; \U0001d40c\U0001d41e")
+@example("con\u20dd")
 def test_a_name_that_was_accepted_is_accepted_again_unchanged(text):
     for parse in (names.principal_name, names.space_name):
         if name := attempt(parse, text):
@@ -161,6 +163,7 @@ def test_a_time_is_in_utc_and_reads_back_the_same(text):
 
 @tries(100)
 @given(st.dictionaries(st.sampled_from(KEYS.split()), near("Rye: when", "- a")), near(PAGE))
+@example({"title": "a\x85b", "x": "c\xa0"}, "")
 def test_front_matter_that_was_written_reads_back_the_same(fields, body):
     read, rest = frontmatter.split(frontmatter.join({"kind": "fact"} | fields, "", body))
     assert ({it.key: it.value for it in read}, rest) == ({"kind": "fact"} | fields, body)

@@ -108,4 +108,8 @@ def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
 
 
 def dump(fields: Mapping[str, object]) -> str:
-    return yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=10**6)
+    def write(unicode: bool) -> str:
+        return yaml.safe_dump(dict(fields), allow_unicode=unicode, sort_keys=False, width=10**6)
+
+    # Unless it is escaped, U+0085 reads back as a space.
+    return write(unicode=False) if "\x85" in (text := write(unicode=True)) else text

@@ -44,7 +44,7 @@ def name_from(text: str) -> str:
         return principal_name(text)
     except Invalid:
         name = re.sub(r"[^\w-]", "", slugify(text)).strip("-")
-        return name if name not in ("", ME[1:]) else "unnamed"
+        return slugify(name) if name not in ("", ME[1:]) else "unnamed"
 
 
 def lineage(name: str) -> list[str]:

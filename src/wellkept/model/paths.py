@@ -86,7 +86,7 @@ def slug_of(path: str) -> str | None:
 
 def slugify(text: str, length: int = 48) -> str:
     """A file name from the first words of `text`, in the text's own script."""
-    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text[:400].casefold()))
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text[:400]).casefold())
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", plain))
     slug = "-".join(spaced.split())
     if len(slug) > length:
