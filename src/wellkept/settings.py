@@ -20,6 +20,8 @@ from wellkept.model.errors import Invalid, Unauthenticated
 STORE_FILE = "wellkept.db"
 LOGIN_FILE = "login.json"
 DEFAULT_PORT = 8765
+MAX_CONFIG = 8 * 1024
+"""The file comes with a clone, and tomllib's memory grows as the square of a dotted key's length."""
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG = Path(".wellkept/config.toml")
@@ -202,6 +204,8 @@ def _folder(name: str) -> Path:
 def read_config(root: Path) -> Project:
     file = root / CONFIG
     try:
+        if file.stat().st_size > MAX_CONFIG:
+            raise ValueError(f"it is over {MAX_CONFIG} bytes")
         config = {key.lower(): value for key, value in tomllib.loads(file.read_text("utf-8-sig")).items()}
     except UnicodeDecodeError:
         raise Invalid(f"{file} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.") from None

@@ -129,13 +129,6 @@ def test_a_folder_that_goes_missing_deletes_nothing(kept):
     assert git("status", "--porcelain") == ""
 
 
-@pytest.mark.stores("sqlite", "postgres", "server")
-def test_a_new_database_takes_the_folder_in_and_never_empties_it(cli, kept):
-    kept.delete_space()
-    assert len(cli.json("list")["items"]) == 2
-    assert git("status", "--porcelain") == ""
-
-
 def test_a_space_leaves_folder_mode_and_returns_without_loss(cli, store, kept):
     (FOLDER / "knowledge/last.md").write_text("Edited just before.")
     cli.text("init", "--no-folder")

@@ -10,6 +10,8 @@ from wellkept.capture.turns import Turn, own_words
 
 STRETCH = 8 * 1024 * 1024
 """Bytes that are read at a time, which a hook can afford."""
+MAX_ROW = 4 * STRETCH
+"""A longer row is read in pieces, which are not JSON and so are passed over."""
 
 Said = tuple[bool, object] | None
 """Whether the person said it, and its content."""
@@ -26,13 +28,13 @@ def read(client: str, path: str, cursor: int) -> Stretch:
     turns, reply = list[Turn](), ""
     with Path(path).open("rb") as file:
         position = end = start = file.seek(cursor if cursor <= os.fstat(file.fileno()).st_size else 0)
-        for line in file:
+        while line := file.readline(MAX_ROW):
             try:
                 row = json.loads(line.decode("utf-8-sig", "replace"))
             except (ValueError, RecursionError):
                 if b"\0" in line[:4] and position == 0:
                     raise OSError(0, "it is not UTF-8 text", path) from None
-                if not line.endswith(b"\n"):  # The client is still writing it.
+                if len(line) < MAX_ROW and not line.endswith(b"\n"):  # The client is still writing it.
                     break
                 row = None
             by_person, content = _FORMATS[client](row) or (False, None)

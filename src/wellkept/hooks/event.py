@@ -7,6 +7,8 @@ from wellkept.hooks import touched
 from wellkept.hooks.options import BadInput
 
 START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
+MAX_INPUT = 32 * 1024 * 1024
+"""Bytes of one event, or of one row of a transcript. Either may hold an image."""
 
 _MOMENTS = {
     "SessionStart": START,
@@ -24,6 +26,8 @@ _MOMENTS = {
 
 class Event:
     def __init__(self, data: bytes) -> None:
+        if len(data) > MAX_INPUT:
+            raise BadInput(f"the hook's input is over {MAX_INPUT >> 20} MB")
         try:
             fields = json.loads(data.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):

@@ -8,7 +8,7 @@ import time
 
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation
-from wellkept.hooks.event import END, PROMPT, REPLY, START, TOOL, Event
+from wellkept.hooks.event import END, MAX_INPUT, PROMPT, REPLY, START, TOOL, Event
 from wellkept.hooks.options import BadInput, Options
 from wellkept.hooks.outage import Outage
 from wellkept.hooks.triage import context_for
@@ -41,7 +41,7 @@ class _Hook:
         self._last_word = _thread.allocate_lock()
 
     def answer(self, arguments: list[str]) -> str:
-        self._event = event = Event(sys.stdin.buffer.read())
+        self._event = event = Event(sys.stdin.buffer.read(MAX_INPUT + 1))
         if event.moment is None:
             return ""
         if event.moment == REPLY:

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from wellkept.hooks.event import MAX_INPUT
+
 _BRIEF = "# Wellkept memory: "
 _INJECTED = re.compile(r"\A\s*<hook_context>.*?</hook_context>", re.DOTALL)
 
@@ -20,7 +22,7 @@ def lost_brief(path: str, prompt: str) -> bool:
     try:
         with open(path, encoding="utf-8", errors="replace") as lines:
             messages: dict[str, Any] = {}
-            for line in lines:
+            while line := lines.readline(MAX_INPUT):
                 _apply(line, messages)
     except OSError:
         return False
@@ -31,7 +33,7 @@ def _apply(line: str, messages: dict[str, Any]) -> None:
     """The transcript is a log of changes to the list of messages."""
     try:
         row = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return
     match row:
         case {"$set": {"messages": list(whole)}} | {"messages": list(whole)}:
