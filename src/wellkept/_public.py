@@ -6,6 +6,7 @@ from wellkept.memory.staleness import Health
 from wellkept.memory.suggestions import Suggestion
 from wellkept.memory.tidy import Overlap, Overlaps
 from wellkept.memory.verify import Problem, Verified
+from wellkept.model.administration import Identity, Invitation, Member, NewToken, Removed, Secret, SpaceInfo, TokenInfo
 from wellkept.model.errors import (
     Conflict,
     CredentialRefused,
@@ -33,21 +34,13 @@ from wellkept.model.results import (
     Exposure,
     Hit,
     Hits,
-    Identity,
     Indexed,
-    Invitation,
-    Member,
-    NewToken,
     Note,
     Outcome,
     Page,
     Proposal,
-    Removed,
     Report,
-    Secret,
-    SpaceInfo,
     Stale,
-    TokenInfo,
     Touch,
     Version,
     Written,

@@ -15,10 +15,11 @@ from wellkept.memory.outcomes import refusal, safe_to_show
 from wellkept.memory.spaces import check_space, info
 from wellkept.memory.transfer import PAGE_BYTES, export_page, import_drafts
 from wellkept.model import paths
+from wellkept.model.administration import SpaceInfo
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import PRESETS
-from wellkept.model.results import Exported, Note, Outcome, Report, SpaceInfo
+from wellkept.model.results import Exported, Note, Outcome, Report
 
 T = TypeVar("T")
 Progress = Callable[[int, int | None], object]

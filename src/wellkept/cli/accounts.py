@@ -18,8 +18,8 @@ from wellkept.cli.managing import MemberName, member
 from wellkept.cli.terminal import dim, plain, when
 from wellkept.memory.members import RoleName
 from wellkept.memory.tokens import create_token
+from wellkept.model.administration import NewToken, TokenInfo
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
-from wellkept.model.results import NewToken, TokenInfo
 
 PANEL = "Set up"
 _OVERRIDING = ("WELLKEPT_SERVER", "WELLKEPT_DATABASE_URL", "WELLKEPT_TOKEN")

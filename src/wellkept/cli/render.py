@@ -7,6 +7,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
+from wellkept.model.administration import Member, SpaceInfo
 from wellkept.model.policy import describe_size
 from wellkept.model.results import (
     Activity,
@@ -14,12 +15,10 @@ from wellkept.model.results import (
     Event,
     Exposure,
     Hit,
-    Member,
     Note,
     Outcome,
     Proposal,
     Report,
-    SpaceInfo,
     Version,
     Written,
 )

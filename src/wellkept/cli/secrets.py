@@ -10,7 +10,7 @@ from typer import Argument
 from wellkept.cli.app import Invocation, command, subcommands
 from wellkept.cli.terminal import table, when
 from wellkept.memory.secrets import LONGEST
-from wellkept.model.results import Secret
+from wellkept.model.administration import Secret
 
 secret = subcommands("secret", "Keep values that runs may be given, and that notes may not hold.")
 

@@ -11,10 +11,10 @@ from msgspec import Meta
 
 from wellkept.memory.identity import Caller, principal_named
 from wellkept.memory.tokens import describe
+from wellkept.model.administration import NewToken
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated
 from wellkept.model.names import ROOT, name_from
 from wellkept.model.nouns import Principal, Token
-from wellkept.model.results import NewToken
 from wellkept.model.times import now
 from wellkept.store import events, principals, tokens
 from wellkept.store.database import Database, Transaction

@@ -7,9 +7,9 @@ from wellkept.memory.identity import principal_named
 from wellkept.memory.operation import erases, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
+from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Principal, Role, Space
-from wellkept.model.results import Member, Removed
 from wellkept.store import notes, principals, spaces, suggestions, tokens
 
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]

@@ -7,10 +7,10 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.operation import confidential, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
+from wellkept.model.administration import Secret
 from wellkept.model.content import Content
 from wellkept.model.errors import CredentialRefused, Invalid, NotFound, Unavailable
 from wellkept.model.nouns import Role
-from wellkept.model.results import Secret
 from wellkept.store import secrets
 
 SHORTEST, LONGEST = 6, 32 * 1024

@@ -8,10 +8,10 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.operation import erases, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
+from wellkept.model.administration import SpaceInfo
 from wellkept.model.errors import Conflict, Invalid
 from wellkept.model.nouns import UNSAVED, Role, Space
 from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, changed
-from wellkept.model.results import SpaceInfo
 from wellkept.store import notes, revisions, spaces
 
 

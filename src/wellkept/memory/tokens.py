@@ -13,10 +13,10 @@ from wellkept.memory.members import RoleName, add_member
 from wellkept.memory.operation import confidential, reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
+from wellkept.model.administration import Identity, Invitation, NewToken, TokenInfo
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Principal, Role, Token
-from wellkept.model.results import Identity, Invitation, NewToken, TokenInfo
 from wellkept.model.times import now, parse_expiry
 from wellkept.store import principals, tokens
 

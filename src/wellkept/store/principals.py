@@ -2,8 +2,8 @@
 
 from uuid import uuid4
 
+from wellkept.model.administration import Member
 from wellkept.model.nouns import Principal, Role, Space
-from wellkept.model.results import Member
 from wellkept.store.database import Transaction
 
 

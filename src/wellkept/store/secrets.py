@@ -1,7 +1,7 @@
 """Secrets, as the vault sealed them."""
 
+from wellkept.model.administration import Secret
 from wellkept.model.nouns import Principal, Space
-from wellkept.model.results import Secret
 from wellkept.model.times import now
 from wellkept.store.database import Transaction, moment
 

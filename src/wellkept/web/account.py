@@ -5,9 +5,9 @@ import re
 from starlette.responses import Response
 
 from wellkept.memory import accounts, tokens
+from wellkept.model.administration import NewToken
 from wellkept.model.errors import Invalid
 from wellkept.model.names import ROOT
-from wellkept.model.results import NewToken
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 

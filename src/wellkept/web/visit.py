@@ -16,9 +16,9 @@ from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Operation
 from wellkept.memory.outcomes import safe_to_show
 from wellkept.model import names
+from wellkept.model.administration import Identity, SpaceInfo
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.nouns import Role
-from wellkept.model.results import Identity, SpaceInfo
 from wellkept.server.node import Node, node_of
 from wellkept.server.replies import STATUS
 from wellkept.web.templating import templates
