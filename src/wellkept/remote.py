@@ -16,7 +16,7 @@ from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
-from wellkept.store.database import LOCK_TIMEOUT
+from wellkept.store.database import IN_DOUBT, LOCK_TIMEOUT
 
 CONNECT_TIMEOUT = 10
 READ_TIMEOUT = 30
@@ -64,7 +64,7 @@ class Remote:
             return [wire.result(it.signature, item) for it, item in zip(operations, reply.items, strict=True)]
         except ValueError:
             raise Unavailable(
-                f"{self.location} answered, but not as this version of Wellkept does. "
+                f"{self.location} answered, but not as this version of Wellkept does. {_doubt(headers)}"
                 "Check the address, and that both ends have the same version."
             ) from None
 
@@ -72,8 +72,9 @@ class Remote:
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
             raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json", **headers}
+        lost = False
         for patience in reversed(range(PATIENCE + 1)):
-            response, answer = self._send(method, f"{self._url.path}/api/v1{path}", data, headers)
+            response, answer, lost = self._send(method, f"{self._url.path}/api/v1{path}", data, headers, sent=lost)
             if not (patience and response.getheader("Retry-After") == "1"):
                 break
             time.sleep(1)
@@ -81,15 +82,18 @@ class Remote:
             if response.status == 200:
                 return msgspec.json.decode(answer, type=gives)
             error = msgspec.json.decode(answer, type=_Refusal).error
-            failure = _ERRORS.get(error["code"], Unavailable)(error["message"])
+            kind, message = _ERRORS.get(error["code"], Unavailable), error["message"]
         except (ValueError, KeyError):
             raise Unavailable(
-                f"{self.location} answered with status {response.status}, but not as Wellkept does. "
+                f"{self.location} answered with status {response.status}, but not as Wellkept does. {_doubt(headers)}"
                 "Check the address, and that the server is up."
             ) from None
-        if isinstance(failure, Unauthenticated):
+        if kind is Unauthenticated:
             settings.forget_briefs()
-        raise failure
+        # These two come before the server looks up the key, so they say nothing of the try whose answer was lost.
+        if lost and kind in (Unavailable, Unauthenticated) and IN_DOUBT not in message:
+            message = f"{message} {_doubt(headers)}".rstrip()
+        raise kind(message)
 
     def close(self) -> None:
         while self._idle:
@@ -97,7 +101,9 @@ class Remote:
 
     def _send(
         self, method: str, path: str, data: bytes, headers: Mapping[str, str], *, again: bool = True, sent: bool = False
-    ) -> tuple[http.client.HTTPResponse, bytes]:
+    ) -> tuple[http.client.HTTPResponse, bytes, bool]:
+        """The answer, and whether the request had been `sent` before with its answer lost."""
+        lost = sent
         try:
             connection = self._idle.pop()
         except IndexError:
@@ -118,13 +124,16 @@ class Remote:
             # An idle connection may have been closed, or a node stopped. A write's key makes it safe to send again.
             if again and not isinstance(error, TimeoutError):
                 return self._send(method, path, data, headers, again=False, sent=sent)
-            doubt = "The change may have been made, so look before you repeat it. " * (writes and sent)
             raise Unavailable(
                 f"the server at {self.location} cannot be reached: {_cause(error)}. "
-                f"{doubt}Check the address, or try again later."
+                f"{_doubt(headers) * sent}Check the address, or try again later."
             ) from None
         self._idle.append(connection)
-        return response, answer
+        return response, answer, lost
+
+
+def _doubt(headers: Mapping[str, str]) -> str:
+    return f"{IN_DOUBT} " * ("Idempotency-Key" in headers)
 
 
 def _cause(error: Exception) -> str:

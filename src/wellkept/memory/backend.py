@@ -44,6 +44,8 @@ class Backend:
         writes = any(call.operation.writes for call in calls)
         if any(call.operation.traces for call in calls):
             self._ledger.write()
+        if any(call.operation.erases for call in calls):
+            self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with explaining_input():
             prepared = [
                 it.operation.first_step and it.operation.first_step(self.engine, **it.arguments) for it in calls

@@ -15,6 +15,7 @@ Row = tuple[Any, ...]
 LOCK_TIMEOUT = 60
 """Seconds that a writer waits for its turn."""
 CASUAL_TIMEOUT = 0.25
+IN_DOUBT = "The change may have been made, so look before you repeat it."
 _IDLE_CONNECTIONS = 16
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z]\w*)")
@@ -34,6 +35,8 @@ class Database(ABC):
     end_casual: ClassVar[Sequence[str]] = ()
     list_tables: ClassVar[str]
     erase_notice: ClassVar[str]
+    advice: ClassVar[str]
+    """What to check after a failure."""
 
     def __init__(self, location: str) -> None:
         self.location = location
@@ -63,6 +66,18 @@ class Database(ABC):
     def scrub(self) -> None:
         """Drop what the database's own files still hold of deleted rows, as far as it allows."""
 
+    @abstractmethod
+    def owe_scrub(self, db: "Transaction") -> None:
+        """Record, with the deletion itself, that a scrub is due: a kill or a full disk may come between them."""
+
+    @abstractmethod
+    def finish_scrub(self) -> None:
+        """Scrub, if an earlier one was left undone."""
+
+    @abstractmethod
+    def refused(self, connection: Any, error: Exception) -> bool:
+        """Whether a COMMIT that failed in this way is certain to have saved nothing."""
+
     @contextmanager
     def transaction(self, *, write: bool = False, casual: bool = False) -> Iterator["Transaction"]:
         """A `casual` write soon gives up waiting for its turn, and a power cut may lose it."""
@@ -72,7 +87,9 @@ class Database(ABC):
             transaction = Transaction(self, connection, write)
             try:
                 yield transaction
-                connection.execute("COMMIT")
+                if transaction.needs_scrub:
+                    self.owe_scrub(transaction)
+                self._commit(connection, write)
             except BaseException:
                 with suppress(self.failure):
                     connection.execute("ROLLBACK")
@@ -89,10 +106,8 @@ class Database(ABC):
         try:
             yield
         except (self.failure, OSError) as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise Unavailable(
-                f"the store at {self.location} cannot be used: {cause}. Check that it is there, "
-                "that you may write to it and that its disk has room, then try again."
+                f"the store at {self.location} cannot be used: {cause_of(error)}. {self.advice}, then try again."
             ) from error
 
     def close(self) -> None:
@@ -125,6 +140,15 @@ class Database(ABC):
                 connection.close()
                 if not (pooled and dead):
                     raise
+
+    def _commit(self, connection: Any, write: bool) -> None:
+        try:
+            connection.execute("COMMIT")
+        except self.failure as error:
+            if not write or self.refused(connection, error):
+                raise
+            # With no address and no cause, so that a server passes the doubt on to its own caller.
+            raise Unavailable(f"the database did not confirm that it had saved. {IN_DOUBT} {self.advice}.") from None
 
     def _release(self, connection: Any) -> None:
         if len(self._idle) < _IDLE_CONNECTIONS:
@@ -204,6 +228,10 @@ class Transaction:
 
     def _marks(self, count: int) -> str:
         return ", ".join([self.database.mark] * count)
+
+
+def cause_of(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 def microseconds(moment: datetime) -> int:

@@ -12,6 +12,19 @@ from wellkept.store.copy import Table
 from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction
 
 _LOCK = "SELECT pg_advisory_xact_lock(hashtext('wellkept ' || current_schema()))"
+# A network that goes silent closes nothing. By the system's defaults the client would wait two hours for its answer,
+# and the server would keep that client's lock from every other writer for as long.
+_CLIENT_LIMITS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 5,
+    "tcp_user_timeout": 40_000,
+}
+_SETTINGS = (
+    f"SET lock_timeout = '{LOCK_TIMEOUT}s'; SET jit = off; SET tcp_keepalives_idle = 15; "
+    "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 5; SET tcp_user_timeout = 40000"
+)
 
 
 class PostgreSQL(Database):
@@ -39,10 +52,11 @@ class PostgreSQL(Database):
         "Backups and exports made earlier still hold the text, and so do PostgreSQL's own files "
         "until VACUUM FULL has run and its write-ahead log has been recycled."
     )
+    advice = "Check that PostgreSQL is up and in reach, that this role may write and that its disk has room"
 
     def __init__(self, url: str) -> None:
         try:
-            self._parameters: dict[str, Any] = {"connect_timeout": 5, **conninfo_to_dict(url)}
+            self._parameters: dict[str, Any] = {**_CLIENT_LIMITS, **conninfo_to_dict(url)}
         except psycopg.Error:
             # The driver's own message repeats the address, password and all.
             raise Invalid("the database's address is malformed. Write it as postgresql://USER@HOST/DATABASE.") from None
@@ -51,7 +65,7 @@ class PostgreSQL(Database):
 
     def connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(autocommit=True, client_encoding="utf8", **self._parameters)
-        connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}s'; SET jit = off")
+        connection.execute(_SETTINGS)
         return connection
 
     def prepare_migration(self) -> None:
@@ -77,6 +91,15 @@ class PostgreSQL(Database):
 
     def scrub(self) -> None:
         """Nothing: only VACUUM FULL would help, and it stops the whole team while it runs."""
+
+    def owe_scrub(self, db: Transaction) -> None:
+        """There is none to owe."""
+
+    def finish_scrub(self) -> None:
+        """There is none to finish."""
+
+    def refused(self, connection: psycopg.Connection[Any], error: Exception) -> bool:
+        return not connection.closed
 
     def read_rows(self, db: Transaction, table: Table) -> Generator[Row]:
         with db._connection.cursor("every_row", binary=True) as cursor:

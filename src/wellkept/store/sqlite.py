@@ -2,17 +2,29 @@
 
 import sqlite3
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from wellkept.model.errors import Unavailable
 from wellkept.store.copy import Table
-from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction
+from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction, cause_of
 
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
+_NO_PLACE_FOR_A_LOG = (
+    sqlite3.SQLITE_READONLY_DIRECTORY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_IOERR_SHMOPEN,
+    sqlite3.SQLITE_IOERR_SHMSIZE,
+)
+
+
+class _Unlocked(sqlite3.Connection):
+    """Reads the file alone, with no log and no locks. That is sound only while the file stays as it was."""
+
+    stamp: tuple[int, int, int]
 
 
 class SQLite(Database):
@@ -33,6 +45,7 @@ class SQLite(Database):
     end_casual = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
     list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
     erase_notice = "Backups and exports made earlier still hold the text."
+    advice = "Check that the file is there, that you may write to it and its folder, and that the disk has room"
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
@@ -81,14 +94,36 @@ class SQLite(Database):
 
     def scrub(self) -> None:
         # secure_delete misses the copies that are left behind when rows move between pages.
-        with closing(self.connect()) as connection:
-            connection.execute("VACUUM")
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        try:
+            with closing(self.connect()) as connection:
+                connection.execute("VACUUM")
+                busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not busy:
+                    connection.execute("PRAGMA user_version = 0")
+        except sqlite3.Error as error:
+            raise Unavailable(
+                f"erased text is gone from every table, but the store's files may still hold it: {cause_of(error)}. "
+                "Make room for two more copies of the store, and erase again to clear them."
+            ) from None
         if busy:
             raise Unavailable(
                 f"the text is erased from every table, but a program that is reading {self.path} keeps it in the "
                 "write-ahead log beside that file. Close that program: the log goes with the last connection."
             )
+
+    def owe_scrub(self, db: Transaction) -> None:
+        db.execute("PRAGMA user_version = 1")
+
+    def finish_scrub(self) -> None:
+        with self.transaction() as db:
+            owed = db.value("PRAGMA user_version")
+        if owed:
+            self.scrub()
+
+    def refused(self, connection: sqlite3.Connection, error: Exception) -> bool:
+        """After any other failure, such as of the flush, the log may hold the commit for the next process to find."""
+        certain = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+        return connection.in_transaction or getattr(error, "sqlite_errorcode", None) in certain
 
     def tables(self) -> list[Table]:
         """Each table after those that it refers to. `table_info` leaves generated columns out."""
@@ -124,3 +159,31 @@ class SQLite(Database):
         self.close()
         with self.explaining_failures(), closing(self.connect()) as connection:
             return (connection.execute(f"PRAGMA {text}").fetchone() or (None,))[0]
+
+    def _begin(self, statements: Sequence[str]) -> Any:
+        """Even a reader makes the log and its index, which a read-only folder or a full disk does not allow."""
+        try:
+            return super()._begin(statements)
+        except sqlite3.OperationalError as error:
+            if statements[0] != self.begin_read or error.sqlite_errorcode not in _NO_PLACE_FOR_A_LOG:
+                raise
+            stamp, log = self._stamp(), Path(f"{self.path.resolve()}-wal")
+            if log.exists() and log.stat().st_size:  # The file alone lacks the latest writes.
+                raise
+        address = f"{self.path.absolute().as_uri()}?immutable=1"
+        connection = sqlite3.connect(address, isolation_level=None, factory=_Unlocked, uri=True)
+        connection.stamp = stamp
+        connection.execute(self.begin_read)
+        return connection
+
+    def _release(self, connection: Any) -> None:
+        if not isinstance(connection, _Unlocked):
+            super()._release(connection)
+            return
+        connection.close()
+        if connection.stamp != self._stamp():
+            raise sqlite3.OperationalError("another process changed it during a read that could take no lock")
+
+    def _stamp(self) -> tuple[int, int, int]:
+        status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
