@@ -277,6 +277,12 @@ def relayed(location):
         yield relay, address._replace(netloc=f"{user}@127.0.0.1:{relay.port}").geturl() + "&sslmode=disable"
 
 
+def chunk_or_commit(nth):
+    """Whichever comes first: how a pipeline falls into chunks varies, so counting alone could miss the COMMIT."""
+    chunks = count()
+    return lambda data: next(chunks) == nth or b"COMMIT\0" in data
+
+
 def commit_after(text):
     seen = []
     return lambda data: seen.append(text in data) or (any(seen) and b"COMMIT\0" in data)
@@ -289,22 +295,21 @@ def test_a_connection_cut_at_any_message_of_a_write_leaves_it_whole_or_absent_an
 ):
     (relay, address), outcomes = relayed, []
     memory.append("tally", "start\n")
-    for nth in count():
+    while not outcomes or outcomes[-1][0] != "doubt":
+        nth = len(outcomes)
+        assert nth < 200, outcomes
         with wellkept.open(address) as store:
-            far, chunks = store.space("shop"), count()
-            relay.cut(lambda _, chunks=chunks, nth=nth: next(chunks) == nth, delivered=delivered)
+            far = store.space("shop")
+            relay.cut(chunk_or_commit(nth), delivered=delivered)
             try:
                 said = far.append("tally", f"{nth}\n").status
             except wellkept.Unavailable as error:
                 said = "doubt" if DOUBT in error.message else "failed"
-            relay.cut(lambda _: False)
             assert far.read("van").body == FACT
-        if next(chunks) <= nth:
-            break
         memory.append("kv/turn.md", ".")  # No lock is left, and whatever was on its way has ended.
         outcomes.append((said, memory.read("tally").body.split().count(str(nth))))
         assert outcomes[-1] in [("live", 1), ("failed", 0), ("doubt", int(delivered))], outcomes
-    assert {said for said, _ in outcomes} == {"live", "failed", "doubt"}
+    assert ("failed", 0) in outcomes
     is_whole(location)
 
 
