@@ -69,6 +69,9 @@ def recover(location: Path | str, file: Path, *, progress: Progress | None = Non
         raise NotFound(f"there is no file at {file}. Give one that `wellkept backup` wrote.")
     if _in_use(file):
         raise Invalid(f"{file} is a store in use, not a backup. Run `wellkept backup` on that store first.")
+    with file.open("rb") as opened:  # Before a file of any size is copied.
+        if opened.read(16) != b"SQLite format 3\0":
+            raise _unusable(file)
     with TemporaryDirectory(prefix="wellkept-") as folder, closing(SQLite(Path(folder, "backup.db"))) as backup:
         shutil.copyfile(file, backup.path)
         tables = _check_and_upgrade(backup, file)
@@ -121,8 +124,12 @@ def _put_in_place(draft: Path, file: Path) -> None:
             os.close(folder)
 
 
+def _unusable(file: Path) -> Invalid:
+    return Invalid(f"{file} is damaged, or is not a Wellkept backup. Nothing was changed. Try another backup.")
+
+
 def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
-    unusable = Invalid(f"{file} is damaged, or is not a Wellkept backup. Nothing was changed. Try another backup.")
+    unusable = _unusable(file)
     try:
         with backup.transaction() as db:
             version = db.value("SELECT version FROM wellkept_format")

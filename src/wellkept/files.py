@@ -22,6 +22,12 @@ def create_once(file: Path, data: bytes, *, mode: int = 0o666) -> None:
             file.hardlink_to(draft)
 
 
+def remove_drafts(folder: Path) -> None:
+    """What writers that were killed have left. No other may be at work in the folder."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 16}.tmp"):
+        draft.unlink()
+
+
 @contextmanager
 def _draft(file: Path, data: bytes, mode: int, *, durable: bool) -> Iterator[Path]:
     file.parent.mkdir(parents=True, exist_ok=True)

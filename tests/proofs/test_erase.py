@@ -178,7 +178,6 @@ def test_a_cached_brief_goes_at_the_next_hook(server, memory, way):
 
 
 @pytest.mark.stores("sqlite")
-@pytest.mark.xfail(strict=True, reason="SQLite.scrub does not yet remove that copy")
 def test_the_copy_from_before_a_migration_goes_too(store, memory):
     memory.write(PATH, SAID)
     store._backend.database.back_up(1)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sqlite3
 import time
 from collections import Counter
@@ -210,10 +211,7 @@ def test_a_killed_sync_leaves_whole_files_and_notes_and_is_finished_by_repeating
             assert all(state.get(it) in (before.get(it), wanted.get(it)) for it in {*state, *before, *wanted})
             assert all(left.get(it) in (on_disk.get(it), texts.get(it)) for it in {*left, *on_disk, *texts})
             assert not done or (state, left) == (wanted, texts)
-            # The moved note's old file, if the killed sync removed it, is reported as a deletion that came too late.
-            assert {it.path for it in sync(store).items if it.status in ("conflict", "refused")} <= {
-                "knowledge/moved-to.md"
-            }
+            assert [it for it in sync(store).items if it.status not in ("live", "deleted", "unchanged")] == []
             assert (notes(store), files(), store.space("shop").pending()) == (wanted, texts, [])
             assert sync(store).items == ()
         found[how_far((state != before) + (left == texts), 2)] += 1
@@ -270,3 +268,33 @@ def test_a_killed_upgrade_is_undone_or_whole_and_the_next_opening_finishes_it(ki
                 asked = ["PRAGMA integrity_check", "SELECT version FROM wellkept_format", "SELECT count(*) FROM notes"]
                 assert [copy.execute(it).fetchone()[0] for it in asked] == ["ok", version, 3]
         found["nothing" if left[0] == version else "all"] += 1
+
+
+@pytest.mark.stores("sqlite")
+def test_what_a_killed_sync_did_to_files_is_not_taken_for_edits(location):
+    with wellkept.open(location) as store:
+        diverge(store)
+
+    def die_at_the_last_file(_):
+        def replace(draft, file, replace=Path.replace):
+            if file.stem == f"sent-{PAGE - 1}" or file.name == "index.md":
+                os.kill(os.getpid(), signal.SIGKILL)
+            return replace(draft, file)
+
+        Path.replace = replace
+        sync(wellkept.open(location))
+
+    with wellkept.open(location) as store:  # The newest notes are written first.
+        store.space("shop").write("private", "quince-4410")
+    with forked(die_at_the_last_file) as child, pytest.raises(EOFError):
+        child.hear()
+    assert (files()["private"], "archived" in files()) == ("quince-4410", False)
+    with wellkept.open(location) as store:
+        memory = store.space("shop")
+        memory.erase("private")
+        memory.restore("archived")
+        memory.write("updated", lines("updated", first="again"))
+        sync(store)
+        state = notes(store)
+        assert ("private" in state, "archived" in state, memory.pending()) == (False, True, [])
+    assert list(Path("memory").rglob("*.tmp")) == []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wellkept.folder import manifest
+from wellkept.folder import journal, manifest
 from wellkept.folder.layout import Checkout
 from wellkept.folder.manifest import Manifest
 from wellkept.folder.push import Push
@@ -24,13 +24,14 @@ class Folder:
         self.layout = layout
         self.state = Manifest()
         self._manifest_file = manifest_file
+        self._journal = manifest_file.with_suffix(".journal")
         self._scanner = Scanner(root, layout.indexes)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder against other processes, with its manifest loaded, and save that afterwards.
 
-        A crash before the save loses nothing: the files then look changed, and turn out to say what memory says.
+        A crash before the save loses nothing: filed changes turn out to be in memory, and the journal has the rest.
         """
         from filelock import FileLock
 
@@ -38,10 +39,12 @@ class Folder:
             self._manifest_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self._manifest_file.with_suffix(".lock"), timeout=LOCK_TIMEOUT):
                 self.state = manifest.load(self._manifest_file) or self.state
+                journal.replay(self._journal, self.root, self.state)
                 try:
                     yield
                 finally:
                     manifest.save(self._manifest_file, self.state)
+                    self._journal.unlink(missing_ok=True)
         except OSError as error:
             raise Unavailable(f"{self.root} cannot be synced: {error}. Mend that, and sync again.") from None
 
@@ -55,4 +58,4 @@ class Folder:
         return report
 
     def refresher(self) -> Refresh:
-        return Refresh(self.memory, self.root, self.layout, self.state)
+        return Refresh(self.memory, self.root, self.layout, self.state, self._journal)

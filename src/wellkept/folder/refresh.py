@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.files import write_whole
-from wellkept.folder import disk
+from wellkept.folder import disk, journal
 from wellkept.folder.layout import Checkout, is_draft
 from wellkept.folder.manifest import Manifest, Problem, Tracked, fingerprint
 from wellkept.handle import Handle
@@ -24,6 +24,7 @@ class Refresh:
     root: Path
     layout: Checkout
     state: Manifest
+    journal_file: Path
 
     def run(self) -> None:
         state, files = self.state, self.state.files
@@ -77,9 +78,7 @@ class Refresh:
                     self._remove(name)
                 elif self._is_clean(name):
                     data = self.layout.render(note)
-                    # Windows could not replace a read-only file.
-                    write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
-                    self.state.files[name] = Tracked(
+                    tracked = Tracked(
                         fingerprint(data),
                         note.space,
                         note.path,
@@ -88,6 +87,10 @@ class Refresh:
                         note.revision,
                         title=note.title,
                     )
+                    journal.add(self.journal_file, name, tracked)
+                    # Windows could not replace a read-only file.
+                    write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
+                    self.state.files[name] = tracked
 
     def _stays(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:
         """Whether a file whose change was held stays as it is: while it waits, or if it is a rejected new note."""
@@ -101,6 +104,7 @@ class Refresh:
 
     def _remove(self, name: str) -> None:
         if name in self.state.files and self._is_clean(name):
+            journal.add(self.journal_file, name, None)
             disk.remove(self.root, name)
             del self.state.files[name]
             self.state.problems.pop(name, None)

@@ -1,5 +1,6 @@
 """The default store: one SQLite file that many processes share."""
 
+import glob
 import sqlite3
 import time
 from collections.abc import Generator, Iterable, Sequence
@@ -93,6 +94,8 @@ class SQLite(Database):
         return None if whole else f"SQLite finds {self.path} damaged"
 
     def scrub(self) -> None:
+        for copy in self.path.parent.glob(f"{glob.escape(self.path.name)}.v*.bak"):  # Made before a migration.
+            copy.unlink(missing_ok=True)
         # secure_delete misses the copies that are left behind when rows move between pages.
         try:
             with closing(self.connect()) as connection:

@@ -1,10 +1,16 @@
 """Encryption for secrets, with a key that is kept outside the database."""
 
+import os
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wellkept.files import create_once
 from wellkept.model.errors import Unavailable
+
+if TYPE_CHECKING:
+    from nacl.secret import Aead
 
 
 class Vault:
@@ -13,19 +19,22 @@ class Vault:
         self._opened: dict[str, str] = {}
 
     def seal(self, value: str) -> str:
-        from cryptography.fernet import Fernet
-
         try:
-            create_once(self.key_file, Fernet.generate_key(), mode=0o600)
-            return Fernet(self.key_file.read_bytes().strip()).encrypt(value.encode()).decode()
+            create_once(self.key_file, urlsafe_b64encode(os.urandom(32)), mode=0o600)
+            return urlsafe_b64encode(self._box().encrypt(value.encode())).decode()
         except (OSError, ValueError) as error:
             raise Unavailable(f"the key in {self.key_file} cannot be used: {error}. Restore that file.") from None
 
     def open(self, sealed: str) -> str | None:
         """None if the key is missing or is another one."""
         if sealed not in self._opened:
-            from cryptography.fernet import Fernet, InvalidToken
+            from nacl.exceptions import CryptoError
 
-            with suppress(OSError, ValueError, InvalidToken):
-                self._opened[sealed] = Fernet(self.key_file.read_bytes().strip()).decrypt(sealed).decode()
+            with suppress(OSError, ValueError, CryptoError):
+                self._opened[sealed] = self._box().decrypt(urlsafe_b64decode(sealed)).decode()
         return self._opened.get(sealed)
+
+    def _box(self) -> "Aead":
+        from nacl.secret import Aead
+
+        return Aead(urlsafe_b64decode(self.key_file.read_bytes().strip()))
