@@ -74,3 +74,23 @@ def test_a_worktree_can_be_set_apart(cli):
 def test_a_config_above_a_repository_does_not_reach_into_it():
     settings.write_config(Path.cwd(), settings.Project("outer"))
     assert space(repository("till")).startswith("till-")
+
+
+@pytest.mark.stores("sqlite")
+@pytest.mark.parametrize("odd", ["linked/a.py", "module/a.py", "shortcut"])
+def test_no_ref_opens_the_way_to_an_ignored_file(memory, odd):
+    repository(".")
+    repository("module")
+    Path("real").mkdir()
+    Path("linked").symlink_to("real")
+    Path("shortcut").symlink_to("0.env")
+    Path(".gitignore").write_text("*.env\n")
+    # Git is asked in no set order, so there are enough for one to come after the odd ref.
+    files = [Path(f"{number}.env") for number in range(50)] + [Path("tracked.env")]
+    for file in [*files, Path("real/a.py"), Path("module/a.py")]:
+        file.write_text("before")
+    git("add", "--force", "module", "tracked.env")
+    memory.write("rate", "The rate.", refs=[f"file:{it}" for it in [odd, *files]])
+    for file in files:
+        file.write_text("after")
+    assert [it.ref for it in memory.check().items] == ["file:tracked.env"]

@@ -60,27 +60,34 @@ def take_fingerprints(memory: Handle, results: Iterable[object]) -> None:
 
 class _Tree:
     def __init__(self, folder: Path, citations: Sequence[Citation]) -> None:
-        self._root = (repository.root(folder) or folder).resolve()
+        self._root = repository.project_root(folder).resolve()
+        places = {it.ref: place for it in citations if (place := self._place(it.ref))}
         # Even a hash of an ignored file, such as .env, must not leave the machine.
-        self._private = repository.ignored(self._root, {file_of(it.ref) for it in citations})
+        private = repository.ignored(self._root, set(places.values()))
+        self._files = {ref: self._root / place for ref, place in places.items() if place not in private}
+
+    def _place(self, ref: str) -> str | None:
+        """Where a ref leads once its links are followed, if that is in the working tree."""
+        with suppress(OSError, ValueError, RuntimeError):
+            place = (self._root / file_of(ref)).resolve().relative_to(self._root)
+            return None if ".git" in place.parts else place.as_posix()
+        return None
 
     def compare(self, citation: Citation) -> Citation:
         """With what is there now as `found`, if that differs. A first fingerprint is `taken`."""
+        if (file := self._files.get(citation.ref)) is None:
+            return citation
         try:
-            current = self._fingerprint(citation.ref, citation.taken)
-        except (OSError, ValueError, RuntimeError):
+            current = self._fingerprint(file, citation.ref, citation.taken)
+        except OSError:
             return citation
         if citation.taken == UNKNOWN and current != GONE:
             return replace(citation, taken=current, found=None)
         return replace(citation, found=None if current == citation.taken else current)
 
-    def _fingerprint(self, ref: str, taken: str) -> str:
-        name = file_of(ref)
-        file = (self._root / name).resolve()
-        if name in self._private or not file.is_relative_to(self._root) or ".git" in file.relative_to(self._root).parts:
-            raise ValueError(ref)
+    def _fingerprint(self, file: Path, ref: str, taken: str) -> str:
         if not file.exists():
-            return THERE if _is_pattern(ref) and self._matches(name) else GONE
+            return THERE if _is_pattern(ref) and self._matches(file_of(ref)) else GONE
         if not file.is_file():
             return THERE
         if (size := file.stat().st_size) > MAX_FILE:

@@ -132,7 +132,7 @@ def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Sour
     files = [it for it in files if not (it.is_symlink() and it.resolve() in real)]
     found = [("instructions", Source(root, it, asked)) for it in files if not _behind_link(it, root, asked)]
     if (root / INDEX).is_file():
-        parts = [root / INDEX, *[root / "memory"] * any(root.glob("memory/*.md"))]
+        parts = [root / INDEX, root / "memory"] if any(root.glob("memory/*.md")) else [root / INDEX]
         found += [("memory-md", Source(root, it, asked)) for it in parts]
     for name, format in FORMATS.items():
         # A pattern stands for many projects' memories, which must not be poured into one space.
@@ -154,18 +154,15 @@ def _gathered(path: Path, top: Path | None) -> list[tuple[str, Source]]:
 def _root_of(path: Path, name: str, top: Path | None) -> Path:
     """Such that a file has one path, whether it comes alone or with its repository."""
     if name == "instructions" and path.is_file():
-        return top or path.parents[path.parent.name.startswith(".")]
+        return top or (path.parent.parent if path.parent.name.startswith(".") else path.parent)
     if name == "memory-md" and path.name == "memory" and not (path / INDEX).exists():
         return path.parent
     return path if path.is_dir() else path.parent
 
 
 def _nested_instructions(root: Path) -> list[str]:
-    if not (root / ".git").exists():
-        return []
-    patterns = [f"*/{it}" for it in INSTRUCTIONS]
-    listed = repository._git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
-    return sorted(it for it in "\n".join(listed).split("\0") if it and not re.search(r"(^|/)(\.|node_modules/)", it))
+    listed = repository.files(root, [f"*/{it}" for it in INSTRUCTIONS])
+    return sorted(it for it in listed if not re.search(r"(^|/)(\.|node_modules/)", it))
 
 
 def _behind_link(place: Path, root: Path, asked: Path) -> bool:
