@@ -214,6 +214,17 @@ def test_exporting_again_drops_only_untouched_files_of_notes_that_went(memory):
     assert contents("out").keys() == {"mine.md", "knowledge/edited.md", "knowledge/kept.md"}
 
 
+@pytest.mark.stores("sqlite")
+def test_exporting_again_keeps_a_file_whose_two_spellings_are_one_on_the_disk(memory):
+    memory.write("kv/Plan.txt", "Text.")
+    memory.export("out")
+    memory.move("kv/Plan.txt", "kv/plan.txt")
+    if not (respelled := Path("out/kv/plan.txt")).exists():
+        respelled.symlink_to("Plan.txt")  # As near as this disk comes to ignoring case.
+    memory.export("out")
+    assert respelled.read_text() == "Text."
+
+
 def test_personal_notes_export_as_json_and_never_with_a_project(memory, store):
     memory.remember("I like dark crusts.", to="person")
     assert memory.export("project").notes == 0

@@ -24,19 +24,21 @@ def write_folder(root: Path, notes: Iterable[Note]) -> None:
         manifest = _inside(root, MANIFEST)
         earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
         written: dict[str, str] = {}
-        taken: set[str] = set()
+        taken: dict[str, Path] = {}
         for note in notes:
             name, data = file_name(note), markdown.render(note)
             while paths.fold(name) in taken:  # As for run.sh and run.sh.md. The front matter has the true path.
                 name += ".md"
-            taken.add(paths.fold(name))
-            file = _inside(root, name)
+            file = taken[paths.fold(name)] = _inside(root, name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
             written[name] = digest(data)
         for name in earlier.keys() - written.keys():
             if (file := _inside(root, name)).is_file() and digest(file.read_bytes()) == earlier[name]:
-                file.unlink()
+                # On a disk that ignores case, a note's old spelling names the file that was just written.
+                respelled = taken.get(paths.fold(name))
+                if not (respelled and file.samefile(respelled)):
+                    file.unlink()
         manifest.write_text(json.dumps(written, indent=0), "utf-8")
 
 
@@ -48,9 +50,8 @@ def write_json(file: Path, space: str, notes: Iterable[Note]) -> None:
 
 
 def file_name(note: Note) -> str:
-    name = (
-        note.path if markdown.is_raw(note.path) or note.path.lower().endswith(markdown.SUFFIXES) else f"{note.path}.md"
-    )
+    as_it_is = markdown.is_raw(note.path) or note.path.lower().endswith(markdown.SUFFIXES)
+    name = note.path if as_it_is else f"{note.path}.md"
     if agent := markdown.agent_of(note):
         name = f"@{agent}/{name}"
     return f"{PENDING}/{note.author}-{note.revision}/{name}" if note.state == "pending" else name
