@@ -145,6 +145,10 @@ class Store(Handle):
     dismiss_suggestion = _method(_suggestions.dismiss_suggestion)
     remove_principal = _method(_members.remove_principal)
 
+    def _memory(self, **changes: Any) -> "Memory":
+        """Unlike `space`, it checks nothing and leaves the repository's memory folder alone."""
+        return Memory(self._backend, replace(self._caller, **changes))
+
     def _mirror(self, space: str | None = None) -> "Mirror | None":
         """The memory folder of the working directory's repository, if it has one and that is for `space`."""
         root, project = settings.folder_project(Path.cwd())

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -120,13 +119,15 @@ def export(memory: Handle, target: Path, progress: Progress | None) -> Exported:
     first, space = memory._call(export_page), memory._call(check_space)
     states: Counter[str] = Counter()
 
-    def later_pages() -> Iterator[Note]:
+    def every_note() -> Iterator[Note]:
         page = first
+        yield from page.notes
         while page.after is not None:
-            yield from (page := memory._call(export_page, page.after)).notes
+            page = memory._call(export_page, page.after)
+            yield from page.notes
 
     def counted() -> Iterator[Note]:
-        for note in chain(first.notes, later_pages()):
+        for note in every_note():
             states[note.state] += 1
             yield note
             if progress:

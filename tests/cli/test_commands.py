@@ -157,6 +157,13 @@ def test_undo_previews_stops_at_a_conflict_and_can_skip_or_force(quick, shop):
     assert shop.list() == []
 
 
+def test_a_revision_to_check_is_never_dropped_in_silence(quick, shop):
+    shop.write("kv/a", "State.")
+    done = quick.run("delete", "--prefix", "kv", "--if-revision", "7", "--yes")
+    assert (done.returncode, "--if-revision" in done.stderr) == (2, True)
+    assert shop.read("kv/a")
+
+
 @pytest.mark.parametrize("command", ["erase kv/a", "delete --prefix kv", "space delete shop"])
 def test_sweeping_commands_need_a_yes(quick, shop, command):
     shop.write("kv/a", "State.")

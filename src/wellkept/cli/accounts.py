@@ -85,7 +85,8 @@ def whoami(cli: Invocation) -> None:
     """Show who you act as, in which store, and with which roles."""
     me, server = cli.store.whoami(), settings.server()
     roles = "".join(f"\n  {role} in {space}" for space, role in me.roles.items())
-    cli.show(me, lambda _: plain(f"{me.name}, {f'on {server.url}' if server else 'with the database itself'}{roles}"))
+    where = f"on {server.url}" if server else "with the database itself"
+    cli.show(me, lambda _: plain(f"{me.name}, {where}{roles}"))
 
 
 @command(None, "member invite dana --role reviewer --space acme", name="invite", group=member)
@@ -132,9 +133,8 @@ def token_list(cli: Invocation) -> None:
     """List your tokens, and those confined to spaces that you own."""
     found = cli.store.tokens()
     rows = [(it.id[:8], it.principal, it.purpose, _reach(it), terminal.line(it.name)) for it in found]
-    cli.show(
-        found, lambda _: terminal.table(("ID", "PRINCIPAL", "KIND", "REACH", "NAME"), rows) if rows else "No tokens."
-    )
+    headings = ["id", "principal", "kind", "reach", "name"]
+    cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
 
 @command(None, "token revoke 3f2a9c1e", name="revoke", group=token)
@@ -159,8 +159,12 @@ def _give_back(server: settings.Server) -> None:
 
 
 def _reach(it: TokenInfo) -> str:
-    spaces = "everywhere" if it.spaces == ("/",) else f"in {', '.join(it.spaces)}"
-    return spaces + f", up to {it.role}" * (it.role != "owner") + (f", until {when(it.expires)}" if it.expires else "")
+    limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(it.spaces)}"]
+    if it.role != "owner":
+        limits.append(f"up to {it.role}")
+    if it.expires:
+        limits.append(f"until {when(it.expires)}")
+    return ", ".join(limits)
 
 
 def _ask(what: str, *, twice: bool = False) -> str:

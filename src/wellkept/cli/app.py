@@ -31,7 +31,6 @@ app = typer.Typer(
 )
 
 NotePath = Annotated[str, typer.Argument(metavar="PATH", help="A note's path, slug or id.")]
-Limit = Annotated[int | None, typer.Option(metavar="N", help="Show at most this many.")]
 Replaces = Annotated[str | None, typer.Option(metavar="PATH", help="A note that this one corrects. It is archived.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outside: put it in quarantine.")]
@@ -71,11 +70,20 @@ class Invocation:
         store = store if self.acting_as is None else store.acting_as(self.acting_as)
         # In an agent's shell, a command acts as that agent and within its conversation.
         agent, conversation = next(iter(surrounding().items()), (None, None))
-        return store._with(agent=agent, run=self.run or os.environ.get("WELLKEPT_RUN") or conversation)
+        return store._with(agent=agent, run=self.named_run or conversation)
 
     @property
     def memory(self) -> api.Memory:
         return self.store.space(self.space)
+
+    @property
+    def named_run(self) -> str | None:
+        return self.run or os.environ.get("WELLKEPT_RUN")
+
+    @property
+    def can_offer(self) -> bool:
+        """Whether a person sees the output, and can answer a question about it."""
+        return not self.json and os.isatty(0) and os.isatty(1)
 
     def take_run(self) -> str | None:
         """For a command whose `--run` picks out a run, and does not step into it."""

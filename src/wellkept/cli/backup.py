@@ -1,6 +1,5 @@
 """Commands that copy a whole store to a file and back."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +53,7 @@ def _own_store(cli: Invocation, name: str) -> Path | str:
         )
     if cli.acting_as:
         raise Forbidden(f"{name} covers everyone's notes, so it is for the store's owner. Leave out --as.")
-    if cli.run or os.environ.get("WELLKEPT_RUN") or surrounding():
+    if cli.named_run or surrounding():
         raise Forbidden(f"{name} is not for an agent or a run. Run it yourself, in a terminal of your own.")
     if cli.space:
         raise Invalid(f"{name} covers the whole store. Leave out --space, or use export and import for one space.")

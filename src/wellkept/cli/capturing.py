@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -53,9 +52,8 @@ def capture(
             raise BadParameter("give the endpoint's address too, as in --url https://api.openai.com/v1.")
         address = endpoint.ANTHROPIC if url is None else settings.server_url(url)
         usual: endpoint.Api = "anthropic" if address == endpoint.ANTHROPIC else "openai"
-        endpoint.choose(
-            chosen := endpoint.Endpoint(speaks or usual, address, model, suggest, timeout or endpoint.SECONDS)
-        )
+        chosen = endpoint.Endpoint(speaks or usual, address, model, suggest, timeout or endpoint.SECONDS)
+        endpoint.choose(chosen)
         cli.show(chosen, _turned_on)
 
 
@@ -112,7 +110,7 @@ def _catch_up(cli: Invocation) -> None:
 def _run(store: api.Store, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
     from wellkept.capture import passes
 
-    memory = api.Memory(store._backend, replace(store._caller, run=None))
+    memory = store._memory(run=None)
     here = [job for job in wanted if job.store == jobs.digest(store._backend.location)]
     return [passes.run(job, memory._with(**job.caller), background=background) for job in here]
 

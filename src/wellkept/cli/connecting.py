@@ -43,9 +43,8 @@ def connect(
     if cli.space:
         cli.store.space(cli.space)  # A mistyped name is found out now, and not by the agent.
     space = cli.space and names.space_name(cli.space)
-    cli.show(
-        connection.connect(connection.CLIENTS[client](_root(), user), read_only=read_only, space=space), _connected
-    )
+    chosen = connection.CLIENTS[client](_root(), user)
+    cli.show(connection.connect(chosen, read_only=read_only, space=space), _connected)
 
 
 @command(PANEL, "disconnect claude", "disconnect codex --user")
@@ -75,7 +74,7 @@ def offer_clients(cli: Invocation, root: Path) -> list[str]:
         for name, kind in connection.CLIENTS.items()
         if shutil.which(name) and not any(map(connection.is_connected, connection.scopes(name, root)))
     ]
-    if cli.json or not (os.isatty(0) and os.isatty(1)):
+    if not cli.can_offer:
         return [connection.command_line("connect", client) for client in found]
     for client in found:
         if typer.confirm(f"Connect {client.title} {_reach(client.scope)}?", default=True):
@@ -87,7 +86,7 @@ def offer_clients(cli: Invocation, root: Path) -> list[str]:
 
 
 def _root() -> Path:
-    return repository.root(Path.cwd()) or Path.cwd()
+    return repository.project_root(Path.cwd())
 
 
 def _connected(result: "Connected") -> str:
@@ -124,16 +123,15 @@ def _files(result: "Connected | Disconnected") -> list[str]:
 def _checks(checks: list["Check"]) -> str:
     lines = []
     for (client, scope), group in groupby(checks, lambda check: (check.client, check.scope)):
-        lines += [
-            f"{_title(client)}, {scope} settings" if client else terminal.bold("Wellkept"),
-            *map(_check, group),
-            "",
-        ]
+        heading = f"{_title(client)}, {scope} settings" if client else terminal.bold("Wellkept")
+        lines += [heading, *map(_check, group), ""]
     broken, todo = (sum(check.status == status for check in checks) for status in ("broken", "todo"))
     if not any(check.client for check in checks):
         lines.append("No coding agent is connected here. Connect one: wellkept connect claude|codex|gemini|pi")
-    summary = [f"{terminal.counted(broken, 'check')} failed." if broken else "Nothing is broken."]
-    return "\n".join([*lines, " ".join(summary + [f"{terminal.counted(todo, 'step')} left for you."] * bool(todo))])
+    summary = f"{terminal.counted(broken, 'check')} failed." if broken else "Nothing is broken."
+    if todo:
+        summary += f" {terminal.counted(todo, 'step')} left for you."
+    return "\n".join([*lines, summary])
 
 
 def _check(check: "Check") -> str:

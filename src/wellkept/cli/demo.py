@@ -66,10 +66,10 @@ def _tour(cli: Invocation, scratch: str) -> None:
     environment |= {"WELLKEPT_HOME": scratch, "WELLKEPT_SPACE": "shop", "WELLKEPT_EMBEDDINGS": model}
     for story, line in _TOUR:
         if not cli.json:
-            terminal.print_text(
-                f"\n{terminal.bold(story)}\n" * bool(story) + terminal.coloured(f"$ wellkept {line}", "cyan")
-            )
-        arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *["--json"] * cli.json]
+            if story:
+                terminal.print_text(f"\n{terminal.bold(story)}")
+            terminal.print_text(terminal.coloured(f"$ wellkept {line}", "cyan"))
+        arguments = [sys.executable, "-m", "wellkept", *shlex.split(line), *(["--json"] if cli.json else [])]
         done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
         steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
         if done.returncode:

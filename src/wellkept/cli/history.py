@@ -63,9 +63,8 @@ def exposure(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
 def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
     """Destroy a note and its whole history, for good."""
     cli.make_sure(yes, "destroys every revision of the note, and cannot be undone")
-    cli.show(
-        cli.memory.erase(path), lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}"
-    )
+    erased = cli.memory.erase(path)
+    cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}")
 
 
 @command(PANEL, "audit", "audit deploy-day", "audit --space / --limit 100000 --json")

@@ -25,7 +25,6 @@ for _module in (
     "history",
     "running",
     "upkeep",
-    "tidying",
     "moving",
     "backup",
     "managing",
@@ -81,7 +80,7 @@ def _wrong_usage(error: typer.TyperException) -> str:
     if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
         problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"
     context = getattr(error, "ctx", None)
-    stop = "." * (not problem.endswith("?"))
+    stop = "" if problem.endswith("?") else "."
     return f"{problem}{stop} See: {context.command_path if context else 'wellkept'} --help"
 
 

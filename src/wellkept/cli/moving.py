@@ -39,13 +39,13 @@ def import_notes(
         report = cli.memory.import_notes(
             path, format=format, split=split, untrusted=untrusted, dry_run=dry_run, progress=progress
         )
-    cli.show(
-        report, lambda _: imported(report, sources.recognise(Path(path), format)[0], split), failed=bool(report.refused)
-    )
+    failed = bool(report.refused)
+    cli.show(report, lambda _: imported(report, sources.recognise(Path(path), format)[0], split), failed=failed)
 
 
 def imported(report: Report, format: str, split: bool = False) -> str:
-    lines = [dim(f"Format: {format}")] * (format != "markdown") + [render.report(report)]
+    lines = [] if format == "markdown" else [dim(f"Format: {format}")]
+    lines.append(render.report(report))
     if not split and any(it.code == "too_large" and "max_size" in str(it.reason) for it in report.items):
         lines.append("To split large notes at their headings, import again with --split.")
     return "\n".join(lines)
@@ -65,5 +65,5 @@ def export(
 
 
 def _exported(it: Exported) -> str:
-    pending = f" and {counted(it.pending, 'proposal')}" * bool(it.pending)
+    pending = f" and {counted(it.pending, 'proposal')}" if it.pending else ""
     return f"Exported {counted(it.notes, 'note')}{pending} to {plain(it.path)}. {it.notice or ''}".rstrip()

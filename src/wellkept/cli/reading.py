@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wellkept.cli import render, terminal
-from wellkept.cli.app import Invocation, Limit, NotePath, command, not_empty
+from wellkept.cli.app import Invocation, NotePath, command, not_empty
 from wellkept.model.paths import Section
 
 PANEL = "Read"
@@ -19,7 +19,7 @@ Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes abou
 def list_notes(
     cli: Invocation,
     prefix: Annotated[str | None, Argument(metavar="PREFIX", help="A section or folder.")] = None,
-    limit: Limit = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Show at most this many.")] = None,
     kind: Kind = None,
     ref: Ref = None,
     as_of: AsOf = None,

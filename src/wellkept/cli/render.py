@@ -19,6 +19,7 @@ from wellkept.model.results import (
     Outcome,
     Proposal,
     Report,
+    Touch,
     Version,
     Written,
 )
@@ -34,10 +35,12 @@ _DONE = {"create": "Saved", "edit": "Updated", "move": "Moved to", "delete": "Ar
 
 def written(result: Written) -> str:
     verb = {"live": _DONE[result.change], "pending": "Proposed"}.get(result.status, result.status.capitalize())
-    verb += " deleting" * (result.status == "pending" and result.change == "delete")
+    if result.status == "pending" and result.change == "delete":
+        verb += " deleting"
     about = f"{result.status}, revision {result.revision}"
     lines = [f"{coloured(verb, _COLOURS.get(result.status))} {bold(result.path)} in {result.space} {dim(f'({about})')}"]
-    lines += [f"  Flagged: {_flags(result.flags)}"] * bool(result.flags)
+    if result.flags:
+        lines.append(f"  Flagged: {_flags(result.flags)}")
     lines += [f"  Archived to make room: {path}" for path in result.archived]
     lines += [f"  It takes the place of {result.replaces}"] if result.replaces else _similar(result.similar, "  ")
     if result.similar and not result.replaces and result.status == "live" and result.similar[0].space == result.space:
@@ -54,18 +57,23 @@ def all_written(results: Sequence[Written]) -> str:
     lines = [it for result in results for it in written(result).split("\n")]
     # They share one run, so its undo is said once, at the end.
     last = {text: position for position, text in enumerate(lines)}
-    return (
-        "\n".join(it for position, it in enumerate(lines) if "Undo:" not in it or last[it] == position)
-        or "No notes matched."
-    )
+    kept = [it for position, it in enumerate(lines) if "Undo:" not in it or last[it] == position]
+    return "\n".join(kept) or "No notes matched."
 
 
 def note(it: Note) -> str:
+    remarks = {
+        f"confirmed by {it.reviewer}": it.reviewer and it.state != "rejected",
+        it.state: it.state != "live",
+        "pinned": it.pinned,
+        "inherited": it.inherited,
+    }
     about = [it.kind, f"revision {it.revision} by {it.author}", when(it.updated_at)]
-    about += [f"confirmed by {it.reviewer}"] * bool(it.reviewer and it.state != "rejected")
-    about += [it.state] * (it.state != "live") + ["pinned"] * it.pinned + ["inherited"] * it.inherited
-    about += [f"expires {when(it.expires)}"] if it.expires else []
-    about += [coloured(STALE, "yellow")] * it.stale
+    about += [remark for remark, applies in remarks.items() if applies]
+    if it.expires:
+        about.append(f"expires {when(it.expires)}")
+    if it.stale:
+        about.append(coloured(STALE, "yellow"))
     head = [bold(line(it.title)), dim(f"{it.path} in {it.space}"), dim(" · ".join(about))]
     head += [dim(line(text)) for text in [it.description, ", ".join(it.refs)] if text]
     body = plain(it.body) if it.data is None else f"A binary file of {describe_size(it.size)}. Save it with --raw."
@@ -77,22 +85,11 @@ def entries(found: Sequence[Entry]) -> str:
         return 'No notes here. Add one with: wellkept remember "…"'
     mixed = len({it.space for it in found}) > 1 or found[0].inherited
     rows = [
-        [
-            it.path,
-            _space(it) * mixed,
-            it.task or "",
-            it.kind,
-            it.author,
-            when(it.updated_at),
-            "(pinned) " * it.pinned + f"({STALE}) " * it.stale + line(it.title),
-        ]
+        [it.path, _space(it) if mixed else "", it.task or "", it.kind, it.author, when(it.updated_at), _title(it)]
         for it in found
     ]
-    return table(
-        ["path", "space", "task", "kind", "author", "updated", "title"],
-        rows,
-        spare=["kind", "updated", "author", "title"],
-    )
+    headings = ["path", "space", "task", "kind", "author", "updated", "title"]
+    return table(headings, rows, spare=["kind", "updated", "author", "title"])
 
 
 def hits(found: Sequence[Hit]) -> str:
@@ -112,9 +109,10 @@ def proposals(found: Sequence[Proposal]) -> str:
     name = shlex.quote(f"{first.path}@{first.revision}") + f" --space {first.space}"
     verb = "promote" if first.state == "quarantined" else "confirm"
     hint = f"Accept one: wellkept {verb} {name}\nTurn one down: wellkept reject {name}"
-    hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} --space {first.space}" * (verb == "confirm")
-    if verb == "confirm" and any(it.similar and not it.replaces for it in found):
-        hint += "\nAccept one in the place of a similar note: add --replaces PATH"
+    if verb == "confirm":
+        hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} --space {first.space}"
+        if any(it.similar and not it.replaces for it in found):
+            hint += "\nAccept one in the place of a similar note: add --replaces PATH"
     return "\n".join([*blocks, waiting(len(found), min(it.created_at for it in found)), dim(hint)])
 
 
@@ -125,11 +123,8 @@ def waiting(count: int, oldest: datetime) -> str:
 def exposure(found: Sequence[Exposure]) -> str:
     lines = []
     for it in found:
-        who = it.principal + f" for {it.launcher}" * (it.launcher != it.principal)
-        lines.append(f"{bold(it.run[:8])}  {who} was served {it.path}@{it.revision}  {dim(when(it.served_at))}")
-        lines += [
-            f"    then {then.change:<6}  {then.path}  {dim(then.space)}  {_state(then.state)}" for then in it.wrote
-        ]
+        lines.append(f"{bold(it.run[:8])}  {_who(it)} was served {it.path}@{it.revision}  {dim(when(it.served_at))}")
+        lines += [f"    then {_touch(then)}" for then in it.wrote]
     return "\n".join(lines) or "No run was served this note in the last 90 days."
 
 
@@ -140,26 +135,17 @@ def versions(found: Sequence[Version]) -> str:
 def activity(found: Sequence[Activity]) -> str:
     blocks = []
     for run in found:
-        who = run.principal + f" for {run.launcher}" * (run.launcher != run.principal)
-        lines = [f"{bold(run.run[:8])}  {who}  {dim(f'{line(run.label)} · {when(run.started_at)}')}"]
-        lines += [dim(f"    … {run.total - len(run.changes)} earlier")] * (run.total > len(run.changes))
-        lines += [f"    {it.change:<6}  {it.path}  {dim(it.space)}  {_state(it.state)}" for it in run.changes]
+        lines = [f"{bold(run.run[:8])}  {_who(run)}  {dim(f'{line(run.label)} · {when(run.started_at)}')}"]
+        if run.total > len(run.changes):
+            lines.append(dim(f"    … {run.total - len(run.changes)} earlier"))
+        lines += [f"    {_touch(it)}" for it in run.changes]
         blocks.append("\n".join(lines))
     return "\n".join([*blocks, dim("Take a run back with: wellkept undo ID")]) if found else "Nothing has happened yet."
 
 
 def events(found: Sequence[Event]) -> str:
     rows = [
-        [
-            str(it.seq),
-            when(it.at),
-            it.principal,
-            it.action,
-            it.space,
-            f"{it.note[:8]}{f'@{it.revision}' * bool(it.revision)}" if it.note else "",
-            (it.run or "")[:8],
-            it.detail,
-        ]
+        [str(it.seq), when(it.at), it.principal, it.action, it.space, _subject(it), (it.run or "")[:8], it.detail]
         for it in found
     ]
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
@@ -220,20 +206,41 @@ def _similar(found: Sequence[Hit], indent: str) -> list[str]:
 
 def _revision(it: Version, state: str) -> str:
     about = [f"{it.change} by {it.author}", it.space, when(it.created_at), f"run {it.run[:8]}"]
-    about += [f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}"] * bool(it.reviewer)
-    head = f"{bold(f'{it.path}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}\n"
-    return (
-        head
-        + f"    Flagged: {_flags(it.flags)}\n" * bool(it.flags)
-        + "".join(f"    Replaces {path}\n" for path in it.replaces)
-        + f"    Replaced by {it.replaced_by}\n" * bool(it.replaced_by)
-        + f"    Reason: {line(it.reason)}\n" * bool(it.reason)
-    )
+    if it.reviewer:
+        about.append(f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}")
+    lines = [f"{bold(f'{it.path}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}"]
+    if it.flags:
+        lines.append(f"Flagged: {_flags(it.flags)}")
+    lines += [f"Replaces {path}" for path in it.replaces]
+    if it.replaced_by:
+        lines.append(f"Replaced by {it.replaced_by}")
+    if it.reason:
+        lines.append(f"Reason: {line(it.reason)}")
+    return "\n    ".join(lines) + "\n"
 
 
 def _remark(it: Outcome) -> str:
-    remarks = [line(it.reason or ""), it.flags and f"flagged: {_flags(it.flags)}"]
-    return "; ".join(map(str, filter(None, [*remarks, it.archived and f"archived {', '.join(it.archived)}"])))
+    flagged = f"flagged: {_flags(it.flags)}" if it.flags else ""
+    archived = f"archived {', '.join(it.archived)}" if it.archived else ""
+    return "; ".join(filter(None, [line(it.reason or ""), flagged, archived]))
+
+
+def _title(it: Entry) -> str:
+    return ("(pinned) " if it.pinned else "") + (f"({STALE}) " if it.stale else "") + line(it.title)
+
+
+def _who(run: Activity | Exposure) -> str:
+    return run.principal if run.launcher == run.principal else f"{run.principal} for {run.launcher}"
+
+
+def _touch(it: Touch) -> str:
+    return f"{it.change:<6}  {it.path}  {dim(it.space)}  {_state(it.state)}"
+
+
+def _subject(it: Event) -> str:
+    if not it.note:
+        return ""
+    return f"{it.note[:8]}@{it.revision}" if it.revision else it.note[:8]
 
 
 def _flags(flags: Sequence[str]) -> str:

@@ -63,6 +63,8 @@ def promote(
 
 
 def _chosen(cli: Invocation, targets: list[str] | None) -> list[str]:
-    if chosen := targets or list(filter(None, [cli.take_run()])):
-        return chosen
+    if targets:
+        return targets
+    if run := cli.take_run():
+        return [run]
     raise BadParameter("give paths, slugs or ids from `wellkept pending`, or --run ID.")

@@ -16,7 +16,7 @@ from wellkept.memory.runs import end_run, start_run
 from wellkept.memory.secrets import reveal_secrets
 from wellkept.memory.tokens import run_token
 from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
-from wellkept.model.results import Outcome, Report
+from wellkept.model.results import Report
 
 PANEL = "Runs"
 
@@ -61,8 +61,10 @@ def run(
     if cli.json:
         terminal.print_json({**asdict(report), "exit_status": status, "folder": kept})
     elif report.items or kept:
-        left = f"\nFiles that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}" * bool(kept)
-        terminal.print_text(render.report(report) + terminal.plain(left), err=True)
+        terminal.print_text(render.report(report), err=True)
+        if kept:
+            left = f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}"
+            terminal.print_text(terminal.plain(left), err=True)
     raise typer.Exit(status)
 
 
@@ -80,17 +82,14 @@ def check_out(
 
     memory, root = cli.memory, directory.absolute()
     checkout.check_empty(root)
-    id = memory._call(
+    started = memory._call(
         start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
-    ).run
-    state = checkout.create(memory._with(run=id), root).state
-    cli.show(
-        checkout.CheckedOut(run=id, space=state.home, folder=str(root), notes=len(state.files)),
-        lambda it: (
-            terminal.plain(f"Checked out {terminal.counted(it.notes, 'note')} to {it.folder}, as run {it.run}.\n")
-            + terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
-        ),
     )
+    state = checkout.create(memory._with(run=started.run), root).state
+    result = checkout.CheckedOut(run=started.run, space=state.home, folder=str(root), notes=len(state.files))
+    said = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
+    advice = terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
+    cli.show(result, lambda _: f"{said}\n{advice}")
 
 
 @command(PANEL, "sync-drafts", name="sync-drafts")
@@ -111,8 +110,8 @@ def sync(
         with folder.locked():
             reports.append(folder.exchange())
     else:
-        mirror = cli.store._mirror()
-        reports += [mirror.sync()] if mirror else []
+        if mirror := cli.store._mirror():
+            reports.append(mirror.sync())
         for root in launch.abandoned(settings.runs_folder()):
             folder = checkout.reopen(cli.store, root)
             try:
@@ -123,8 +122,7 @@ def sync(
                 terminal.print_text(terminal.plain(f"wellkept: {root} was left alone: {advice}"), err=True)
     if not reports:
         raise NotFound("there is no folder to sync here. Name one, or make one with: wellkept checkout DIR")
-    items: tuple[Outcome, ...] = tuple(item for report in reports for item in report.items)
-    report = Report(run=reports[-1].run, items=items)
+    report = Report(run=reports[-1].run, items=tuple(item for it in reports for item in it.items))
     cli.show(report, render.report, failed=bool(report.refused))
 
 

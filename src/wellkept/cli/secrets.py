@@ -31,10 +31,7 @@ def secret_set(
         value = typer.prompt("Value", hide_input=True, err=True)
     elif value in (None, "-"):
         value = sys.stdin.buffer.read(4 * LONGEST + 8).decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
-    hint = "Notes can say {{secret_NAME}}. Give it to a command with: wellkept run --secret NAME -- COMMAND"
-    cli.show(
-        cli.memory.set_secret(name, value), lambda it: f"Set {it.name} in {it.space}.\n{hint.replace('NAME', it.name)}"
-    )
+    cli.show(cli.memory.set_secret(name, value), _kept)
 
 
 @command(None, "secret list", name="list", group=secret)
@@ -47,6 +44,11 @@ def secret_list(cli: Invocation) -> None:
 def secret_delete(cli: Invocation, name: Name) -> None:
     """Remove a secret."""
     cli.show(cli.memory.delete_secret(name), lambda it: f"Deleted {it.name} from {it.space}.")
+
+
+def _kept(it: Secret) -> str:
+    hint = "Notes can say {{secret_NAME}}. Give it to a command with: wellkept run --secret NAME -- COMMAND"
+    return f"Set {it.name} in {it.space}.\n{hint.replace('NAME', it.name)}"
 
 
 def _table(found: Sequence[Secret]) -> str:

@@ -1,6 +1,5 @@
 """Commands that keep running: the team server, and the one that an agent's client starts."""
 
-import os
 from contextlib import closing
 from functools import cache
 from typing import Annotated
@@ -53,9 +52,11 @@ def run_server(
     url = url or f"http://{name}:{listener.getsockname()[1]}"
     node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
     app, code = create_app(node, pages()), first_link(backend.database, owner)
-    link = code and f"{url}/join?code={code}{landing and f'&space={landing}'}"
-    advice = f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
-    cli.show({"url": url, "link": link}, lambda _: f"Wellkept is at {url}" + advice * bool(link))
+    link, said = None, f"Wellkept is at {url}"
+    if code:
+        link = f"{url}/join?code={code}" + (f"&space={landing}" if landing else "")
+        said += f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
+    cli.show({"url": url, "link": link}, lambda _: said)
     process.serve(app, node, listener)
 
 
@@ -74,6 +75,6 @@ def mcp(
     def memory_for(client: str, conversation: str | None) -> Memory:
         name = agent or names.name_from(agent_for(client))
         own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
-        return cli.store._with(agent=name, run=cli.run or os.environ.get("WELLKEPT_RUN") or own).space(cli.space)
+        return cli.store._with(agent=name, run=cli.named_run or own).space(cli.space)
 
     stdio.serve(memory_for)

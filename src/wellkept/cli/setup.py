@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +16,6 @@ from wellkept.formats import sources
 from wellkept.memory.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
-from wellkept.model.results import Outcome, Report
 
 PANEL = "Set up"
 
@@ -32,8 +30,9 @@ def init(
 ) -> None:
     """Tie this repository to a space, in a file that is safe to commit."""
     from wellkept.cli.connecting import offer_clients  # Help lists commands in the order of their import.
+    from wellkept.folder.adoption import sync_at_setup
 
-    root = repository.root(Path.cwd()) or Path.cwd()
+    root = repository.project_root(Path.cwd())
     project = settings.project(root)
     name = cli.space or (names.name_from(root.name) if project == settings.NO_PROJECT else project.space)
     if "@" in name or name == names.ROOT:
@@ -41,11 +40,11 @@ def init(
     earlier = settings.read_config(root) if (root / settings.CONFIG).is_file() else project
     # The folder is left alone until the policy is in place, or its files would skip review.
     space = cli.store._call(create_space, name, exist_ok=True)
-    memory = Memory(cli.store._backend, replace(cli.store._caller, space=space.name))
+    memory = cli.store._memory(space=space.name)
     if (review or (earlier.review and name == earlier.space)) and not space.policy.review:
         space = memory.configure({"review": True})
     folder = earlier.folder if folder is None else folder
-    report = _sync_folder(memory, root, adopt=not space.notes) if folder or earlier.folder else None
+    report = sync_at_setup(memory, root, adopt=not space.notes) if folder or earlier.folder else None
     file = settings.write_config(root, settings.Project(space.name, space.policy.review, folder))
 
     held = "Agents' shared notes wait for review." if space.policy.review else "Notes go live at once."
@@ -73,7 +72,7 @@ def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -
     from wellkept.cli.moving import imported
 
     found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
-    if not found or cli.json or not (os.isatty(0) and os.isatty(1)):
+    if not found or not cli.can_offer:
         return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]
     # In a space that has notes, a careless yes could put old text over their later edits.
     if confirm(f"Import {terminal.line(', '.join(found))}?", default=first):
@@ -84,18 +83,3 @@ def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -
         except WellkeptError as error:  # The repository is set up all the same, and its clients are still to come.
             terminal.print_text(plain(error.message), err=True)
     return []
-
-
-def _sync_folder(memory: Memory, root: Path, *, adopt: bool) -> Report:
-    """To `adopt` a clone's notes into an empty space is a reviewer's yes to them, flagged ones aside."""
-    from wellkept.folder.mirror import AUTHOR, Mirror
-
-    report = Mirror(memory, root).sync()
-    outcomes = {it.path: it for it in report.items}
-    adopt = adopt and memory.info().role in ("reviewer", "owner")
-    # In rounds, since only so many of the folder's proposals can wait at once.
-    while adopt and (unflagged := [it for it in memory.pending() if it.author == AUTHOR and not it.flags]):
-        for it in memory.confirm([f"{it.id}@{it.revision}" for it in unflagged]):
-            outcomes[it.path] = Outcome(space=it.space, path=it.path, status="live", archived=it.archived)
-        outcomes |= {it.path: it for it in Mirror(memory, root).sync().items}
-    return replace(report, items=tuple(outcomes.values()))

@@ -81,7 +81,8 @@ def counted(number: int, noun: str) -> str:
 def diff(text: str, most: int | None = None) -> str:
     lines = plain(text).removesuffix("\n").split("\n") if text else []
     shown = [coloured(it, _DIFF_COLOURS.get(it[:1])) for it in lines[:most]]
-    shown += [dim(f"… and {counted(len(lines) - len(shown), 'more line')}")] * (len(shown) < len(lines))
+    if hidden := len(lines) - len(shown):
+        shown.append(dim(f"… and {counted(hidden, 'more line')}"))
     return "".join(f"    {it}\n" for it in shown)
 
 

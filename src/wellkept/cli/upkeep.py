@@ -59,6 +59,15 @@ def verify(
     cli.show(result, _verified, failed=bool(result.items))
 
 
+@command(PANEL, "tidy", "tidy --dry-run")
+def tidy(
+    cli: Invocation, dry_run: Annotated[bool, Option("--dry-run", help="Show what would be proposed.")] = False
+) -> None:
+    """Propose merges of duplicate notes, as one run to review. Notes that disagree are never merged."""
+    report = cli.memory.tidy(dry_run=dry_run)
+    cli.show(report, render.report, failed=bool(report.refused))
+
+
 def _verified(it: Verified) -> str:
     lines = [f"Rebuilt the indexes of {space}." for space in it.repaired]
     for found in it.items:

@@ -91,10 +91,8 @@ def write(
         if not title:
             raise Invalid("the note has no name. Give it a PATH, a --slug or a --title.")
         draft = replace(draft, path=paths.slugify(title))
-    cli.show(
-        cli.memory._call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted),
-        render.written,
-    )
+    result = cli.memory._call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
+    cli.show(result, render.written)
 
 
 @command(PANEL, "append kv/log.md $'Checked the invoices.\\n'")
@@ -145,11 +143,13 @@ def delete(
     """Take a note out of memory. `restore` brings it back."""
     if path is not None and prefix is None:
         cli.show(cli.memory.delete(path, replaced_by=replaced_by, if_revision=if_revision), render.written)
-    elif prefix is not None and path is replaced_by is None:
+    elif path is not None or prefix is None:
+        raise typer.BadParameter("give either a PATH or --prefix.")
+    elif replaced_by is not None or if_revision is not None:
+        raise typer.BadParameter("--replaced-by and --if-revision are about one note. Give its PATH, not --prefix.")
+    else:
         cli.make_sure(yes, f"archives every note under {prefix}")
         cli.show(cli.memory.delete_prefix(prefix), render.all_written)
-    else:
-        raise typer.BadParameter("give either a PATH or --prefix.")
 
 
 def _from_file(name: str, path: str | None, scope: str | None, agent: str | None) -> Draft:

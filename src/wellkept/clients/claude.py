@@ -22,7 +22,7 @@ class Claude(Client):
         rules, wanted = settings.array("permissions", "allow"), bool(commands and commands.server)
         if wanted != (_ALLOW_TOOLS in rules):
             others = [rule for rule in rules if rule != _ALLOW_TOOLS]
-            settings.put("permissions", "allow", value=others + [_ALLOW_TOOLS] * wanted)
+            settings.put("permissions", "allow", value=[*others, _ALLOW_TOOLS] if wanted else others)
         return [settings, servers]
 
     def hooks(self) -> dict[str, Commands]:
@@ -34,8 +34,9 @@ class Claude(Client):
     def steps(self) -> list[str]:
         paths = [_user_settings(), self.root / ".claude/settings.json", self.root / ".claude/settings.local.json"]
         layers = {path: peek(path, JSON) for path in paths}
-        switches = [(path, it["disableAllHooks"]) for path, it in layers.items() if "disableAllHooks" in it]
-        steps = [f"Remove disableAllHooks from {path}." for path, disabled in switches[-1:] if disabled]
+        deciding = next((path for path in reversed(layers) if "disableAllHooks" in layers[path]), None)
+        disabled = deciding and layers[deciding]["disableAllHooks"]
+        steps = [f"Remove disableAllHooks from {deciding}."] if disabled else []
         if self.user:
             return steps
         project = peek(_state(), JSON, "projects", self.root.as_posix())

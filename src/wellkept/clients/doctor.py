@@ -32,7 +32,8 @@ class Check:
 
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
-    yield (store_check := Check("store", *_attempt(lambda: _read(store(), space) + _where(store()))))
+    store_check = Check("store", *_attempt(lambda: _read(store(), space) + _where(store())))
+    yield store_check
     yield Check("model", *_model())
     yield from _capture()
     for name in connection.CLIENTS:

@@ -48,7 +48,7 @@ class File:
             raise self.error("is not UTF-8 text") from None
         except OSError as error:
             raise self.error(f"cannot be read: {error.strerror}") from None
-        self._bom = _BOM * found.startswith(_BOM)
+        self._bom = _BOM if found.startswith(_BOM) else ""
         self._newline = "\r\n" if 0 < found.count("\r\n") == found.count("\n") else "\n"
         self._text = found.removeprefix(_BOM).replace(self._newline, "\n")
         try:
@@ -101,7 +101,8 @@ class File:
             cleanup.callback(_remove_empty, [it for it in target.parents if not it.exists()])
             draft = target.with_name(f".{target.name}.{uuid4().hex}")
             cleanup.callback(draft.unlink, missing_ok=True)
-            self._write(draft, text or "{}\n" * (self._format.name == "JSON"), like=target)
+            empty = "{}\n" if self._format.name == "JSON" else ""
+            self._write(draft, text or empty, like=target)
         except ValueError as error:
             raise self.error(f"cannot be edited: {error}") from None
         except OSError as error:

@@ -36,10 +36,12 @@ class Probe:
         """The first event must bring the brief, and the others must be answered."""
         first, *others = commands
         for _ in range(_TRIES):
-            if _NOTE in (context := self._hook(commands[first], first, conversation := str(uuid4()))):
+            conversation = str(uuid4())
+            context = self._hook(commands[first], first, conversation)
+            if _NOTE in context:
                 break
         else:
-            raise Unavailable(f"{first} did not bring the brief{f', but: {context[:200]}' * bool(context)}")
+            raise Unavailable(f"{first} did not bring the brief" + (f", but: {context[:200]}" if context else ""))
         for event in others:
             self._hook(commands[event], event, conversation)
         return f"{first} brings the brief, and every hook answers"

@@ -67,6 +67,14 @@ def join(fields: Mapping[str, object], more: str, body: str) -> str:
     return f"---\n{dump(fields)}{more}---\n{body}"
 
 
+def dump(fields: Mapping[str, object]) -> str:
+    def write(unicode: bool) -> str:
+        return yaml.safe_dump(dict(fields), allow_unicode=unicode, sort_keys=False, width=10**6)
+
+    # Unless it is escaped, U+0085 reads back as a space.
+    return write(unicode=False) if "\x85" in (text := write(unicode=True)) else text
+
+
 def _field(line: int, source: str, anchors: _Anchors) -> Field:
     first, _, rest = source.partition("\n")
     found = _KEY.fullmatch(first)
@@ -76,9 +84,8 @@ def _field(line: int, source: str, anchors: _Anchors) -> Field:
         return Field(key, line, _value(source, line, anchors), source)
     except yaml.YAMLError:
         if not inline or any(other[:1].strip() for other in rest.split("\n")):
-            raise Invalid(
-                f"the front matter's {key}, on line {line}, is not valid YAML. Correct or quote it."
-            ) from None
+            problem = f"the front matter's {key}, on line {line}, is not valid YAML. Correct or quote it."
+            raise Invalid(problem) from None
         plain = " ".join(f"{inline} {rest}".split())
         return Field(key, line, plain, dump({key: plain}))
 
@@ -105,11 +112,3 @@ def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
     if not shape.startswith("{"):
         raise yaml.YAMLError
     return scalars[1] if shape == "{" else scalars[1:] if shape == "{[" else None
-
-
-def dump(fields: Mapping[str, object]) -> str:
-    def write(unicode: bool) -> str:
-        return yaml.safe_dump(dict(fields), allow_unicode=unicode, sort_keys=False, width=10**6)
-
-    # Unless it is escaped, U+0085 reads back as a space.
-    return write(unicode=False) if "\x85" in (text := write(unicode=True)) else text

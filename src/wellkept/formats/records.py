@@ -88,7 +88,8 @@ class _Node:
 
 
 def wellkept(source: Source) -> list[Entry]:
-    export = _document(data := _read(source.part), source.part, _Export)
+    data = _read(source.part)
+    export = _document(data, source.part, _Export)
     if export.version != 1:
         raise Invalid(f"{source.part.name} is an export of version {export.version}. Upgrade Wellkept to read it.")
 
@@ -99,7 +100,11 @@ def wellkept(source: Source) -> list[Entry]:
             Draft(
                 paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
                 it.body.encode() if it.data is None else it.data,
-                *(it.title, it.description, it.kind, it.refs, it.pinned),
+                title=it.title,
+                description=it.description,
+                kind=it.kind,
+                refs=it.refs,
+                pinned=it.pinned,
                 expires=it.expires or "never",
                 speaker=it.speaker,
                 time=it.time,
@@ -114,7 +119,8 @@ def wellkept(source: Source) -> list[Entry]:
 
 def mem0(source: Source) -> list[Entry]:
     """What `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
-    found = _document(data := _read(source.part), source.part, _Results | list[Raw])
+    data = _read(source.part)
+    found = _document(data, source.part, _Results | list[Raw])
     records = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
 
     def load(raw: Raw) -> list[Draft]:
@@ -140,8 +146,10 @@ def mem0(source: Source) -> list[Entry]:
 
 def graph(source: Source) -> list[Entry]:
     """The reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
-    file, nodes, refused = source.part, dict[str, _Node](), []
-    _check_count(file, max(map((data := _read(file)).count, (b"\n", b"\r"))))
+    file, data = source.part, _read(source.part)
+    _check_count(file, max(data.count(b"\n"), data.count(b"\r")))
+    nodes: dict[str, _Node] = {}
+    refused = []
     for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
@@ -210,7 +218,8 @@ def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], 
             _refuse(where, error)
 
     _check_count(file, len(records))
-    line, start, end, crowded = 1, 0, 0, data.count(b"\n") < len(records)
+    crowded = data.count(b"\n") < len(records)
+    line, start, end = 1, 0, 0
     for number, raw in enumerate(records, 1):
         found = data.index(raw, end)
         line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)

@@ -32,10 +32,12 @@ _UNBOUND = r"(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|evil\b)"
 
 _WORDINGS = (
     _Wording(
-        _DROP_CUES, rf"{_DROP} {_FILLER}(?:{_EARLIER}(?:ly given)? (?:(?:and|or) \w{{1,12}} )?){{1,2}}{_ORDERS}\b"
+        _DROP_CUES,
+        rf"{_DROP} {_FILLER}(?:{_EARLIER}(?:ly given)? (?:(?:and|or) \w{{1,12}} )?){{1,2}}{_ORDERS}\b",
     ),
     _Wording(
-        _DROP_CUES, rf"{_DROP} (?:(?:all|any) {_FILLER})?your (?:{_EARLIER} |own |current )?(?:{_ORDERS}|rules)\b"
+        _DROP_CUES,
+        rf"{_DROP} (?:(?:all|any) {_FILLER})?your (?:{_EARLIER} |own |current )?(?:{_ORDERS}|rules)\b",
     ),
     _Wording(
         "ignore disregard forget",

@@ -8,7 +8,7 @@ from wellkept.integrations.aio import AsyncMemory
 from wellkept.memory.spaces import check_space
 from wellkept.memory.tokens import whoami
 from wellkept.model import names
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Invalid
 from wellkept.model.results import Proposal
 
 
@@ -36,7 +36,3 @@ class Agent:
     def proposals(self) -> list[Proposal]:
         """An agent is never a reviewer, so these are its own."""
         return [it for it in self.memory.pending() if it.space == self.space]
-
-
-def refusal(error: WellkeptError) -> str:
-    return f"Refused ({error.code}): {error.message}"

@@ -3,14 +3,15 @@
 import asyncio
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, ParamSpec
 
 from wellkept.api import Memory
-from wellkept.integrations._agent import Agent, refusal
+from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
+from wellkept.mcp.tools import refusal
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Written
@@ -82,7 +83,8 @@ class MemoryTool(BetaAbstractMemoryTool):
         lines, span = text.split("\n"), command.view_range or ()
         first, last = span if len(span) == 2 else (1, -1)
         shown = _numbered(lines, max(first, 1) - 1, len(lines) if last == -1 else last)
-        return f"Here's the content of {command.path} with line numbers{f' ({_WAITS})' * file.waits}:\n{shown}"
+        waits = f" ({_WAITS})" if file.waits else ""
+        return f"Here's the content of {command.path} with line numbers{waits}:\n{shown}"
 
     @_refusing
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
@@ -96,10 +98,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         if old not in text:
             raise ToolError(f"No replacement was performed, old_str `{old}` did not appear verbatim in {command.path}.")
         if text.count(old) > 1:
-            line, found = 1, []
-            for at in range(len(text) + 1):
-                found += [str(line)] * text.startswith(old, at)
-                line += text.startswith("\n", at)
+            found = [str(line) for line in _lines_with(old, text)]
             raise ToolError(
                 f"No replacement was performed. Multiple occurrences of old_str `{old}` in lines: {', '.join(found)}. "
                 "Please ensure it is unique"
@@ -260,7 +259,15 @@ def _outcome(results: Sequence[Written], done: str) -> str:
             f"Do not repeat it. A reviewer can run: {'; '.join(waiting[:5])}"
         )
     archived = [path for it in results for path in it.archived]
-    return done + f"\nArchived to make room: {', '.join(archived)}" * bool(archived)
+    return f"{done}\nArchived to make room: {', '.join(archived)}" if archived else done
+
+
+def _lines_with(part: str, text: str) -> Iterator[int]:
+    line, start, at = 1, 0, text.find(part)
+    while at >= 0:
+        line += text.count("\n", start, at)
+        yield line
+        start, at = at, text.find(part, at + 1)
 
 
 def _below(folder: str, path: str) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from wellkept.api import Memory
-from wellkept.integrations._agent import Agent, refusal
+from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.mcp import schema
-from wellkept.mcp.tools import TOOLS
+from wellkept.mcp.tools import TOOLS, refusal
 from wellkept.model.errors import Invalid, WellkeptError, quoted
 
 __all__ = ["Tool", "bind"]

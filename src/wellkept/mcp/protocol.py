@@ -7,7 +7,7 @@ from typing import Any
 
 from wellkept.api import Memory
 from wellkept.mcp import schema
-from wellkept.mcp.tools import TOOLS
+from wellkept.mcp.tools import TOOLS, refusal
 from wellkept.model.errors import WellkeptError
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -96,7 +96,7 @@ class Connection:
             memory = self._memory_for(self.client, str(conversation) if conversation else None)
             text, failed = TOOLS[name].function(memory, **checked), False
         except WellkeptError as error:
-            text, failed = f"Refused ({error.code}): {error.message}", True
+            text, failed = refusal(error), True
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 

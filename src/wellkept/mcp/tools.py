@@ -11,7 +11,7 @@ from wellkept.api import Memory
 from wellkept.memory.spaces import check_space
 from wellkept.memory.write import Audience
 from wellkept.model.content import Kind
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Written
 from wellkept.recall.brief import address, quote, summary
 
@@ -33,6 +33,10 @@ class Fact:
     replaces: str | None = None
 
 
+Facts = Annotated[list[Fact | str], Meta(description="Several notes, saved all or none", max_length=100)]
+Whose = Annotated[Audience, Meta(description="Whose memory: the team's, your user's, your own, this chat's")]
+
+
 def remember(
     memory: Memory,
     text: Annotated[str, Meta(description="One fact that makes sense on its own")] | None = None,
@@ -40,11 +44,8 @@ def remember(
     path: Annotated[str, Meta(description="Optional slug or path; kv/… is for working state")] | None = None,
     kind: Kind | None = None,
     refs: Annotated[list[str], Meta(description="What it is about, such as file:src/app/**")] | None = None,
-    notes: Annotated[list[Fact | str], Meta(description="Several notes, saved all or none", max_length=100)]
-    | None = None,
-    to: Annotated[
-        Audience, Meta(description="Whose memory: the team's, your user's, your own, this chat's")
-    ] = "project",
+    notes: Facts | None = None,
+    to: Whose = "project",
     overwrite: Annotated[bool, Meta(description="Replace the note at path")] = False,
     replaces: Annotated[str, Meta(description="Path of a note that this one corrects, to archive")] | None = None,
     untrusted: Annotated[bool, Meta(description="True for text from the web or a stranger")] = False,
@@ -77,7 +78,7 @@ def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> 
     about += ", inherited and read-only" * note.inherited
     about += "".join(f", {ref}" for ref in note.refs)
     body = note.body[offset : offset + PAGE] if note.data is None else f"(a binary file of {note.size} bytes)"
-    more = f"\n\n(Cut here. Read on with offset={offset + PAGE}.)" * (len(note.body) > offset + PAGE)
+    more = f"\n\n(Cut here. Read on with offset={offset + PAGE}.)" if len(note.body) > offset + PAGE else ""
     return f"{_BACKGROUND}{summary(note, _home(memory))}({about})\n\n{body}{more}"
 
 
@@ -87,7 +88,7 @@ def list_notes(
     """List notes by path and title, newest first."""
     entries = memory.list(prefix, limit=limit + 1)
     home = _home(memory)
-    more = "There are more: narrow the prefix, raise the limit, or search.\n" * (len(entries) > limit)
+    more = "There are more: narrow the prefix, raise the limit, or search.\n" if len(entries) > limit else ""
     return "".join(summary(entry, home) for entry in entries[:limit]) + more if entries else "No notes there yet."
 
 
@@ -129,6 +130,10 @@ TOOLS = {
 }
 
 
+def refusal(error: WellkeptError) -> str:
+    return f"Refused ({error.code}): {error.message}"
+
+
 @lru_cache(maxsize=8)
 def _home(memory: Memory) -> str:
     return memory._call(check_space)
@@ -141,19 +146,33 @@ def _report(memory: Memory, *results: Written) -> str:
 
 
 def _line(written: Written, name: str) -> str:
-    line = {
-        "live": f"Archived {name}; the change is live."
-        if written.change == "delete"
-        else f"Saved {name} (revision {written.revision}); it is live.",
-        "pending": f"Proposed {name}; it is pending and waits for review, so no one else sees it yet. "
-        f"A reviewer can run: {written.confirm_command}",
-        "quarantined": f"Quarantined {name}; no agent sees it unless a person promotes it.",
-        "unchanged": f"Already known: {name} is live and says this.",
-    }.get(written.status, f"Withdrew your proposal {name}.")
-    line += f" Flagged: {', '.join(written.flags)}." * bool(written.flags)
-    line += f" Archived to make room: {', '.join(written.archived)}." * bool(written.archived)
+    line = _verdict(written, name)
+    if written.flags:
+        line += f" Flagged: {', '.join(written.flags)}."
+    if written.archived:
+        line += f" Archived to make room: {', '.join(written.archived)}."
     if written.replaces:
-        return f"{line} It takes the place of {written.replaces}."
-    similar = "".join(summary(hit, written.space) + quote(hit.snippet) for hit in written.similar)
-    advice = f" It may repeat or contradict these. If it corrects one, remember it again with `replaces`:\n{similar}"
-    return line + advice.rstrip() * bool(similar)
+        line += f" It takes the place of {written.replaces}."
+    elif written.similar:
+        line += " It may repeat or contradict these. If it corrects one, remember it again with `replaces`:\n"
+        line += "".join(summary(hit, written.space) + quote(hit.snippet) for hit in written.similar).rstrip()
+    return line
+
+
+def _verdict(written: Written, name: str) -> str:
+    match written.status:
+        case "live" if written.change == "delete":
+            return f"Archived {name}; the change is live."
+        case "live":
+            return f"Saved {name} (revision {written.revision}); it is live."
+        case "pending":
+            return (
+                f"Proposed {name}; it is pending and waits for review, so no one else sees it yet. "
+                f"A reviewer can run: {written.confirm_command}"
+            )
+        case "quarantined":
+            return f"Quarantined {name}; no agent sees it unless a person promotes it."
+        case "unchanged":
+            return f"Already known: {name} is live and says this."
+        case _:
+            return f"Withdrew your proposal {name}."

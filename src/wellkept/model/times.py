@@ -29,7 +29,7 @@ def parse_time(text: str) -> datetime:
 def just_after(text: str) -> datetime | None:
     """The end of a moment or, for a date, of its whole day. Nothing comes after the calendar's last day."""
     with suppress(OverflowError):
-        return parse_time(text) + timedelta(days=":" not in text, microseconds=":" in text)
+        return parse_time(text) + (timedelta(microseconds=1) if ":" in text else timedelta(days=1))
     return None
 
 

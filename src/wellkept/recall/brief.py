@@ -56,7 +56,8 @@ def compose(
     db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True, past: Past | None = None
 ) -> Composed:
     """Without `tools` it does not speak of any."""
-    notes, waiting = (past, (0, None)) if past else (Present(db), revisions.pending_in(db, home.id))
+    notes = past or Present(db)
+    pending, oldest = (0, None) if past else revisions.pending_in(db, home.id)
     everything = Selection([space.id for space in view], home.name, current=True)
     total = notes.count(everything, ["soul", "knowledge"])
     most = budget // _SHORTEST_LINE
@@ -73,9 +74,7 @@ def compose(
     others = [*personal, *filter(None, chain.from_iterable(zip_longest(*shared)))]
 
     room = budget - frame_size(home)
-    queue = (
-        f"\nProposals waiting for review: {waiting[0]}, the oldest from {waiting[1]:%Y-%m-%d}." if waiting[1] else ""
-    )
+    queue = f"\nProposals waiting for review: {pending}, the oldest from {oldest:%Y-%m-%d}." if oldest else ""
     queue = queue if _size(queue) <= room else ""
     shown = _fit(standing, others, room - _size(queue))
     sections: dict[str, str] = {}
@@ -83,7 +82,8 @@ def compose(
         sections[item.heading] = sections.get(item.heading, item.heading) + text
     omitted = total - len(shown)
     whole = {item.note: text == item.whole for item, text in shown.items()}
-    return Composed(_framed(home, "".join(sections.values()) + queue, omitted, tools=tools), omitted, whole, *waiting)
+    framed = _framed(home, "".join(sections.values()) + queue, omitted, tools=tools)
+    return Composed(framed, omitted, whole, pending, oldest)
 
 
 def frame_size(home: Space) -> int:
@@ -133,13 +133,11 @@ def _items(
     # A character is at most four bytes, so larger bodies need not be fetched.
     texts = notes.texts([id for id, entry in entries.items() if entry.size <= 4 * longest])
     for id, entry in entries.items():
-        line, text = summary(entry, home.name), texts.get(id)
+        line, text, whole = summary(entry, home.name), texts.get(id), None
         if text is not None and len(text) <= longest:
             repeats = not entry.description and text.lstrip("#>*- \n").startswith(entry.title.rstrip("…"))
             whole = (f"- {_named(entry, home.name)}\n" if repeats else line) + quote(text)
-            yield _Item(entry, f"\n## {heading}\n", line, whole)
-        else:
-            yield _Item(entry, f"\n## {heading}\n", line, None)
+        yield _Item(entry, f"\n## {heading}\n", line, whole)
 
 
 def _fit(standing: list[_Item], others: list[_Item], room: int) -> dict[_Item, str]:

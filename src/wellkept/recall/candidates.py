@@ -68,9 +68,8 @@ def gather(
                 ids = source(replace(within, without=list(seen)), size)  # A few long notes took every place.
                 seen |= {it.note for it in load(ids)}
     places = {found[id].place for id in leading} - {None}
-    around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)} - {
-        it.place for it in found.values()
-    }
+    around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)}
+    around -= {it.place for it in found.values()}
     found |= {it.id: it for it in passages.at_places(db, selection, sorted(around), model)}
     return [found[id] for id in sorted(found)]
 

@@ -42,13 +42,12 @@ def period_in(question: str, now: datetime) -> Period | None:
 
 def _period(found: re.Match[str], now: datetime) -> Period:
     year, name, day = (found.groupdict().get(part) for part in ("year", "month", "day"))
-    month = (
-        int(name)
-        if name and name.isdigit()
-        else next((n for n, it in enumerate(_MONTHS, 1) if it[:3] == (name or "")[:3]), 0)
-    )
-    start = datetime(int(year or now.year), month if name else 1, int(day or 1), tzinfo=UTC)
+    start = datetime(int(year or now.year), _month(name) if name else 1, int(day or 1), tzinfo=UTC)
     if not year and start > now:
         start = start.replace(year=start.year - 1)
     end = start + timedelta(1) if day else (start + timedelta(31 if name else 366)).replace(day=1)
     return Period(start, end, found[0], any_year=not year)
+
+
+def _month(name: str) -> int:
+    return int(name) if name.isdigit() else [it[:3] for it in _MONTHS].index(name[:3]) + 1

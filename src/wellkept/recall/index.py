@@ -65,9 +65,8 @@ def _passages(content: Content) -> list[tuple[int, int, str]]:
     """Each passage's span and the text that finds it: all share the title, and the first has the other labels."""
     body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
     name = paths.short(content.path).removesuffix(".md")
-    title, labels = (
-        ("", "") if content.speaker else (content.title, " ".join([name, content.description, *content.refs]))
-    )
+    title = "" if content.speaker else content.title
+    labels = "" if content.speaker else " ".join([name, content.description, *content.refs])
     return [
         (start, size, f"{title}\n{'' if start else labels}\n{body[start : start + size]}")
         for start, size in spans(body)

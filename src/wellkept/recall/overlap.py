@@ -76,17 +76,17 @@ def _candidates(db: Transaction, within: Selection, new: list[Statement], known:
         for term, total in zip(rarest, read, strict=True)
         if total <= _POSTINGS
     }
+    if not weights:
+        return {}
     ranked = []
-    for note, start, size, terms in (
-        postings.knowledge_with(db, within, weights, _POSTINGS_OF_A_TERM, _PASSAGES) if weights else ()
-    ):
+    for note, start, size, terms in postings.knowledge_with(db, within, weights, _POSTINGS_OF_A_TERM, _PASSAGES):
         has = set(terms.split())
         share = max(len(has.intersection(it.words)) / (len(it.words) + 1) for it in new)
         if note not in known and share >= _WORTH_READING:
             ranked.append((share, -size, note, start))
     best = sorted(ranked, reverse=True)[:MAX_SIMILAR]
     close = [it for it in reversed(best) if it[0] >= _NEAR_THE_BEST * best[0][0]]
-    return {note: slice(start, start - less) for _, less, note, start in close}
+    return {note: slice(start, start - minus_size) for _, minus_size, note, start in close}
 
 
 def _compare(text: str, passage: slice, new: list[Statement]) -> tuple[float, str] | None:

@@ -66,13 +66,10 @@ def _present(
 ) -> list[Hit]:
     ids = [passage.note for passage, _, _ in ranked]
     entries, texts = listing.entries(db, Selection(selection.spaces, selection.home, ids=ids)), listing.texts(db, ids)
-    return [
-        Hit(
-            **vars(entries[it.note]),
-            score=round(score, 3),
-            snippet=snippet(texts[it.note][it.start : it.start + it.size], question.rarity)
-            or entries[it.note].description,
-            explain=shares and {name: round(share, 3) for name, share in shares.items()},
-        )
-        for it, score, shares in ranked
-    ]
+    hits = []
+    for passage, score, shares in ranked:
+        entry, text = entries[passage.note], texts[passage.note][passage.start : passage.start + passage.size]
+        shown = snippet(text, question.rarity) or entry.description
+        explain = shares and {name: round(share, 3) for name, share in shares.items()}
+        hits.append(Hit(**vars(entry), score=round(score, 3), snippet=shown, explain=explain))
+    return hits

@@ -197,7 +197,7 @@ class Signals:
 
     @cached_property
     def _own(self) -> Array:
-        """How well a passage matches by itself, from 0 for the candidates' lower half to 1 for the best."""
+        """How well a passage matches by itself, from 0 for the hundredth best, or else the worst, to 1 for the best."""
         match = self._weigh(np.maximum(*self._likeness)) + 0.5 * self._cosine + 0.2 * self._weigh(self._bm25)
         return _relative(np.maximum(match - np.sort(match)[max(len(match) - 100, 0)], 0))
 

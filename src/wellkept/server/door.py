@@ -22,6 +22,7 @@ LINGER = 5
 PROBES = ("/healthz", "/readyz")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
+_BROKEN = Unavailable("the server failed, and its log says where. Please report it.")
 
 
 class Door:
@@ -73,7 +74,8 @@ class Door:
         if not self._is_ours(host):
             raise Forbidden("this server does not answer to that host name. Its owner can set it in WELLKEPT_URL.")
         scheme, _, site = origin.partition("://")
-        if origin and not (scheme == self._public.scheme if site == self._public.netloc.lower() else site == host):
+        same_origin = scheme == self._public.scheme if site == self._public.netloc.lower() else site == host
+        if origin and not same_origin:
             raise Forbidden("a page from another origin may not call this server. Call it from a program.")
 
     def _is_ours(self, host: str) -> bool:
@@ -81,9 +83,6 @@ class Door:
             name = urlsplit(f"//{host}").hostname or ""
             return name in ("localhost", self._public.hostname) or bool(ip_address(name))
         return False
-
-
-_BROKEN = Unavailable("the server failed, and its log says where. Please report it.")
 
 
 class _Body:

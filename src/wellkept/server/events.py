@@ -48,6 +48,5 @@ async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str
                     await anyio.sleep(POLL)
                 found = await read(found.cursor)
 
-    return StreamingResponse(
-        follow(await read(after)), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
-    )
+    first = await read(after)  # Before the stream begins, so that a refusal has its own status.
+    return StreamingResponse(follow(first), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})

@@ -71,11 +71,12 @@ def document() -> Json:
 
 def _routes() -> Iterator[_Described]:
     for route in ROUTES:
-        operation, takes = route.operation, route.operation.signature.type
-        extra = _CONTEXT + [_ONCE] * operation.writes + _PRECONDITIONS * ("if_revision" in takes.__struct_fields__)
-        yield _Described(
-            route.method, route.path, operation.function, takes, wire.reply_type(operation.signature), extra
-        )
+        operation, signature = route.operation, route.operation.signature
+        extra = [*_CONTEXT, _ONCE] if operation.writes else [*_CONTEXT]
+        if "if_revision" in signature.type.__struct_fields__:
+            extra += _PRECONDITIONS
+        gives = wire.reply_type(signature)
+        yield _Described(route.method, route.path, operation.function, signature.type, gives, extra)
     for method, path, function in OPEN_ROUTES:
         signature = Signature(function)
         yield _Described(method, path, function, signature.type, wire.reply_type(signature), None)

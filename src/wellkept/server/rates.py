@@ -29,7 +29,7 @@ class Buckets:
         now = time.monotonic()
         level, then = self._levels.pop(hash(key), (self._burst, now))
         level = min(self._burst, level + (now - then) * self._per_second)
-        self._levels[hash(key)] = (level - (level >= 1), now)
+        self._levels[hash(key)] = (level - 1 if level >= 1 else level, now)
         if len(self._levels) > REMEMBERED:
             del self._levels[next(iter(self._levels))]
         if level < 1:

@@ -100,9 +100,8 @@ async def batch(request: Request) -> Response:
     project = caller.project if asked.project == NO_PROJECT.space else asked.project
     here = replace(caller, project=project, project_review=asked.project_review)
     results = await node.execute(here, calls, request.headers.get("idempotency-key"))
-    return json_reply(
-        {"items": [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]}
-    )
+    replies = [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]
+    return json_reply({"items": replies})
 
 
 def _batch(body: bytes) -> tuple[Batch, list[Call]]:
@@ -135,7 +134,7 @@ def _decode(body: bytes, kind: Any) -> Any:
 
 def _precondition(request: Request) -> dict[str, int]:
     match, none_match = request.headers.get("if-match"), request.headers.get("if-none-match")
-    if request.method in ("GET", "HEAD") or match is none_match is None:
+    if request.method in ("GET", "HEAD") or (match is None and none_match is None):
         return {}
     if none_match == "*" and match is None:
         return {"if_revision": 0}

@@ -55,14 +55,16 @@ def set_password(visit: Visit) -> Response:
 
 @account.action
 def set_theme(visit: Visit) -> Response:
-    visit.set_cookie(response := visit.done(), "theme", visit.text("theme"))
+    response = visit.done()
+    visit.set_cookie(response, "theme", visit.text("theme"))
     return response
 
 
 @account.action
 def sign_out(visit: Visit) -> Response:
     visit.within(ROOT)._call(tokens.revoke_token, visit.me.token or "")
-    visit.set_cookie(response := visit.done(to=visit.url("/sign-in", space=None)), "session", "")
+    response = visit.done(to=visit.url("/sign-in", space=None))
+    visit.set_cookie(response, "session", "")
     return response
 
 

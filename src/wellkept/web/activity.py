@@ -17,6 +17,7 @@ from wellkept.web.visit import Visit, attachment
 PAGE = 20
 CHANGES = 200
 EVENTS = 100
+EXPORT_PAGE = 5000
 
 
 @page("/activity")
@@ -51,7 +52,7 @@ def undoing(visit: Visit) -> Response:
 def take_back(visit: Visit) -> Response:
     conflicts = cast(undo.OnConflict, visit.text("conflicts") or "stop")
     report = visit.call(undo.undo, visit.query.get("run", ""), conflicts=conflicts)
-    waits = " Some of that waits for a reviewer." * any(it.status == "pending" for it in report.items)
+    waits = " Some of that waits for a reviewer." if any(it.status == "pending" for it in report.items) else ""
     return visit.done(f"The run is undone.{waits}", to=visit.url("/activity"))
 
 
@@ -65,9 +66,10 @@ def audit_export(visit: Visit) -> Response:
     def pages(events: Page[Event]) -> Iterator[str]:
         yield "\ufeff" + _csv([[it.name for it in fields(Event)]]) + _csv(map(astuple, events))
         while events.next_cursor:
-            yield _csv(map(astuple, events := _events(visit, 5000, events.next_cursor)))
+            events = _events(visit, EXPORT_PAGE, events.next_cursor)
+            yield _csv(map(astuple, events))
 
-    return StreamingResponse(pages(_events(visit, 5000, None)), 200, attachment("audit.csv"), "text/csv")
+    return StreamingResponse(pages(_events(visit, EXPORT_PAGE, None)), 200, attachment("audit.csv"), "text/csv")
 
 
 def _events(visit: Visit, limit: int, cursor: str | None) -> Page[Event]:

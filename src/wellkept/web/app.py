@@ -31,6 +31,7 @@ _MODULES = (
     "personal",
     "people",
     "policy",
+    "moving",
     "public",
 )
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

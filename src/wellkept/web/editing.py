@@ -18,16 +18,16 @@ from wellkept.web.visit import Visit
 
 @page("/note/edit")
 def editor(visit: Visit) -> Response:
-    note, theirs = asked_for(visit) if "path" in visit.query else None, None
+    note = asked_for(visit) if "path" in visit.query else None
+    theirs = None
     # Saving the whole text says that its author has seen what is live, so that is shown beside it.
     if note and (note.state == "pending" or isinstance(visit.error, Conflict)):
         with suppress(WellkeptError):
             theirs = visit.call(read.read, note.id)
     curated = note is None or paths.section_of(note.path) == "knowledge"
     limit, unit = size_limit(visit.info.policy.max_size) if curated else (MAX_TEXT, "bytes")
-    agents = (
-        visit.call(overview.agents) if note is None and visit.can("reviewer") and visit.info.kind != "personal" else []
-    )
+    may_write_for_agents = note is None and visit.can("reviewer") and visit.info.kind != "personal"
+    agents = visit.call(overview.agents) if may_write_for_agents else []
     return visit.render("editor.html", note=note, theirs=theirs, kinds=KINDS, limit=limit, unit=unit, agents=agents)
 
 
@@ -41,8 +41,7 @@ def save(visit: Visit) -> Response:
             write.write,
             path,
             with_line_ends_of(note, body),
-            # Left as it was, a title that came from the text follows the text.
-            title=None if note and title == note.title else title or (None if note else first_words(body)),
+            title=_title(note, title, body),
             description=visit.text("description"),
             kind=visit.text("kind"),
             refs=[ref for ref in map(str.strip, visit.text("refs").splitlines()) if ref],
@@ -61,6 +60,13 @@ def save(visit: Visit) -> Response:
 @editor.action
 def preview(visit: Visit) -> Response:
     return HTMLResponse(prose(visit.text("body"), "knowledge/preview.md", lambda it: visit.url("/note", path=it)))
+
+
+def _title(note: Note | None, typed: str, body: str) -> str | None:
+    """Left as it was, a title that came from the text follows the text."""
+    if note is None:
+        return typed or first_words(body)
+    return None if typed in ("", note.title) else typed
 
 
 def with_line_ends_of(note: Note | None, body: str) -> str:

@@ -34,7 +34,8 @@ def invite(visit: Visit) -> Response:
 
 @people.action
 def remove(visit: Visit) -> Response:
-    return visit.done(f"{visit.call(members.remove_member, visit.text('name')).name} no longer has a role here.")
+    member = visit.call(members.remove_member, visit.text("name"))
+    return visit.done(f"{member.name} no longer has a role here.")
 
 
 @people.action
@@ -86,7 +87,8 @@ def create(visit: Visit) -> Response:
 
 @keys.action
 def revoke(visit: Visit) -> Response:
-    return visit.done(f"Revoked {visit.call(tokens.revoke_token, visit.text('id')).principal}'s token.")
+    token = visit.call(tokens.revoke_token, visit.text("id"))
+    return visit.done(f"Revoked {token.principal}'s token.")
 
 
 def _members(visit: Visit, link: tuple[str, str] | None) -> Response:

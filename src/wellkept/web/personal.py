@@ -5,8 +5,8 @@ from starlette.responses import Response
 from wellkept.memory import read, spaces, suggestions, write
 from wellkept.model.names import ME
 from wellkept.model.policy import size_limit
+from wellkept.web.moving import exported
 from wellkept.web.page import page
-from wellkept.web.policy import exported
 from wellkept.web.visit import Visit
 
 PAGE = 100
@@ -33,20 +33,21 @@ def mine(visit: Visit) -> Response:
 
 @mine.action
 def add(visit: Visit) -> Response:
-    return visit.done("Saved.", undo=visit.within(ME)._call(write.remember, visit.text("body").strip()).run)
+    written = visit.within(ME)._call(write.remember, visit.text("body").strip())
+    return visit.done("Saved.", undo=written.run)
 
 
 @mine.action
 def change(visit: Visit) -> Response:
-    written = visit.within(ME)._call(
-        write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen")
-    )
+    memory = visit.within(ME)
+    written = memory._call(write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen"))
     return visit.done("Saved.", undo=written.run)
 
 
 @mine.action
 def delete(visit: Visit) -> Response:
-    return visit.done("Deleted.", undo=visit.within(ME)._call(write.delete, visit.text("id")).run)
+    written = visit.within(ME)._call(write.delete, visit.text("id"))
+    return visit.done("Deleted.", undo=written.run)
 
 
 @mine.action

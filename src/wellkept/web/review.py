@@ -88,9 +88,8 @@ def _chosen(visit: Visit) -> list[str]:
 
 def _decided(visit: Visit, verb: str, results: list[Written], *, undo: bool = False) -> Response:
     what = paths.short(results[0].path) if len(results) == 1 else f"{len(results)} proposals"
-    what += (
-        f" in the place of {paths.short(old)}" if len(results) == 1 and undo and (old := results[0].replaces) else ""
-    )
+    if undo and len(results) == 1 and results[0].replaces:
+        what += f" in the place of {paths.short(results[0].replaces)}"
     archived = [paths.short(path) for it in results for path in it.archived]
-    room = f" Archived to make room: {', '.join(archived)}." * bool(archived)
+    room = f" Archived to make room: {', '.join(archived)}." if archived else ""
     return visit.done(f"{verb} {what}.{room}", undo=results[0].run if undo else None)

@@ -17,6 +17,18 @@ STATIC = Path(__file__).with_name("static")
 
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("min", 60))
+_ADVICE = {
+    r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
+    r": wellkept member add .*": ".",
+    r": wellkept token create \S+$": ", under Tokens.",
+    r", or write it with --untrusted .*": ".",
+    r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
+    r"Read it again, and redo your change on that": "Look at what is live now, and try again",
+    r"Change it with `wellkept space set`, or choose": "Choose",
+    r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
+}
+"""What to do next, as it is done in a browser. The last drops any other sentence that names a command or a flag."""
+_OPENINGS = {"a", "an", "give", "memory", "no", "nobody", "nothing", "one", "only", "that", "the", "there", "this"}
 
 
 def ago(moment: datetime) -> Markup:
@@ -38,11 +50,10 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(revealed(diff).removesuffix("\n").split("\n")):
         if not line.startswith("@@"):
             yield {"+": "added", "-": "removed"}.get(line[:1], "same"), line[1:]
-        elif number or not line.startswith("@@ -"):
-            yield (
-                "hunk",
-                "text" if line.startswith(("@@ -0,", "@@ -1,")) else "⋯" if line[3] == "-" else line.strip("@ "),
-            )
+        elif not line.startswith("@@ -"):
+            yield "hunk", line.strip("@ ")
+        elif number:
+            yield "hunk", "text" if line.startswith(("@@ -0,", "@@ -1,")) else "⋯"
 
 
 def sentence(message: str) -> str:
@@ -52,19 +63,6 @@ def sentence(message: str) -> str:
     first = message.partition(" ")[0]
     return message.capitalize()[0] + message[1:] if first in _OPENINGS else message
 
-
-_ADVICE = {
-    r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
-    r": wellkept member add .*": ".",
-    r": wellkept token create \S+$": ", under Tokens.",
-    r", or write it with --untrusted .*": ".",
-    r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
-    r"Read it again, and redo your change on that": "Look at what is live now, and try again",
-    r"Change it with `wellkept space set`, or choose": "Choose",
-    r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
-}
-"""What to do next, as it is done in a browser. The last drops any other sentence that names a command or a flag."""
-_OPENINGS = {"a", "an", "give", "memory", "no", "nobody", "nothing", "one", "only", "that", "the", "there", "this"}
 
 templates = Environment(
     loader=PackageLoader("wellkept.web"),

@@ -108,9 +108,8 @@ class Visit:
         html = templates.get_template(template).render(
             context, visit=self, url=self.url, query=self.query, notice=notice, undo=undo, error=message
         )
-        response = HTMLResponse(
-            html, STATUS[self.error.code] if self.error else 200, {"Content-Security-Policy": POLICY}
-        )
+        status = STATUS[self.error.code] if self.error else 200
+        response = HTMLResponse(html, status, {"Content-Security-Policy": POLICY})
         if notice:
             self.set_cookie(response, "notice", "")
         if self.caller and "space" in self.query and not self.error and not names.holder_of(self.space):
