@@ -5,6 +5,7 @@ Those in SERVED run through a server as well. `@pytest.mark.stores("sqlite", "se
 """
 
 import os
+import signal
 from contextlib import ExitStack
 from urllib.parse import quote
 from uuid import uuid4
@@ -21,6 +22,9 @@ from wellkept.settings import DEFAULT_MODEL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+# A shell that starts the tests in the background has them ignore SIGINT, and their children would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 POSTGRES = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
 

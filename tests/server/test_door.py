@@ -54,7 +54,7 @@ def test_each_token_has_a_rate_of_its_own_and_made_up_ones_share_one(location, m
 def test_logs_and_metrics_hold_no_text_and_no_token(location, memory, tmp_path):
     with servers.as_process(tmp_path / "log") as started:
         code, anyone = started.link.partition("code=")[2], Client(started.url)
-        anyone.send("GET", f"/join?code={code}")
+        anyone.send("GET", f"/sign-in?code={code}")
         owner = anyone.using(anyone.send("POST", "join", {"code": code, "password": "marmalade on toast"}).ok["token"])
         assert owner.send("PUT", "notes/marmalade?space=shop", {"body": "marmalade"}).ok
         owner.sending(Wellkept_Agent="marmalade").send("GET", "search?space=shop&query=marmalade")

@@ -313,7 +313,7 @@ def test_setting_up_a_repository_speaks_of_the_server(site, dana, monkeypatch):
     monkeypatch.delenv("WELLKEPT_SPACE")
     assert quick.error("init", "--space", "elsewhere")["code"] == "forbidden"
     assert quick.json("init", "--space", "acme")["review"] is True
-    store, model = quick.json("doctor")["items"]
+    store, model, *_ = quick.json("doctor")["items"]
     assert (store["detail"], model["status"]) == (f"the space acme can be read, on {site.url} as dana", "ok")
     assert "off on the server" in quick.text("reindex")
 

@@ -256,8 +256,9 @@ def test_the_commands_are_only_for_the_person_at_the_database(command, monkeypat
     for name, value, advice in [
         ("CLAUDE_CODE_SESSION_ID", "one", "terminal of your own"),
         ("WELLKEPT_RUN", "nightly", "terminal of your own"),
-        ("WELLKEPT_SERVER", "unused", "server's machine"),
+        ("WELLKEPT_SERVER", "http://127.0.0.1:1", "server's machine"),
     ]:
         with monkeypatch.context() as patch:
             patch.setenv(name, value)
+            patch.setenv("WELLKEPT_TOKEN", "unused")
             assert advice in cli.error(command, FILE)["message"]

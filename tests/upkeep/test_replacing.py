@@ -23,6 +23,8 @@ def test_a_note_replaces_another_in_one_step_that_one_undo_takes_back(memory):
     written = memory.write("thursday", "Releases now go out on Thursday.", replaces="monday")
     assert (written.replaces, paths(memory), linked(memory)) == (OLD, [NEW], True)
     assert f"replaced by {NEW}" in [it.happened for it in memory._call(context.news, cursor).notices]
+    with pytest.raises(wellkept.NotFound, match=f"replaced by {NEW}"):
+        memory.read("monday")
     memory.undo(written.run)
     assert paths(memory) == [OLD]
 

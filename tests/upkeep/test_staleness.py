@@ -134,3 +134,17 @@ def test_check_lists_expired_notes_and_exits_with_1(memory):
     cli.text("reaffirm", "on-call", "--expires", "30d", "--space", "shop")
     assert "Nothing is out of date" in cli.text("check", "--space", "shop")
     assert memory.search("night desk")
+
+
+@pytest.mark.stores("sqlite")
+def test_under_review_an_agent_cannot_take_the_mark_off_by_saying_the_note_again(team, code):
+    team.owner.remember("The rate is 19.", refs=["file:src/tax.py"])
+    code.write_text("RATE = 21\n")
+    team.bot.remember("The rate is 19.")
+    assert team.owner.check().items
+    assert team.bot.remember("The rate is 19.").status == "unchanged"
+    with pytest.raises(wellkept.Forbidden):
+        team.bot.reaffirm("the-rate-is-19")
+    assert marked(team.reader)
+    team.reviewer.remember("The rate is 19.")
+    assert not marked(team.reader)

@@ -23,9 +23,11 @@ yep yes you"""
 _COURTESY = frozenset(_COURTESIES.split())
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。]")
 _STATEMENT = re.compile(
-    r"(?:(?:please|also|and|oh|ok|okay),? )*"
-    r"(?:(?:remember|keep in mind|don['’]t forget)(?: that\b|[:,]| (?=we |our |i |my |the ))"
-    r"|from now on\b|going forward\b|for future reference\b|we(?: have|['’]ve)? (?:decided|agreed) that\b)",
+    r"(?:(?:please|also|and|oh|ok|okay),? |(?P<politely>(?:can|could|will|would) you ))*"
+    r"(?:(?:remember|keep in mind|don['’]t forget)"
+    r"(?: that\b|[:,]| (?=we |our |i |my |the )| to (?=.*\b(?:always|never|every|each|whenever)\b))"
+    r"|from now on\b|going forward\b|for future reference\b|we(?: have|['’]ve)? (?:decided|agreed) that\b"
+    r"|(?=we(?: have|['’]ve)? (?:decided|agreed) to ))",
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
@@ -38,12 +40,14 @@ _DECISION = re.compile(
     r"|decision:|no longer|any ?more|from now on)",
     re.IGNORECASE,
 )
-# An order for the task at hand, or words that mean nothing outside the conversation.
+# An order for the task at hand or news of it, a guess, or words that mean nothing outside the conversation.
 _PASSING = re.compile(
     r"\A(?:add|can|change|could|delete|do|fix|forget|go|just|keep|leave|let|make|move|never ?mind|please|put|remove"
-    r"|rename|revert|run|show|skip|stop|try|undo|wait)\b|\b(?:it|this|these|those|here|that one|I mean|I meant)\b",
+    r"|rename|revert|run|show|skip|stop|try|undo|wait)\b|\b(?:it|this|these|those|here|that one|I mean|I meant)\b"
+    r"|\b(?:still|again|yet|I think|I guess|maybe)\b",
     re.IGNORECASE,
 )
+_CONTRAST = re.compile(r"\bnow\b.*, not \w|, not \w.*\bany ?more\b", re.IGNORECASE)
 _LONGEST_STATEMENT = 300
 
 
@@ -80,9 +84,12 @@ def statements(words: str) -> Iterator[Statement]:
         text = sentence[correction.end() :] if correction else sentence
         asked = _STATEMENT.match(text)
         text = (text[asked.end() :] if asked else text).lstrip(",:; ")
-        corrects = bool(correction) or corrected
+        text = text.removesuffix("?") if asked and asked["politely"] else text
+        corrects = bool(correction or _CONTRAST.search(text)) or corrected
         corrected = corrects and not text  # As in "That's wrong. We ship on Fridays."
-        stands_alone = len(text.split()) >= 3 and len(sentence) <= _LONGEST_STATEMENT and not text.endswith("?")
+        stands_alone = (
+            len(text.split()) >= (2 if asked else 3) and len(sentence) <= _LONGEST_STATEMENT and not text.endswith("?")
+        )
         if stands_alone and (asked or (corrects and not _PASSING.search(text))):
             yield Statement(text[0].upper() + text[1:], sentence, corrects)
 

@@ -165,7 +165,8 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
         if draft := change.target.draft("pending"):
             revisions.close(session.db, draft, "withdrawn")
             session.record("withdraw", space, note.uuid, draft.number)
-        fingerprints.accept(session.db, note.id)
+        if verdict(session, change.target, change.target.path) == "live":
+            fingerprints.accept(session.db, note.id)
         notes.touch(session.db, note, session.record("reaffirm", space, note.uuid, current.number))
     return result(session, current, "unchanged")
 

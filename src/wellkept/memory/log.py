@@ -6,14 +6,14 @@ from typing import NotRequired, TypedDict
 
 from wellkept.memory.gate import Change, submit
 from wellkept.memory.operation import writes
-from wellkept.memory.outcomes import attempt
+from wellkept.memory.outcomes import attempt, outcome_of
 from wellkept.memory.session import Session
 from wellkept.memory.write import locate
 from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.errors import Conflict
 from wellkept.model.nouns import Role
-from wellkept.model.results import Report, Written
+from wellkept.model.results import Outcome, Report
 from wellkept.model.times import parse_time
 
 
@@ -42,7 +42,7 @@ def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted
     return Report(run=run.uuid, items=tuple(items))
 
 
-def _keep(session: Session, path: str, message: Message, untrusted: bool) -> Written:
+def _keep(session: Session, path: str, message: Message, untrusted: bool) -> Outcome:
     target = locate(session, path, untrusted=untrusted)
     if target.live and paths.stem_of(target.live.path) != paths.stem_of(target.path):
         raise Conflict(f"{target.live.path} has an id that differs only in case. Give this message another id.")
@@ -54,4 +54,4 @@ def _keep(session: Session, path: str, message: Message, untrusted: bool) -> Wri
         time=parse_time(time) if time else None,
         body=message["text"].encode(),
     )
-    return submit(session, Change(target, content, reaffirm=False))
+    return outcome_of(submit(session, Change(target, content, reaffirm=False)))

@@ -8,10 +8,10 @@ from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Outcome, Written
 
 
-def attempt(session: Session, path: str, write: Callable[[], Written]) -> Outcome:
+def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcome:
     try:
         with session.step():
-            return outcome_of(write())
+            return write()
     except WellkeptError as error:
         return refusal(session.home.name, path, error)
     except UnicodeEncodeError:

@@ -1,6 +1,6 @@
 """Operations that read live notes."""
 
-from wellkept.memory import addresses, past
+from wellkept.memory import addresses, past, replacing
 from wellkept.memory.operation import Cursor, Limit, Number, reads
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
@@ -30,7 +30,9 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
             session.served.append(whole := as_note(session, found))
             return whole
         if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
-            hint = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
+            heir = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
+            restore = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
+            hint = f" It was replaced by {heir}." if heir else restore
     what = path if revision is None else f"revision {revision} of {path}"
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
 

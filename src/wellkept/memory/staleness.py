@@ -7,12 +7,12 @@ from typing import Annotated
 from msgspec import Meta
 
 from wellkept.memory import addresses
-from wellkept.memory.gate import Change, submit
+from wellkept.memory.gate import Change, Target, aim, submit, verdict
 from wellkept.memory.ledger import KEPT_FOR
 from wellkept.memory.operation import reads, traces, writes
 from wellkept.memory.session import Session
 from wellkept.memory.write import existing
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Forbidden, Invalid
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.refs import FINGERPRINT, UNKNOWN
 from wellkept.model.results import Entry, Written
@@ -85,7 +85,10 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
             if citation.ref not in revision.content.refs:
                 continue
             number = fingerprints.LIVE if revision.state == "live" else revision.number
-            before = fingerprints.of(db, note.id, number).get(citation.ref, (UNKNOWN, None))[1]
+            taken, before = fingerprints.of(db, note.id, number).get(citation.ref, (UNKNOWN, None))
+            vouches = number == fingerprints.LIVE and citation.taken != taken != UNKNOWN
+            if vouches and not _goes_live(session, aim(session, space, note.key, note)):
+                continue
             if number == fingerprints.LIVE and (before is None) != (citation.found is None):
                 session.record("stale" if citation.found else "fresh", space, note.uuid, revision.number)
                 run = session.writing_run().uuid
@@ -104,6 +107,8 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
         content = replace(content, expires=parse_expiry(expires))
     if content.expires and content.expires <= now():
         raise Invalid(f"{content.path} has expired. Give it a new expiry, such as 90d, or never.")
+    if content == target.live and not _goes_live(session, target):
+        raise Forbidden(f"changes to {content.path} pass review, so a reviewer reaffirms it. Ask one, or edit it.")
     # Writing the same text would take back a proposal of the caller's own, which this must leave alone.
     return submit(session, Change(replace(target, held=()) if content == target.live else target, content))
 
@@ -123,6 +128,11 @@ def health(session: Session) -> Health:
         )
     )
     return Health(stale=stale, expired=expired, unserved=unserved)
+
+
+def _goes_live(session: Session, target: Target) -> bool:
+    """Taking a warning off a note is as good as changing it."""
+    return verdict(session, target, target.path) == "live"
 
 
 def _entries(session: Session, ids: list[int]) -> dict[int, Entry]:

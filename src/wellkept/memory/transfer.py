@@ -1,20 +1,21 @@
 """The store's side of import and export. Reading and writing the files is in `formats`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from wellkept.memory.gate import Change, submit
 from wellkept.memory.identity import agent_named
 from wellkept.memory.operation import Position, reads, writes
-from wellkept.memory.outcomes import attempt
+from wellkept.memory.outcomes import attempt, outcome_of
 from wellkept.memory.read import as_note
 from wellkept.memory.session import Session
-from wellkept.memory.write import put
+from wellkept.memory.write import change_for
 from wellkept.model import names
 from wellkept.model.content import Draft
 from wellkept.model.nouns import Role
 from wellkept.model.policy import MB
-from wellkept.model.results import Note, Report, Written
+from wellkept.model.results import Note, Outcome, Report
 from wellkept.store import notes, revisions
 
 PAGE_NOTES = 500
@@ -66,8 +67,27 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
     return ExportPage(notes=tuple(found), after=last, reviewer=session.actor.role(session.home) >= Role.REVIEWER)
 
 
-def _import(session: Session, draft: Draft, untrusted: bool) -> Written:
+def _import(session: Session, draft: Draft, untrusted: bool) -> Outcome:
     if draft.agent and not names.is_id(draft.agent):
         # An agent's notes may arrive in a store before the agent does.
         agent_named(session.db, draft.agent)
-    return put(session, draft, untrusted=untrusted, reaffirm=False)
+    change = replace(change_for(session, draft, untrusted=untrusted), reaffirm=False)
+    target = change.target
+    if _has_moved_on(session, change):
+        since = "changed" if target.live else "archived"
+        reason = f"the source is as it was, and the note has been {since} since, so it is left alone"
+        return Outcome(space=target.space.name, path=target.path, status="unchanged", reason=reason)
+    written = submit(session, change)
+    return replace(
+        outcome_of(written), reason="it updates the note that was there" if written.change == "edit" else None
+    )
+
+
+def _has_moved_on(session: Session, change: Change) -> bool:
+    """Whether the last import brought this same text, and someone has since done other than undo it."""
+    note, current = change.target.note, change.target.current
+    if not (note and current) or current.content.body == change.content.body:
+        return False
+    last = revisions.last_from(session.db, note, "import")
+    undone = revisions.last_from(session.db, note, "undo")
+    return bool(last and last.content.body == change.content.body and not (undone and undone.id == current.id))

@@ -48,7 +48,7 @@ def write(
     that it `replaces` is archived when this one goes live, and their histories name each other.
     """
     draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent)
-    return put(session, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
+    return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
 @writes
@@ -61,14 +61,14 @@ def write_draft(
     untrusted: bool = False,
 ) -> Written:
     """Write a note as a file gives it."""
-    return put(session, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
+    return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
 @writes
 def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
     """Keep bytes, which need not be text, under `files/`."""
     path = path if paths.section_of(path) == "files" else f"files/{path}"
-    return put(session, Draft(path, data, description=description))
+    return submit(session, change_for(session, Draft(path, data, description=description)))
 
 
 @writes
@@ -179,19 +179,10 @@ def delete_prefix(session: Session, prefix: str) -> list[Written]:
     return [submit(session, Change(target, target.live.tombstone())) for target in targets if target.live]
 
 
-def put(
-    session: Session,
-    draft: Draft,
-    *,
-    replaces: str | None = None,
-    if_revision: int | None = None,
-    untrusted: bool = False,
-    reaffirm: bool = True,
-) -> Written:
+def change_for(session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False) -> Change:
     space = None if draft.agent is None else agent_space(session, draft.agent)
     target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
-    content = draft.over(starting_point(session, target) or Content(target.path))
-    return _in_place_of(session, Change(target, content, if_revision, reaffirm=reaffirm), replaces)
+    return Change(target, draft.over(starting_point(session, target) or Content(target.path)), if_revision)
 
 
 def locate(

@@ -166,6 +166,13 @@ def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
     return next(iter(_select(db, condition, note=note.id)), None)
 
 
+def last_from(db: Transaction, note: NoteRecord, label: str) -> Revision | None:
+    """The last that a run with this label put live, aside from what an import archived to make room."""
+    condition = """v.note_id = :note AND v.published IS NOT NULL AND r.label = :label
+    AND (v.change <> 'delete' OR r.label <> 'import') ORDER BY v.published DESC LIMIT 1"""
+    return next(iter(_select(db, condition, note=note.id, label=label)), None)
+
+
 def accepted_flags(db: Transaction, note: NoteRecord) -> tuple[str, ...]:
     """Every flag that has gone live on a note. Only the revision that brought the wording in carries it."""
     sql = "SELECT DISTINCT flags FROM revisions WHERE note_id = :note AND published IS NOT NULL"
