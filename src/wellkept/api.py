@@ -238,7 +238,9 @@ class Memory(Handle):
         The files are those of the repository around `folder`, by default the working directory. Briefs and hits then
         show such a note as "may be out of date", unless `mark` is false or you are only a reader.
         """
-        return cited.check(self, Path.cwd() if folder is None else Path(_place(folder)).absolute(), mark=mark)
+        if folder is not None and not os.path.isdir(_place(folder)):  # noqa: PTH112 (pathlib raises for a long name)
+            raise Invalid("the folder to check against does not exist. Give the repository's.")
+        return cited.check(self, Path(folder or "").absolute(), mark=mark)
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
         """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
@@ -260,7 +262,10 @@ class Memory(Handle):
         becomes a note for each heading. A `dry_run` gives the same report and stores nothing.
         """
         source = Path(_place(path))
-        return transfer.import_notes(self, source, untrusted, progress, format=format, dry_run=dry_run, split=split)
+        report = transfer.import_notes(self, source, untrusted, progress, format=format, dry_run=dry_run, split=split)
+        if report.run:
+            cited.check_in_passing(self, Path(), only_new=True)
+        return report
 
     remember = _method(_write.remember)
     append = _method(_write.append)

@@ -21,13 +21,13 @@ from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of
 from wellkept.model.results import Checked, Stale, Written
 from wellkept.model.times import now
 
+MOST_IN_PASSING = 200
+
 
 def check(memory: Handle, folder: Path, *, mark: bool) -> Checked:
     asked = memory._call(staleness.citing)
-    tree, run = _Tree(folder, asked.citations), None
-    seen = {it: tree.compare(it) for it in asked.citations}
-    if mark and asked.may_mark and (news := [new for old, new in seen.items() if new != old]):
-        run = memory._call(staleness.record_citations, news)
+    seen = _compare(folder, asked.citations)
+    run = _record(memory, seen) if mark and asked.may_mark else None
     notes = {it.id: vars(replace(it, stale=True)) for it in asked.notes}
     differing = [it for it in seen.values() if it.found]
     items = [
@@ -35,6 +35,16 @@ def check(memory: Handle, folder: Path, *, mark: bool) -> Checked:
     ]
     items += [Stale(**vars(it), reason="expired", ref=None) for it in asked.notes if it.expires and it.expires <= now()]
     return Checked(items=tuple(items), citations=len(seen), run=run)
+
+
+def check_in_passing(memory: Handle, folder: Path, *, only_new: bool = False) -> None:
+    """The quick part of a check, which nobody asked for and so never fails. `only_new` marks nothing."""
+    with suppress(WellkeptError, OSError):
+        asked = memory._call(staleness.citing)
+        plain = [it for it in asked.citations if not _is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
+        if asked.may_mark and 0 < len(plain) <= MOST_IN_PASSING:
+            seen = _compare(folder, plain).items()
+            _record(memory, {old: new for old, new in seen if new.taken != UNKNOWN})
 
 
 def take_fingerprints(memory: Handle, results: Iterable[object]) -> None:
@@ -56,6 +66,25 @@ def take_fingerprints(memory: Handle, results: Iterable[object]) -> None:
             taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
             if news := list(set(taken) - set(known)):
                 memory._call(staleness.record_citations, news)
+
+
+def _compare(folder: Path, citations: Sequence[Citation]) -> dict[Citation, Citation]:
+    tree = _Tree(folder, citations)
+    seen = {it: tree.compare(it) for it in citations}
+    # A note's patterns are alternatives, as in *.ts and *.tsx, so one match is enough.
+    matched = {it.id for it in seen.values() if _is_pattern(it.ref) and it.found != GONE}
+    return {
+        old: replace(new, found=None) if _is_pattern(old.ref) and old.id in matched else new
+        for old, new in seen.items()
+    }
+
+
+def _record(memory: Handle, seen: dict[Citation, Citation]) -> str | None:
+    """Where several files are cited and none is there, this is the wrong folder, and nobody else should hear of it."""
+    if len({file_of(it.ref) for it in seen}) >= 3 and all(it.found == GONE for it in seen.values()):
+        return None
+    news = [new for old, new in seen.items() if new != old]
+    return memory._call(staleness.record_citations, news) if news else None
 
 
 class _Tree:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import wellkept
-from tests.support import Quick
+from tests.support import Cli, Quick
 
 CODE = "import tax\n\nRATE = 19\nROUND = 'down'\n\ndef total(): ...\n"
 MARK = "may be out of date"
@@ -148,3 +148,23 @@ def test_under_review_an_agent_cannot_take_the_mark_off_by_saying_the_note_again
     assert marked(team.reader)
     team.reviewer.remember("The rate is 19.")
     assert not marked(team.reader)
+
+
+@pytest.mark.stores("sqlite")
+def test_a_check_in_the_wrong_folder_marks_nothing_and_one_matching_pattern_is_enough(memory, code, tmp_path):
+    for name in "abc":
+        Path(f"{name}.py").write_text(name)
+    memory.write("rate", "The rate is 19.", refs=["file:a.py", "file:b.py", "file:c.py", "file:*.py", "file:*.pyi"])
+    assert memory.check(tmp_path / "user").items
+    assert not marked(memory)
+    assert found(memory) == []
+
+
+@pytest.mark.stores("sqlite")
+def test_an_imported_note_is_fingerprinted_and_a_new_conversation_hears_that_its_code_changed(memory, code):
+    Path("rate.md").write_text("---\nrefs: [file:src/tax.py]\n---\nThe rate is 19.")
+    memory.import_notes("rate.md")
+    code.write_text("RATE = 21\n")
+    started = '{"hook_event_name": "SessionStart", "session_id": "one", "cwd": "."}'
+    assert MARK in Cli().text("hook", "claude", "--space", "shop", input=started)
+    assert "May be out of date\n  knowledge/rate.md" in Quick().text("health", "--space", "shop")

@@ -61,14 +61,14 @@ def capture(
 def suggestions(
     cli: Invocation,
     action: Annotated[
-        Literal["save", "propose", "dismiss"] | None,
+        Literal["list", "save", "propose", "dismiss"] | None,
         Argument(metavar="[ACTION]", help="save (to me), propose (to team) or dismiss."),
     ] = None,
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="From the list.")] = None,
 ) -> None:
     """List what capture suggests that you keep, or decide on it. Only you see these."""
     memory = cli.memory
-    if action is None:
+    if action in (None, "list"):
         cli.show(memory._call(operations.list_suggestions), _suggestions)
     elif not ids:
         raise BadParameter("give ids from `wellkept suggestions`.")

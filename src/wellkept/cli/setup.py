@@ -74,7 +74,7 @@ def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -
     found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
     if not found or not cli.can_offer:
         return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]
-    # In a space that has notes, a careless yes could put old text over their later edits.
+    # In a space that has notes, a careless yes could put old text over theirs.
     if confirm(f"Import {terminal.line(', '.join(found))}?", default=first):
         try:
             with cli.progress("Importing") as progress:

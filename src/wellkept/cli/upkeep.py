@@ -7,7 +7,7 @@ from typer import Option
 from wellkept import settings
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
-from wellkept.cli.terminal import coloured, counted, dim, line, plain, table
+from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
 from wellkept.memory.search import drop_vectors, index_some
 from wellkept.memory.verify import Verified
 from wellkept.model.results import Checked, Indexed
@@ -65,7 +65,23 @@ def tidy(
 ) -> None:
     """Propose merges of duplicate notes, as one run to review. Notes that disagree are never merged."""
     report = cli.memory.tidy(dry_run=dry_run)
-    cli.show(report, render.report, failed=bool(report.refused))
+    nothing = "No note could go without a loss. For those that overlap all the same, see: wellkept health"
+    cli.show(report, lambda it: render.report(it) if it.items else nothing, failed=bool(report.refused))
+
+
+@command(PANEL, "health")
+def health(cli: Invocation) -> None:
+    """List the notes that are stale, expired, overlapping or never served."""
+    memory = cli.memory
+    found, overlaps = memory.health(), memory.overlaps()
+    parts = {
+        "May be out of date": [it.path for it in found.stale],
+        "Expired": [it.path for it in found.expired],
+        "Overlapping": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs],
+        "Served to no run in 90 days": [it.path for it in found.unserved],
+    }
+    text = "\n\n".join("\n  ".join([bold(title), *lines]) for title, lines in parts.items() if lines)
+    cli.show({**vars(found), "overlaps": overlaps.pairs}, lambda _: text or "No note wants attention.")
 
 
 def _verified(it: Verified) -> str:

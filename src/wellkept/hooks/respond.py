@@ -3,9 +3,10 @@
 import os
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
-from wellkept import api, settings
+from wellkept import api, cited, settings
 from wellkept.capture import jobs
 from wellkept.hooks import conversation, lastbrief, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
@@ -61,6 +62,9 @@ class Responder:
             return ""
         if event.moment == START:
             conversation.prune()
+            # A shared store's marks are the whole team's, and must not follow one person's branch.
+            if "://" not in self._store._backend.location and not self._options.read_only:
+                cited.check_in_passing(self._memory, Path())
             return self._brief(state, CAPS[self._options.agent] - lastbrief.MARK_SIZE * self._is_remote)
         if event.moment == PROMPT:
             brief = (

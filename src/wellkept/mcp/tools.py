@@ -148,13 +148,13 @@ def _report(memory: Memory, *results: Written) -> str:
 def _line(written: Written, name: str) -> str:
     line = _verdict(written, name)
     if written.flags:
-        line += f" Flagged: {', '.join(written.flags)}."
+        line += f"\nFlagged: {', '.join(written.flags)}."
     if written.archived:
         line += f" Archived to make room: {', '.join(written.archived)}."
     if written.replaces:
-        line += f" It takes the place of {written.replaces}."
+        line += f"\nIt takes the place of {written.replaces}."
     elif written.similar:
-        line += " It may repeat or contradict these. If it corrects one, remember it again with `replaces`:\n"
+        line += "\nIt may repeat or contradict these. If it corrects one, remember it again with `replaces`:\n"
         line += "".join(summary(hit, written.space) + quote(hit.snippet) for hit in written.similar).rstrip()
     return line
 

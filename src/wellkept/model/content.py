@@ -121,8 +121,8 @@ def check(content: Content) -> None:
     check_kind(content.kind)
     if len(content.refs) > MAX_REFS or not all(_REF.fullmatch(ref) and len(ref) <= MAX_REF for ref in content.refs):
         raise Invalid(
-            f"a note takes up to {MAX_REFS} refs of up to {MAX_REF} characters, "
-            "each such as file:src/billing/**, table:sales.orders or url:https://example.com."
+            "a ref starts with its kind, as in file:src/billing/**, table:sales.orders or url:https://example.com. "
+            f"A note takes up to {MAX_REFS}, of up to {MAX_REF} characters each."
         )
     section = paths.section_of(content.path)
     if section != "files" and content.text is None:

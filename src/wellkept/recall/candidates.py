@@ -11,9 +11,10 @@ from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection
 from wellkept.store.passages import Passage
 
-FROM_EACH_SOURCE = 60
-WITH_NEIGHBOURS = 30
-"""So many of each source's best messages bring the two turns on either side with them."""
+FROM_EACH_SOURCE = 30
+"""Messages among them bring the two turns on either side."""
+AMONG_MESSAGES = 150
+"""A message can rise far on what is said around it, so more of them get a close look."""
 SCANNED = 1000
 """Postings to read for the rarest terms. Commoner terms only add to the scores of the passages found that way."""
 _CONTEXT_WEIGHT = 0.1
@@ -49,24 +50,21 @@ def gather(
     """Passages of at least so many `notes`, where that many match."""
     found: dict[int, Passage] = {}
     leading: list[int] = []
-    size = max(FROM_EACH_SOURCE, 2 * notes)
 
-    def load(ids: list[int]) -> list[Passage]:
+    def load(ids: list[int]) -> set[int]:
+        """Gives their notes."""
         found.update((it.id, it) for it in passages.load(db, selection, [id for id in ids if id not in found], model))
-        return [found[id] for id in ids]
+        return {found[id].note for id in ids}
 
     for within in [selection, *_in_period(selection, question)]:
         for source in sources:
-            ids = source(within, size)
-            leading += ids[:WITH_NEIGHBOURS]
-            # A message can rise far on what is said around it. A note stands alone, so fewer need a close look.
-            best = load(ids[:WITH_NEIGHBOURS])
-            if all(it.place is None for it in best) and len({it.note for it in best}) >= 2 * notes:
-                continue
-            seen = {it.note for it in load(ids)}
-            while len(ids) == size and len(seen) < notes:
-                ids = source(replace(within, without=list(seen)), size)  # A few long notes took every place.
-                seen |= {it.note for it in load(ids)}
+            ids = source(within, size := max(FROM_EACH_SOURCE, 2 * notes))
+            seen = load(ids)
+            leading += ids[:FROM_EACH_SOURCE]
+            if len(ids) == size < AMONG_MESSAGES and any(found[id].place is not None for id in ids):
+                seen = load(ids := source(within, size := AMONG_MESSAGES))
+            while len(ids) == size and len(seen) < notes:  # A few long notes took every place.
+                seen |= load(ids := source(replace(within, without=list(seen)), size))
     places = {found[id].place for id in leading} - {None}
     around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)}
     around -= {it.place for it in found.values()}

@@ -21,6 +21,8 @@ class Question:
     """The inverse document frequency of each term, among the caller's spaces alone."""
     counts: dict[str, int]
     """How many passages have each term that any has."""
+    among: int
+    """How many passages there are in view."""
     about_context: frozenset[str]
     """Terms that say who spoke or when, and so are not looked for in what a message says."""
     speaker: str | None
@@ -40,6 +42,7 @@ def understand(db: Transaction, selection: Selection, text: str) -> Question:
     return Question(
         rarity={term: math.log((total + 1) / (counts.get(term, 0) + 0.5)) for term in kept},
         counts=counts,
+        among=total,
         about_context=about_context,
         speaker=SPEAKER + named[0] if named else None,
         period=period,
