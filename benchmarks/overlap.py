@@ -21,7 +21,7 @@ from wellkept.memory.operation import reads
 from wellkept.memory.session import Session
 from wellkept.memory.transfer import import_drafts
 from wellkept.model.content import Content, Draft
-from wellkept.recall.overlap import REPLACES, similar
+from wellkept.recall.overlap import similar
 
 PAIRS = tomllib.loads((Path(__file__).parent / "data/overlap.toml").read_text(encoding="utf-8"))
 HALVES = {"tuning": slice(0, None, 2), "held out": slice(1, None, 2)}
@@ -45,11 +45,9 @@ def pairs(memory: wellkept.Memory, halves: list[str]) -> None:
     for half in halves:
         updates = [(ids[old], named_by(memory, new)) for old, new in PAIRS["updates"][HALVES[half]]]
         unrelated = [(None, named_by(memory, new)) for _, new in PAIRS["unrelated"][HALVES[half]]]
-        sure = [id == old for old, hits in updates + unrelated for id, score in hits.items() if score > REPLACES]
         print(
             f"  {half}: found {share(sum(old in hits for old, hits in updates), len(updates))} of updates, "
-            f"flagged {share(sum(bool(hits) for _, hits in unrelated), len(unrelated))} of unrelated; "
-            f"above {REPLACES}, {sum(sure)} right and {sure.count(False)} wrong"
+            f"flagged {share(sum(bool(hits) for _, hits in unrelated), len(unrelated))} of unrelated"
         )
 
 
@@ -69,8 +67,7 @@ def alarms(memory: wellkept.Memory, label: str, texts: list[tuple[str, str]]) ->
             best.append((bool(written.similar), max(others, default=0)))
     print(
         f"{label}: {share(sum(named for named, _ in best), len(best))} name a note, "
-        f"{share(sum(score > 0 for _, score in best), len(best))} one from another file, "
-        f"{sum(REPLACES < score < 1 for _, score in best)} of those above {REPLACES} and not the same text"
+        f"{share(sum(score > 0 for _, score in best), len(best))} one from another file"
     )
 
 

@@ -41,7 +41,7 @@ class Remote:
 
     def __init__(self, server: settings.Server) -> None:
         self.location = server.url
-        self._token = server.token
+        self.token = server.token
         self._url = urlsplit(server.url)
         self._idle: list[http.client.HTTPConnection] = []
 
@@ -71,7 +71,7 @@ class Remote:
     def request(self, method: str, path: str, body: object, gives: Any, headers: Mapping[str, str] = {}) -> Any:
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
             raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json", **headers}
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **headers}
         lost = False
         for patience in reversed(range(PATIENCE + 1)):
             response, answer, lost = self._send(method, f"{self._url.path}/api/v1{path}", data, headers, sent=lost)

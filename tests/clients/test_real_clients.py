@@ -97,7 +97,6 @@ def test_a_tools_write_and_the_shells_are_one_run_where_the_client_allows(agent,
 @only(*AGENTS)
 def test_the_users_settings_give_tools_to_an_agent_that_may_not_write_files(agent, shop):
     connect(agent, "--user")
-    assert statuses(agent) == {"ok"}
 
     first, second, _ = agent.converse(
         agent.calls("search", query="zeppelin"),

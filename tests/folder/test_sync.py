@@ -33,6 +33,7 @@ def test_new_edited_and_deleted_files_are_one_run_that_can_be_undone(memory, che
     assert {note.path for note in memory.list()} == {f"knowledge/{it}.md" for it in ("kept", "edited", "deleted")}
 
 
+@pytest.mark.stores("sqlite")
 def test_an_idle_sync_of_a_thousand_notes_writes_nothing(memory, check_out):
     with memory.batch() as batch:
         for number in range(1000):

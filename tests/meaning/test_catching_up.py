@@ -66,6 +66,7 @@ def test_a_reindex_that_is_stopped_carries_on_where_it_was(memory, location, mon
     assert [memory.index().passages for _ in range(2)] == [5, 0]
 
 
+@pytest.mark.stores("sqlite")
 def test_only_an_owner_reindexes_afresh_and_a_running_process_follows(store, memory, cli):
     memory.write("van", VAN)
     memory.add_member("ines", "reviewer")

@@ -13,6 +13,7 @@ from wellkept import integrations
 from wellkept.cli import main
 from wellkept.mcp import schema
 from wellkept.mcp.tools import TOOLS
+from wellkept.memory import overview
 from wellkept.memory.catalog import OPERATIONS
 from wellkept.server import openapi
 
@@ -85,7 +86,10 @@ def api():
         yield from _fields(f"MCP {name}", schema.describe(name)["inputSchema"], given=True)
     # An older client sends these to a newer server.
     for name, operation in OPERATIONS.items():
-        yield from (f"batch {name} takes {it}" for it in operation.signature.type.__struct_fields__ or ["nothing"])
+        if operation.function.__module__ == overview.__name__:  # Only the web app calls these, within the server.
+            continue
+        yield f"batch {name}"
+        yield from (f"batch {name} takes {it}" for it in operation.signature.type.__struct_fields__)
 
 
 def _fields(name, shape, *, given):

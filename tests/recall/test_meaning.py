@@ -143,3 +143,10 @@ def test_postgres_ranks_as_sqlite_does(memory, tmp_path):
         (ours, scores), (theirs, their_scores) = answers(memory), answers(plain.space("shop", create=True))
     assert ours == theirs != []
     assert scores == pytest.approx(their_scores, abs=0.01)
+
+
+def test_among_a_few_notes_a_loose_match_is_the_one_hit_and_a_stray_question_has_none(memory):
+    for text in ("The user prefers dark mode.", "Dana is allergic to peanuts.", "Invoices close on day 27."):
+        memory.remember(text)
+    assert [it.snippet for it in memory.search("colour scheme")] == ["The user prefers dark mode."]
+    assert memory.search("what is the capital of France?") == []

@@ -4,7 +4,7 @@ import pytest
 
 from wellkept.memory.operation import reads
 from wellkept.model.content import Content
-from wellkept.recall.overlap import REPLACES, similar
+from wellkept.recall.overlap import similar
 
 MONDAY, THURSDAY = "Releases go out on Monday", "Releases now go out on Thursday"
 sqlite_only = pytest.mark.stores("sqlite")
@@ -19,7 +19,7 @@ def test_a_contradiction_names_its_note_and_no_other_on_the_topic(memory):
     assert named(memory.write("approvals", "Releases need two approvals")) == []
     (hit,) = memory.write("new", THURSDAY).similar
     assert (hit.path, hit.snippet) == ("knowledge/day.md", MONDAY)
-    assert REPLACES < hit.score < 1
+    assert 0.9 < hit.score < 1
 
 
 def test_the_same_text_comes_first_with_a_score_of_one(memory):
@@ -48,6 +48,9 @@ def test_only_other_live_knowledge_of_the_view_is_named(store, memory):
         ("发布时间是每周一上午。", "发布时间改为每周四上午。", "发布需要两个人批准。"),
         ("リリースは月曜日に行います。", "リリースは木曜日に行います。", "テストは自動で実行します。"),
         ("배포는 월요일에 진행합니다.", "배포는 이제 목요일에 진행합니다.", "회의록은 위키에 적습니다."),
+        ("Use tabs for indentation.", "Use spaces for indentation.", "Use rebase for merging."),
+        ("Alice owns billing.", "Bob owns billing.", "Carol audits billing."),
+        ("We use npm for packages.", "We use pnpm, not npm.", "We use Redis for caching."),
         ("The queue listens on port 5672.", "Queue port: 5673", "The proxy listens on port 8080."),
     ],
 )
@@ -59,11 +62,11 @@ def test_an_update_is_told_from_another_fact_in_a_space_of_two_notes(memory, old
 
 @sqlite_only
 @pytest.mark.parametrize("filler", [1, 1500])
-def test_one_line_of_a_longer_note_is_quoted_and_is_no_ground_to_replace_it(memory, filler):
+def test_one_line_of_a_longer_note_is_quoted_and_scores_lower(memory, filler):
     memory.write("handbook", "Badges are collected at the front desk.\n" * filler + MONDAY + ".\nLunch is free.")
     (hit,) = memory.write("new", THURSDAY).similar
     assert hit.snippet == MONDAY + "."
-    assert hit.score < REPLACES
+    assert hit.score < 0.9
 
 
 @sqlite_only

@@ -41,7 +41,7 @@ def after_log(memory: Handle, messages: Sequence[Message]) -> None:
         waits = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
         if is_due(turns, policy.every, model=model, earlier=earlier) and not waits:
             queued.touch()
-            place, token = memory._backend.location, getattr(memory._backend, "_token", "")
+            place, token = memory._backend.location, getattr(memory._backend, "token", "")
             job.start(place if "://" in place else str(Path(place).parent), token)
 
 

@@ -12,7 +12,7 @@ from wellkept.model.paths import SECTIONS
 from wellkept.model.results import Hit
 from wellkept.recall.search import by_keyword
 from wellkept.recall.terms import FUNCTION_WORDS, terms
-from wellkept.store import listing
+from wellkept.store import listing, postings
 from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection
 
@@ -74,14 +74,9 @@ def _evidence(hit: Hit, sentences: list[set[str]], weights: Mapping[str, float])
 def _weights(db: Transaction, selection: Selection, wanted: set[str]) -> dict[str, float]:
     telling = _telling(wanted)
     # Notes are counted, and not passages, or a long note would make its own subject look common.
-    rows = db.all(
-        """SELECT t.term, count(DISTINCT p.note_id) FROM postings t JOIN passages p ON p.id = t.passage_id
-        WHERE t.space_id IN :spaces AND t.term IN :terms GROUP BY t.term""",
-        spaces=selection.spaces,
-        terms=list(telling),
-    )
+    counts = postings.notes_having(db, selection.spaces, list(telling))
     scale = listing.count_current(db, selection.spaces, list(SECTIONS)) + 1
-    known = {term: math.log(scale / count, scale) for term, count in rows}
+    known = {term: math.log(scale / count, scale) for term, count in counts.items()}
     # In a script without spaces, a pair that no note has is most often the end of one word and the start of the next.
     unknown = {term: 1.0 for term in telling if len(term) > 2 or term.isascii()}
     return dict.fromkeys(wanted, EVERYDAY_WEIGHT) | unknown | known

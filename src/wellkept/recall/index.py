@@ -10,6 +10,7 @@ from wellkept.model.nouns import NoteRecord
 from wellkept.model.policy import MAX_TEXT
 from wellkept.recall.passages import spans
 from wellkept.recall.terms import terms
+from wellkept.store import passages
 from wellkept.store.database import Transaction
 
 # BM25's constants. The usual length is fixed, not measured, so that a stored weight never goes out of date.
@@ -27,21 +28,22 @@ def update(db: Transaction, note: NoteRecord, content: Content) -> None:
     """Make the index say `content` for a note, touching only the passages that changed."""
     stale: dict[str, list[tuple[int, int]]] = defaultdict(list)
     if note.live:
-        for id, start, key in db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id):
+        for id, start, key in passages.of_note(db, note):
             stale[key].append((id, start))
     added = 0
     for start, size, text in () if content.deleted else _passages(content):
         key = digest(f"{size} {paths.section_of(content.path)} {content.speaker} {text}".encode())
         if not stale[key]:
-            _add(db, note, start, size, key, _terms(content, text))
+            found = _terms(content, text)
+            passages.add(db, note, start, size, key, " ".join(found), weights(found))
             added += 1
         elif (kept := stale[key].pop(0))[1] != start:
-            db.update("passages", kept[0], start=start)
+            passages.move(db, kept[0], start)
     removed = [id for same in stale.values() for id, _ in same]
     for id in removed:
-        _remove(db, note, id)
+        passages.remove(db, note, id)
     if growth := added - len(removed):
-        db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=note.space_id)
+        passages.count_in(db, note.space_id, growth)
 
 
 def expected(content: Content) -> list[tuple[int, int, str]]:
@@ -80,17 +82,3 @@ def _terms(content: Content, text: str) -> list[str]:
     sentences = _SENTENCE.findall(text)
     stated, asked = ("\n".join(it for it in sentences if it.endswith(("?", "？")) == asks) for asks in (False, True))
     return [*(SPEAKER + term for term in terms(content.speaker)), *terms(stated), ASKED, *terms(asked)]
-
-
-def _add(db: Transaction, note: NoteRecord, start: int, size: int, key: str, found: list[str]) -> None:
-    id = db.insert(
-        "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=key, terms=" ".join(found)
-    )
-    rows = [(note.space_id, term, id, weight) for term, weight in weights(found)]
-    db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
-
-
-def _remove(db: Transaction, note: NoteRecord, id: int) -> None:
-    found = db.value("DELETE FROM passages WHERE id = :id RETURNING terms", id=id)
-    rows = [(note.space_id, term, id) for term in set(found.split())]
-    db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)

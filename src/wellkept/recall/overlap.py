@@ -14,8 +14,6 @@ from wellkept.store.listing import Selection
 MAX_SIMILAR = 3
 ALIKE = 0.55
 """The likeness from which two sentences overlap."""
-REPLACES = 0.9
-"""Above this score, a correction may replace the old note without a person choosing it."""
 
 _END = 300
 """Bytes read at each end of a long text: it states its point at the start, and an append is at the end."""

@@ -45,8 +45,7 @@ def _worthy(signals: Signals, passages: Sequence[Passage], among: int) -> Array:
     by_keyword = signals.coverage >= np.where(unread, 1e-9, ENOUGH_TERMS)
     answered = by_keyword.any() or signals.fit.max() >= ANSWERS
     least = np.interp(np.log(max(among, 1)), np.log([FEW, MANY]), [AMONG_FEW, ANSWERS])
-    if not answered and signals.fit.max() >= least:
-        return np.arange(len(passages)) == signals.fit.argmax()
+    alone: Array = (np.arange(len(passages)) == signals.fit.argmax()) & (signals.fit >= least)
     # A message can be the answer for what is said around it.
     worthy: Array = by_keyword | (answered & (signals.is_message | (signals.fit >= RELATED)))
-    return worthy
+    return worthy if answered else alone

@@ -1,8 +1,9 @@
-"""Passages as a search ranks them."""
+"""Passages: as the index keeps them, and as a search ranks them."""
 
 from typing import NamedTuple
 
-from wellkept.store.database import Transaction
+from wellkept.model.nouns import NoteRecord
+from wellkept.store.database import Row, Transaction
 from wellkept.store.listing import Selection
 
 
@@ -18,6 +19,33 @@ class Passage(NamedTuple):
     signs: bytes | None
     words: bytes | None
     stated: int | None
+
+
+def of_note(db: Transaction, note: NoteRecord) -> list[Row]:
+    return db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id)
+
+
+def add(
+    db: Transaction, note: NoteRecord, start: int, size: int, digest: str, terms: str, weights: list[tuple[str, int]]
+) -> None:
+    id = db.insert(
+        "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=digest, terms=terms
+    )
+    db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", [(note.space_id, term, id, it) for term, it in weights])
+
+
+def move(db: Transaction, id: int, start: int) -> None:
+    db.update("passages", id, start=start)
+
+
+def remove(db: Transaction, note: NoteRecord, id: int) -> None:
+    terms = db.value("DELETE FROM passages WHERE id = :id RETURNING terms", id=id)
+    rows = [(note.space_id, term, id) for term in set(terms.split())]
+    db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)
+
+
+def count_in(db: Transaction, space: int, growth: int) -> None:
+    db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=space)
 
 
 def load(db: Transaction, selection: Selection, ids: list[int], model: int | None) -> list[Passage]:

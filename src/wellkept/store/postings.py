@@ -25,6 +25,13 @@ def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
     return set(_each(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
 
 
+def notes_having(db: Transaction, spaces: list[int], terms: list[str]) -> dict[str, int]:
+    """How many notes have each of the terms that any has."""
+    sql = """SELECT t.term, count(DISTINCT p.note_id) FROM postings t JOIN passages p ON p.id = t.passage_id
+    WHERE t.space_id IN :spaces AND t.term IN :terms GROUP BY t.term"""
+    return dict(db.all(sql, spaces=spaces, terms=terms))
+
+
 def notes_with(db: Transaction, spaces: list[int], term: str, limit: int) -> list[int]:
     """The notes of the newest passages that have a term."""
     sql = """SELECT q.note_id FROM postings t JOIN passages q ON q.id = t.passage_id
