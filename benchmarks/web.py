@@ -20,7 +20,6 @@ from benchmarks.server import node
 
 SPACE = "bench"
 SMALL = 100
-BATCH = 100
 ROUNDS = 15
 PAGES = (
     *("/?", "/?prefix=knowledge", "/?kind=feedback", "/note?path={id}", "/note/history?path={id}", "/note/edit?"),
@@ -30,12 +29,12 @@ PAGES = (
 
 def prepare(folder: Path, notes: int) -> tuple[str, str]:
     """Fill the space up to its size. Gives a token, and a note to open."""
-    random = Random(notes)
+    random, size = Random(notes), min(notes // 20, 100)  # Enough runs to fill a page of activity.
     with wellkept.open(folder) as store:
         memory = store.space(SPACE, create=True)
-        for start in range(memory.info().notes, notes, BATCH):
+        for start in range(memory.info().notes, notes, size):
             with memory.batch() as batch:
-                for number in range(start, min(start + BATCH, notes)):
+                for number in range(start, min(start + size, notes)):
                     batch.write(f"note-{number}", " ".join(f"word{random.randrange(5000)}" for _ in range(20)))
         return store.create_token(store.whoami().name, expires="1d").token, memory.list(limit=1)[0].id
 

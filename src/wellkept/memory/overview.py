@@ -18,6 +18,7 @@ from wellkept.store import folders, listing, notes, principals, revisions, runs,
 from wellkept.store.listing import Selection
 
 MOST_LISTED = 200
+MOST_LEFT_OUT = 50
 _PROSE = re.compile(r"(?m)^(?!#|```)(?=.*\w)(?: *[-*>] )?(?:\[[ x]\] )?(.+)")
 
 
@@ -145,7 +146,7 @@ def brief_in_full(session: Session, as_of: past.Moment | None = None) -> BriefIn
     left_out = [
         entry
         for section in (() if as_of else ("soul", "knowledge"))
-        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LISTED, None)
+        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LEFT_OUT, None)
         if entry not in shown
     ]
-    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MOST_LISTED]))
+    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MOST_LEFT_OUT]))

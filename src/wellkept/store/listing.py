@@ -45,10 +45,14 @@ class Selection:
     @property
     def condition(self) -> str:
         """SQL over `tables`."""
-        # With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted.
-        spaces = "n.space_id IN :spaces" if self.ids is None else "n.space_id + 0 IN :spaces"
+        spaces = f"{self.space_column} IN :spaces"
         unexpired = ["(n.expires IS NULL OR n.expires > :at)"] * self.current
         return " AND ".join([spaces, "n.live", *self._filters, *unexpired])
+
+    @property
+    def space_column(self) -> str:
+        """With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted."""
+        return "n.space_id" if self.ids is None and self.refs is None else "n.space_id + 0"
 
     @property
     def tables(self) -> str:
@@ -75,7 +79,7 @@ class Selection:
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
             (self.kind, "n.kind = :kind" + " AND n.kind <> 'fact'" * (self.kind != "fact")),  # As its index has it.
-            (self.refs, f"(n.id IN ({_TAGGED}) OR n.id IN :naming)" if self.naming else f"n.id IN ({_TAGGED})"),
+            (self.refs, f"n.id IN ({_TAGGED} UNION SELECT id FROM notes WHERE id IN :naming)"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
             (self.since, "n.dated >= :since"),
@@ -151,8 +155,9 @@ def entries(db: Transaction, selection: Selection, limit: int | None = None) -> 
 def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
     """Each section of each space gives its newest from an index, so a page costs the same in a space of any size."""
     only = selection.section or (selection.prefix and selection.prefix.partition("/")[0])
-    newest = f"""SELECT n.touched, n.id FROM {selection.tables} WHERE n.space_id = {{}} AND n.section = '{{}}'
-        AND n.touched < :before AND {selection.condition} ORDER BY n.touched DESC LIMIT :limit"""
+    newest = f"""SELECT n.touched, n.id FROM {selection.tables}
+        WHERE {selection.space_column} = {{}} AND n.section = '{{}}' AND n.touched < :before AND {selection.condition}
+        ORDER BY n.touched DESC LIMIT :limit"""
     sections = [it for it in get_args(paths.Section) if it == (only or it)]
     found: list[Row] = []
     for space in selection.spaces if sections else ():
