@@ -6,6 +6,7 @@ import json
 import os
 import tempfile
 from base64 import urlsafe_b64encode
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -109,7 +110,7 @@ def answers(store):
             "exposure": [memory.exposure(it.id) for it in notes],
             "history": [memory.history(path) for path in paths],
             "activity": runs,
-            "pending": memory.pending(),
+            "pending": [replace(it, similar=()) for it in memory.pending()],  # A judgement, and not stored.
             "quarantine": memory.quarantine(),
             "members": memory.members(),
         }
