@@ -1,15 +1,30 @@
-import shutil
+import json
 
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
+WORDS = ["the", "is", "on", "day", "oven", "heated", "first", "invoices", "close", "noon", "penguins"]
+TOKENIZER = {
+    "version": "1.0",
+    "added_tokens": [],
+    "normalizer": {"type": "Lowercase"},
+    "pre_tokenizer": {"type": "Whitespace"},
+    "model": {
+        "type": "WordPiece",
+        "unk_token": "[UNK]",
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": 100,
+        "vocab": {token: number for number, token in enumerate(["[UNK]", *WORDS])},
+    },
+}
+
 
 @pytest.fixture
-def tiny_model(model_files, tmp_path):
+def tiny_model(tmp_path):
     """Makes a folder with a model that gives each token a random vector, and fails on a token past its `vocabulary`."""
 
-    def make(name, *, dimensions=64, seed=0, vocabulary=31_000):
+    def make(name, *, dimensions=64, seed=0, vocabulary=100):
         (folder := tmp_path / name).mkdir(exist_ok=True)
         table = np.random.default_rng(seed).standard_normal((vocabulary, dimensions), np.float32)
         graph = helper.make_graph(
@@ -20,7 +35,7 @@ def tiny_model(model_files, tmp_path):
             [numpy_helper.from_array(table, "table")],
         )
         save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), folder / "model.onnx")
-        shutil.copyfile(model_files[1], folder / "tokenizer.json")
+        (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
         return folder
 
     return make

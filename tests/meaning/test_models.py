@@ -84,7 +84,7 @@ def test_each_model_in_a_folder_has_vectors_of_its_own(using, tiny_model):
 def test_a_model_that_is_missing_damaged_or_failing_leaves_keyword_search_and_says_so(using, tiny_model, tmp_path):
     network, tokenizer = tiny_model("network") / "model.onnx", tiny_model("tokenizer") / "tokenizer.json"
     for file in (network, tokenizer):
-        file.write_bytes(file.read_bytes()[:1000])
+        file.write_bytes(file.read_bytes()[:100])
     for broken in (tmp_path / "missing", network.parent, tokenizer.parent, tiny_model("failing", vocabulary=5)):
         with using(broken) as memory:
             assert memory.write(broken.name, f"Saved beside the {broken.name} model.").status == "live"
@@ -96,8 +96,8 @@ def test_a_model_that_is_missing_damaged_or_failing_leaves_keyword_search_and_sa
 
 
 def test_a_note_that_the_model_fails_on_is_kept_and_the_search_says_what_is_behind(using, tiny_model):
-    folder = tiny_model("partial", vocabulary=10_000)
-    assert json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]["penguins"] > 10_000
+    folder = tiny_model("partial", vocabulary=11)
+    assert json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]["penguins"] == 11
     with using(folder) as memory:
         memory.write("zoo", "The penguins are fed at noon.")
         hits = memory.search("noon")
