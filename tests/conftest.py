@@ -1,4 +1,4 @@
-"""Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs once on each database.
+"""Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs on SQLite, and with --all on PostgreSQL.
 
 Those in SERVED run through a server as well. `@pytest.mark.stores("sqlite", "server")` makes a test's own choice, and
 `pytest --stores server` makes one for every test.
@@ -15,7 +15,7 @@ from huggingface_hub import constants
 from hypothesis import settings
 
 import wellkept
-from tests import servers
+from tests import components, servers
 from tests.support import OWNER, REPOSITORY, Cli, Team, missing
 from wellkept.meaning import engine, hub
 from wellkept.settings import DEFAULT_MODEL
@@ -26,7 +26,7 @@ settings.load_profile("seeded")
 # A shell that starts the tests in the background has them ignore SIGINT, and their children would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-POSTGRES = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
+DATABASE_URL = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
 
 # Read before any test moves HOME, so that the model is downloaded once for each machine.
 MODEL_CACHE = constants.HF_HUB_CACHE
@@ -91,23 +91,43 @@ def default_model(model_files, monkeypatch):
     monkeypatch.setattr(engine, "LONGEST_WAIT", 50)  # A busy machine must not decide what a search finds.
 
 
+@pytest.fixture(scope="session")
+def start_postgres():
+    """Gives a context manager that runs a new PostgreSQL."""
+    return components.scratch_postgres if components.PG_CTL else missing(components.NEEDS_POSTGRES)
+
+
+@pytest.fixture(scope="session")
+def postgres_url(request):
+    """The database that WELLKEPT_TEST_DATABASE_URL names, or else a scratch one."""
+    if DATABASE_URL:
+        yield DATABASE_URL
+        return
+    with request.getfixturevalue("start_postgres")() as cluster:
+        yield cluster.url
+
+
+@pytest.fixture(scope="session")
+def node_modules():
+    """The folder with the coding agents, MCP's conformance suite and axe."""
+    return components.CLIENTS if components.CLIENTS.exists() else missing("npm packages: run scripts/install-clients")
+
+
 @pytest.fixture
 def new_location(request, tmp_path):
     """Gives the place for one more empty store: a folder, or the address of a schema of its own."""
     if request.param != "postgres":
         yield lambda: str(tmp_path / f"store-{uuid4().hex[:8]}")
         return
-    if not POSTGRES:
-        missing("PostgreSQL: set WELLKEPT_TEST_DATABASE_URL")
     import psycopg
 
-    schemas = []
-    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+    url, schemas = request.getfixturevalue("postgres_url"), []
+    with psycopg.connect(url, autocommit=True) as admin:
 
         def new_schema():
             schemas.append(schema := f"test_{uuid4().hex}")
             admin.execute(f"CREATE SCHEMA {schema}")
-            return f"{POSTGRES}{'&' if '?' in POSTGRES else '?'}options={quote(f'-csearch_path={schema}')}"
+            return f"{url}{'&' if '?' in url else '?'}options={quote(f'-csearch_path={schema}')}"
 
         yield new_schema
         for schema in schemas:

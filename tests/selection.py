@@ -12,8 +12,14 @@ MARKERS = {
     "browser": "needs Chromium",
     "clients": "needs what scripts/install-clients installs",
     "model": "needs the embedding model",
+    "root": "needs the right to mount a file system",
 }
-FIXTURE_MARKERS = {"chromium": "browser", "model_files": "model"}
+FIXTURE_MARKERS = {
+    "chromium": "browser",
+    "model_files": "model",
+    "node_modules": "clients",
+    "start_postgres": "postgres",
+}
 LEFT_OUT = pytest.StashKey[int]()
 
 

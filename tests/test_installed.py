@@ -19,7 +19,7 @@ from tests.support import REPOSITORY, Cli, public_data
 PROGRAM = os.environ.get("WELLKEPT_TEST_PROGRAM")
 FACT = "The marzipan service restarts every Sunday."
 
-pytestmark = pytest.mark.xdist_group("installed")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from tests.clients.model import Reply
-from tests.support import REPOSITORY, WELLKEPT, Cli
+from tests.components import CLIENTS
+from tests.support import WELLKEPT, Cli
 
-PROGRAMS = REPOSITORY / ".clients/node_modules/.bin"
+PROGRAMS = CLIENTS / ".bin"
 
 
 def write(path, content):

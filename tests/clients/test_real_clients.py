@@ -7,10 +7,10 @@ import pytest
 
 import wellkept
 from tests.capture.parts import Endpoint, fact, is_idle
-from tests.clients.agents import AGENTS, PROGRAMS
+from tests.clients.agents import AGENTS
 from tests.clients.model import Model, Reply
 from tests.servers import eventually
-from tests.support import Cli, missing
+from tests.support import Cli
 
 IN_THE_BRIEF = "Deploys happen on Tuesdays."
 FOUND_BY_SEARCH = "The zeppelin is moored in hangar nine."
@@ -34,9 +34,7 @@ def shop():
 
 
 @pytest.fixture
-def agent(request, shop, tmp_path):
-    if not (PROGRAMS / request.param).exists():
-        missing("the coding agents: run scripts/install-clients")
+def agent(request, node_modules, shop, tmp_path):
     with Model() as model:
         agent = AGENTS[request.param](model, tmp_path)
         agent.wellkept("init", "--space", "shop")

@@ -8,6 +8,7 @@ from wellkept.guards.instructions import find_instructions
 
 
 @pytest.mark.parametrize("load", [notes, turns])
+@pytest.mark.slow
 def test_real_notes_and_chat_pass_every_guard(load: Callable[[], list[str]]) -> None:
     texts = load()
     if not texts:

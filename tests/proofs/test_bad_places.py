@@ -79,7 +79,7 @@ class FileLimit(SmallDisk):
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-@pytest.fixture(params=["tmpfs", "file limit"])
+@pytest.fixture(params=[pytest.param("tmpfs", marks=pytest.mark.root), "file limit"])
 def disk(request, tmp_path):
     (root := tmp_path / "disk").mkdir()
     if request.param == "file limit":

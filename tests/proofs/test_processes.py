@@ -26,6 +26,7 @@ def ask(server, message):
     return json.loads(server.stdout.readline())["result"]
 
 
+@pytest.mark.model  # It asks for the fixture once its servers run.
 def test_servers_start_together_on_a_new_store_and_all_write_while_a_reindex_is_stuck(
     location, cli, tmp_path, request, monkeypatch
 ):

@@ -19,7 +19,7 @@ from starlette.responses import Response
 from tests.clients.agents import PROGRAMS
 from tests.mcp.clients import Agent
 from tests.server.plain import client
-from tests.support import OWNER, missing
+from tests.support import OWNER
 from wellkept.mcp.protocol import META, STATELESS_VERSION
 from wellkept.mcp.tools import TOOLS
 from wellkept.server.process import listen
@@ -155,9 +155,8 @@ def adding_token(url, token):
             running.should_exit = True
 
 
+@pytest.mark.usefixtures("node_modules")
 def test_the_conformance_scenarios_that_apply_pass(server, tmp_path):
-    if not (PROGRAMS / "conformance").exists():
-        missing("the MCP conformance suite: run scripts/install-clients")
     environment = {"PATH": f"{PROGRAMS}:{os.defpath}", "HOME": str(tmp_path)}
     with adding_token(server.url, server.token()) as url:
         for scenario in SCENARIOS:

@@ -1,18 +1,13 @@
 """`wellkept serve` as an operator runs it: real processes, signals, and a database that goes away."""
 
 import json
-import os
-import shutil
 import signal
 import socket
-import subprocess
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection
 from itertools import count
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
@@ -21,9 +16,7 @@ import pytest
 import wellkept
 from tests.server.plain import client, feed, ok, refused
 from tests.servers import as_process, eventually
-from tests.support import OWNER, Quick, missing
-
-POSTGRES_BIN = os.environ.get("WELLKEPT_TEST_POSTGRES_BIN")
+from tests.support import OWNER, Quick
 
 
 @pytest.fixture
@@ -38,29 +31,11 @@ def start(stack, tmp_path):
 
 
 @pytest.fixture
-def own_cluster(monkeypatch):
-    """A PostgreSQL that the environment names, and a function that gives it an order of `pg_ctl`."""
-    if not POSTGRES_BIN:
-        missing("PostgreSQL's programs: set WELLKEPT_TEST_POSTGRES_BIN to their folder")
-    user = "nobody" if os.getuid() == 0 else None  # PostgreSQL refuses to run as root.
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-
-    def run(program, *arguments, check=True):
-        command = [Path(POSTGRES_BIN, program), "-D", "data", *arguments]
-        subprocess.run(command, cwd=folder, user=user, check=check, timeout=120)
-
-    def control(order, check=True):
-        options = f"-p {port} -k '' -c listen_addresses=127.0.0.1 -c fsync=off"
-        run("pg_ctl", "-s", "-w", "-l", "log", "-m", "immediate", "-o", options, order, check=check)
-
-    with tempfile.TemporaryDirectory() as folder:  # Only its owner can enter pytest's own.
-        shutil.chown(folder, user or os.getuid())
-        run("initdb", "-U", "wellkept", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
-        control("start")
-        monkeypatch.setenv("WELLKEPT_DATABASE_URL", f"postgresql://wellkept@127.0.0.1:{port}/postgres")
-        yield control
-        control("stop", check=False)
+def own_cluster(start_postgres, monkeypatch):
+    """A PostgreSQL for this test alone, which the environment names."""
+    with start_postgres() as cluster:
+        monkeypatch.setenv("WELLKEPT_DATABASE_URL", cluster.url)
+        yield cluster
 
 
 @contextmanager
@@ -132,13 +107,13 @@ def test_a_node_rides_out_a_crash_of_the_database(own_cluster, start, stack):
     api = stack.enter_context(client(node.url, store.create_token(OWNER).token, space="shop"))
     probe = stack.enter_context(client(node.url))
     with writing(api) as acknowledged, feed(api) as events:
-        own_cluster("stop")
+        own_cluster.crash()
         list(events)
         ok(probe.get(f"{node.url}/healthz"))
         for response in (probe.get(f"{node.url}/readyz"), api.get("/notes")):
             assert refused(response) == (503, "unavailable")
             assert "127.0.0.1" not in response.text
-        own_cluster("start")
+        own_cluster.start()
     ok(probe.get(f"{node.url}/readyz"))
     assert logged(memory) == sorted(acknowledged)
     assert '"failure"' not in node.log.read_text()

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import wellkept
-from tests import servers
+from tests import components, servers
 from tests.support import OWNER, missing
 from tests.web.visitors import FLAGS, Plain, Tab
 from wellkept import example
@@ -41,8 +41,7 @@ def checkout(site):
 @pytest.fixture(scope="module")
 def chromium():
     """Not for the whole session: Playwright keeps an event loop running, which other tests cannot have."""
-    # The shell is the same engine without a window's tabs and toolbars, which cost more than the pages do.
-    program = shutil.which("chromium-headless-shell") or shutil.which("chromium") or missing("chromium on PATH")
+    program = components.CHROMIUM or missing(components.NEEDS_CHROMIUM)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 

@@ -1,10 +1,8 @@
 """Every page and dialog passes axe in both themes, and fits a phone."""
 
-from tests.support import REPOSITORY, missing
 from wellkept.example import SPACE
 from wellkept.web.page import ROUTES
 
-AXE = REPOSITORY / ".clients/node_modules/axe-core/axe.min.js"
 NOT_PAGES = {"/audit.csv", "/live/count", "/note/file"}
 CHECK = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations
     .filter((it) => ["serious", "critical"].includes(it.impact))
@@ -64,8 +62,8 @@ def visits(browse, site):
         yield path, tabs[name].page
 
 
-def test_no_page_has_a_serious_violation_or_overflows_a_phone(browse, site):
-    source, faults, seen = AXE.read_text() if AXE.exists() else missing("axe: run scripts/install-clients"), [], []
+def test_no_page_has_a_serious_violation_or_overflows_a_phone(browse, site, node_modules):
+    source, faults, seen = (node_modules / "axe-core/axe.min.js").read_text(), [], []
     for path, page in visits(browse, site):
         seen.append(path.partition("?")[0])
         page.evaluate(source)

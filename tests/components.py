@@ -1,0 +1,66 @@
+"""What the tests need besides Python. `python -m tests.components` names what this machine lacks, and fails if any."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+CLIENTS = Path(__file__).parent.parent / ".clients/node_modules"
+# The shell is the same engine without a window's tabs and toolbars, which cost more than the pages do.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+# Debian keeps PostgreSQL's programs off the PATH.
+_PLACES = [*os.get_exec_path(), *sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)]
+PG_CTL = shutil.which("pg_ctl", path=os.environ.get("WELLKEPT_TEST_POSTGRES_BIN") or os.pathsep.join(_PLACES))
+
+NEEDS_CHROMIUM = "Chromium: put chromium or chromium-headless-shell on PATH"
+NEEDS_POSTGRES = "PostgreSQL: put pg_ctl on PATH, or name its folder in WELLKEPT_TEST_POSTGRES_BIN"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    folder: str
+    port: int
+    user: str | None
+
+    @property
+    def url(self):
+        return f"postgresql://wellkept@127.0.0.1:{self.port}/postgres"
+
+    def start(self):
+        self.control("start", f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync=off")
+
+    def crash(self, check=True):
+        self.control("stop", "", check=check)
+
+    def control(self, order, options, check=True):
+        command = [PG_CTL, order, "-D", "data", "-s", "-w", "-l", "log", "-m", "immediate", "-o", options]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=check, timeout=120)
+
+
+@contextmanager
+def scratch_postgres():
+    """Runs a new PostgreSQL on loopback, and removes it afterwards."""
+    user = "nobody" if os.getuid() == 0 else None  # PostgreSQL refuses to run as root.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:  # Only its owner can enter pytest's own.
+        shutil.chown(folder, user or os.getuid())
+        cluster = Cluster(folder, port, user)
+        cluster.control("initdb", "-U wellkept -A trust -E UTF8 --locale=C.UTF-8 --no-sync")
+        cluster.start()
+        try:
+            yield cluster
+        finally:
+            cluster.crash(check=False)  # A test may have stopped it.
+
+
+if __name__ == "__main__":
+    found = {NEEDS_POSTGRES: PG_CTL, NEEDS_CHROMIUM: CHROMIUM, "npm: install Node.js": shutil.which("npm")}
+    if lacking := [need for need, program in found.items() if not program]:
+        advice = "Or run `.venv/bin/pytest --all`, which skips the tests that need these."
+        sys.exit("\n".join([*(f"--all needs {need}." for need in lacking), advice]))
