@@ -11,11 +11,11 @@ import pytest
 import typer
 
 import wellkept
-from tests.promises import surface
+from tests.promises import declared
 from tests.support import REPOSITORY, WELLKEPT
 from wellkept.cli import main
 
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -24,7 +24,7 @@ def blocks(page, language):
 
 
 def text_of(name):
-    return (REPOSITORY / "docs" / name).read_text("utf-8")
+    return (REPOSITORY / "docs/reference" / name).read_text("utf-8")
 
 
 def test_the_readme_takes_a_stranger_to_an_agent_that_remembers(monkeypatch):
@@ -40,9 +40,8 @@ def test_the_readme_takes_a_stranger_to_an_agent_that_remembers(monkeypatch):
     assert "Deploys happen on Tuesdays" in subprocess.check_output([WELLKEPT, "hook", "claude"], input=event, text=True)
 
 
-@pytest.mark.parametrize("page", [REPOSITORY / "README.md", REPOSITORY / "docs/python.md"], ids=lambda page: page.stem)
-def test_the_python_examples_run(page, capsys):
-    for example in blocks(page, "python"):
+def test_the_python_examples_run(capsys):
+    for example in blocks(REPOSITORY / "docs/reference/python.md", "python"):
         exec(example, {})
     assert "deploy" in capsys.readouterr().out.lower()
 
@@ -50,7 +49,7 @@ def test_the_python_examples_run(page, capsys):
 @every_page
 def test_every_command_shown_has_real_names_and_flags(page):
     lines = [line for block in blocks(page, "sh|console") for line in block.replace("\\\n", " ").splitlines()]
-    shown = [found[1] for line in lines if (found := re.match(r"(?:\$ )?(?:\w+=\S+ )*wellkept (.*)", line))]
+    shown = [found[1] for line in lines if (found := re.match(r"(?:\w*\$ )?(?:\w+=\S+ )*wellkept (.*)", line))]
     for line in [*shown, *re.findall(r"`wellkept ([a-z][^`\n]*)`", page.read_text("utf-8"))]:
         command, words = typer.main.get_command(main.app), shlex.split(line.partition(" -- ")[0], comments=True)
         while words and hasattr(command, "commands") and not words[0].startswith("-"):
@@ -75,12 +74,12 @@ def test_every_page_command_method_and_setting_is_in_the_manual():
         return sorted(name for name in names if not re.search(rf"[`/]{re.escape(name)}[` )]", text))
 
     commands = {
-        line.removeprefix("wellkept ").partition(" needs")[0] for line in surface.commands() if " needs" in line
+        line.removeprefix("wellkept ").partition(" needs")[0] for line in declared.commands() if " needs" in line
     }
     methods = {name for it in (wellkept.Store, wellkept.Memory) for name in vars(it) if not name.startswith("_")}
     source = "".join(it.read_text("utf-8") for it in REPOSITORY.glob("src/wellkept/**/*.py"))
-    manual = "".join(it.read_text("utf-8") for it in PAGES)
-    assert absent([it.name for it in PAGES[2:]], PAGES[0].read_text("utf-8")) == []
+    readme, manual = PAGES[0].read_text("utf-8"), "".join(it.read_text("utf-8") for it in PAGES)
+    assert [it for it in PAGES[2:] if f"]({it.relative_to(REPOSITORY).as_posix()})" not in readme] == []
     assert absent(commands - {"needs nothing"}, text_of("cli.md")) == []
     assert absent(methods, text_of("python.md")) == []
     assert absent([it.name for it in dataclasses.fields(wellkept.Policy)], text_of("concepts.md")) == []

@@ -1,4 +1,4 @@
-"""The rules of docs/concepts.md as plain Python. It imports nothing from the product.
+"""The rules of docs/reference/concepts.md as plain Python. It imports nothing from the product.
 
 Bodies are one line, so two edits of a body always clash, and a merge is a matter of fields.
 """

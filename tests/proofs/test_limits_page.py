@@ -1,4 +1,4 @@
-"""The numbers in docs/limits.md are the product's own."""
+"""The numbers in docs/reference/limits.md are the product's own."""
 
 import re
 from datetime import timedelta
@@ -65,7 +65,7 @@ UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "day": timedelta(1)}
 
 
 def test_the_page_states_each_limit_as_it_is_in_the_code():
-    page, wrong = (REPOSITORY / "docs/limits.md").read_text("utf-8"), []
+    page, wrong = (REPOSITORY / "docs/reference/limits.md").read_text("utf-8"), []
     for start, constants in ROWS.items():
         (cell,) = re.findall(rf"(?m)^\| {re.escape(start)}[^|]*\|(.*)", page)
         numbers = re.findall(r"(\d+(?:\.\d+)?) ?(KB|MB|day|)", cell.replace(",", ""))

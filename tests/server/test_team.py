@@ -1,4 +1,4 @@
-"""Two people and an agent, each with a home folder of their own, who do only what docs/server.md says."""
+"""Two people and an agent, each with a home folder of their own, who do only what the manual says."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from tests import servers
 from tests.mcp.clients import call
 from tests.support import REPOSITORY, WELLKEPT
 
-MANUAL = (REPOSITORY / "docs/server.md").read_text()
+MANUAL = "".join((REPOSITORY / "docs" / it).read_text("utf-8") for it in ("guides/server.md", "walkthroughs/team.md"))
 FACT, LEARNED = "Deploys happen on Tuesdays.", "The staging database is reset nightly."
 
 
