@@ -1,6 +1,6 @@
 """A team's chat bot, with a memory for each channel, each person and the sales database.
 
-pip install wellkept openai
+pip install path/to/wellkept openai
 OPENAI_API_KEY=... python chat_bot.py MODEL
 
 Type `CHANNEL NAME TEXT`, as in `sales dana I like my tables in CSV`, or `sales dana /undo RUN`.

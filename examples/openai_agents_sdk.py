@@ -1,6 +1,6 @@
 """An agent of the OpenAI Agents SDK that can recall and remember, but not edit or forget.
 
-pip install wellkept openai-agents
+pip install path/to/wellkept openai-agents
 OPENAI_API_KEY=... python openai_agents_sdk.py MODEL "When do we deploy?"
 """
 

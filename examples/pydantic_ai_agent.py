@@ -1,6 +1,6 @@
 """A pydantic-ai agent with a memory, which asks you before it writes.
 
-pip install wellkept 'pydantic-ai-slim[openai]'
+pip install path/to/wellkept 'pydantic-ai-slim[openai]'
 OPENAI_API_KEY=... python pydantic_ai_agent.py MODEL "Remember that we deploy on Tuesdays."
 """
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import string
 import sys
 
@@ -155,7 +156,7 @@ def test_credentials_are_masked_before_they_leave_and_never_suggested(talk, endp
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    assert "pip install 'wellkept[capture]'" in cli.run("capture", "on").stderr
+    assert re.search(r'pip install .*"anthropic>.*" "openai>', cli.run("capture", "on").stderr)
     assert not jobs.consent_file().exists()
 
 

@@ -112,7 +112,7 @@ def test_an_async_question_is_not_taken_for_a_yes(memory):
 def test_a_missing_extra_gives_the_command(monkeypatch, extra, needed):
     monkeypatch.setitem(sys.modules, needed, None)
     monkeypatch.delitem(sys.modules, f"wellkept.integrations.{extra}", raising=False)
-    with pytest.raises(ImportError, match=rf"pip install 'wellkept\[{extra}\]'"):
+    with pytest.raises(ImportError, match=f'pip install .*"{extra}'):
         importlib.import_module(f"wellkept.integrations.{extra}")
 
 

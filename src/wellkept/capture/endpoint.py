@@ -11,6 +11,7 @@ from wellkept import settings
 from wellkept.capture import jobs
 from wellkept.files import write_whole
 from wellkept.model.errors import Invalid, Unavailable
+from wellkept.system.install import missing_extra
 
 ANTHROPIC = "https://api.anthropic.com"
 KEY = "WELLKEPT_CAPTURE_KEY"
@@ -49,7 +50,7 @@ class Endpoint:
 
     def _check_extra(self) -> None:
         if find_spec(self.api) is None:
-            raise Unavailable("a model for capture needs an extra. Install it with: pip install 'wellkept[capture]'")
+            raise Unavailable(missing_extra("a model for capture", "capture"))
 
     def _key(self) -> str:
         """A provider's own variable goes to that provider alone."""

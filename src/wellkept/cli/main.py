@@ -8,6 +8,7 @@ import typer
 
 from wellkept.cli import terminal
 from wellkept.cli.app import app
+from wellkept.cli.parsing import UsageError
 from wellkept.memory.outcomes import safe_to_show
 from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
@@ -67,15 +68,15 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         place = error.filename or "the working directory, the input or the output"
         return _fail(Unavailable.code, f"{place} cannot be used: {error.strerror}. Check it.", 1, json=json)
-    except typer.TyperException as error:
+    except UsageError as error:
         if not error.format_message():  # No arguments: the help is printed already.
-            return error.exit_code
+            return int(error.exit_code)
         return _fail(Invalid.code, _wrong_usage(error), error.exit_code, json=json)
     except typer.Abort:
         return 1
 
 
-def _wrong_usage(error: typer.TyperException) -> str:
+def _wrong_usage(error: UsageError) -> str:
     problem = error.format_message().removeprefix("Invalid value: ").replace("\0", "").rstrip(". ")
     if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
         problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"

@@ -3,8 +3,11 @@
 import re
 from typing import Any
 
+from typer import BadParameter
 from typer.core import TyperCommand, TyperGroup
 
+UsageError: Any = BadParameter.__base__
+"""What a wrong command line raises. Typer exports no name for it, and later versions have their own copy of Click."""
 _PROSE = re.compile(r"-[^=\s]*\s")
 _SHIELD = "\0"
 """No real argument holds this."""

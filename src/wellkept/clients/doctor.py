@@ -56,6 +56,8 @@ def _model() -> tuple[Status, str]:
             return "ok", "the server searches, so this machine needs none"
     if (model := settings.model()) is None:
         return "ok", "off, so search is by keyword alone"
+    if not hub.has_runtime():
+        return "ok", f"search is by keyword alone: {hub.NO_RUNTIME}"
     if hub.find(model):
         return "ok", f"{model} is present"
     return "todo", f"{model} is not downloaded yet. `wellkept reindex` fetches it now, or says what is missing."

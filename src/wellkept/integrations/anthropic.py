@@ -15,6 +15,7 @@ from wellkept.mcp.tools import refusal
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Written
+from wellkept.system.install import missing_extra
 
 try:
     from anthropic.lib.tools import ToolError
@@ -22,7 +23,7 @@ try:
     from anthropic.types import beta
     from pydantic import TypeAdapter, ValidationError
 except ImportError as error:
-    raise ImportError("the memory tool needs an extra. Install it with: pip install 'wellkept[anthropic]'") from error
+    raise ImportError(missing_extra("the memory tool", "anthropic")) from error
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
 

@@ -18,11 +18,12 @@ from wellkept.memory.search import MAX_HITS
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.results import Entry, Hit, Note
+from wellkept.system.install import missing_extra
 
 try:
     from langgraph.store import base
 except ImportError as error:
-    raise ImportError("LangGraph needs an extra. Install it with: pip install 'wellkept[langgraph]'") from error
+    raise ImportError(missing_extra("LangGraph", "langgraph")) from error
 
 __all__ = ["WellkeptStore"]
 

@@ -38,7 +38,8 @@ class Encoder:
         """One text at a time: a quantised network's output depends on the rest of its batch."""
         words = _WORD.findall(text)[:MAX_TOKENS]
         ids, spans = list(self._opening), []
-        for encoding in self._tokenizer.encode_batch(words, add_special_tokens=False):
+        for word in words:  # Not `encode_batch`, which starts threads of its own.
+            encoding = self._tokenizer.encode(word, add_special_tokens=False)
             if len(ids) + len(encoding) + len(self._closing) > MAX_TOKENS:
                 break
             spans.append((len(ids), len(ids) + len(encoding)))
@@ -84,9 +85,10 @@ def _load_network(file: Path) -> Any:
 def _load_tokenizer(file: Path) -> Any:
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(file)
-    tokenizer.padding = tokenizer.truncation = None
-    return tokenizer.compile()
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def _fingerprint(*files: Path) -> str:

@@ -86,6 +86,8 @@ class Engine:
             if self._failure and not retry and time.monotonic() < self._failure[0] + RETRY_AFTER:
                 raise Unavailable(self._failure[1])
             if self._encoder is None:
+                if not hub.has_runtime():
+                    raise Unavailable(hub.NO_RUNTIME)
                 from wellkept.meaning.encoder import Encoder
                 from wellkept.recall.nearest import Nearest
 

@@ -2,11 +2,18 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 TOKENIZER = "tokenizer.json"
 NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+NO_RUNTIME = "onnxruntime, which runs the model, is not installed. On a Mac, install Wellkept with Python 3.13 for it."
 _PATIENCE = 10
+
+
+def has_runtime() -> bool:
+    """Whether a model can run here. Where onnxruntime has no wheel, Wellkept installs without it."""
+    return find_spec("onnxruntime") is not None
 
 
 def find(model: str) -> tuple[Path, Path] | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wellkept.model.errors import Unavailable
 from wellkept.store.database import Database, Transaction
+from wellkept.system.install import missing_extra
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -49,7 +50,7 @@ def _database_at(location: Path | str) -> Database:
     try:
         from wellkept.store.postgres import PostgreSQL
     except ImportError:
-        raise Unavailable("PostgreSQL needs an extra. Install it with: pip install 'wellkept[postgres]'") from None
+        raise Unavailable(missing_extra("PostgreSQL", "postgres")) from None
     return PostgreSQL(location)
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, Unavailable
 from wellkept.store.copy import Table
 from wellkept.store.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction
 
@@ -65,6 +65,13 @@ class PostgreSQL(Database):
 
     def connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(autocommit=True, client_encoding="utf8", **self._parameters)
+        if connection.info.server_version < 14_0000:  # For bit_count.
+            found = connection.info.parameter_status("server_version")
+            connection.close()
+            raise Unavailable(
+                f"{self.location} runs PostgreSQL {found}, and Wellkept needs 14 or later. "
+                "Nothing was changed. Upgrade that server, or use another."
+            )
         connection.execute(_SETTINGS)
         return connection
 

@@ -49,6 +49,11 @@ class SQLite(Database):
     advice = "Check that the file is there, that you may write to it and its folder, and that the disk has room"
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
+            raise Unavailable(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and Wellkept needs 3.35 or later. "
+                "Nothing was changed. Install Wellkept with a Python that has a newer one, such as uv's or conda's."
+            )
         super().__init__(str(path))
         self.path = path
 
