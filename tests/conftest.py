@@ -16,7 +16,7 @@ from hypothesis import settings
 
 import wellkept
 from tests import components, servers
-from tests.support import OWNER, REPOSITORY, Cli, Team, missing
+from tests.support import OWNER, REPOSITORY, Cli, Quick, Team, missing
 from wellkept.meaning import engine, hub
 from wellkept.settings import DEFAULT_MODEL
 
@@ -185,3 +185,8 @@ def team(store):
 @pytest.fixture
 def cli(location):
     return Cli()
+
+
+@pytest.fixture
+def quick(location):
+    return Quick()

@@ -16,13 +16,13 @@ def configured(data):
     return settings.project(Path.cwd())
 
 
-def test_the_flag_beats_the_variable_which_beats_the_file(cli, memory, monkeypatch):
+def test_the_flag_beats_the_variable_which_beats_the_file(quick, memory, monkeypatch):
     assert settings.project(Path.cwd()) == Project("home")
     configured(b'space = "filed"')
-    assert cli.json("remember", "One.")["space"] == "filed"
+    assert quick.json("remember", "One.")["space"] == "filed"
     monkeypatch.setenv("WELLKEPT_SPACE", "varied")
-    assert cli.json("remember", "Two.")["space"] == "varied"
-    assert cli.json("remember", "Three.", "--space", "shop")["space"] == "shop"
+    assert quick.json("remember", "Two.")["space"] == "varied"
+    assert quick.json("remember", "Three.", "--space", "shop")["space"] == "shop"
 
 
 def test_a_committed_config_brings_review_to_a_new_store(store):

@@ -1,12 +1,5 @@
 import pytest
 
-from tests.support import Quick
-
-
-@pytest.fixture
-def quick(location):
-    return Quick()
-
 
 @pytest.fixture
 def shop(memory, monkeypatch):

@@ -45,8 +45,8 @@ def kept(cli, store):
     return store.space()
 
 
-def test_the_tools_keep_the_files_and_their_index_and_never_commit(cli, kept):
-    cli.text("write", "lint", "--body", "Run make lint.", "--title", "Linting")
+def test_the_tools_keep_the_files_and_their_index_and_never_commit(quick, kept):
+    quick.text("write", "lint", "--body", "Run make lint.", "--title", "Linting")
     kept.delete("test")
 
     assert "Run make lint." in (FOLDER / "knowledge/lint.md").read_text()
@@ -129,15 +129,15 @@ def test_a_folder_that_goes_missing_deletes_nothing(kept):
     assert git("status", "--porcelain") == ""
 
 
-def test_a_space_leaves_folder_mode_and_returns_without_loss(cli, store, kept):
+def test_a_space_leaves_folder_mode_and_returns_without_loss(quick, store, kept):
     (FOLDER / "knowledge/last.md").write_text("Edited just before.")
-    cli.text("init", "--no-folder")
+    quick.text("init", "--no-folder")
     shutil.rmtree(FOLDER)
     plain = store.space()
     plain.write("meanwhile", "Database only.")
     assert not FOLDER.exists()
 
-    cli.text("init", "--folder")
+    quick.text("init", "--folder")
     assert {it.stem for it in (FOLDER / "knowledge").iterdir()} == {"build", "test", "last", "meanwhile"}
     assert {note.revision for note in store.space().list()} == {1}
 
@@ -147,11 +147,11 @@ def test_personal_and_inherited_notes_stay_out_of_the_repository(kept):
     assert git("status", "--porcelain") == ""
 
 
-def test_a_memory_folder_that_is_a_link_is_not_followed(cli, kept, tmp_path):
+def test_a_memory_folder_that_is_a_link_is_not_followed(quick, kept, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (outside / "diary.md").write_text("Private.")
     shutil.rmtree(FOLDER)
     FOLDER.symlink_to(outside)
     assert set(bodies(kept)) == {"build", "test"}
     assert [it.name for it in outside.iterdir()] == ["diary.md"]
-    assert "link" in cli.error("sync")["message"]
+    assert "link" in quick.error("sync")["message"]

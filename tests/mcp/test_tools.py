@@ -135,7 +135,7 @@ def test_a_long_note_comes_in_parts(memory):
         assert agent.call("read", path="long", offset=re.search(r"offset=(\d+)", first)[1]).endswith("crust")
 
 
-def test_the_command_the_tools_and_import_reach_the_same_verdict(team, cli):
+def test_the_command_the_tools_and_import_reach_the_same_verdict(team, quick):
     team.owner.write("hours", "Close at six.")
     key = made_up_key()
     cases = {"too_large": "loaf " * 3000, "credential": f"The till takes {key}.", "pending": "Close at nine."}
@@ -143,7 +143,7 @@ def test_the_command_the_tools_and_import_reach_the_same_verdict(team, cli):
         for verdict, text in cases.items():
             Path("hours.md").write_text(text)
             (imported,) = team.colleague.import_notes("hours.md").items
-            typed = cli.run("write", "hours", "--body", text, "--space", "acme", "--as", "contributor", "--json")
+            typed = quick.run("write", "hours", "--body", text, "--space", "acme", "--as", "contributor", "--json")
             told = agent.call("remember", text=text, path="hours", overwrite=True, refused=verdict != "pending")
             for answer in (repr(imported), typed.stdout, told):
                 assert verdict in answer

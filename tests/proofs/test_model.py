@@ -73,6 +73,7 @@ def undo_leaves_what_the_run_wrote(patch):
         (undo_leaves_what_the_run_wrote, "replay|verdict"),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_fault_is_caught(new_location, monkeypatch, plant, finding):
     plant(monkeypatch)
     with pytest.raises(AssertionError, match=f"^({finding})"):

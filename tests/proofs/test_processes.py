@@ -78,6 +78,7 @@ def group_is_running(group):
 
 
 @pytest.mark.stores("sqlite")
+@pytest.mark.slow
 def test_twenty_servers_leave_no_process_or_lock_however_their_clients_go(memory):
     with ExitStack() as stack:
         launcher = ["sh", "-c", '"$@"; true', "sh", *MCP]  # With more to do, the shell stays as the server's parent.

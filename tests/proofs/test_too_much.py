@@ -15,7 +15,11 @@ from tests.capture.parts import rows
 from tests.support import Cli, Quick
 
 resource = pytest.importorskip("resource")
-pytestmark = [pytest.mark.stores("sqlite"), pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.stores("sqlite"),
+    pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS"),
+]
 
 GB = 2**30
 MEMORY, SECONDS = 3 * GB // 4, 20

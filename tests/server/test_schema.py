@@ -3,6 +3,7 @@
 import re
 from itertools import cycle
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from jsonschema import Draft202012Validator
@@ -43,6 +44,7 @@ def test_the_document_is_valid_openapi():
     assert [it["operationId"] for it in operations(document) if not it["summary"]] == []
 
 
+@pytest.mark.slow
 def test_generated_requests_get_no_server_error_and_answers_that_match_the_document(server, team):
     team.owner.configure({"public": True})
     run = team.owner.write("plan", "The plan.").run
