@@ -25,12 +25,12 @@ DERIVED = ("passages", "vectors", "postings", "refs", "folders")
 
 def files_with_marker(*roots):
     found = []
-    for path in (it for root in roots for it in root.rglob("*")):
-        try:
+    try:
+        for path in (it for root in roots for it in root.rglob("*")):
             if MARKER in path.name or (path.is_file() and _holds_marker(path)):
                 found.append(path)
-        except FileNotFoundError:  # A live run is replacing it.
-            found.append(path)
+    except FileNotFoundError as error:  # A live run is replacing a file or a folder, so nothing is shown to be clear.
+        found.append(Path(error.filename))
     return found
 
 
