@@ -1,7 +1,7 @@
 """A pytest plugin that leaves out the slow tests, and those that need more than Python, unless `--all` is given.
 
 Mark a test `slow` by hand when it takes long. What a test needs is marked from the fixtures that it asks for.
-A test that is named on the command line, as `file.py::test`, always runs.
+A test that is named as `file.py::test` always runs, and so does a choice of files, -k or -m that holds no quick test.
 """
 
 import pytest
@@ -43,6 +43,8 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("all"):
         return
     left_out = {item for item in items if any(map(item.get_closest_marker, MARKERS)) and not is_named(item)}
+    if len(left_out) == len(items):
+        return
     items[:] = [item for item in items if item not in left_out]
     config.hook.pytest_deselected(items=list(left_out))
     config.stash[LEFT_OUT] = len(left_out)
