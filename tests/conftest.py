@@ -1,7 +1,7 @@
 """Fixtures. A test that asks for `store`, `memory`, `team` or `cli` runs on SQLite, and with --all on PostgreSQL.
 
-Those in SERVED run through a server as well. `@pytest.mark.stores("sqlite", "server")` makes a test's own choice, and
-`pytest --stores server` makes one for every test.
+Those in SERVED run through a server as well. `@pytest.mark.stores("sqlite", "server")` makes a test's own choice, in
+which the server counts as slow beside SQLite. `pytest --stores server` makes a choice for every test.
 """
 
 import os
@@ -51,7 +51,8 @@ def pytest_generate_tests(metafunc):
     if forced := metafunc.config.getoption("stores"):
         kinds = forced.split(",")
     elif mark := test.get_closest_marker("stores"):
-        kinds = mark.args
+        slow = pytest.param("server", marks=pytest.mark.slow)
+        kinds = [slow if it == "server" and "sqlite" in mark.args else it for it in mark.args]
     elif test.nodeid.startswith(SERVED) and "server" not in metafunc.fixturenames:
         kinds.append("server")
     metafunc.parametrize("new_location", kinds, indirect=True)

@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,11 @@ WELLKEPT = str(Path(sys.executable).with_name("wellkept"))
 def missing(what):
     """A component is not here: that fails in CI, and skips anywhere else."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def quick_first(first, *rest):
+    """Cases for `parametrize`, of which all but the first are slow."""
+    return [first, *(pytest.param(*it if isinstance(it, tuple) else [it], marks=pytest.mark.slow) for it in rest)]
 
 
 def public_data(name):
@@ -79,11 +84,19 @@ _parser = cache(typer.main.get_command)
 class Quick(Cli):
     """The command's own entry point within this process, for tests that are not about the process."""
 
-    def run(self, *arguments, input=""):
+    def run(self, *arguments, input="", cwd=".", env=None):
         stdin, out, err = (
             io.TextIOWrapper(io.BytesIO(it), "utf-8", write_through=True) for it in (input.encode(), b"", b"")
         )
         parser = patch.object(typer.main, "get_command", _parser)
-        with patch.object(sys, "stdin", stdin), redirect_stdout(out), redirect_stderr(err), parser:
+        variables = patch.dict(os.environ, env or {}, clear=env is not None)
+        with (
+            patch.object(sys, "stdin", stdin),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            parser,
+            variables,
+            chdir(cwd),
+        ):
             status = main.run(list(map(str, arguments)))
         return subprocess.CompletedProcess(arguments, status, *(it.buffer.getvalue().decode() for it in (out, err)))

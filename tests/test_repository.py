@@ -64,11 +64,11 @@ def test_first_uses_at_the_same_time_agree():
         assert len(set(pool.map(space, [repository("till")] * 6))) == 1
 
 
-def test_a_worktree_can_be_set_apart(cli):
+def test_a_worktree_can_be_set_apart(quick):
     git("-C", repository("till"), "worktree", "add", "../trial")
-    cli.text("init", "--space", "trial", cwd="trial")
-    assert cli.json("remember", "Made by the first write.", cwd="till")["space"] == space("till") != "trial"
-    assert cli.json("list", cwd="trial")["items"] == []
+    quick.text("init", "--space", "trial", cwd="trial")
+    assert quick.json("remember", "Made by the first write.", cwd="till")["space"] == space("till") != "trial"
+    assert quick.json("list", cwd="trial")["items"] == []
 
 
 def test_a_config_above_a_repository_does_not_reach_into_it():

@@ -11,8 +11,8 @@ import pytest
 import typer
 
 import wellkept
-from tests.support import WELLKEPT, Cli
-from wellkept.cli.main import app, run
+from tests.support import WELLKEPT, Cli, Quick
+from wellkept.cli.main import app
 
 
 def commands(group, prefix=()):
@@ -47,9 +47,8 @@ def home():
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
-def test_help_has_the_common_options_and_examples_that_parse(words, capfd):
-    assert run([*words, "--help"]) == 0
-    shown = capfd.readouterr().out
+def test_help_has_the_common_options_and_examples_that_parse(words):
+    shown = Quick().text(*words, "--help")
     assert all(option in shown for option in ("--json", "--space", "--run", "--as"))
     assert not re.search(r"<bool>|\[\[", shown)
     examples = re.findall(r"^wellkept (.*?)(?: [<>] \S+)?$", COMMANDS[words].help, re.MULTILINE)
@@ -99,6 +98,7 @@ def test_escapes_in_a_note_are_shown_as_text(quick, acme):
     assert r"\x1b[2J" in quick.text("show", "live")
 
 
+@pytest.mark.slow
 def test_the_demo_remembers_reviews_recalls_and_undoes_on_a_store_of_its_own(tmp_path):
     steps = Cli().json("demo")["items"]
     assert [len(it["result"]["items"]) for it in steps if " search " in it["command"]] == [0, 1, 0]

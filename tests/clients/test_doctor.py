@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.agents import AGENTS, write
-from tests.support import WELLKEPT, Quick
+from tests.support import WELLKEPT, Quick, quick_first
 
 cli = Quick()
 SETTINGS = Path(".claude/settings.json")
@@ -35,7 +35,7 @@ def test_a_corrupt_store_is_broken():
     assert [name for name, _ in checks("broken", exits=1)] == ["store"]
 
 
-@pytest.mark.parametrize("client", AGENTS)
+@pytest.mark.parametrize("client", quick_first(*AGENTS))
 def test_it_proves_hooks_and_tools_names_the_trust_step_and_leaves_nothing(client, tmp_path, monkeypatch):
     cli.json("remember", "Deploys happen on Tuesdays.")
     cli.json("connect", client)
@@ -48,6 +48,7 @@ def test_it_proves_hooks_and_tools_names_the_trust_step_and_leaves_nothing(clien
 
 
 @pytest.mark.parametrize("space", ["acme/payments", "@me"])
+@pytest.mark.slow
 def test_it_follows_a_connection_to_its_space(space):
     cli.json("space", "create", "acme/payments")
     cli.json("connect", "pi", "--space", space)

@@ -34,6 +34,7 @@ def test_new_edited_and_deleted_files_are_one_run_that_can_be_undone(memory, che
 
 
 @pytest.mark.stores("sqlite")
+@pytest.mark.slow
 def test_an_idle_sync_of_a_thousand_notes_writes_nothing(memory, check_out):
     with memory.batch() as batch:
         for number in range(1000):

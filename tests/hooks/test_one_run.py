@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from tests.support import quick_first
+
 pytestmark = pytest.mark.stores("sqlite")
 
 VARIABLES = {
@@ -26,7 +28,9 @@ def runs_of(memory):
     return [(run.principal, run.total) for run in memory.activity()]
 
 
-@pytest.mark.parametrize(("name", "client"), [("claude", "claude-code"), ("codex", "codex-mcp-client"), ("pi", "pi")])
+@pytest.mark.parametrize(
+    ("name", "client"), quick_first(("claude", "claude-code"), ("codex", "codex-mcp-client"), ("pi", "pi"))
+)
 def test_tools_and_shell_write_in_the_run_of_the_hooks(memory, cli, agent, name, client):
     agent = agent.but(client=name)
     agent.start()
@@ -40,18 +44,18 @@ def test_tools_and_shell_write_in_the_run_of_the_hooks(memory, cli, agent, name,
     assert memory.activity()[0].ended_at
 
 
-def test_a_clients_variable_alone_makes_nobody_an_agent(memory, cli, agent):
+def test_a_clients_variable_alone_makes_nobody_an_agent(memory, quick, agent):
     agent.but(conversation="another").start()
     everything = {name: value for variables in VARIABLES.values() for name, value in variables.items()}
-    cli.text("remember", "Said by a person.", cwd=agent.cwd, env=os.environ | everything)
+    quick.text("remember", "Said by a person.", cwd=agent.cwd, env=os.environ | everything)
     assert runs_of(memory) == [("owner", 1)]
 
 
-def test_an_agent_cannot_confirm_its_own_proposal_from_its_shell(team, cli, agent):
+def test_an_agent_cannot_confirm_its_own_proposal_from_its_shell(team, quick, agent):
     agent.start()
     shell = {"env": os.environ | VARIABLES["claude"]}
-    assert cli.json("write", "idea", "--body", "Ship.", "--space", "acme", **shell)["status"] == "pending"
-    assert cli.error("confirm", "idea", "--space", "acme", **shell)["code"] == "forbidden"
+    assert quick.json("write", "idea", "--body", "Ship.", "--space", "acme", **shell)["status"] == "pending"
+    assert quick.error("confirm", "idea", "--space", "acme", **shell)["code"] == "forbidden"
 
 
 def test_a_client_started_by_another_agent_stays_out_of_that_ones_run(memory, cli, agent):
@@ -61,11 +65,11 @@ def test_a_client_started_by_another_agent_stays_out_of_that_ones_run(memory, cl
     assert runs_of(memory) == [("gemini", 1), ("claude", 1)]
 
 
-def test_an_enclosing_run_takes_the_place_of_the_conversations_own(memory, cli, agent, monkeypatch):
+def test_an_enclosing_run_takes_the_place_of_the_conversations_own(memory, quick, agent, monkeypatch):
     with memory.run(agent="claude") as run:
         monkeypatch.setenv("WELLKEPT_RUN", run.id)
         agent.start()
-        assert cli.json("remember", "In the shell.", env=os.environ | VARIABLES["claude"])["run"] == run.id
+        assert quick.json("remember", "In the shell.", env=os.environ | VARIABLES["claude"])["run"] == run.id
         assert agent.tool() == agent.send("SessionEnd") == ""
         assert memory.activity()[0].ended_at is None
 

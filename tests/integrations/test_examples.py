@@ -47,6 +47,7 @@ def example(model, name, *arguments, typed=""):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_pydantic_ai_agent_asks_before_it_writes(model, memory):
     model.script = [Reply("remember", {"text": text}) for text in ("We deploy on Tuesdays.", "We never test.")]
     assert example(model, "pydantic_ai_agent.py", "Note these.", typed="y\nn\n").endswith("Done.\n")
@@ -55,6 +56,7 @@ def test_the_pydantic_ai_agent_asks_before_it_writes(model, memory):
 
 
 @pytest.mark.stores("server")
+@pytest.mark.slow
 def test_the_openai_agent_gets_three_tools(model, memory):
     memory.write("kv/deploys", "We deploy on Tuesdays.")
     model.script = [Reply("search", {"query": "deploy"}), Reply("remember", {"text": "Dana asks about deploys."})]

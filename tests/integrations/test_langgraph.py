@@ -12,6 +12,7 @@ from langgraph.store.memory import InMemoryStore
 
 import wellkept
 from tests.guards.keys import SHAPES, made_up_key, samples
+from tests.support import quick_first
 from wellkept.guards.credentials import find_credentials
 from wellkept.integrations.langgraph import WellkeptStore
 
@@ -41,7 +42,7 @@ def plain(items):
     return sorted((it.namespace, it.key, repr(it.value)) for it in items if it)
 
 
-@pytest.mark.parametrize(("new_location", "seed"), [("sqlite", 1), ("server", 2)], indirect=["new_location"])
+@pytest.mark.parametrize(("new_location", "seed"), quick_first(("sqlite", 1), ("server", 2)), indirect=["new_location"])
 def test_generated_operations_agree_with_langgraphs_own_store(memory, seed):
     ours, theirs, random, found = WellkeptStore(memory), InMemoryStore(), Random(seed), 0
     stem = tuple(random.choices(LABELS, k=40))

@@ -8,7 +8,7 @@ import pytest
 
 import wellkept
 from tests.mcp.clients import call, exchange
-from tests.support import Cli
+from tests.support import Cli, Quick
 
 FACT = "Invoices close on day 27."
 
@@ -45,7 +45,7 @@ def test_the_first_search_downloads_the_model_and_neither_a_write_nor_doctor_doe
 
 
 def test_with_embeddings_off_every_interface_says_so():
-    cli = Cli()
+    cli = Quick()
     cli.json("remember", FACT)
     done = cli.run("search", "invoices")
     assert FACT in done.stdout
@@ -105,9 +105,9 @@ def test_a_note_that_the_model_fails_on_is_kept_and_the_search_says_what_is_behi
     assert "keyword only" in hits.notice
 
 
-def test_vectors_are_not_dropped_by_someone_who_cannot_make_them_again(using, tiny_model, cli, tmp_path):
+def test_vectors_are_not_dropped_by_someone_who_cannot_make_them_again(using, tiny_model, quick, tmp_path):
     with using(tiny_model("good")) as memory:
         memory.index()
         with using(tmp_path / "mistyped"):
-            assert cli.error("reindex", "--fresh")["code"] == "unavailable"
+            assert quick.error("reindex", "--fresh")["code"] == "unavailable"
         assert memory.index().passages == 0

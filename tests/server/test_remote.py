@@ -292,6 +292,7 @@ def test_a_hook_serves_the_last_brief_as_old_until_the_server_is_back(site, clau
 
 
 @pytest.mark.parametrize("loss", ["token", "role", "erasure", "own erasure", "memory"])
+@pytest.mark.slow
 def test_the_last_brief_goes_at_the_first_word_that_it_may_not_be_had(site, claude, loss):
     site.acme.add_member("dana", "owner")
     assert FACT in claude.start()

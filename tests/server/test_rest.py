@@ -285,6 +285,7 @@ def test_the_feed_resumes_with_no_gap_under_concurrent_writers(api, memory):
 
 
 @sqlite_only
+@pytest.mark.slow
 def test_a_backlog_longer_than_a_page_arrives_whole(api, memory):
     start = memory.changes().cursor
     with memory.batch() as batch:

@@ -8,6 +8,8 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 from tests import servers
 from tests.mcp.clients import call
 from tests.support import REPOSITORY, WELLKEPT
@@ -41,6 +43,7 @@ class Machine:
         return self.run("wellkept hook claude", json.dumps(event))
 
 
+@pytest.mark.slow
 def test_two_people_and_an_agent_share_memory(tmp_path):
     ana, dana, bot = (Machine(tmp_path / name) for name in ("ana", "dana", "bot"))
     with servers.as_process(tmp_path / "log", LOGNAME="ana") as server:

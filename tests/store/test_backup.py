@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import wellkept
-from tests.support import Cli
+from tests.support import Cli, Quick
 from wellkept import settings
 from wellkept.backup import back_up, recover
 from wellkept.memory.accounts import authenticate
@@ -133,6 +133,7 @@ def test_a_later_table_is_carried_even_if_it_refers_to_itself(ends, add_migratio
         assert db.insert("a_tree", leaf=False) == 4
 
 
+@pytest.mark.slow
 def test_memory_stays_small_however_large_the_store(ends, add_migration):
     source, target = ends
     add_migration("CREATE TABLE bulk (data {bytes});\n")
@@ -230,29 +231,29 @@ def test_not_even_force_replaces_a_store_or_its_key(backup, tmp_path):
             back_up(live, file, force=True)
 
 
-def test_the_commands_name_the_store_and_the_key(memory, cli, monkeypatch, tmp_path):
+def test_the_commands_name_the_store_and_the_key(memory, quick, monkeypatch, tmp_path):
     memory.remember("The shop opens at nine.")
-    made = cli.json("backup", FILE)
+    made = quick.json("backup", FILE)
     assert (made["store"], made["notes"]) == (memory._backend.database.location, 1)
     assert made["key_file"] in made["notice"]
     assert FILE.stat().st_mode & 0o777 == 0o600
-    assert "--force" in cli.error("backup", FILE)["message"]
-    assert "secrets.key" in cli.text("backup", FILE, "--force")
+    assert "--force" in quick.error("backup", FILE)["message"]
+    assert "secrets.key" in quick.text("backup", FILE, "--force")
     monkeypatch.delenv("WELLKEPT_DATABASE_URL", raising=False)
     monkeypatch.setenv("WELLKEPT_HOME", str(tmp_path / "new"))
-    said = cli.text("recover", FILE)
+    said = quick.text("recover", FILE)
     assert str(tmp_path / "new/wellkept.db") in said
     assert "secrets.key" in said
 
 
 @pytest.mark.parametrize("command", ["backup", "recover"])
 def test_the_commands_are_only_for_the_person_at_the_database(command, monkeypatch):
-    cli = Cli()
+    cli = Quick()
     assert cli.error(command, FILE, "--as", "dana")["code"] == "forbidden"
     assert "whole store" in cli.error(command, FILE, "--space", "shop")["message"]
     started = '{"hook_event_name": "SessionStart", "session_id": "one", "cwd": "."}'
     cli.text("remember", "The shop opens at nine.")
-    cli.text("hook", "claude", input=started)
+    Cli().text("hook", "claude", input=started)
     for name, value, advice in [
         ("CLAUDE_CODE_SESSION_ID", "one", "terminal of your own"),
         ("WELLKEPT_RUN", "nightly", "terminal of your own"),

@@ -1,5 +1,6 @@
 from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -24,6 +25,7 @@ def test_every_revision_reads_back_after_any_edits(memory):
     holds()
 
 
+@pytest.mark.slow
 def test_storage_grows_with_what_changed(tmp_path):
     lines = [f"Entry {n}: {'the oven was checked and found in order. ' * 4}\n" for n in range(400)]
     with wellkept.open(tmp_path / "store") as store:

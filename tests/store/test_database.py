@@ -3,6 +3,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
+
 import wellkept
 
 APPENDER = """
@@ -17,6 +19,7 @@ with opener() as store:
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_make_one_store_together_and_lose_no_append(location):
     with ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

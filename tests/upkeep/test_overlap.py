@@ -94,6 +94,7 @@ def database_steps(session, text: str) -> int:
 
 
 @sqlite_only
+@pytest.mark.slow
 def test_the_work_stops_growing_with_the_space_and_a_rare_word_still_finds_an_old_note(memory):
     memory.write("old", "Kestrel releases go out on Monday")
     steps = []
