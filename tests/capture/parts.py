@@ -47,7 +47,7 @@ class Endpoint(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.server.keys.append(self.headers["Authorization"])
+        self.server.keys.append(self.headers["Authorization"] or f"Bearer {self.headers['X-Api-Key']}")
         reply = self.server.script.pop(0) if self.server.script else []
         if reply is SILENCE:
             self.server.closing.wait()

@@ -121,6 +121,7 @@ def test_nothing_is_sent_until_the_user_turns_it_on_or_after_they_turn_it_off(ta
     for provider in ("ANTHROPIC", "OPENAI"):
         monkeypatch.setenv(f"{provider}_BASE_URL", endpoint.url)
         monkeypatch.setenv(f"{provider}_API_KEY", "the-users-own")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "the-users-own")
     memory.configure({"capture": "save", "capture_every": 1, "capture_model": "claude-other"})
     assert cli.error("space", "set", "shop", f"capture_model={endpoint.url}")["code"] == "invalid"
     conversation = talk()

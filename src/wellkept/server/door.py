@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellkept.model.errors import Forbidden, TooLarge, Unavailable, WellkeptError
@@ -65,7 +66,9 @@ class Door:
         if "principal" in scope and credential not in rates:
             rates.take(credential)
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route = getattr(scope.get("route"), "path_format", "none")
+        # Starlette before 1.7 puts the endpoint in the scope, but not its route.
+        routes = (it for it in scope["app"].routes if isinstance(it, Route) and it.endpoint is scope.get("endpoint"))
+        route = next((it.path_format for it in routes), "none")
         telling.answered(method, route, status, time.perf_counter() - started, scope.get("principal"))
 
     def _check_source(self, request: HTTPConnection) -> None:
