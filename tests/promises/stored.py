@@ -117,6 +117,15 @@ def answers(store):
     return json.loads(json.dumps(msgspec.to_builtins(found, enc_hook=list)))
 
 
+def as_then(now, then):
+    """Today's answer without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_then(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_then, now, then))
+    return now
+
+
 def keep():
     folder = STORES / str(len(migrations()))
     folder.mkdir(parents=True)  # One that was released is never made again.

@@ -36,15 +36,6 @@ def put_in_place(folder, location, tmp_path):
                 copy.copy(rows, db, tables, None)
 
 
-def as_then(now, then):
-    """Today's answer without the fields that have been added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: as_then(now[key], then[key]) for key in then if key in now}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(as_then, now, then))
-    return now
-
-
 def test_this_format_has_a_store_and_no_released_migration_has_changed():
     assert str(len(stored.migrations())) in [it.name for it in RELEASED], "run: python -m tests.promises.stored"
     for folder in RELEASED:
@@ -58,7 +49,7 @@ def test_every_released_store_opens_whole(folder, location, tmp_path, monkeypatc
     stored.write_key(key := tmp_path / "key")
     monkeypatch.setenv("WELLKEPT_SECRETS_KEY_FILE", str(key))
     with stored.at(datetime.fromisoformat(record["made_at"])), wellkept.open(location) as store:
-        assert as_then(stored.answers(store), record["answers"]) == record["answers"]
+        assert stored.as_then(stored.answers(store), record["answers"]) == record["answers"]
         assert store.verify().items == ()
 
         database, acme = store._backend.database, store.space("acme")
