@@ -28,8 +28,8 @@ def test_the_command_for_a_missing_extra_installs_it(tmp_path, monkeypatch):
 
 def test_nothing_asks_a_registry_for_wellkept():
     by_name = re.compile(r"""(?:pipx?|tool) install (?:-\S+ )*['"]?wellkept\b|uv add ['"]?wellkept\b""")
-    files = [*REPOSITORY.glob("src/**/*.py"), *REPOSITORY.glob("examples/*.py")]
-    assert files
+    files = [*REPOSITORY.glob("src/**/*.py"), *REPOSITORY.glob("examples/*.py"), *REPOSITORY.glob("docs/**/*.md")]
+    files.append(REPOSITORY / "README.md")
     assert [file for file in files if by_name.search(file.read_text("utf-8"))] == []
 
 
