@@ -83,7 +83,8 @@ class Door:
 
     def _is_ours(self, host: str) -> bool:
         with suppress(ValueError):
-            name = urlsplit(f"//{host}").hostname or ""
+            parts = urlsplit(f"//{host}")
+            name, _ = parts.hostname or "", parts.port  # Reading the port refuses one that is not a number.
             return name in ("localhost", self._public.hostname) or bool(ip_address(name))
         return False
 
