@@ -13,7 +13,7 @@ import numpy as np
 import wellkept
 from benchmarks import locomo
 from benchmarks.recall import conversation_space, turn_id
-from wellkept.memory.operation import after, reads
+from wellkept.memory.operation import reads
 from wellkept.memory.read import select
 from wellkept.memory.session import Session
 from wellkept.recall import search
@@ -33,8 +33,7 @@ class Example:
     """Each candidate's share of the question's evidence."""
 
 
-@after(lambda engine, query, **_: engine.read(query)[0])
-@reads
+@reads("example", "query evidence", prepare=lambda engine, query, **_: engine.read(query)[0])
 def example(session: Session, query: str, evidence: list[str]) -> Example:
     db, sense, selection = session.db, session.prepared, select(session, None, None, None, current=True)
     question = understand(db, selection, query)

@@ -71,7 +71,7 @@ def alarms(memory: wellkept.Memory, label: str, texts: list[tuple[str, str]]) ->
     )
 
 
-@reads
+@reads("timed", "texts")
 def timed(session: Session, texts: list[str]) -> list[float]:
     seconds = []
     for text in texts:

@@ -81,12 +81,14 @@ def _name(given: str) -> str:
 
 
 def _method(operation: Operation[P, R]) -> Callable[Concatenate[Handle, P], R]:
-    @wraps(operation.function)
+    @wraps(operation.signature.function)
     def method(self: Handle, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._call(operation, *args, **kwargs)
 
-    first, *rest = inspect.signature(operation.function).parameters.values()
-    signature = inspect.signature(operation.function).replace(parameters=[inspect.Parameter("self", first.kind), *rest])
+    first, *rest = inspect.signature(operation.signature.function).parameters.values()
+    signature = inspect.signature(operation.signature.function).replace(
+        parameters=[inspect.Parameter("self", first.kind), *rest]
+    )
     setattr(method, "__signature__", signature)  # noqa: B010
     return method
 
@@ -95,7 +97,7 @@ def _step(operation: Operation[P, Written]) -> Callable[Concatenate["Batch", P],
     def step(self: "Batch", /, *args: P.args, **kwargs: P.kwargs) -> None:
         self._calls.append(operation(*args, **kwargs))
 
-    step.__doc__ = operation.function.__doc__
+    step.__doc__ = operation.signature.function.__doc__
     return step
 
 

@@ -38,17 +38,17 @@ def back_up(location: Path | str, file: Path, *, force: bool = False, progress: 
     """Write one moment of the store to a file. The store is only read, even if it is of an older format."""
     file = Path(os.path.realpath(file))
     _check_destination(location, file, force)
-    with closing(migrate._database_at(location)) as database:
+    with closing(migrate.connect(location)) as database:
         absent = NotFound(
             f"there is no store at {database.location} yet. Check WELLKEPT_HOME and WELLKEPT_DATABASE_URL."
         )
         if isinstance(location, Path) and not location.exists():
             raise absent
         with database.transaction() as source:
-            if not (version := migrate._version(source, len(_scripts()))):
+            if not (version := migrate.format_of(source, len(migrate.scripts()))):
                 raise absent
             with _folder_beside(file) as folder, closing(SQLite(Path(folder, file.name))) as draft:
-                migrate.migrate(draft, _scripts()[:version])
+                migrate.migrate(draft, migrate.scripts()[:version])
                 # A write-ahead log would take as much room again, and would be a second file.
                 draft.pragma("journal_mode = DELETE")
                 tables = draft.tables()
@@ -135,7 +135,7 @@ def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
             version = db.value("SELECT version FROM wellkept_format")
         if not isinstance(version, int) or version < 1:
             raise unusable
-        if version > len(_scripts()):
+        if version > len(migrate.scripts()):
             raise Invalid(f"{file} has format {version}, from a newer Wellkept. Nothing was changed. Upgrade Wellkept.")
         # A store's own file, such as the copy that a migration leaves, has no checksum.
         if backup.pragma("application_id") and backup.pragma("user_version") != _checksum(backup.path):
@@ -144,9 +144,9 @@ def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
             raise unusable
     except (Unavailable, UnicodeDecodeError):
         raise unusable from None
-    migrate.migrate(backup, _scripts())
+    migrate.migrate(backup, migrate.scripts())
     with closing(SQLite(backup.path.with_name("empty.db"))) as empty:
-        migrate.migrate(empty, _scripts())
+        migrate.migrate(empty, migrate.scripts())
         if (tables := empty.tables()) != backup.tables():
             raise unusable
     return tables
@@ -160,10 +160,6 @@ def _checksum(file: Path) -> int:
         while block := opened.read(1 << 20):
             checksum = zlib.crc32(block, checksum)
     return checksum - (1 << 31)
-
-
-def _scripts() -> list[Path]:
-    return sorted(migrate.MIGRATIONS.glob("*.sql"))
 
 
 def _describe(db: Transaction, location: Path | str, file: Path) -> Copied:

@@ -66,7 +66,7 @@ def _tool(name: str, agent: Agent, approve: _Approve | None) -> Tool:
         return approve is None or approve(name, msgspec.to_builtins(given))
 
     def act(arguments: dict[str, Any], answer: object) -> str:
-        return declared.function(agent.memory, **arguments) if answer is True else _DECLINED
+        return schema.signature(name).invoke(agent.memory, arguments) if answer is True else _DECLINED
 
     def function(*args: Any, **kwargs: Any) -> str:
         try:

@@ -94,7 +94,7 @@ class Connection:
         try:
             checked = schema.check_arguments(name, arguments)
             memory = self._memory_for(self.client, str(conversation) if conversation else None)
-            text, failed = TOOLS[name].function(memory, **checked), False
+            text, failed = schema.signature(name).invoke(memory, checked), False
         except WellkeptError as error:
             text, failed = refusal(error), True
         return {"content": [{"type": "text", "text": text}], "isError": failed}

@@ -14,7 +14,7 @@ from wellkept.memory.operation import Signature
 
 @cache
 def signature(name: str) -> Signature:
-    return Signature(TOOLS[name].function)
+    return Signature(TOOLS[name].function, name, TOOLS[name].arguments)
 
 
 @cache
@@ -49,7 +49,7 @@ def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
             given[key] = [value]
             with suppress(ValueError, RecursionError):
                 given[key] = parsed if isinstance(parsed := json.loads(value), list) else [value]
-    return signature(name).check(given)
+    return signature(name).parse(given)
 
 
 def _plain(node: dict[str, Any], components: dict[str, Any]) -> Any:

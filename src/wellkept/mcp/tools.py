@@ -113,6 +113,7 @@ def forget(memory: Memory, path: Path) -> str:
 @dataclass(frozen=True, slots=True)
 class Tool:
     function: Callable[..., str]
+    arguments: str
     read_only: bool = False
     destructive: bool = False
     """Whether it can take text out of live memory, although history keeps that text."""
@@ -121,12 +122,12 @@ class Tool:
 
 TOOLS = {
     # It only adds, unless told to overwrite; and unattended clients refuse every call of a destructive tool.
-    "remember": Tool(remember),
-    "search": Tool(search, read_only=True),
-    "read": Tool(read, read_only=True),
-    "list": Tool(list_notes, read_only=True),
-    "edit": Tool(edit, destructive=True, idempotent=False),
-    "forget": Tool(forget, destructive=True),
+    "remember": Tool(remember, "text title path kind refs notes to overwrite replaces untrusted"),
+    "search": Tool(search, "query limit", read_only=True),
+    "read": Tool(read, "path offset", read_only=True),
+    "list": Tool(list_notes, "prefix limit", read_only=True),
+    "edit": Tool(edit, "path new old if_revision", destructive=True, idempotent=False),
+    "forget": Tool(forget, "path", destructive=True),
 }
 
 

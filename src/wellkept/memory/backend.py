@@ -42,14 +42,12 @@ class Backend:
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
-        if any(call.operation.traces for call in calls):
+        if any(call.operation.reads_exposure for call in calls):
             self._ledger.write()
         if any(call.operation.erases for call in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with explaining_input():
-            prepared = [
-                it.operation.first_step and it.operation.first_step(self.engine, **it.arguments) for it in calls
-            ]
+            prepared = [it.operation.prepare and it.operation.prepare(self.engine, **it.arguments) for it in calls]
             with self.database.transaction(write=writes) as db:
                 run = partial(self._run, db, caller, calls, prepared)
                 results = once(db, caller, calls, key, run) if key and writes else run()
@@ -61,7 +59,7 @@ class Backend:
         label = calls[0].operation.name.partition("_")[0] if len(calls) == 1 else "batch"
         session, results = Session(db, self.vault, caller, label), []
         for call, session.prepared in zip(calls, prepared, strict=True):
-            results.append(call.operation.function(session, **call.arguments))
+            results.append(call.operation.signature.invoke(session, call.arguments))
         if session.served and (session.run or caller.run):
             self._ledger.note(caller, session.served)
         if db.needs_scrub:

@@ -48,7 +48,7 @@ class Filed:
     suggested: int
 
 
-@reads
+@reads("capture_policy")
 def capture_policy(session: Session) -> CapturePolicy:
     """How often capture runs here for you, and with which model."""
     home = session.home
@@ -57,7 +57,7 @@ def capture_policy(session: Session) -> CapturePolicy:
     return CapturePolicy(space=home.name, launcher=session.actor.launcher.name, every=every, model=model)
 
 
-@reads
+@reads("logged_turns", "after")
 def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
     """The next messages that you or your agents logged here as they were said."""
     session.enter(Role.CONTRIBUTOR, session.home, "capture")
@@ -67,7 +67,7 @@ def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
     ]
 
 
-@writes
+@writes("file_facts", "facts suggest")
 def file_facts(
     session: Session, facts: Annotated[Sequence[Fact], msgspec.Meta(max_length=MAX_FACTS)], *, suggest: bool = False
 ) -> Filed:

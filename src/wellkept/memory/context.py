@@ -49,7 +49,7 @@ class News:
     """The last event that destroyed any text."""
 
 
-@reads
+@reads("news", "cursor")
 def news(session: Session, cursor: Position | None) -> News:
     """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
     on, _ = session.switch(session.home)
@@ -64,7 +64,7 @@ def news(session: Session, cursor: Position | None) -> News:
     return replace(now, spaces=tuple(spaces), notices=notices, total=total)
 
 
-@reads
+@reads("opening", "cap tools")
 def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
@@ -73,7 +73,7 @@ def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
 
 
-@reads
+@reads("for_prompt", "prompt skip")
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
     """The few notes that clearly match a prompt, by keywords alone, and usually none."""
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
@@ -81,7 +81,7 @@ def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Pa
     return _passage(session, [(hit, hit.snippet) for hit in hits if hit.id not in skip])
 
 
-@reads
+@reads("for_files", "files skip")
 def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
     """The newest notes whose `file:` refs cover any of these paths from the repository's root."""
     db, selection = session.db, _knowledge(session)

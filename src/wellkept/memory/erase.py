@@ -1,7 +1,7 @@
 """Erasing: the one change that cannot be undone."""
 
 from wellkept.memory import addresses
-from wellkept.memory.operation import erases, writes
+from wellkept.memory.operation import writes
 from wellkept.memory.session import Session
 from wellkept.model import paths
 from wellkept.model.content import Content
@@ -11,8 +11,7 @@ from wellkept.recall import index
 from wellkept.store import fingerprints, folders, notes, revisions, suggestions
 
 
-@erases
-@writes
+@writes("erase", "path", erases=True)
 def erase(session: Session, path: str) -> Erased:
     """Remove every revision of a note, held ones too, from the tables, the index and the database's own files.
 

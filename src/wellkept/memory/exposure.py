@@ -2,7 +2,7 @@
 
 from wellkept.memory import addresses
 from wellkept.memory.ledger import KEPT_FOR
-from wellkept.memory.operation import PageSize, reads, traces
+from wellkept.memory.operation import PageSize, reads
 from wellkept.memory.session import Session
 from wellkept.model.nouns import Role, Run, Space
 from wellkept.model.results import Exposure
@@ -13,8 +13,7 @@ from wellkept.store.revisions import Sight
 MOST_IN_A_PREVIEW = 100
 
 
-@traces
-@reads
+@reads("exposure", "path limit", reads_exposure=True)
 def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exposure]:
     """The runs that were served each revision of a note in the last 90 days, newest first, with their later writes."""
     for space, note in addresses.matches(session, path):

@@ -8,7 +8,7 @@ from wellkept.store import events, feed
 from wellkept.store.database import Database
 
 
-@reads
+@reads("changes", "after limit")
 def changes(session: Session, after: Position | None = None, *, limit: PageSize = 500) -> Changes:
     """The events after a number that you may see, here, below and in view, oldest first, with no note text.
 

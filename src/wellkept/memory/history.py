@@ -16,7 +16,7 @@ from wellkept.model.text import diff
 from wellkept.store import revisions
 
 
-@reads
+@reads("history", "path limit cursor")
 def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
     """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
     for space, note in addresses.matches(session, path):
@@ -30,7 +30,7 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
     raise addresses.missing(session, path)
 
 
-@writes
+@writes("restore", "path revision")
 def restore(session: Session, path: str, *, revision: Number | None = None) -> Written:
     """Bring back a deleted note, or make an earlier revision the live one again."""
     target = locate(session, path)

@@ -26,7 +26,7 @@ class Message(TypedDict):
     time: NotRequired[str | None]
 
 
-@writes
+@writes("log", "thread messages untrusted")
 def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted: bool = False) -> Report:
     """Keep each message as the note `chat/<thread>/<id>.md`, in order. Giving one again changes nothing.
 

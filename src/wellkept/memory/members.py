@@ -4,7 +4,7 @@ from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import principal_named
-from wellkept.memory.operation import erases, reads, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.administration import Member, Removed
@@ -15,7 +15,7 @@ from wellkept.store import notes, principals, spaces, suggestions, tokens
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
 
-@writes
+@writes("add_member", "name role agent")
 def add_member(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
     """Give a person or an agent a role here, or change the one they have. A new name makes a new principal."""
     session.actor.require(Role.OWNER, session.home, "add members")
@@ -40,7 +40,7 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
     return _member(session, principal, space)
 
 
-@reads
+@reads("members")
 def members(session: Session) -> list[Member]:
     """Everyone with a role here, given in this space or above it."""
     session.actor.require(Role.READER, session.home, "list members")
@@ -48,7 +48,7 @@ def members(session: Session) -> list[Member]:
     return principals.members(session.db, above)
 
 
-@writes
+@writes("remove_member", "name")
 def remove_member(session: Session, name: str) -> Member:
     """Take away the role that someone was given here. Their notes stay."""
     session.actor.require(Role.OWNER, session.home, "remove members")
@@ -60,8 +60,7 @@ def remove_member(session: Session, name: str) -> Member:
     return member
 
 
-@erases
-@writes
+@writes("remove_principal", "name", erases=True)
 def remove_principal(session: Session, name: str) -> Removed:
     """Remove someone from the whole store: roles, tokens, password and personal notes. Their team notes stay."""
     db, root = session.db, session.space(names.ROOT)

@@ -70,7 +70,7 @@ class BriefInFull:
     left_out: tuple[Entry, ...]
 
 
-@reads
+@reads("queue")
 def queue(session: Session) -> Queue:
     """How many proposals wait in this space and below it, and since when."""
     waiting = revisions.count_held(session.db, session.sight(session.region()))
@@ -78,7 +78,7 @@ def queue(session: Session) -> Queue:
     return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
 
 
-@reads
+@reads("places")
 def places(session: Session) -> list[Place]:
     """The spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
     readable = session.actor.role(session.home) and session.switch(session.home)[0]
@@ -91,7 +91,7 @@ def places(session: Session) -> list[Place]:
     ]
 
 
-@reads
+@reads("tree", "prefix within")
 def tree(session: Session, prefix: str = "", *, within: str | None = None) -> list[Folder]:
     """The sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
     selection = select(session, prefix, None, None, within=within)
@@ -109,7 +109,7 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
     return below("", 0)
 
 
-@reads
+@reads("openings", "ids")
 def openings(session: Session, ids: list[str]) -> dict[str, str]:
     """The first line of text, headings aside, of each of these notes that is live and in view."""
     rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
@@ -118,13 +118,13 @@ def openings(session: Session, ids: list[str]) -> dict[str, str]:
     return {found[row].id: line[1][:300] for row, text in texts.items() if (line := _PROSE.search(text))}
 
 
-@reads
+@reads("list_refs")
 def list_refs(session: Session) -> list[str]:
     """The refs that notes in view carry."""
     return sorted(listing.known_refs(session.db, [space.id for space in session.view]))
 
 
-@reads
+@reads("agents")
 def agents(session: Session) -> list[Agent]:
     """The agents that can work here, and whether each one's memory is on."""
     home = session.home
@@ -137,7 +137,7 @@ def agents(session: Session) -> list[Agent]:
     return [Agent(name=name, role=roles[name], space=it.name, memory=session.switch(it)[0]) for name, it in own.items()]
 
 
-@reads
+@reads("brief_in_full", "as_of")
 def brief_in_full(session: Session, as_of: past.Moment | None = None) -> BriefInFull:
     """The brief, with its budget and, for the present, what did not fit."""
     home, budget = session.home, session.home.policy.brief_budget

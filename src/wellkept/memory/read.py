@@ -15,7 +15,7 @@ from wellkept.store import fingerprints, listing, revisions
 from wellkept.store.listing import Selection
 
 
-@reads
+@reads("read", "path revision as_of")
 def read(session: Session, path: str, *, revision: Number | None = None, as_of: past.Moment | None = None) -> Note:
     """The live note at a path, slug or id, from the nearest space of the view that has one; or one revision of it."""
     if as_of is not None:
@@ -37,7 +37,7 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
 
 
-@reads
+@reads("list_notes", "prefix within kind ref as_of limit cursor")
 def list_notes(
     session: Session,
     prefix: str | None = None,
@@ -59,7 +59,7 @@ def list_notes(
     return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
 
 
-@reads
+@reads("brief", "budget as_of")
 def brief(session: Session, *, budget: int | None = None, as_of: past.Moment | None = None) -> Brief:
     """What a run starts with, in at most `budget` bytes."""
     budget = session.home.policy.brief_budget if budget is None else budget

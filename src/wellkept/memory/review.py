@@ -26,20 +26,20 @@ Targets = str | list[str]
 Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
-@reads
+@reads("pending", "limit cursor")
 def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """Proposals that wait in this space and below it, oldest first: all of them for a reviewer, otherwise your own."""
     return _queue(session, "pending", limit, cursor)
 
 
-@reads
+@reads("quarantine", "limit cursor")
 def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """What waits in quarantine in this space and below it. For reviewers only."""
     session.enter(Role.REVIEWER, session.home, "see the quarantine")
     return _queue(session, "quarantined", limit, cursor)
 
 
-@writes
+@writes("confirm", "targets replaces")
 def confirm(session: Session, targets: Targets, *, replaces: str | None = None) -> list[Written]:
     """Put proposals live, all or none. One whose note has changed since is merged if that is clean.
 
@@ -59,7 +59,7 @@ def confirm(session: Session, targets: Targets, *, replaces: str | None = None) 
     return [_accept(session, held, "confirm") for held in chosen]
 
 
-@writes
+@writes("amend", "target body title if_revision")
 def amend(
     session: Session, target: str, body: str, *, title: str | None = None, if_revision: Number | None = None
 ) -> Written:
@@ -78,7 +78,7 @@ def amend(
     return _put_live(session, space, note, replace(held, author=session.actor.principal.name), content, "confirm")
 
 
-@writes
+@writes("reject", "targets reason")
 def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[Written]:
     """Turn down proposals, or discard quarantined notes."""
     refuse_credentials("reason", reason)
@@ -86,14 +86,14 @@ def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[W
     return [close(session, session.space(held.space), held, "rejected", reason) for held in chosen]
 
 
-@writes
+@writes("withdraw", "targets")
 def withdraw(session: Session, targets: Targets) -> list[Written]:
     """Take back your own proposals, or those of an agent that you launched."""
     chosen = _choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
     return [close(session, session.space(held.space), held, "withdrawn") for held in chosen]
 
 
-@writes
+@writes("promote", "target to")
 def promote(session: Session, target: str, *, to: str | None = None) -> Written:
     """Let one quarantined note out, to the path that it was meant for or to a new one."""
     held, *others = _choose(session, target, "quarantined", Role.REVIEWER, "promote")

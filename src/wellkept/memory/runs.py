@@ -16,7 +16,7 @@ from wellkept.store import events, runs, spaces, tokens
 CHANGES_SHOWN = 20
 
 
-@writes
+@writes("start_run", "agent label namespace attach untrusted")
 def start_run(
     session: Session,
     *,
@@ -54,7 +54,7 @@ def start_run(
     return Started(run=run.uuid)
 
 
-@writes
+@writes("end_run")
 def end_run(session: Session) -> None:
     """Note that the caller's run is over, which ends its tokens."""
     if session.run:
@@ -62,7 +62,7 @@ def end_run(session: Session) -> None:
         tokens.remove_of_run(session.db, session.run)
 
 
-@reads
+@reads("activity", "run limit changes cursor")
 def activity(
     session: Session,
     run: str | None = None,
@@ -80,7 +80,7 @@ def activity(
     return runs.activity(session.db, sight, limit=limit, changes=changes, only=only, cursor=cursor)
 
 
-@reads
+@reads("audit", "path run principal action limit cursor")
 def audit(
     session: Session,
     path: str | None = None,

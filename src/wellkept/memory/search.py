@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from wellkept.meaning.engine import Engine
-from wellkept.memory.operation import after, reads, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.read import select
 from wellkept.memory.session import Session
 from wellkept.model import names
@@ -29,8 +29,7 @@ def _read_query(engine: Engine, query: str, **_: object) -> Any:
     return engine.read(query)
 
 
-@after(_read_query)
-@reads
+@reads("search", "query limit within section prefix kind ref author since until explain", prepare=_read_query)
 def search(
     session: Session,
     query: str,
@@ -70,15 +69,14 @@ def _catch_up(engine: Engine) -> Indexed:
     return Indexed(model=engine.model, passages=done, remaining=remaining)
 
 
-@after(_catch_up)
-@reads
+@reads("index_some", prepare=_catch_up)
 def index_some(session: Session) -> Indexed:
     """Give vectors to as many passages as a moment allows."""
     done: Indexed = session.prepared
     return done
 
 
-@writes
+@writes("drop_vectors")
 def drop_vectors(session: Session) -> None:
     """Drop every model's vectors, which are then made again. For the store's owners only."""
     session.actor.require(Role.OWNER, session.space(names.ROOT), "drop the vectors")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.operation import confidential, reads, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.administration import Secret
@@ -18,8 +18,7 @@ SHORTEST, LONGEST = 6, 32 * 1024
 _NAME = re.compile(r"(?!WELLKEPT_)[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
-@confidential
-@writes
+@writes("set_secret", "name value", confidential=True)
 def set_secret(session: Session, name: str, value: str) -> Secret:
     """Keep a value, encrypted, for runs in this space and below it. It is never shown again. For owners only."""
     session.actor.require(Role.OWNER, session.home, "set secrets")
@@ -36,7 +35,7 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
     return _own(session, name)
 
 
-@reads
+@reads("list_secrets")
 def list_secrets(session: Session) -> list[Secret]:
     """The names of the secrets of this space and those above it. For owners only."""
     session.actor.require(Role.OWNER, session.home, "list secrets")
@@ -44,7 +43,7 @@ def list_secrets(session: Session) -> list[Secret]:
     return secrets.described(session.db, [session.home.name] if own else names.lineage(session.home.name))
 
 
-@writes
+@writes("delete_secret", "name")
 def delete_secret(session: Session, name: str) -> Secret:
     """Remove a secret of this space. For owners only."""
     session.actor.require(Role.OWNER, session.home, "delete secrets")
@@ -54,13 +53,12 @@ def delete_secret(session: Session, name: str) -> Secret:
     return secret
 
 
-@confidential
-@writes
-def reveal_secrets(session: Session, wanted: Sequence[str]) -> dict[str, str]:
+@writes("reveal_secrets", "wanted=secret_names", confidential=True)
+def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, str]:
     """Values for a command's environment, each from the nearest space that has it, and whose owner is asking."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
     values = {}
-    for name in map(_check_name, wanted):
+    for name in map(_check_name, secret_names):
         found = (
             (space, secrets.sealed(session.db, space, name))
             for space in session.saved(names.lineage(session.home.name))

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.operation import erases, reads, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
@@ -15,7 +15,7 @@ from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, changed
 from wellkept.store import notes, revisions, spaces
 
 
-@writes
+@writes("create_space", "name kind exist_ok")
 def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, exist_ok: bool = False) -> SpaceInfo:
     """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
     refuse_credentials("space's name", name)
@@ -36,25 +36,25 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     return describe(session, session.save(space))
 
 
-@reads
+@reads("list_spaces")
 def list_spaces(session: Session) -> list[SpaceInfo]:
     """The spaces that you can read."""
     return [describe(session, space) for space in spaces.below(session.db, names.ROOT) if session.actor.role(space)]
 
 
-@reads
+@reads("check_space")
 def check_space(session: Session) -> str:
     """This space's full name. Fails if there is no such space."""
     return session.home.name
 
 
-@reads
+@reads("info")
 def info(session: Session) -> SpaceInfo:
     """This space: its policy, your role, its counts, and whether memory is on for you."""
     return describe(session, session.home)
 
 
-@writes
+@writes("configure", "settings")
 def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     """Change this space's policy, as in `{"review": True, "max_size": "16KB"}`. For owners only."""
     session.actor.require(Role.OWNER, session.home, "change the policy")
@@ -77,8 +77,7 @@ def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     return describe(session, session.home)
 
 
-@erases
-@writes
+@writes("delete_space", erases=True)
 def delete_space(session: Session) -> SpaceInfo:
     """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces."""
     space = session.home

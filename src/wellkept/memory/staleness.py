@@ -9,7 +9,7 @@ from msgspec import Meta
 from wellkept.memory import addresses
 from wellkept.memory.gate import Change, Target, aim, submit, verdict
 from wellkept.memory.ledger import KEPT_FOR
-from wellkept.memory.operation import reads, traces, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.memory.write import existing
 from wellkept.model.errors import Forbidden, Invalid
@@ -52,7 +52,7 @@ class Health:
     unserved: tuple[Entry, ...]
 
 
-@reads
+@reads("citing")
 def citing(session: Session) -> Citing:
     """This space's notes that cite a file or have expired."""
     db, home = session.db, session.home
@@ -64,7 +64,7 @@ def citing(session: Session) -> Citing:
     )
 
 
-@reads
+@reads("citations", "written")
 def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Citation]:
     """Those of some revisions, each given by its note's id and its number."""
     return [
@@ -75,7 +75,7 @@ def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Cita
     ]
 
 
-@writes
+@writes("record_citations", "seen")
 def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     """Keep fingerprints, and mark the notes where something else was `found`. Gives the run, if a mark changed."""
     db, run = session.db, None
@@ -97,7 +97,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     return run
 
 
-@writes
+@writes("reaffirm", "path expires")
 def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Written:
     """Say that a note still holds, which clears its mark. An expired one needs a new `expires`, or "never"."""
     target, _ = existing(session, path)
@@ -113,8 +113,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
     return submit(session, Change(replace(target, held=()) if content == target.live else target, content))
 
 
-@traces
-@reads
+@reads("health", reads_exposure=True)
 def health(session: Session) -> Health:
     """The notes of this space that may be out of date, that have expired, and that no run gets."""
     db, home = session.db, session.home

@@ -31,13 +31,13 @@ class Suggestion:
     expires: datetime
 
 
-@reads
+@reads("list_suggestions")
 def list_suggestions(session: Session) -> list[Suggestion]:
     """What capture suggests that you keep, from all spaces, newest first."""
     return [_shown(session, it) for it in suggestions.waiting(session.db, _person(session))]
 
 
-@writes
+@writes("accept_suggestion", "id to")
 def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -> Written:
     """Save a suggestion to your personal space, or propose it in the space where it was heard."""
     found = _find(session, id)
@@ -47,7 +47,7 @@ def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -
     return written
 
 
-@writes
+@writes("dismiss_suggestion", "id")
 def dismiss_suggestion(session: Session, id: str) -> None:
     """Drop a suggestion's words. It is not made again for a year."""
     suggestions.dismiss(session.db, _person(session), _find(session, id))

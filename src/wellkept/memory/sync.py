@@ -87,7 +87,7 @@ class Filed:
     """The revision that says what the file says, if one does. A merge says more."""
 
 
-@reads
+@reads("survey", "after held fetched")
 def survey(
     session: Session, after: Position | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
 ) -> Survey | None:
@@ -114,14 +114,14 @@ def survey(
     )
 
 
-@writes
+@writes("adopt_space")
 def adopt_space(session: Session) -> None:
     """Make the space if it is new, so that a folder has something to be in step with."""
     session.enter(Role.HEIR, session.home, "read")
     session.save(session.home)
 
 
-@reads
+@reads("identify_space", "known")
 def identify_space(session: Session, known: str | None = None) -> Standing:
     """The `store` of a survey if the space exists, or else that the one `known` from an earlier survey was deleted."""
     # Before the role is checked, since roles go with their space.
@@ -131,7 +131,7 @@ def identify_space(session: Session, known: str | None = None) -> Standing:
     return Standing(_identity(session) if session.home.id else None)
 
 
-@reads
+@reads("check_out", "ids")
 def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
     """Live notes, whole, without any that the credential guard would refuse today."""
     found = []
@@ -149,7 +149,7 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
     return found
 
 
-@writes
+@writes("sync_files", "changes")
 def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
     """File each change through the gate. One that is refused or clashes does not stop the rest."""
     run, results = session.writing_run(), []

@@ -52,7 +52,7 @@ class _Note(NamedTuple):
     content: Content
 
 
-@reads
+@reads("overlaps", "limit")
 def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     """Pairs of live notes in this space that seem to repeat or contradict each other."""
     session.enter(Role.READER, session.home, "read")
@@ -80,7 +80,7 @@ def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     return Overlaps(pairs=tuple(pairs), complete=compared >= total and len(found) <= limit)
 
 
-@writes
+@writes("tidy", "dry_run")
 def tidy(session: Session, *, dry_run: bool = False) -> Report:
     """Propose, as one run, to merge notes that add nothing to another. Nothing changes until a reviewer confirms.
 

@@ -10,7 +10,7 @@ from msgspec import Meta
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import principal_named
 from wellkept.memory.members import RoleName, add_member
-from wellkept.memory.operation import confidential, reads, writes
+from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
 from wellkept.model.administration import Identity, Invitation, NewToken, TokenInfo
@@ -26,8 +26,7 @@ LONGEST_RUN = timedelta(days=7)
 Label = Annotated[str, Meta(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 
 
-@confidential
-@writes
+@writes("create_token", "principal name spaces role expires", confidential=True)
 def create_token(
     session: Session,
     principal: str,
@@ -70,14 +69,14 @@ def create_token(
     return NewToken(**vars(describe(token)), token=value)
 
 
-@reads
+@reads("list_tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
     """Your tokens and browser sessions, and all that are confined to spaces that you own."""
     _require_a_person(session, "list tokens")
     return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
 
-@writes
+@writes("revoke_token", "id")
 def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> TokenInfo:
     """End a token at once, on every node, with the tokens of the runs that it started."""
     in_use = session.caller.token
@@ -91,8 +90,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
     return describe(found[0])
 
 
-@confidential
-@writes
+@writes("run_token", confidential=True)
 def run_token(session: Session) -> NewToken:
     """Make a token that acts only within the caller's run, and ends with it."""
     parent, run = session.caller.token, session.run
@@ -104,8 +102,7 @@ def run_token(session: Session) -> NewToken:
     return NewToken(**vars(describe(token)), token=value)
 
 
-@confidential
-@writes
+@writes("invite", "name role", confidential=True)
 def invite(session: Session, name: str, role: RoleName | None = None) -> Invitation:
     """Give a person a role here, and a code that works once, with which they choose their password.
 
@@ -114,7 +111,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
     _require_a_person(session, "invite people")
     session.actor.require(Role.OWNER, session.home, "invite people")
     if role:
-        add_member.function(session, name, role)
+        add_member.signature.function(session, name, role)
     person = principal_named(session.db, name)
     if person.is_agent:
         raise Invalid(f"{person.name} is an agent. Give it a token instead: wellkept token create {person.name}")
@@ -132,7 +129,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
     return Invitation(name=person.name, code=code, expires=now() + INVITATION_LASTS)
 
 
-@reads
+@reads("whoami")
 def whoami(session: Session) -> Identity:
     """Who you act as, and the roles in force."""
     actor, token = session.actor, session.caller.token

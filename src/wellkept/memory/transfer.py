@@ -31,7 +31,7 @@ class ExportPage:
     reviewer: bool
 
 
-@writes
+@writes("import_drafts", "drafts untrusted dry_run")
 def import_drafts(
     session: Session, drafts: Sequence[Draft], *, untrusted: bool = False, dry_run: bool = False
 ) -> Report:
@@ -47,7 +47,7 @@ def import_drafts(
     return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
-@reads
+@reads("export_page", "after")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
     """The live notes of this space and of its agents' own spaces and, for a reviewer, the proposals on them."""
     home = session.home.name

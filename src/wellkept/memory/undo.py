@@ -5,7 +5,7 @@ from typing import Literal
 
 from wellkept.memory import exposure
 from wellkept.memory.gate import Change, aim, submit, verdict
-from wellkept.memory.operation import traces, writes
+from wellkept.memory.operation import writes
 from wellkept.memory.outcomes import outcome_of
 from wellkept.memory.review import close
 from wellkept.memory.runs import find_run
@@ -29,8 +29,7 @@ class _Reversal:
     clashes_with: Revision | None
 
 
-@traces
-@writes
+@writes("undo", "run conflicts dry_run", reads_exposure=True)
 def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
     """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
 

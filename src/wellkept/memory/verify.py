@@ -37,7 +37,7 @@ class Verified:
     repaired: tuple[str, ...] = ()
 
 
-@reads
+@reads("verify")
 def verify(session: Session) -> Verified:
     """Check the database's own files, every note's history, and every index. For the store's owners."""
     db = session.db
@@ -50,12 +50,12 @@ def verify(session: Session) -> Verified:
     return Verified(items=tuple(it for space in every for it in _problems(db, space)), notes=inspection.count(db))
 
 
-@writes
-def rebuild(session: Session, wanted: Sequence[str]) -> None:
+@writes("rebuild", "wanted=space_names")
+def rebuild(session: Session, space_names: Sequence[str]) -> None:
     """Make some spaces' indexes anew. Their vectors then catch up as after an import."""
     db = session.db
     session.actor.require(Role.OWNER, session.space(names.ROOT), "rebuild indexes")
-    for space in session.saved(list(wanted)):
+    for space in session.saved(list(space_names)):
         inspection.clear_derived(db, space.id)
         for note in _notes(db, space):
             if note.current and (current := revisions.find(db, note.id, note.current)):

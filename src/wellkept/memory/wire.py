@@ -32,7 +32,7 @@ def result(signature: Signature, reply: bytes | msgspec.Raw) -> Any:
 
 @cache
 def reply_type(signature: Signature) -> Any:
-    returns, name = signature.returns, f"{signature.type.__name__}_reply"
+    returns, name = signature.returns, f"{signature.name}_reply"
     if not _is_list(signature):
         return returns if is_dataclass(returns) else msgspec.defstruct(name, [("value", returns)])
     (item,) = get_args(returns) or get_args(returns.__orig_bases__[0])

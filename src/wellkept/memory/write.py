@@ -24,7 +24,7 @@ from wellkept.store import notes
 Audience = Literal["project", "person", "agent", "conversation"]
 
 
-@writes
+@writes("write", "path body title description kind refs pinned expires agent replaces if_revision untrusted")
 def write(
     session: Session,
     path: str,
@@ -51,7 +51,7 @@ def write(
     return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
-@writes
+@writes("write_draft", "draft replaces if_revision untrusted")
 def write_draft(
     session: Session,
     draft: Draft,
@@ -64,14 +64,14 @@ def write_draft(
     return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
-@writes
+@writes("attach", "path data description")
 def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
     """Keep bytes, which need not be text, under `files/`."""
     path = path if paths.section_of(path) == "files" else f"files/{path}"
     return submit(session, change_for(session, Draft(path, data, description=description)))
 
 
-@writes
+@writes("remember", "text to path title kind refs pinned replaces overwrite untrusted")
 def remember(
     session: Session,
     text: str,
@@ -109,7 +109,7 @@ def remember(
     return _in_place_of(session, Change(target, draft.over(old or Content(target.path))), replaces)
 
 
-@writes
+@writes("append", "path text if_revision untrusted")
 def append(
     session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
 ) -> Written:
@@ -123,7 +123,7 @@ def append(
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes
+@writes("edit", "path old new if_revision")
 def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
     """Replace the one place where a note says `old`."""
     target, content = existing(session, path)
@@ -141,7 +141,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes
+@writes("move", "path new_path if_revision")
 def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
     """Give a note another path in its space. Its id and history stay."""
     target, content = existing(session, path)
@@ -151,7 +151,7 @@ def move(session: Session, path: str, new_path: str, *, if_revision: Number | No
     return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
 
 
-@writes
+@writes("delete", "path replaced_by if_revision")
 def delete(
     session: Session, path: str, *, replaced_by: str | None = None, if_revision: Number | None = None
 ) -> Written:
@@ -170,7 +170,7 @@ def delete(
     return submit(session, Change(target, target.live.tombstone(), if_revision, link=heir))
 
 
-@writes
+@writes("delete_prefix", "prefix")
 def delete_prefix(session: Session, prefix: str) -> list[Written]:
     """Archive every note of this space under a prefix, which matches whole segments."""
     session.enter(Role.CONTRIBUTOR, session.home, "write")

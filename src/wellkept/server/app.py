@@ -25,7 +25,7 @@ def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
     routes = [
         Route(f"{PREFIX}/batch", rest.batch, methods=["POST"]),
         *(Route(PREFIX + it.path, rest.for_operation(it), methods=[it.method]) for it in ROUTES),
-        *(Route(PREFIX + path, rest.for_anyone(function), methods=[method]) for method, path, function in OPEN_ROUTES),
+        *(Route(PREFIX + path, rest.for_anyone(it), methods=[method]) for method, path, it in OPEN_ROUTES),
         Route(f"{PREFIX}/password", rest.password, methods=["PUT"]),
         Route(f"{PREFIX}/events", events),
         Route(f"{PREFIX}/openapi.json", lambda _: json_reply(openapi.document())),

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from wellkept.memory import wire
-from wellkept.memory.operation import Position, Signature
+from wellkept.memory.operation import Position
 from wellkept.server import events, rest
 from wellkept.server.replies import STATUS
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
@@ -40,6 +40,7 @@ _After = msgspec.defstruct("events", [("after", Position | None, None)])
 class _Described:
     method: str
     path: str
+    name: str
     function: Callable[..., Any]
     takes: Any
     gives: Any
@@ -76,13 +77,12 @@ def _routes() -> Iterator[_Described]:
         if "if_revision" in signature.type.__struct_fields__:
             extra += _PRECONDITIONS
         gives = wire.reply_type(signature)
-        yield _Described(route.method, route.path, operation.function, signature.type, gives, extra)
-    for method, path, function in OPEN_ROUTES:
-        signature = Signature(function)
-        yield _Described(method, path, function, signature.type, wire.reply_type(signature), None)
-    yield _Described("POST", "/batch", rest.batch, rest.Batch, _Results, [*_CONTEXT, _ONCE])
-    yield _Described("PUT", "/password", rest.password, rest.NewPassword, _Nothing, [])
-    yield _Described("GET", "/events", events.events, _After, None, _CONTEXT)
+        yield _Described(route.method, route.path, signature.name, signature.function, signature.type, gives, extra)
+    for method, path, it in OPEN_ROUTES:
+        yield _Described(method, path, it.name, it.function, it.type, wire.reply_type(it), None)
+    yield _Described("POST", "/batch", "batch", rest.batch, rest.Batch, _Results, [*_CONTEXT, _ONCE])
+    yield _Described("PUT", "/password", "password", rest.password, rest.NewPassword, _Nothing, [])
+    yield _Described("GET", "/events", "events", events.events, _After, None, _CONTEXT)
 
 
 def _operation(route: _Described, path: str, arguments: Json, gives: Json, failure: Json) -> Json:
@@ -103,7 +103,7 @@ def _operation(route: _Described, path: str, arguments: Json, gives: Json, failu
     summary, _, more = inspect.cleandoc(route.function.__doc__ or "").partition("\n\n")
     success = _json(gives) if route.gives else {"text/event-stream": {}}
     described = {
-        "operationId": route.function.__name__,
+        "operationId": route.name,
         "summary": summary,
         "description": more,
         "parameters": parameters,

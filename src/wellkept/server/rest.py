@@ -65,15 +65,14 @@ def for_operation(route: Route) -> Endpoint:
     return endpoint
 
 
-def for_anyone(function: Callable[..., Any]) -> Endpoint:
+def for_anyone(signature: Signature) -> Endpoint:
     """For a function of the database that needs no token. One that takes a secret can be tried only so often."""
-    signature = Signature(function)
 
     async def endpoint(request: Request) -> Response:
         node, given = node_of(request), signature.parse(await _arguments(request))
         if "password" in given:
             node.admit_guess(request, given["name"] if "name" in given else given["code"])
-        return json_reply(wire.reply(signature, await node.run(function, node.backend.database, **given)))
+        return json_reply(wire.reply(signature, await node.run(signature.invoke, node.backend.database, given)))
 
     return endpoint
 

@@ -1,12 +1,11 @@
 """The REST API's addresses. Arguments, results and their schemas all come from the operations."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from wellkept.memory import accounts, public
 from wellkept.memory.catalog import OPERATIONS
-from wellkept.memory.operation import Operation
+from wellkept.memory.operation import Operation, Signature
 
 PREFIX = "/api/v1"
 PAGE = 100
@@ -95,10 +94,10 @@ ROUTES = [
 ]
 """The other operations serve hooks and folders, and are reached through `/batch`."""
 
-OPEN_ROUTES: list[tuple[str, str, Callable[..., Any]]] = [
-    ("POST", "/sign-in", accounts.sign_in),
-    ("POST", "/join", accounts.redeem),
-    ("GET", "/public/notes", public.public_notes),
-    ("GET", "/public/notes/{path:path}", public.public_note),
+OPEN_ROUTES = [
+    ("POST", "/sign-in", Signature(accounts.sign_in, "sign_in", "name password purpose")),
+    ("POST", "/join", Signature(accounts.redeem, "redeem", "code password purpose")),
+    ("GET", "/public/notes", Signature(public.public_notes, "public_notes", "space limit cursor")),
+    ("GET", "/public/notes/{path:path}", Signature(public.public_note, "public_note", "space path")),
 ]
 """These need no token."""

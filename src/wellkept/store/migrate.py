@@ -1,7 +1,9 @@
 """Opening a store, and bringing its tables up to this version's."""
 
 import re
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 
 from wellkept.model.errors import Unavailable
 from wellkept.store.database import Database, Transaction
@@ -12,37 +14,42 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 def open_database(location: Path | str) -> Database:
     """Open a SQLite file or a PostgreSQL address, making or upgrading its tables if that is due."""
-    database = _database_at(location)
+    database = connect(location)
     try:
-        migrate(database, sorted(MIGRATIONS.glob("*.sql")))
+        migrate(database, scripts())
     except BaseException:
         database.close()
         raise
     return database
 
 
+def scripts() -> list[Path]:
+    """Return the migrations in order. A store's format is the number of them that it has had."""
+    return sorted(it for it in MIGRATIONS.glob("[0-9]*") if it.suffix in (".sql", ".py"))
+
+
 def migrate(database: Database, scripts: list[Path]) -> None:
+    """Apply those of the scripts that the database lacks, all in one transaction."""
     with database.transaction() as db:
-        version = _version(db, len(scripts))
+        version = format_of(db, len(scripts))
     if version == len(scripts):
         return
     with database.explaining_failures():
         database.prepare_migration()
     with database.transaction(write=True) as db:
         # Another process may have got here first.
-        version = _version(db, len(scripts))
+        version = format_of(db, len(scripts))
         if not version:
             db.execute("CREATE TABLE wellkept_format (version INTEGER NOT NULL)")
             db.execute("INSERT INTO wellkept_format VALUES (0)")
         elif version < len(scripts):
             database.back_up(version)
         for script in scripts[version:]:
-            for statement in _statements(script.read_text("utf-8"), database):
-                db.execute(statement)
+            _apply(db, script)
         db.execute("UPDATE wellkept_format SET version = :version", version=len(scripts))
 
 
-def _database_at(location: Path | str) -> Database:
+def connect(location: Path | str) -> Database:
     if isinstance(location, Path):
         from wellkept.store.sqlite import SQLite
 
@@ -54,7 +61,7 @@ def _database_at(location: Path | str) -> Database:
     return PostgreSQL(location)
 
 
-def _version(db: Transaction, newest: int) -> int:
+def format_of(db: Transaction, newest: int) -> int:
     if "wellkept_format" not in db.column(db.database.list_tables):
         return 0
     version = int(db.value("SELECT version FROM wellkept_format"))
@@ -66,6 +73,13 @@ def _version(db: Transaction, newest: int) -> int:
     return version
 
 
-def _statements(script: str, database: Database) -> list[str]:
-    sql = re.sub(r"\{(\w+)\}", lambda word: database.types[word[1]], re.sub(r"(?m)^--.*", "", script))
-    return [statement for statement in sql.split(";\n") if statement.strip()]
+def _apply(db: Transaction, script: Path) -> None:
+    """Run a file of SQL, or call a Python file's `upgrade(db)`."""
+    if script.suffix == ".py":
+        SourceFileLoader(script.stem, str(script)).exec_module(module := ModuleType(script.stem))
+        module.upgrade(db)
+        return
+    sql = re.sub(r"(?m)^--.*", "", script.read_text("utf-8"))
+    sql = re.sub(r"\{(\w+)\}", lambda word: db.database.types[word[1]], sql)
+    for statement in filter(str.strip, sql.split(";\n")):
+        db.execute(statement)
