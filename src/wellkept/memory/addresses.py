@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wellkept.memory import visibility
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.errors import Invalid, NotFound, quoted
@@ -14,7 +15,7 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
     name, colon, rest = address.partition(":")
     if not colon:
         return None, address
-    for space in session.view:
+    for space in visibility.view(session):
         if space.name == name or (name == names.ME and space.kind == "personal"):
             return space, rest
     raise Invalid(
@@ -27,7 +28,7 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
     named, rest = split(session, address)
     path = paths.intended(paths.normalise(rest))
     namespaced = paths.in_namespace(path, session.namespace)
-    for space in [named] if named else session.view:
+    for space in [named] if named else visibility.view(session):
         for each in dict.fromkeys([namespaced, path]):
             yield from ((space, note) for note in notes.all_at(session.db, space, each))
     yield from with_id(session, rest)
@@ -36,9 +37,7 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
 def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
     found = notes.with_id(session.db, id.lower()) if names.is_id(id.lower()) else []
     pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
-    # A person's rights reach further than the view; an agent's run sees its own spaces and no others.
-    reach = session.view if session.actor.principal.is_agent else [space for space, _ in pairs]
-    pairs = [(space, note) for space, note in pairs if space in reach and session.actor.role(space)]
+    pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]
     if len(pairs) > 1:
         raise Invalid(f"several notes have an id that starts with {id}. Give more of it.")
     return pairs
@@ -47,7 +46,7 @@ def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
 def find(session: Session, address: str, needed: Role, doing: str) -> tuple[Space, NoteRecord]:
     """The nearest note that an address means, whether or not it is live."""
     for space, note in matches(session, address):
-        session.enter(needed, space, doing)
+        visibility.require_open(session, needed, space, doing)
         return space, note
     raise missing(session, address)
 

@@ -9,6 +9,7 @@ import msgspec
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory import facts as _facts
+from wellkept.memory import visibility
 from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
@@ -52,7 +53,7 @@ class Filed:
 def capture_policy(session: Session) -> CapturePolicy:
     """How often capture runs here for you, and with which model."""
     home = session.home
-    able = session.actor.role(home) >= Role.CONTRIBUTOR and session.switch(home)[0] and home.name != names.ROOT
+    able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
     every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
     return CapturePolicy(space=home.name, launcher=session.actor.launcher.name, every=every, model=model)
 
@@ -60,7 +61,7 @@ def capture_policy(session: Session) -> CapturePolicy:
 @reads("logged_turns", "after")
 def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
     """The next messages that you or your agents logged here as they were said."""
-    session.enter(Role.CONTRIBUTOR, session.home, "capture")
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "capture")
     return [
         Logged(position=id, thread=path.rpartition("/")[0], speaker=speaker, text=body.decode(errors="replace"))
         for id, path, speaker, body in heard.messages(session.db, session.home, session.actor.launcher, after)
@@ -73,7 +74,7 @@ def file_facts(
 ) -> Filed:
     """Save facts as a run of their own, or suggest them if you or the space say so. Known ones are dropped."""
     home, actor, outer = session.home, session.actor, session.run
-    session.enter(Role.CONTRIBUTOR, home, "capture")
+    visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
     session.run = run = runs.add(
         session.db,
         actor.principal,

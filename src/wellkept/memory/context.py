@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from wellkept.memory import visibility
 from wellkept.memory.operation import Number, Position, reads
 from wellkept.memory.session import Session
 from wellkept.model.results import Entry
@@ -52,12 +53,12 @@ class News:
 @reads("news", "cursor")
 def news(session: Session, cursor: Position | None) -> News:
     """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
-    on, _ = session.switch(session.home)
+    on = visibility.memory_setting(session, session.home).on
     run = session.run.uuid if session.run else None
     now = News(cursor=feed.newest(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
     if not on:
         return now
-    spaces = [space.name for space in session.view]
+    spaces = [space.name for space in visibility.view(session)]
     after = now.cursor if cursor is None else cursor
     changes, total = feed.since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
     notices = tuple(_notice(change, session.home.name) for change in changes)
@@ -68,7 +69,7 @@ def news(session: Session, cursor: Position | None) -> News:
 def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
-    brief = briefs.compose(session.db, session.home, session.view, budget, tools=tools)
+    brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)
     session.served += brief.shown
     return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
 
@@ -92,7 +93,7 @@ def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = (
 
 def _knowledge(session: Session) -> Selection:
     """Working state, logs and attachments skip review, so they must not be a way into an agent's context."""
-    return Selection([space.id for space in session.view], session.home.name, section="knowledge", current=True)
+    return visibility.live_notes(session, section="knowledge", current=True)
 
 
 def _notice(published: feed.Published, home: str) -> Notice:

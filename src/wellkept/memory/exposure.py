@@ -1,6 +1,6 @@
 """Tracing a note: the runs that were served it, and what they went on to write."""
 
-from wellkept.memory import addresses
+from wellkept.memory import addresses, visibility
 from wellkept.memory.ledger import KEPT_FOR
 from wellkept.memory.operation import PageSize, reads
 from wellkept.memory.session import Session
@@ -8,7 +8,7 @@ from wellkept.model.nouns import Role, Run, Space
 from wellkept.model.results import Exposure
 from wellkept.model.times import now
 from wellkept.store import exposures
-from wellkept.store.revisions import Sight
+from wellkept.store.revisions import RevisionFilter
 
 MOST_IN_A_PREVIEW = 100
 
@@ -17,16 +17,16 @@ MOST_IN_A_PREVIEW = 100
 def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exposure]:
     """The runs that were served each revision of a note in the last 90 days, newest first, with their later writes."""
     for space, note in addresses.matches(session, path):
-        session.enter(Role.READER, space, "trace a note")
+        visibility.require_open(session, Role.READER, space, "trace a note")
         if note.current:
-            return exposures.of_note(session.db, note, _sight(session, [space]), now() - KEPT_FOR, limit)
+            return exposures.of_note(session.db, note, _visible(session, [space]), now() - KEPT_FOR, limit)
     raise addresses.missing(session, path)
 
 
 def to_work_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
-    return tuple(exposures.to_work_of(session.db, run, _sight(session, spaces), now() - KEPT_FOR, MOST_IN_A_PREVIEW))
+    return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MOST_IN_A_PREVIEW))
 
 
-def _sight(session: Session, spaces: list[Space]) -> Sight:
-    around = session.region() if session.actor.role(session.home) >= Role.READER else []
-    return session.sight([*spaces, *around])
+def _visible(session: Session, spaces: list[Space]) -> RevisionFilter:
+    around = visibility.subtree(session) if session.actor.role(session.home) >= Role.READER else []
+    return visibility.revisions_in(session, [*spaces, *around])

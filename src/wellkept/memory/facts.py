@@ -4,7 +4,9 @@ import json
 import re
 from dataclasses import replace
 
-from wellkept.memory.gate import Change, submit
+from wellkept.memory import visibility
+from wellkept.memory.change import Change
+from wellkept.memory.gate import submit
 from wellkept.memory.session import Session
 from wellkept.memory.write import place_for
 from wellkept.model.content import Content, Draft, first_words
@@ -15,7 +17,6 @@ from wellkept.recall import overlap
 from wellkept.recall.search import by_keyword
 from wellkept.recall.terms import FUNCTION_WORDS, terms
 from wellkept.store import heard, listing, notes
-from wellkept.store.listing import Selection
 
 _CANDIDATES = 8
 _SHARE_OF_OLD = 0.5
@@ -31,7 +32,7 @@ def gist(text: str) -> str:
 
 def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
     """Whether a note in view says it, or it was proposed, turned down or taken back before."""
-    db, spaces = session.db, [space.id for space in session.view]
+    db, spaces = session.db, [space.id for space in visibility.view(session)]
     # A correction may go back to what was once so.
     if heard.states_of(db, spaces, fact.text) - ({"replaced"} if fact.corrects else set()):
         return True
@@ -41,7 +42,7 @@ def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
         if front_matter == _front_matter(fact) and _subjects(texts[-1]) >= _subjects(fact.text):
             return True
     for section in ("knowledge", "soul"):
-        selection = Selection(spaces, session.home.name, section=section, current=True)
+        selection = visibility.live_notes(session, section=section, current=True)
         texts += [_text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
     known = {gist(part) for text in texts for part in (text, *_SENTENCE_END.split(text))}
     # Words that a note holds were recalled and pasted, whatever a model makes of them.

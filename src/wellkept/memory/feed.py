@@ -1,5 +1,6 @@
 """Following a store as it changes. Events are numbered in commit order, so a reader who keeps its place misses none."""
 
+from wellkept.memory import visibility
 from wellkept.memory.operation import PageSize, Position, reads
 from wellkept.memory.session import Session
 from wellkept.model.nouns import Role
@@ -14,11 +15,12 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
 
     Pass `cursor` as the next `after`. With no `after`, it only says where to start from.
     """
-    spaces, last = list(dict.fromkeys([*session.region(), *session.view])), feed.newest(session.db)
+    spaces = list(dict.fromkeys([*visibility.subtree(session), *visibility.view(session)]))
+    last = feed.newest(session.db)
     if after is None:
         return Changes(items=(), cursor=last)
     owned = [space.name for space in spaces if session.actor.role(space) == Role.OWNER]
-    found = events.seen_after(session.db, after, spaces, owned, session.sight(spaces), limit)
+    found = events.seen_after(session.db, after, spaces, owned, visibility.revisions_in(session, spaces), limit)
     return Changes(items=tuple(found), cursor=found[-1].seq if len(found) == limit else last)
 
 

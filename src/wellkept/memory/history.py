@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
-from wellkept.memory import addresses, replacing
-from wellkept.memory.gate import Change, submit
+from wellkept.memory import addresses, describe, visibility
+from wellkept.memory.change import Change
+from wellkept.memory.gate import submit
 from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
 from wellkept.memory.session import Session
 from wellkept.memory.write import locate
-from wellkept.model import paths
-from wellkept.model.content import change_between
 from wellkept.model.errors import Invalid, NotFound
-from wellkept.model.nouns import NoteRecord, Revision, Role
+from wellkept.model.nouns import Revision, Role
 from wellkept.model.results import Page, Version, Written, paged
-from wellkept.model.text import diff
 from wellkept.store import revisions
 
 
@@ -20,13 +18,11 @@ from wellkept.store import revisions
 def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
     """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
     for space, note in addresses.matches(session, path):
-        session.enter(Role.READER, space, "read history")
-        before = None if cursor is None else int(cursor)
-        if found := revisions.of_note(session.db, note, session.sight([space]), limit=limit + 1, before=before):
+        visibility.require_open(session, Role.READER, space, "read history")
+        visible, before = visibility.revisions_in(session, [space]), None if cursor is None else int(cursor)
+        if found := revisions.of_note(session.db, note, visible, limit=limit + 1, before=before):
             known = {revision.number: revision for revision in found}
-            return paged(
-                ((it.number, _version(session, note, it, _before(session, note, it, known))) for it in found), limit
-            )
+            return paged(((it.number, _version(session, it, known)) for it in found), limit)
     raise addresses.missing(session, path)
 
 
@@ -37,8 +33,8 @@ def restore(session: Session, path: str, *, revision: Number | None = None) -> W
     if target.note is None or target.current is None:
         raise addresses.missing(session, path)
     if revision is not None:
-        found = revisions.of_note(session.db, target.note, session.sight([target.space]), limit=1, number=revision)
-        old = next((it for it in found if it.published and not it.content.deleted), None)
+        found = visibility.revision(session, target.space, target.note, revision)
+        old = found if found and found.published and not found.content.deleted else None
     elif target.live:
         raise Invalid(
             f"{target.path} is not deleted. To go back to an earlier text, give its --revision from `history`."
@@ -51,30 +47,6 @@ def restore(session: Session, path: str, *, revision: Number | None = None) -> W
     return submit(session, Change(target, content, approved=revisions.accepted_flags(session.db, target.note)))
 
 
-def _before(session: Session, note: NoteRecord, revision: Revision, known: dict[int, Revision]) -> Revision | None:
-    base = revision.base
-    return None if base is None else known.get(base) or revisions.get(session.db, note.id, base)
-
-
-def _version(session: Session, note: NoteRecord, revision: Revision, before: Revision | None) -> Version:
-    old, content = before.content if before else None, revision.content
-    other = replacing.linked_path(session, revision)
-    replaced = [other, *(revisions.paths_replaced_by(session.db, note) if revision.state == "live" else ())]
-    return Version(
-        id=revision.note,
-        space=revision.space,
-        path=paths.in_quarantine(content.path) if revision.untrusted and not revision.published else content.path,
-        title=content.title,
-        revision=revision.number,
-        state=revision.state,
-        change=change_between(old, content),
-        author=revision.author,
-        run=revision.run,
-        reviewer=revision.reviewer,
-        reason=revision.reason,
-        flags=revision.flags,
-        created_at=revision.created_at,
-        diff=diff(old, content),
-        replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
-        replaced_by=other if content.deleted else None,
-    )
+def _version(session: Session, revision: Revision, known: dict[int, Revision]) -> Version:
+    base = revision.base and (known.get(revision.base) or revisions.get(session.db, revision.note_id, revision.base))
+    return describe.version(session, revision, base.content if base else None)

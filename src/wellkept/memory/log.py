@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NotRequired, TypedDict
 
-from wellkept.memory.gate import Change, submit
+from wellkept.memory import visibility
+from wellkept.memory.change import Change
+from wellkept.memory.gate import submit
 from wellkept.memory.operation import writes
 from wellkept.memory.outcomes import attempt, outcome_of
 from wellkept.memory.session import Session
@@ -32,7 +34,7 @@ def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted
 
     A message that a guard refuses is reported, and the rest are kept.
     """
-    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
     folder = paths.normalise_prefix(f"chat/{paths.escape(thread, keep='/')}")
     run = session.writing_run()
     items = []

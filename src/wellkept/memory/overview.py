@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import get_args
 
-from wellkept.memory import past
+from wellkept.memory import past, visibility
 from wellkept.memory.operation import reads
 from wellkept.memory.read import select
 from wellkept.memory.session import Session
@@ -15,7 +15,6 @@ from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
-from wellkept.store.listing import Selection
 
 MOST_LISTED = 200
 MOST_LEFT_OUT = 50
@@ -73,7 +72,7 @@ class BriefInFull:
 @reads("queue")
 def queue(session: Session) -> Queue:
     """How many proposals wait in this space and below it, and since when."""
-    waiting = revisions.count_held(session.db, session.sight(session.region()))
+    waiting = revisions.count_held(session.db, visibility.revisions_in(session))
     pending, oldest = waiting.get("pending", (0, None))
     return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
 
@@ -81,8 +80,8 @@ def queue(session: Session) -> Queue:
 @reads("places")
 def places(session: Session) -> list[Place]:
     """The spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
-    readable = session.actor.role(session.home) and session.switch(session.home)[0]
-    view = {space.name for space in session.view} if readable else set()
+    readable = visibility.is_open(session, session.home)
+    view = {space.name for space in visibility.view(session)} if readable else set()
     found = spaces.below(session.db, names.ROOT, but="conversation")
     return [
         Place(name=it.name, kind=it.kind, in_view=it.name in view, open=role >= Role.READER)
@@ -113,7 +112,7 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
 def openings(session: Session, ids: list[str]) -> dict[str, str]:
     """The first line of text, headings aside, of each of these notes that is live and in view."""
     rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
-    found = listing.entries(session.db, Selection([space.id for space in session.view], ids=rows))
+    found = listing.entries(session.db, visibility.live_notes(session, ids=rows))
     texts = listing.texts(session.db, list(found))
     return {found[row].id: line[1][:300] for row, text in texts.items() if (line := _PROSE.search(text))}
 
@@ -121,7 +120,7 @@ def openings(session: Session, ids: list[str]) -> dict[str, str]:
 @reads("list_refs")
 def list_refs(session: Session) -> list[str]:
     """The refs that notes in view carry."""
-    return sorted(listing.known_refs(session.db, [space.id for space in session.view]))
+    return sorted(listing.known_refs(session.db, [space.id for space in visibility.view(session)]))
 
 
 @reads("agents")
@@ -134,15 +133,17 @@ def agents(session: Session) -> list[Agent]:
         it.name: it.role for it in members if it.kind == "agent"
     }
     own = {name: session.space(names.own_space(name, home.name)) for name in sorted(roles)}
-    return [Agent(name=name, role=roles[name], space=it.name, memory=session.switch(it)[0]) for name, it in own.items()]
+    on = {name: visibility.memory_setting(session, space).on for name, space in own.items()}
+    return [Agent(name=name, role=roles[name], space=space.name, memory=on[name]) for name, space in own.items()]
 
 
 @reads("brief_in_full", "as_of")
 def brief_in_full(session: Session, as_of: past.Moment | None = None) -> BriefInFull:
     """The brief, with its budget and, for the present, what did not fit."""
     home, budget = session.home, session.home.policy.brief_budget
-    made = briefs.compose(session.db, home, session.view, budget, past=past.view(session, as_of) if as_of else None)
-    selection, shown = Selection([space.id for space in session.view], home.name, current=True), set(made.shown)
+    then = past.view(session, as_of) if as_of else None
+    made = briefs.compose(session.db, home, visibility.view(session), budget, past=then)
+    selection, shown = visibility.live_notes(session, current=True), set(made.shown)
     left_out = [
         entry
         for section in (() if as_of else ("soul", "knowledge"))

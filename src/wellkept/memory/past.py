@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.memory import addresses
+from wellkept.memory import addresses, visibility
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.errors import NotFound
@@ -19,7 +19,7 @@ Moment = Annotated[str, Meta(description="Answer as of this moment, or of the en
 
 
 def view(session: Session, moment: str) -> Past:
-    spaces = session.view
+    spaces = visibility.view(session)
     heirs = [space.id for space in spaces if session.actor.role(space) < Role.READER]
     return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
 
@@ -40,7 +40,7 @@ def revision(session: Session, moment: str, address: str) -> Revision:
     named, rest = addresses.split(session, address)
     then, path = view(session, moment), paths.normalise(rest)
     keys = {paths.fold(path), paths.fold(paths.in_namespace(path, session.namespace))}
-    for space in [named] if named else session.view:
+    for space in [named] if named else visibility.view(session):
         for id, entry in then.entries(Selection([space.id])).items():
             if paths.fold(entry.path) in keys or (names.is_id(rest) and entry.id.startswith(rest)):
                 return then.revision(id)

@@ -1,9 +1,9 @@
 """Operations that read live notes."""
 
-from wellkept.memory import addresses, past, replacing
+from wellkept.memory import addresses, describe, past, replacing, visibility
 from wellkept.memory.operation import Cursor, Limit, Number, reads
 from wellkept.memory.session import Session
-from wellkept.model import names, paths
+from wellkept.model import paths
 from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
@@ -11,7 +11,7 @@ from wellkept.model.policy import MB, MIN_BUDGET
 from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
 from wellkept.recall import mentions
-from wellkept.store import fingerprints, listing, revisions
+from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
 
 
@@ -21,13 +21,13 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
     if as_of is not None:
         if revision is not None:
             raise Invalid("a revision and a moment each choose one text. Give only one of them.")
-        return as_note(session, past.revision(session, as_of, path))
+        return describe.note(session, past.revision(session, as_of, path))
     in_quarantine = paths.section_of(paths.normalise(addresses.split(session, path)[1])) == "untrusted"
     hint = ""
     for space, note in addresses.matches(session, path):
-        session.enter(Role.HEIR, space, "read")
+        visibility.require_open(session, Role.HEIR, space, "read")
         if found := _revision_for(session, space, note, revision, in_quarantine):
-            session.served.append(whole := as_note(session, found))
+            session.served.append(whole := describe.note(session, found))
             return whole
         if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
             heir = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
@@ -67,59 +67,19 @@ def brief(session: Session, *, budget: int | None = None, as_of: past.Moment | N
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
     then = None if as_of is None else past.view(session, as_of)
-    made = briefs.compose(session.db, session.home, session.view, budget, past=then)
+    made = briefs.compose(session.db, session.home, visibility.view(session), budget, past=then)
     session.served += () if then else made.shown
     return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
-
-
-def as_note(session: Session, revision: Revision) -> Note:
-    content, text = revision.content, revision.content.text
-    return Note(
-        id=revision.note,
-        space=revision.space,
-        path=paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path,
-        title=content.title,
-        description=content.description,
-        kind=content.kind,
-        refs=content.refs,
-        pinned=content.pinned,
-        expires=content.expires,
-        size=len(content.body),
-        revision=revision.number,
-        author=revision.author,
-        run=revision.run,
-        updated_at=revision.created_at,
-        inherited=revision.space in names.lineage(session.home.name)[1:],
-        stale=revision.state == "live" and bool(content.refs) and _is_marked(session, revision),
-        body=text or "",
-        data=content.body if text is None else None,
-        state=revision.state,
-        reviewer=revision.reviewer,
-        speaker=content.speaker,
-        time=content.time,
-        front_matter=content.front_matter,
-    )
-
-
-def _is_marked(session: Session, revision: Revision) -> bool:
-    return any(found for _, found in fingerprints.of(session.db, revision.note_id).values())
 
 
 def _revision_for(
     session: Session, space: Space, note: NoteRecord, number: int | None, in_quarantine: bool
 ) -> Revision | None:
-    db = session.db
     if number is not None and not (note.live and number == note.current):
-        return next(iter(revisions.of_note(db, note, session.sight([space]), limit=1, number=number)), None)
+        return visibility.revision(session, space, note, number)
     if in_quarantine:
-        reviews = session.actor.role(space) >= Role.REVIEWER
-        return next((held for held in reversed(revisions.held_on(db, note)) if held.untrusted and reviews), None)
-    # A run reads its own writes, those that wait included, since its next edit will build on them.
-    for held in revisions.held_on(db, note) if session.run and number is None else ():
-        ours = session.run and held.run_id == session.run.id and session.actor.wrote(held)
-        if ours and not held.untrusted and not held.content.deleted:
-            return held
-    return revisions.current(db, note) if note.live else None
+        return visibility.quarantined_revision(session, space, note)
+    return visibility.latest_revision(session, note) if number is None else revisions.current(session.db, note)
 
 
 def select(
@@ -132,10 +92,10 @@ def select(
     current: bool = False,
 ) -> Selection:
     named, prefix = addresses.split(session, prefix or "")
-    spaces = [named] if named else session.view
+    spaces = [named] if named else visibility.view(session)
     if within is not None:
         only = session.space(within)
-        if only.id and only not in session.view:
+        if only.id and only not in visibility.view(session):
             raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Go there with --space.")
         spaces = [space for space in spaces if space == only]
     selection = Selection(

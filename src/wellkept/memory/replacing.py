@@ -1,8 +1,8 @@
 """One note taking the place of another. Both are knowledge of one space, so one verdict covers the two changes."""
 
-from wellkept.memory import addresses
+from wellkept.memory import addresses, visibility
 from wellkept.memory.session import Session
-from wellkept.model import names, paths
+from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.errors import Invalid
 from wellkept.model.nouns import NoteRecord, Revision, Space
@@ -12,10 +12,9 @@ from wellkept.store import notes, revisions
 
 
 def similar(session: Session, space: Space, content: Content, own: int) -> tuple[Hit, ...]:
-    if content.deleted or paths.section_of(content.path) != "knowledge" or not content.body:
+    if content.deleted or not content.is_knowledge or not content.body:
         return ()
-    lineage = [] if space.kind == "personal" else session.saved(names.lineage(space.name)[1:-1])
-    above = [it for it in lineage if it.policy.inherit and session.actor.role(it) and session.switch(it)[0]]
+    above = visibility.inherited_by(session, space)
     return overlap.similar(session.db, [space, *above], content, own)
 
 

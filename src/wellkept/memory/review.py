@@ -6,20 +6,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from wellkept.guards.screen import refuse_credentials, screen
-from wellkept.memory import addresses, limits, replacing
-from wellkept.memory.gate import Change, aim, check_revision, rebased
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory import addresses, describe, replacing, visibility
+from wellkept.memory.change import Change, Target, rebased, target_at
+from wellkept.memory.gate import submit
 from wellkept.memory.operation import Cursor, Limit, Number, reads, writes
-from wellkept.memory.publish import add_revision, publish, result
-from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
-from wellkept.model.content import Content, Draft, change_between, check
+from wellkept.model.content import Content, Draft
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
-from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
+from wellkept.model.nouns import Revision, Role, Space, State
 from wellkept.model.results import Page, Proposal, Written, paged
-from wellkept.model.text import diff
-from wellkept.store import fingerprints, notes, revisions, runs
+from wellkept.store import notes, revisions, runs
 
 Targets = str | list[str]
 """Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
@@ -35,7 +33,7 @@ def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | No
 @reads("quarantine", "limit cursor")
 def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """What waits in quarantine in this space and below it. For reviewers only."""
-    session.enter(Role.REVIEWER, session.home, "see the quarantine")
+    visibility.require_open(session, Role.REVIEWER, session.home, "see the quarantine")
     return _queue(session, "quarantined", limit, cursor)
 
 
@@ -66,16 +64,15 @@ def amend(
     """Confirm one proposal with your own wording, outdated or not. The proposed text never goes live.
 
     You are the author of the result, and undoing the proposer's run still takes it back. `if_revision` is the live
-    revision that you saw.
+    revision that you saw. Your wording meets the guards, which let pass only what the proposal was flagged for.
     """
     held, *others = _choose(session, target, "pending", Role.REVIEWER, "confirm")
     if others or held.content.deleted:
         raise Invalid("one proposal is edited at a time, and a deletion has no text to edit. Confirm or reject it.")
-    space, note = session.space(held.space), notes.get(session.db, held.note_id)
-    place = aim(session, space, held.content.path, note)
+    place = _target_of(session, held)
     content = Draft(held.content.path, body.encode(), title).over(rebased(session, held, place.live) or held.content)
-    check_revision(Change(place, content, if_revision))
-    return _put_live(session, space, note, replace(held, author=session.actor.principal.name), content, "confirm")
+    change = _accepting(replace(held, author=session.actor.principal.name), place, content, "confirm")
+    return submit(session, replace(change, if_revision=if_revision, approved=held.flags))
 
 
 @writes("reject", "targets reason")
@@ -100,17 +97,15 @@ def promote(session: Session, target: str, *, to: str | None = None) -> Written:
     if others:
         raise Invalid("quarantined notes are promoted one at a time. Give the path of one.")
     path = paths.normalise(to) if to is not None else held.content.path
-    if paths.section_of(path) == "untrusted":
-        raise Invalid("a note is promoted out of untrusted/. Choose a path in another section.")
     if path == held.content.path:
         return _accept(session, held, "promote")
     space = session.space(held.space)
     note = notes.at(session.db, space, path)
     if note and note.live:
         raise Conflict(f"{path} already exists. Choose another path, or delete that note first.")
-    note = note or notes.add(session.db, space, path)
-    written = _put_live(session, space, note, held, replace(held.content, path=path), "promote")
-    if note.id != held.note_id:
+    place = target_at(session, space, path, note)
+    written = submit(session, _accepting(held, place, replace(held.content, path=path), "promote"))
+    if written.id != held.note:
         # No copy stays behind, where erasing the promoted note would not reach it.
         revisions.remove_draft(session.db, held)
         notes.remove_if_bare(session.db, notes.get(session.db, held.note_id))
@@ -124,38 +119,25 @@ def close(
     if state == "rejected":
         revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
     session.record("reject" if state == "rejected" else "withdraw", space, held.note, held.number)
-    return replace(result(session, held, state), change=None)
+    return replace(describe.written(session, held, state), change=None)
 
 
-def describe(session: Session, held: Revision) -> Proposal:
-    live = _live(session, notes.get(session.db, held.note_id))
-    merged, other = rebased(session, held, live), replacing.linked_path(session, held)
+def _proposal(session: Session, held: Revision) -> Proposal:
+    current = revisions.current(session.db, notes.get(session.db, held.note_id))
+    live = current.content if current and not current.content.deleted else None
+    merged = rebased(session, held, live)
     return Proposal(
-        id=held.note,
-        space=held.space,
-        path=paths.in_quarantine(held.content.path) if held.untrusted else held.content.path,
-        title=held.content.title,
-        revision=held.number,
-        state=held.state,
-        change=change_between(live, held.content),
-        author=held.author,
-        run=held.run,
-        reviewer=None,
-        reason="",
-        flags=held.flags,
-        created_at=held.created_at,
-        diff=diff(live, merged or held.content),
+        **vars(describe.version(session, held, live, merged)),
         body=held.content.text or "",
         outdated=merged is None or replacing.has_lost_its_heir(session, held),
-        replaces=(other,) if other and not held.content.deleted else (),
-        replaced_by=other if held.content.deleted else None,
         similar=replacing.similar(session, session.space(held.space), held.content, held.note_id),
     )
 
 
 def _accept(session: Session, held: Revision, action: str) -> Written:
-    note = notes.get(session.db, held.note_id)
-    merged = rebased(session, held, _live(session, note))
+    """Put a held revision live, merged with what has changed in its note since."""
+    target = _target_of(session, held)
+    merged = rebased(session, held, target.live)
     if merged is None:
         raise Conflict(
             f"{held.content.path}@{held.number} is outdated: the note has changed since, in the same place. "
@@ -166,56 +148,36 @@ def _accept(session: Session, held: Revision, action: str) -> Written:
             f"{held.content.path}@{held.number} is outdated: the note that was to take its place has changed or gone. "
             "Reject it."
         )
-    return _put_live(session, session.space(held.space), note, held, merged, action)
+    return submit(session, _accepting(held, target, merged, action))
 
 
-def _put_live(
-    session: Session, space: Space, note: NoteRecord, held: Revision, content: Content, action: str
-) -> Written:
-    """A reviewer's yes overrides the flags, and nothing else: credentials and limits are checked again."""
-    db, current = session.db, revisions.current(session.db, note)
-    screen(None, content, space.policy)
-    refuse_secrets(session, content)
-    check(content)
-    limits.check_size(space, content)
-    if current and (current.content == content or (content.deleted and not note.live)):
-        revisions.close(db, held, "replaced")
-        session.record(action, space, held.note, held.number, "unchanged")
-        return result(session, current, "unchanged")
-    revision = held
-    if (note.id, content) != (held.note_id, held.content):
-        revision = add_revision(session, note, current, content, "live", held.flags, on_behalf_of=held, link=held.link)
-        revisions.close(db, held, "replaced")
-    revisions.set_reviewer(db, revision, session.actor.principal, session.writing_run())
-    written = publish(session, space, note, current, revision, action)
-    if content.refs and note.id == held.note_id:
-        fingerprints.carry_over(db, note, held.number)
-    return written
+def _target_of(session: Session, held: Revision) -> Target:
+    return target_at(session, session.space(held.space), held.content.path, notes.get(session.db, held.note_id))
 
 
-def _live(session: Session, note: NoteRecord) -> Content | None:
-    current = revisions.current(session.db, note)
-    return current.content if current and note.live else None
+def _accepting(held: Revision, target: Target, content: Content, action: str) -> Change:
+    """Return the change that lets a held revision in. A reviewer's yes overrides flags, and no other check."""
+    return Change(target, content, approved=None, flags=held.flags, link=held.link, accepts=held, action=action)
 
 
 def _queue(session: Session, state: State, limit: int | None, cursor: str | None) -> Page[Proposal]:
-    found = revisions.held(session.db, session.sight(session.region()), state, int(cursor or 0), (limit or 2**31) + 1)
-    return paged(((held.id, describe(session, held)) for held in found), limit)
+    found = revisions.held(session.db, visibility.revisions_in(session), state, int(cursor or 0), (limit or 2**31) + 1)
+    return paged(((held.id, _proposal(session, held)) for held in found), limit)
 
 
 def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
     if not targets:
         raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
-    waiting = revisions.held(session.db, session.sight(session.region()), state)
+    waiting = revisions.held(session.db, visibility.revisions_in(session), state)
     chosen: dict[int, Revision] = {}
     for target in [targets] if isinstance(targets, str) else targets:
         if not (found := _named(session, target, waiting, own=doing == "withdraw")):
-            session.enter(needed, session.home, doing)
+            visibility.require_open(session, needed, session.home, doing)
             queue = "quarantine" if state == "quarantined" else "pending"
             raise NotFound(f"nothing for you to {doing} is at {target} in {session.home.name}. See `wellkept {queue}`.")
         chosen |= {held.id: held for held in found}
     for held in chosen.values():
-        session.enter(needed, session.space(held.space), doing)
+        visibility.require_open(session, needed, session.space(held.space), doing)
         if doing == "withdraw" and not _answers_for(session, held):
             raise Forbidden(
                 f"{held.content.path} was proposed by {held.author}. Use `wellkept reject` to turn it down."

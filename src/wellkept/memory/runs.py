@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory import addresses
+from wellkept.memory import addresses, visibility
 from wellkept.memory.identity import actor_for, agent_named, check_key
 from wellkept.memory.operation import Cursor, Limit, reads, writes
 from wellkept.memory.session import Session
@@ -75,9 +75,9 @@ def activity(
 
     Each has its latest `changes`: by default 20 in a list, and all for one run.
     """
-    sight, only = session.sight(session.region()), None if run is None else find_run(session, run)
+    visible, only = visibility.revisions_in(session), None if run is None else find_run(session, run)
     changes = changes or (2**31 - 1 if only else CHANGES_SHOWN)
-    return runs.activity(session.db, sight, limit=limit, changes=changes, only=only, cursor=cursor)
+    return runs.activity(session.db, visible, limit=limit, changes=changes, only=only, cursor=cursor)
 
 
 @reads("audit", "path run principal action limit cursor")

@@ -1,4 +1,4 @@
-"""One caller inside one transaction: where they stand, what is in their view, and the run that they write in."""
+"""One caller inside one transaction: who they are, the space that they are in, and the run that they write in."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +9,12 @@ from typing import Any
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.identity import Caller, identify, principal_named
 from wellkept.model import names
-from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
+from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.nouns import UNSAVED, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
 from wellkept.model.results import Entry
 from wellkept.store import events, runs, secrets, spaces
 from wellkept.store.database import Transaction
-from wellkept.store.revisions import Sight
 from wellkept.store.vault import Vault
 
 
@@ -66,6 +65,16 @@ class Session:
             self.reload()
             raise
 
+    @contextmanager
+    def dry_run(self, enabled: bool) -> Iterator[None]:
+        """If `enabled`, take back all that the block does, any run or space that it makes included."""
+        run = self.run
+        with self.db.savepoint(keep=not enabled):
+            yield
+        if enabled:
+            self.run = run
+            self.reload()
+
     @cached_property
     def home(self) -> Space:
         """The space that the request is made in."""
@@ -80,53 +89,6 @@ class Session:
         """A place for what matters to this run alone, once there is a run."""
         shared = self.run.space.partition("@")[0].rstrip("/") if self.run else ""
         return _preset(f"{shared}/conversation-{self.run.uuid[:8]}", "conversation") if self.run and shared else None
-
-    @cached_property
-    def view(self) -> list[Space]:
-        """The spaces whose live notes the caller gets, nearest first. Every read is limited to these."""
-        self.enter(Role.HEIR, self.home, "read")
-        above = [space for space in self.saved(names.lineage(self.home.name)[1:-1]) if space.policy.inherit]
-        beside = [*self._agent_spaces(self.home), *self._personal_space(), *(self.run.attached if self.run else ())]
-        beside += [self.conversation.name] if self.conversation else []
-        found = dict.fromkeys([*self.saved([self.home.name]), *above, *self.saved(beside)])
-        return [space for space in found if self.actor.role(space) and self.switch(space)[0]]
-
-    def region(self) -> list[Space]:
-        """Where queues and activity reach: the home space, those below it, and the caller's own."""
-        self.enter(Role.READER, self.home, "read history")
-        own = [space for space in self.view if names.holder_of(space.name)]
-        found = [self.home, *spaces.below(self.db, self.home.name), *own]
-        self._spaces.update({space.name: space for space in found if space.id})
-        return [space for space in found if self.actor.role(space) >= Role.READER and self.switch(space)[0]]
-
-    def sight(self, within: list[Space]) -> Sight:
-        roles = {space.id: self.actor.role(space) for space in within}
-        return Sight(
-            read=[id for id, role in roles.items() if role >= Role.READER],
-            reviewed=[id for id, role in roles.items() if role >= Role.REVIEWER],
-            author=self.actor.principal.id,
-            launcher=self.actor.launcher.id,
-        )
-
-    def enter(self, needed: Role, space: Space, doing: str) -> None:
-        """Require a role in a space, and that memory is on there."""
-        self.actor.require(needed, space, doing)
-        on, where = self.switch(space)
-        if not on:
-            raise MemoryOff(
-                f"memory is switched off in {where}, so nothing is read or kept. Nothing was deleted. "
-                f"Its owner can switch it on: wellkept space set {where} memory=on"
-            )
-
-    def switch(self, space: Space) -> tuple[bool, str | None]:
-        """Whether memory is on for the caller in a space, and the nearest space whose setting says so."""
-        personal = self._personal_space()
-        for found in self.saved([*personal, *self._agent_spaces(space), *names.lineage(space.name)]):
-            # A person can always opt out, but cannot reopen a space that its owner switched off.
-            reopens = found.policy.memory and found.name in personal and found.name != space.name
-            if found.policy.memory is not None and not reopens:
-                return found.policy.memory, found.name
-        return True, None
 
     def space(self, name: str) -> Space:
         """The space of this name, or the one that the first write to it would make."""
@@ -148,6 +110,12 @@ class Session:
             self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
         return [space for name in wanted if (space := self._spaces[name])]
 
+    def below(self, space: Space) -> list[Space]:
+        """Return every space below one, in the order of their names."""
+        found = spaces.below(self.db, space.name)
+        self._spaces |= {it.name: it for it in found}
+        return found
+
     def save(self, space: Space) -> Space:
         """Make a space if it is not there yet. That takes an owner, unless it is someone's own or this run's."""
         if found := self.saved([space.name]):
@@ -165,15 +133,7 @@ class Session:
     def reload(self) -> None:
         """Forget what is known of spaces, after a change to them."""
         self._spaces.clear()
-        for cached in ("home", "view"):
-            self.__dict__.pop(cached, None)
-
-    def _agent_spaces(self, within: Space) -> list[str]:
-        me = self.actor.principal
-        return [names.own_space(me.name, within.name), names.own_space(me.name)] if me.is_agent else []
-
-    def _personal_space(self) -> list[str]:
-        return [names.own_space(self.actor.person.name)] if self.actor.person else []
+        self.__dict__.pop("home", None)
 
     def _own_space(self, name_or_id: str, within: str) -> Space:
         holder = principal_named(self.db, name_or_id)

@@ -5,6 +5,7 @@ from dataclasses import fields
 
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
+from wellkept.memory import visibility
 from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
@@ -97,9 +98,10 @@ def delete_space(session: Session) -> SpaceInfo:
 
 def describe(session: Session, space: Space) -> SpaceInfo:
     session.actor.require(Role.HEIR, space, "read")
-    memory, set_in = session.switch(space)
+    memory, set_in = visibility.memory_setting(session, space)
     above = session.saved(names.lineage(space.name)[1:-1])
-    pending, oldest = revisions.count_held(session.db, session.sight([space])).get("pending", (0, None))
+    held = revisions.count_held(session.db, visibility.revisions_in(session, [space]))
+    pending, oldest = held.get("pending", (0, None))
     return SpaceInfo(
         name=space.name,
         kind=space.kind,

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.memory import addresses
-from wellkept.memory.gate import Change, Target, aim, submit, verdict
+from wellkept.memory import addresses, visibility
+from wellkept.memory.change import Change, Target, target_at, verdict
+from wellkept.memory.gate import submit
 from wellkept.memory.ledger import KEPT_FOR
 from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
@@ -17,7 +18,7 @@ from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.refs import FINGERPRINT, UNKNOWN
 from wellkept.model.results import Entry, Written
 from wellkept.model.times import now, parse_expiry
-from wellkept.store import exposures, fingerprints, listing, revisions
+from wellkept.store import exposures, fingerprints, listing
 from wellkept.store.listing import Selection
 
 MOST_LISTED = 100
@@ -56,7 +57,7 @@ class Health:
 def citing(session: Session) -> Citing:
     """This space's notes that cite a file or have expired."""
     db, home = session.db, session.home
-    session.enter(Role.READER, home, "check notes")
+    visibility.require_open(session, Role.READER, home, "check notes")
     found = _entries(session, [*fingerprints.citing(db, home.id), *listing.expired(db, home.id)])
     cited = [it for id, entry in found.items() for it in _citations(session, id, entry.id, entry.revision, entry.refs)]
     return Citing(
@@ -81,13 +82,13 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     db, run = session.db, None
     for citation in seen:
         for space, note, revision in _revision(session, citation.id, citation.revision):
-            session.enter(Role.CONTRIBUTOR, space, "mark notes")
+            visibility.require_open(session, Role.CONTRIBUTOR, space, "mark notes")
             if citation.ref not in revision.content.refs:
                 continue
             number = fingerprints.LIVE if revision.state == "live" else revision.number
             taken, before = fingerprints.of(db, note.id, number).get(citation.ref, (UNKNOWN, None))
             vouches = number == fingerprints.LIVE and citation.taken != taken != UNKNOWN
-            if vouches and not _goes_live(session, aim(session, space, note.key, note)):
+            if vouches and not _goes_live(session, target_at(session, space, note.key, note)):
                 continue
             if number == fingerprints.LIVE and (before is None) != (citation.found is None):
                 session.record("stale" if citation.found else "fresh", space, note.uuid, revision.number)
@@ -117,7 +118,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
 def health(session: Session) -> Health:
     """The notes of this space that may be out of date, that have expired, and that no run gets."""
     db, home = session.db, session.home
-    session.enter(Role.READER, home, "read")
+    visibility.require_open(session, Role.READER, home, "read")
     stale, expired, unserved = (
         tuple(reversed(_entries(session, ids[:MOST_LISTED]).values()))
         for ids in (
@@ -131,7 +132,7 @@ def health(session: Session) -> Health:
 
 def _goes_live(session: Session, target: Target) -> bool:
     """Taking a warning off a note is as good as changing it."""
-    return verdict(session, target, target.path) == "live"
+    return verdict(session, target) == "live"
 
 
 def _entries(session: Session, ids: list[int]) -> dict[int, Entry]:
@@ -143,8 +144,8 @@ def _revision(session: Session, id: str, number: int) -> list[tuple[Space, NoteR
     return [
         (space, note, it)
         for space, note in addresses.with_id(session, id)
-        if session.switch(space)[0] and 0 < number < 2**31
-        for it in revisions.of_note(session.db, note, session.sight([space]), limit=1, number=number)
+        if visibility.is_open(session, space) and 0 < number < 2**31
+        if (it := visibility.revision(session, space, note, number))
         if it.state == "live" or (it.state == "pending" and session.actor.wrote(it))
     ]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from wellkept.memory import facts
+from wellkept.memory import facts, visibility
 from wellkept.memory.operation import reads, writes
 from wellkept.memory.session import Session
 from wellkept.model import names
@@ -71,7 +71,7 @@ def _find(session: Session, id: str) -> Waiting:
 
 def _shown(session: Session, it: Waiting) -> Suggestion:
     space = session.space(it.space)
-    readable = session.actor.role(space) and session.switch(space)[0] and not it.untrusted
+    readable = visibility.is_open(session, space) and not it.untrusted
     old = facts.contradicted(session, space, it.fact) if readable else None
     return Suggestion(
         id=it.uuid,

@@ -1,25 +1,23 @@
 """The store's side of a folder: what belongs in it, and a three-way filing of each file that changed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from wellkept.guards.screen import screen
-from wellkept.memory import addresses
-from wellkept.memory.gate import Change, Target, aim, starting_point, submit
+from wellkept.memory import addresses, describe, visibility
+from wellkept.memory.change import Change, Target, starting_point, target_at
+from wellkept.memory.gate import run_guards, submit
 from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.outcomes import outcome_of, refusal
-from wellkept.memory.read import as_note
 from wellkept.memory.review import close
-from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session
 from wellkept.model import names, paths
 from wellkept.model.content import Content, Draft
-from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
+from wellkept.model.errors import CredentialRefused, Forbidden, NotFound, WellkeptError
 from wellkept.model.nouns import NoteRecord, Revision, Role, State
 from wellkept.model.results import Entry, Note, Outcome, Written
 from wellkept.model.text import merge
 from wellkept.store import events, feed, listing, notes, revisions
-from wellkept.store.listing import Selection
 
 WHOLE = ("knowledge", "soul", "kv")
 INDEXED = ("chat", "files")
@@ -94,12 +92,11 @@ def survey(
     """What a folder of this view should hold, or None if nothing has happened to it since the event `after`."""
     db, home, actor = session.db, session.home, session.actor
     own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
-    places = list(
-        dict.fromkeys([home.name, *(space.name for space in session.view), *own[: 1 + actor.principal.is_agent]])
-    )
+    in_view = [space.name for space in visibility.view(session)]
+    places = list(dict.fromkeys([home.name, *in_view, *(own if actor.principal.is_agent else own[:1])]))
     if after is not None and not events.any_since(db, after, places):
         return None
-    view = Selection([space.id for space in session.view], home.name)
+    view = visibility.live_notes(session)
     ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
     selections = [*(replace(view, section=section) for section in WHOLE), replace(view, ids=ids)]
     lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
@@ -117,7 +114,7 @@ def survey(
 @writes("adopt_space")
 def adopt_space(session: Session) -> None:
     """Make the space if it is new, so that a folder has something to be in step with."""
-    session.enter(Role.HEIR, session.home, "read")
+    visibility.require_open(session, Role.HEIR, session.home, "read")
     session.save(session.home)
 
 
@@ -127,7 +124,7 @@ def identify_space(session: Session, known: str | None = None) -> Standing:
     # Before the role is checked, since roles go with their space.
     if known and known != _identity(session) and _was_deleted(session, known):
         return Standing(None, deleted=True)
-    session.enter(Role.HEIR, session.home, "read")
+    visibility.require_open(session, Role.HEIR, session.home, "read")
     return Standing(_identity(session) if session.home.id else None)
 
 
@@ -137,14 +134,11 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
     found = []
     for id in ids:
         for space, note in addresses.with_id(session, id):
-            session.enter(Role.HEIR, space, "read")
+            visibility.require_open(session, Role.HEIR, space, "read")
             if note.live and (current := revisions.current(session.db, note)):
-                try:
-                    screen(None, current.content, space.policy)
-                    refuse_secrets(session, current.content)
-                except WellkeptError:
-                    continue
-                found.append(as_note(session, current))
+                with suppress(CredentialRefused):
+                    run_guards(session, space, None, current.content)
+                    found.append(describe.note(session, current))
     session.served += found
     return found
 
@@ -176,7 +170,8 @@ def _file(session: Session, change: FileChange) -> Filed:
     if target.untrusted and not change.deleted:
         content = change.draft.over(replace(target.live or Content(path), path=path))
         return _filed(submit(session, Change(target, content)), exact=False)
-    base = _visible(session, target, change.base.revision) if change.base else None
+    note, stamp = target.note, change.base
+    base = visibility.revision(session, target.space, note, stamp.revision) if note and stamp else None
     if change.deleted:
         return _delete(session, target, base, change.held)
     ours = starting_point(session, target)
@@ -204,14 +199,13 @@ def _target(session: Session, change: FileChange) -> tuple[Target, str]:
     if space.name in names.lineage(session.home.name)[1:]:
         raise Forbidden(f"it is inherited from {space.name} and read-only here. Write it with --space {space.name}.")
     path = paths.in_namespace(paths.normalise(change.draft.path), session.namespace)
-    if paths.section_of(path) == "untrusted":
-        raise Invalid("untrusted/ is never part of a folder. Use `wellkept write --untrusted`.")
     note: NoteRecord | None
     if change.base is None:
         note = notes.at(session.db, space, path)
     elif not (note := next((it for it in notes.with_id(session.db, change.base.id) if it.space_id == space.id), None)):
         raise NotFound("its note was erased, and an old copy does not bring it back. Delete the file.")
-    target = aim(session, space, note.key if note else path, note, propose=change.draft.propose and space.policy.review)
+    propose = change.draft.propose and space.policy.review
+    target = target_at(session, space, note.key if note else path, note, propose=propose)
     existing = None if change.moved else starting_point(session, target)
     return target, existing.path if existing else path
 
@@ -230,13 +224,6 @@ def _said_before(session: Session, target: Target, draft: Draft) -> Revision | N
     assert target.note is not None
     published = revisions.published_with_body(session.db, target.note, draft.body)
     return next((it for it in published if draft.over(it.content) == it.content), None)
-
-
-def _visible(session: Session, target: Target, number: int) -> Revision | None:
-    assert target.note is not None
-    return next(
-        iter(revisions.of_note(session.db, target.note, session.sight([target.space]), limit=1, number=number)), None
-    )
 
 
 def _decision(session: Session, stamp: Stamp) -> Decision | None:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from wellkept.memory.gate import Change, Target, aim, submit
+from wellkept.memory import visibility
+from wellkept.memory.change import Change, Target, target_at
+from wellkept.memory.gate import submit
 from wellkept.memory.operation import PageSize, reads, writes
 from wellkept.memory.outcomes import outcome_of, refusal
 from wellkept.memory.review import close
@@ -55,7 +57,7 @@ class _Note(NamedTuple):
 @reads("overlaps", "limit")
 def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     """Pairs of live notes in this space that seem to repeat or contradict each other."""
-    session.enter(Role.READER, session.home, "read")
+    visibility.require_open(session, Role.READER, session.home, "read")
     within = Selection([session.home.id], session.home.name)
     # The oldest copy of a text stands for them all.
     oldest = {copy: first for first, *others in _copies(session, within, limit + 1) for copy in others}
@@ -86,19 +88,16 @@ def tidy(session: Session, *, dry_run: bool = False) -> Report:
 
     It takes the place of your earlier tidying, if that still waits.
     """
-    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
     if session.run and session.run.untrusted:
         raise Forbidden("an untrusted run cannot merge notes. Ask a person to do it.")
-    started_in = session.run
-    with session.db.savepoint(keep=not dry_run):
+    with session.dry_run(dry_run):
         # The run is made here, or a merge that is refused would take it back with its own changes.
         run = session.writing_run()
         withdrawn = _withdraw_earlier(session)
         items = [item for kept, copies in _merges(session) for item in _propose(session, kept, copies)]
         proposed = {item.path for item in items}
         items += [item for item in withdrawn if item.path not in proposed]
-    if dry_run:
-        session.run = started_in
     return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
@@ -122,7 +121,7 @@ def _newest(session: Session, within: Selection) -> Iterator[tuple[int, dict[int
 
 
 def _withdraw_earlier(session: Session) -> list[Outcome]:
-    waiting = revisions.held(session.db, session.sight([session.home]), "pending")
+    waiting = revisions.held(session.db, visibility.revisions_in(session, [session.home]), "pending")
     own = [held for held in waiting if MERGE in held.flags and session.actor.wrote(held)]
     return [outcome_of(close(session, session.home, held, "withdrawn")) for held in own]
 
@@ -155,7 +154,7 @@ def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
 def _undisputed(session: Session, id: int) -> _Note | None:
     """A note with a proposal waiting is left alone: a merge would replace that proposal, or make it outdated."""
     note = notes.get(session.db, id)
-    target = aim(session, session.home, note.key, note, propose=True)
+    target = target_at(session, session.home, note.key, note, propose=True)
     if target.live is None or any(held.state == "pending" for held in revisions.held_on(session.db, note)):
         return None
     return _Note(note.uuid, target, target.live)

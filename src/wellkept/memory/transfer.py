@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from wellkept.memory.gate import Change, submit
+from wellkept.memory import describe, visibility
+from wellkept.memory.change import Change
+from wellkept.memory.gate import submit
 from wellkept.memory.identity import agent_named
 from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.outcomes import attempt, outcome_of
-from wellkept.memory.read import as_note
 from wellkept.memory.session import Session
 from wellkept.memory.write import change_for
 from wellkept.model import names
@@ -36,30 +37,26 @@ def import_drafts(
     session: Session, drafts: Sequence[Draft], *, untrusted: bool = False, dry_run: bool = False
 ) -> Report:
     """Put each draft through the gate. One that is already there is left alone. A `dry_run` keeps nothing."""
-    session.enter(Role.CONTRIBUTOR, session.home, "write")
-    before = session.run
-    with session.db.savepoint(keep=not dry_run):
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
+    with session.dry_run(dry_run):
         run = session.writing_run()
         items = [attempt(session, draft.path, partial(_import, session, draft, untrusted)) for draft in drafts]
-    if dry_run:  # The run and any new space went with the rest, and a batch may have more to do.
-        session.run = before
-        session.reload()
     return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
 @reads("export_page", "after")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
     """The live notes of this space and of its agents' own spaces and, for a reviewer, the proposals on them."""
-    home = session.home.name
-    own = [it for it in session.region() if it.name in (home, names.own_space(names.holder_of(it.name) or "", home))]
-    sight = session.sight(own)
+    home, agents = session.home.name, names.own_space("", session.home.name)
+    own = [it for it in visibility.subtree(session) if it.name == home or it.name.startswith(agents)]
+    reviewed = {it.id for it in own if session.actor.role(it) >= Role.REVIEWER}
     found: list[Note] = []
     size, last = 0, None
-    for note in notes.after(session.db, sight.read, after, PAGE_NOTES):
-        held = revisions.held_on(session.db, note) if note.space_id in sight.reviewed else []
+    for note in notes.after(session.db, [it.id for it in own], after, PAGE_NOTES):
+        held = revisions.held_on(session.db, note) if note.space_id in reviewed else []
         for revision in filter(None, [revisions.current(session.db, note), *held]):
             if revision.state != "quarantined" and not revision.content.deleted:
-                found.append(as_note(session, revision))
+                found.append(describe.note(session, revision))
                 size += len(revision.content.body)
         last = note.id
         if size > PAGE_BYTES:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from wellkept.memory import exposure
-from wellkept.memory.gate import Change, aim, submit, verdict
+from wellkept.memory import exposure, visibility
+from wellkept.memory.change import Change, target_at, verdict
+from wellkept.memory.gate import submit
 from wellkept.memory.operation import writes
 from wellkept.memory.outcomes import outcome_of
 from wellkept.memory.review import close
@@ -45,7 +46,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
             "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
         )
     exposed = exposure.to_work_of(session, undone, [space for space, _ in touched])
-    with session.db.savepoint(keep=not dry_run):
+    with session.dry_run(dry_run):
         undoing = session.writing_run()
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
         items += _unmark(session, undone, touched)
@@ -82,7 +83,7 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
     if homes and not open_to_caller:
         raise Forbidden("that run changed only personal notes. Their person can undo it.")
     for space in open_to_caller.values():
-        session.enter(Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
+        visibility.require_open(session, Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
     return [(homes[note.space_id], note) for note in found if note.space_id in open_to_caller]
 
 
@@ -95,13 +96,13 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
     current, last = (revisions.get(db, note.id, timeline[position][0]) for position in (-1, ours[-1]))
     before = revisions.get(db, note.id, timeline[ours[0] - 1][0]) if ours[0] else None
     content = before.content if before and not before.content.deleted else current.content.tombstone()
-    if _same(content, current.content):
+    if content.same_as(current.content):
         return None
     # A later change that was itself undone is no clash; one made in the middle of the run is.
     between = [number for number, is_ours in timeline[ours[0] : ours[-1]] if not is_ours]
     clash = (
         current
-        if not _same(current.content, last.content)
+        if not current.content.same_as(last.content)
         else revisions.get(db, note.id, between[-1])
         if between
         else None
@@ -117,10 +118,10 @@ def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcom
     other = None if content.deleted else notes.in_the_way(db, space, content.path, note)
     if other and other.id in waiting:
         # The run swapped their paths. The other note steps aside, and its own reversal brings it back.
-        aside = aim(session, space, other.key, other)
-        if aside.live and verdict(session, aside, aside.path) == "live":
+        aside = target_at(session, space, other.key, other)
+        if aside.live and verdict(session, aside) == "live":
             submit(session, Change(aside, aside.live.tombstone()))
-    change = Change(aim(session, space, note.key, note), content, approved=revisions.accepted_flags(db, note))
+    change = Change(target_at(session, space, note.key, note), content, approved=revisions.accepted_flags(db, note))
     return outcome_of(submit(session, change))
 
 
@@ -147,10 +148,6 @@ def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]])
             session.record("fresh", space, note.uuid, note.current)
             items.append(Outcome(space=space.name, path=note.key, status="live", reason="its mark is taken off"))
     return items
-
-
-def _same(one: Content, other: Content) -> bool:
-    return one == other or (one.deleted and other.deleted)
 
 
 def _clash(reversal: _Reversal) -> str:

@@ -7,8 +7,9 @@ from itertools import count
 from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory import addresses, replacing
-from wellkept.memory.gate import Change, Target, aim, starting_point, submit
+from wellkept.memory import addresses, replacing, visibility
+from wellkept.memory.change import Change, Target, starting_point, target_at
+from wellkept.memory.gate import submit
 from wellkept.memory.identity import principal_named
 from wellkept.memory.operation import Number, writes
 from wellkept.memory.review import close
@@ -146,8 +147,6 @@ def move(session: Session, path: str, new_path: str, *, if_revision: Number | No
     """Give a note another path in its space. Its id and history stay."""
     target, content = existing(session, path)
     new_path = _in_namespace(session, paths.normalise(new_path))
-    if paths.section_of(new_path) == "untrusted":
-        raise Invalid("a note cannot be moved into quarantine. Delete it instead.")
     return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
 
 
@@ -173,9 +172,10 @@ def delete(
 @writes("delete_prefix", "prefix")
 def delete_prefix(session: Session, prefix: str) -> list[Written]:
     """Archive every note of this space under a prefix, which matches whole segments."""
-    session.enter(Role.CONTRIBUTOR, session.home, "write")
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
     prefix = _in_namespace(session, paths.normalise_prefix(prefix))
-    targets = [aim(session, session.home, note.key, note) for note in notes.under(session.db, session.home, prefix)]
+    found = notes.under(session.db, session.home, prefix)
+    targets = [target_at(session, session.home, note.key, note) for note in found]
     return [submit(session, Change(target, target.live.tombstone())) for target in targets if target.live]
 
 
@@ -200,7 +200,8 @@ def locate(
     note = notes.at(session.db, space, path)
     if note is None:
         note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
-    target = aim(session, space, path, note, untrusted=untrusted or given != paths.intended(given), propose=propose)
+    untrusted = untrusted or given != paths.intended(given)
+    target = target_at(session, space, path, note, untrusted=untrusted, propose=propose)
     if note and note.key != paths.fold(path):
         if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
             raise addresses.missing(session, address)  # The path of another author's draft is held text too.
@@ -222,7 +223,7 @@ def _in_place_of(session: Session, change: Change, address: str | None) -> Writt
         return written
     # The new note is live already, so all that is left is for the old one to go.
     (note,) = notes.with_id(session.db, old)
-    target = aim(session, space, note.key, note)
+    target = target_at(session, space, note.key, note)
     assert target.live is not None
     return submit(session, Change(target, target.live.tombstone(), link=written.id))
 
@@ -239,7 +240,7 @@ def _audience(session: Session, to: Audience) -> Space:
         return agent_space(session, actor.principal.name)
     if to == "conversation":
         session.writing_run()
-        found = next((space for space in session.view if space.kind == "conversation"), session.conversation)
+        found = next((it for it in visibility.view(session) if it.kind == "conversation"), session.conversation)
         if found is None:
             raise Invalid("a personal space has no conversations. Remember it for the person instead.")
         return found
@@ -250,7 +251,7 @@ def place_for(session: Session, space: Space, text: str, title: str | None, untr
     """The note that already says this, or else a path that no other note has had."""
     slug = paths.slugify(title or text)
     for note in notes.that_said(session.db, space, text.encode()):
-        target = aim(session, space, note.key, note, untrusted=untrusted)
+        target = target_at(session, space, note.key, note, untrusted=untrusted)
         if target.current:
             target = replace(target, path=target.current.content.path)
         elif not target.held and not re.fullmatch(rf"knowledge/{slug}(-\d+)?\.md", note.key):
@@ -260,7 +261,7 @@ def place_for(session: Session, space: Space, text: str, title: str | None, untr
             return target
     candidates = (paths.normalise(slug if number == 1 else f"{slug}-{number}") for number in count(1))
     path = next(path for path in candidates if notes.at(session.db, space, path) is None)
-    return aim(session, space, path, None, untrusted=untrusted)
+    return target_at(session, space, path, None, untrusted=untrusted)
 
 
 def existing(session: Session, address: str) -> tuple[Target, Content]:

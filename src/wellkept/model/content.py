@@ -55,6 +55,14 @@ class Content:
         """The text that is stored beside the body."""
         return (self.path, self.title, self.description, *self.refs, self.speaker, self.front_matter)
 
+    @property
+    def is_knowledge(self) -> bool:
+        return paths.section_of(self.path) == "knowledge"
+
+    def same_as(self, other: "Content") -> bool:
+        """Whether the two are equal, or are both tombstones."""
+        return self == other or (self.deleted and other.deleted)
+
     def with_body(self, body: bytes) -> "Content":
         """A title that was taken from the old text follows the new one, so that it cannot go on stating an old fact."""
         old, new = self.text or "", replace(self, body=body)

@@ -4,7 +4,7 @@ from wellkept.model.nouns import Principal, Run, Space
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
 from wellkept.store.database import Transaction, moment
-from wellkept.store.revisions import Sight
+from wellkept.store.revisions import RevisionFilter
 
 _ERASURES = "action IN ('erase', 'space.delete')"
 """Word for word as in the partial index that serves it."""
@@ -58,16 +58,16 @@ def newest(db: Transaction, spaces: list[str], limit: int, cursor: str | None, *
 
 
 def seen_after(
-    db: Transaction, after: int, spaces: list[Space], owned: list[str], sight: Sight, limit: int
+    db: Transaction, after: int, spaces: list[Space], owned: list[str], visible: RevisionFilter, limit: int
 ) -> list[Event]:
-    """All that happened in the `owned` spaces. In the others, what happened to revisions in sight, and to the space."""
+    """Return the events after a number: all in `owned` spaces, and in others those about what is `visible`."""
     condition = f"""e.seq > :after AND e.space IN :spaces AND (
         e.space IN :owned OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
             SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision
-            AND (v.published = e.seq OR ({sight.condition}))
+            AND (v.published = e.seq OR ({visible.condition}))
         )) ORDER BY e.seq"""
     return _select(
-        db, condition, limit, after=after, spaces=[it.name for it in spaces], owned=owned, **sight.parameters
+        db, condition, limit, after=after, spaces=[it.name for it in spaces], owned=owned, **visible.parameters
     )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from wellkept.model.nouns import NoteRecord, Run
 from wellkept.model.results import Exposure, Touch
 from wellkept.store.database import Transaction, microseconds, moment
-from wellkept.store.revisions import Sight
+from wellkept.store.revisions import RevisionFilter
 
 WRITES_SHOWN = 20
 
@@ -23,14 +23,14 @@ def prune(db: Transaction, before: datetime) -> None:
     db.execute("DELETE FROM exposures WHERE at < :before", before=before)
 
 
-def of_note(db: Transaction, note: NoteRecord, sight: Sight, since: datetime, limit: int) -> list[Exposure]:
-    return _select(db, "v.note_id = :note", sight, since, limit, note=note.id)
+def of_note(db: Transaction, note: NoteRecord, visible: RevisionFilter, since: datetime, limit: int) -> list[Exposure]:
+    return _select(db, "v.note_id = :note", visible, since, limit, note=note.id)
 
 
-def to_work_of(db: Transaction, run: Run, sight: Sight, since: datetime, limit: int) -> list[Exposure]:
+def to_work_of(db: Transaction, run: Run, visible: RevisionFilter, since: datetime, limit: int) -> list[Exposure]:
     """Other runs that were served what this one wrote or accepted."""
     condition = "(v.run_id = :run OR v.review_run_id = :run) AND x.run_id <> :run"
-    return _select(db, condition, sight, since, limit, run=run.id)
+    return _select(db, condition, visible, since, limit, run=run.id)
 
 
 def never_served(db: Transaction, space: int, since: datetime, limit: int) -> list[int]:
@@ -46,7 +46,7 @@ def never_served(db: Transaction, space: int, since: datetime, limit: int) -> li
 
 
 def _select(
-    db: Transaction, condition: str, sight: Sight, since: datetime, limit: int, **parameters: object
+    db: Transaction, condition: str, visible: RevisionFilter, since: datetime, limit: int, **parameters: object
 ) -> list[Exposure]:
     """Newest first."""
     rows = db.all(
@@ -54,10 +54,10 @@ def _select(
         FROM revisions v JOIN exposures x ON x.note_id = v.note_id AND x.number = v.number
         JOIN spaces s ON s.id = v.space_id JOIN runs r ON r.id = x.run_id
         JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id
-        WHERE {condition} AND {sight.condition} AND x.at >= :since ORDER BY x.at DESC LIMIT :limit""",
+        WHERE {condition} AND {visible.condition} AND x.at >= :since ORDER BY x.at DESC LIMIT :limit""",
         since=since,
         limit=limit,
-        **sight.parameters,
+        **visible.parameters,
         **parameters,
     )
     return [
@@ -70,19 +70,19 @@ def _select(
             path=path,
             revision=number,
             served_at=moment(at),
-            wrote=_written_since(db, run_id, at, sight),
+            wrote=_written_since(db, run_id, at, visible),
         )
         for run_id, run, principal, launcher, label, space, path, number, at in rows
     ]
 
 
-def _written_since(db: Transaction, run: int, at: int, sight: Sight) -> tuple[Touch, ...]:
+def _written_since(db: Transaction, run: int, at: int, visible: RevisionFilter) -> tuple[Touch, ...]:
     rows = db.all(
         f"""SELECT s.name, v.path, v.number, v.state, v.change FROM revisions v JOIN spaces s ON s.id = v.space_id
-        WHERE v.run_id = :run AND v.created_at >= :at AND {sight.condition} ORDER BY v.id LIMIT {WRITES_SHOWN}""",
+        WHERE v.run_id = :run AND v.created_at >= :at AND {visible.condition} ORDER BY v.id LIMIT {WRITES_SHOWN}""",
         run=run,
         at=at,
-        **sight.parameters,
+        **visible.parameters,
     )
     return tuple(
         Touch(space=space, path=path, revision=number, state=state, change=change)

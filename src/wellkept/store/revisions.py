@@ -1,9 +1,9 @@
 """Revisions: what each says never changes, only its state does."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from wellkept.model.content import ChangeKind, Content, digest
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
@@ -22,21 +22,11 @@ JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN prin
 LEFT JOIN principals w ON w.id = v.reviewer_id"""
 
 
-@dataclass(frozen=True, slots=True)
-class Sight:
-    """The revisions that one caller may see: what was ever live, its and its agents' proposals, and all it reviews."""
+class RevisionFilter(NamedTuple):
+    """SQL that a caller may see the revision `v`, with its parameters. `visibility.revisions_in` makes one."""
 
-    read: list[int]
-    reviewed: list[int]
-    author: int
-    launcher: int
-
-    condition = """v.space_id IN :read AND (v.published IS NOT NULL OR v.space_id IN :reviewed OR (NOT v.untrusted
-        AND :author IN (v.author_id, :launcher) AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher))"""
-
-    @property
-    def parameters(self) -> dict[str, object]:
-        return {"read": self.read, "reviewed": self.reviewed, "author": self.author, "launcher": self.launcher}
+    condition: str
+    parameters: Mapping[str, object]
 
 
 def add(
@@ -105,28 +95,36 @@ def current(db: Transaction, note: NoteRecord | None) -> Revision | None:
 
 
 def of_note(
-    db: Transaction, note: NoteRecord, sight: Sight, *, limit: int, number: int | None = None, before: int | None = None
+    db: Transaction,
+    note: NoteRecord,
+    visible: RevisionFilter,
+    *,
+    limit: int,
+    number: int | None = None,
+    before: int | None = None,
 ) -> list[Revision]:
     """Newest first."""
     which = "AND v.number = :number" * (number is not None) + "AND v.number < :before" * (before is not None)
-    condition = f"v.note_id = :note AND {sight.condition} {which} ORDER BY v.number DESC LIMIT :limit"
-    return _select(db, condition, note=note.id, number=number, before=before, limit=limit, **sight.parameters)
+    condition = f"v.note_id = :note AND {visible.condition} {which} ORDER BY v.number DESC LIMIT :limit"
+    return _select(db, condition, note=note.id, number=number, before=before, limit=limit, **visible.parameters)
 
 
 def held(
-    db: Transaction, sight: Sight, state: State | None = None, after: int = 0, limit: int = 2**31
+    db: Transaction, visible: RevisionFilter, state: State | None = None, after: int = 0, limit: int = 2**31
 ) -> list[Revision]:
     """Oldest first."""
-    condition = f"{HELD} AND {sight.condition} {'AND v.state = :state' if state else ''} AND v.id > :after"
+    condition = f"{HELD} AND {visible.condition} {'AND v.state = :state' if state else ''} AND v.id > :after"
     return _select(
-        db, f"{condition} ORDER BY v.id LIMIT :limit", state=state, after=after, limit=limit, **sight.parameters
+        db, f"{condition} ORDER BY v.id LIMIT :limit", state=state, after=after, limit=limit, **visible.parameters
     )
 
 
-def count_held(db: Transaction, sight: Sight) -> dict[State, tuple[int, datetime]]:
+def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime]]:
     """How many are in each state that any is in, and since when the oldest."""
-    sql = f"SELECT state, count(*), min(created_at) FROM revisions v WHERE {HELD} AND {sight.condition} GROUP BY state"
-    return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **sight.parameters)}
+    sql = (
+        f"SELECT state, count(*), min(created_at) FROM revisions v WHERE {HELD} AND {visible.condition} GROUP BY state"
+    )
+    return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **visible.parameters)}
 
 
 def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
@@ -144,9 +142,9 @@ def pending_by(db: Transaction, space: int, author: Principal, launcher: Princip
     return int(db.value(sql, space=space, author=author.id, launcher=launcher.id))
 
 
-def paths_replaced_by(db: Transaction, note: NoteRecord) -> list[str]:
+def paths_replaced_by(db: Transaction, note_uuid: str) -> list[str]:
     sql = "SELECT path FROM revisions WHERE link = :note AND change = 'delete' AND state = 'live' ORDER BY id"
-    return db.column(sql, note=note.uuid)
+    return db.column(sql, note=note_uuid)
 
 
 def set_link(db: Transaction, revision: Revision, link: str | None) -> None:
@@ -213,7 +211,8 @@ def built_on(db: Transaction, revision: Revision) -> list[tuple[int, int]]:
 
 
 def publish(db: Transaction, revision: Revision, after: int | None, event: int, change: ChangeKind) -> None:
-    db.update("revisions", revision.id, state="live", base=after, published=event, change=change)
+    flags = json.dumps(revision.flags)
+    db.update("revisions", revision.id, state="live", base=after, published=event, change=change, flags=flags)
 
 
 def replace(db: Transaction, old: Revision, new: Revision) -> None:

@@ -9,7 +9,7 @@ from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, Touch, paged
 from wellkept.model.times import now
 from wellkept.store.database import Row, Transaction, has_id, moment, starts_with
-from wellkept.store.revisions import Sight
+from wellkept.store.revisions import RevisionFilter
 
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
     r.started_at, r.ended_at
@@ -74,20 +74,19 @@ def end(db: Transaction, run: Run) -> None:
 
 
 def activity(
-    db: Transaction, sight: Sight, *, limit: int, changes: int, only: Run | None, cursor: str | None
+    db: Transaction, visible: RevisionFilter, *, limit: int, changes: int, only: Run | None, cursor: str | None
 ) -> Page[Activity]:
-    """The newest runs that did something in sight."""
+    """Return the newest runs that made or decided on a `visible` revision, each with its last `changes`."""
     # With `+ 0` the planner goes by the run, and does not walk the spaces.
-    seen = (
-        f"{sight.condition.replace('space_id IN', 'space_id + 0 IN')} AND (v.run_id = {{0}} OR v.review_run_id = {{0}})"
-    )
+    seen = visible.condition.replace("space_id IN", "space_id + 0 IN")
+    seen += " AND (v.run_id = {0} OR v.review_run_id = {0})"
     rows = db.all(
         f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""} {"r.id < :before AND" if cursor else ""}
         EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit""",
         only=only and only.id,
         before=int(cursor or 0),
         limit=limit + 1,
-        **sight.parameters,
+        **visible.parameters,
     )
     found = []
     for run in map(_run, rows):
@@ -97,7 +96,7 @@ def activity(
             ORDER BY v.id DESC LIMIT :limit""",
             run=run.id,
             limit=changes,
-            **sight.parameters,
+            **visible.parameters,
         )
         found.append(
             Activity(
