@@ -6,15 +6,16 @@ The names here are the public API. Every module is private, except for those in 
 # The names load on first use, since every command imports this file and most need few of them.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wellkept._public import *  # noqa: F403
+    from wellkept.api.public import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
         if name[0].isupper() or name in ("open", "__all__"):
-            from importlib import import_module
+            from wellkept.api import public
 
-            public = import_module("wellkept._public")
-            if name == "__all__" or name in public.__all__:
+            if name == "__all__":
+                return sorted(it for it in vars(public) if not it.startswith("_"))
+            if hasattr(public, name):
                 return getattr(public, name)
         raise AttributeError(f"module 'wellkept' has no attribute {name!r}")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wellkept import settings
+from wellkept.home import STORE_FILE
 from wellkept.model.errors import Conflict, Invalid, NotFound, Unavailable
 from wellkept.store import migrate
 from wellkept.store.copy import Table, copy, count
@@ -91,7 +92,7 @@ def recover(location: Path | str, file: Path, *, progress: Progress | None = Non
 
 
 def _check_destination(location: Path | str, file: Path, force: bool) -> None:
-    stores = [it for it in (location, settings.home() / settings.STORE_FILE) if isinstance(it, Path)]
+    stores = [it for it in (location, settings.home() / STORE_FILE) if isinstance(it, Path)]
     live = [f"{os.path.realpath(store)}{end}" for store in stores for end in ("", "-wal", "-shm", "-journal")]
     for kept in map(Path, [*live, os.path.realpath(settings.key_file(location))]):
         if file == kept or _in_use(file) or (file.exists() and kept.exists() and file.samefile(kept)):

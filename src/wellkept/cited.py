@@ -4,30 +4,31 @@ import hashlib
 import os
 import zlib
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 from wellkept import repository
-from wellkept.handle import Handle
-from wellkept.memory import staleness
+from wellkept.memory import capture, staleness, sync
+from wellkept.memory.client import BaseClient
 from wellkept.memory.staleness import Citation
 from wellkept.model.errors import WellkeptError
+from wellkept.model.globs import Glob, is_pattern
 from wellkept.model.policy import MAX_FILE
-from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of
-from wellkept.model.results import Checked, Stale, Written
+from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of, glob_of
+from wellkept.model.results import Checked, Outcome, Stale, Written
 from wellkept.model.times import now
+from wellkept.roots import project_root
 
 MOST_IN_PASSING = 200
 
 
-def check(memory: Handle, folder: Path, *, mark: bool) -> Checked:
-    asked = memory._call(staleness.citing)
+def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
+    asked = client.call(staleness.citing)
     seen = _compare(folder, asked.citations)
-    run = _record(memory, seen) if mark and asked.may_mark else None
+    run = _record(client, seen) if mark and asked.may_mark else None
     notes = {it.id: vars(replace(it, stale=True)) for it in asked.notes}
     differing = [it for it in seen.values() if it.found]
     items = [
@@ -37,59 +38,64 @@ def check(memory: Handle, folder: Path, *, mark: bool) -> Checked:
     return Checked(items=tuple(items), citations=len(seen), run=run)
 
 
-def check_in_passing(memory: Handle, folder: Path, *, only_new: bool = False) -> None:
+def check_in_passing(client: BaseClient, *, only_new: bool = False) -> None:
     """The quick part of a check, which nobody asked for and so never fails. `only_new` marks nothing."""
     with suppress(WellkeptError, OSError):
-        asked = memory._call(staleness.citing)
-        plain = [it for it in asked.citations if not _is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
+        asked = client.call(staleness.citing)
+        plain = [it for it in asked.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
         if asked.may_mark and 0 < len(plain) <= MOST_IN_PASSING:
-            seen = _compare(folder, plain).items()
-            _record(memory, {old: new for old, new in seen if new.taken != UNKNOWN})
+            seen = _compare(Path.cwd(), plain).items()
+            _record(client, {old: new for old, new in seen if new.taken != UNKNOWN})
 
 
-def take_fingerprints(memory: Handle, results: Iterable[object]) -> None:
-    """After a write. The note is kept whatever happens here, and the next check makes up for a failure."""
-    written = [
-        it
-        for it in results
-        if isinstance(it, Written)
-        and it.status in ("live", "pending", "unchanged")
-        and it.change in ("create", "edit", None)
-        and any(ref.startswith("file:") for ref in it.refs)
-    ]
-    if written:
-        with suppress(WellkeptError, OSError):
-            known = memory._call(staleness.citations, [(it.id, it.revision) for it in written])
-            tree = _Tree(Path.cwd(), known)
-            # A file that is missing here may only mean that the writer is in another folder.
-            seen = [new for it in known if not _is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
-            taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
-            if news := list(set(taken) - set(known)):
-                memory._call(staleness.record_citations, news)
+def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
+    """Record what the cited files hold now, for the revisions that these results of operations report."""
+    if not (written := [it for result in results for it in _revisions_in(result)]):
+        return
+    known = client.call(staleness.citations, written)
+    tree = _Tree(Path.cwd(), known)
+    # A file that is missing here may only mean that the writer is in another folder.
+    seen = [new for it in known if not is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
+    taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
+    if news := list(set(taken) - set(known)):
+        client.call(staleness.record_citations, news)
+
+
+def _revisions_in(result: object) -> Iterator[tuple[str, int]]:
+    """Yield the id and the number of each revision that a write, a capture or a sync made, if it may cite a file."""
+    match result:
+        case Written(status="live" | "pending" | "unchanged", change="create" | "edit" | None):
+            if any(ref.startswith("file:") for ref in result.refs):
+                yield result.id, result.revision
+        case capture.Filed(written=written):
+            yield from chain.from_iterable(map(_revisions_in, written))
+        case sync.Filed(outcome=Outcome(status="live" | "pending"), stamp=sync.Stamp(id, revision)):
+            yield id, revision
+        case tuple((str(), list(files))):
+            yield from chain.from_iterable(map(_revisions_in, files))
 
 
 def _compare(folder: Path, citations: Sequence[Citation]) -> dict[Citation, Citation]:
     tree = _Tree(folder, citations)
     seen = {it: tree.compare(it) for it in citations}
     # A note's patterns are alternatives, as in *.ts and *.tsx, so one match is enough.
-    matched = {it.id for it in seen.values() if _is_pattern(it.ref) and it.found != GONE}
+    matched = {it.id for it in seen.values() if is_pattern(it.ref) and it.found != GONE}
     return {
-        old: replace(new, found=None) if _is_pattern(old.ref) and old.id in matched else new
-        for old, new in seen.items()
+        old: replace(new, found=None) if is_pattern(old.ref) and old.id in matched else new for old, new in seen.items()
     }
 
 
-def _record(memory: Handle, seen: dict[Citation, Citation]) -> str | None:
+def _record(client: BaseClient, seen: dict[Citation, Citation]) -> str | None:
     """Where several files are cited and none is there, this is the wrong folder, and nobody else should hear of it."""
     if len({file_of(it.ref) for it in seen}) >= 3 and all(it.found == GONE for it in seen.values()):
         return None
     news = [new for old, new in seen.items() if new != old]
-    return memory._call(staleness.record_citations, news) if news else None
+    return client.call(staleness.record_citations, news) if news else None
 
 
 class _Tree:
     def __init__(self, folder: Path, citations: Sequence[Citation]) -> None:
-        self._root = repository.project_root(folder).resolve()
+        self._root = Path(project_root(folder)).resolve()
         places = {it.ref: place for it in citations if (place := self._place(it.ref))}
         # Even a hash of an ignored file, such as .env, must not leave the machine.
         private = repository.ignored(self._root, set(places.values()))
@@ -116,7 +122,7 @@ class _Tree:
 
     def _fingerprint(self, file: Path, ref: str, taken: str) -> str:
         if not file.exists():
-            return THERE if _is_pattern(ref) and self._matches(file_of(ref)) else GONE
+            return THERE if is_pattern(ref) and self._has_match(glob_of(ref)) else GONE
         if not file.is_file():
             return THERE
         if (size := file.stat().st_size) > MAX_FILE:
@@ -128,31 +134,19 @@ class _Tree:
             return taken
         return _of_block(lines[span]) if lines[span] else GONE
 
-    def _matches(self, pattern: str) -> bool:
-        """A pattern or a folder covers files that change all the time, so it only has to match something."""
-        # Path.glob would go through a folder once for each way to reach it, and `**/*/**/*` has very many.
-        parts = pattern.split("/") if "/" in pattern else ["**", pattern]
-        waiting, seen = [(str(self._root), 0)], set()
+    def _has_match(self, glob: Glob) -> bool:
+        """Whether anything matches. A pattern covers files that change all the time, so that is all that it needs."""
+        waiting = [(str(self._root), glob.start)]
         while waiting:
-            folder, at = place = waiting.pop()
-            if at == len(parts):
-                return True
-            if place not in seen:
-                seen.add(place)
-                with suppress(PermissionError), os.scandir(folder) as listing:
-                    entries = [it for it in listing if it.name != ".git"]
-                    if parts[at] == "**":
-                        waiting += [(it.path, at) for it in entries if it.is_dir(follow_symlinks=False)]
-                        waiting.append((folder, at + 1))
-                    else:
-                        named = [it for it in entries if it.name == parts[at] or fnmatchcase(it.name, parts[at])]
-                        last = at + 1 == len(parts)
-                        waiting += [(it.path, at + 1) for it in named if last or it.is_dir(follow_symlinks=False)]
+            folder, state = waiting.pop()
+            with suppress(PermissionError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.name != ".git" and (after := glob.advance(state, entry.name)):
+                        if glob.is_match(after):
+                            return True
+                        if entry.is_dir(follow_symlinks=False):
+                            waiting.append((entry.path, after))
         return False
-
-
-def _is_pattern(ref: str) -> bool:
-    return any(sign in ref for sign in "*?[")
 
 
 def _of_block(lines: Sequence[bytes]) -> str:

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from wellkept.api import Store
+from wellkept.api.store import Store
 
 SPACE = "harbour/checkout"
 

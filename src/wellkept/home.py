@@ -1,10 +1,13 @@
-"""The same folder as `settings.home`, for a hook, which has no time for that module's imports."""
+"""The folder that holds a user's store, and the names in it. Hooks use this, so it imports nothing slow."""
 
 import os
 import sys
 
+STORE_FILE, LOGIN_FILE, BRIEFS_FOLDER = "wellkept.db", "login.json", "briefs"
+
 
 def home() -> str:
+    """Return WELLKEPT_HOME, or else the system's usual place for an application's data."""
     if chosen := os.environ.get("WELLKEPT_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     if sys.platform == "win32":

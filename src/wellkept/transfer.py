@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from wellkept.formats import export as exporter
-from wellkept.formats import importer
+from wellkept.formats import export as exporter, importer
 from wellkept.formats.importer import Item
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.memory.outcomes import refusal, safe_to_show
 from wellkept.memory.spaces import check_space, info
 from wellkept.memory.transfer import PAGE_BYTES, export_page, import_drafts
@@ -29,11 +28,11 @@ IMPORT_PAGE = 200
 
 
 def import_notes(
-    memory: Handle,
+    client: BaseClient,
     source: Path,
-    untrusted: bool,
-    progress: Progress | None,
     *,
+    untrusted: bool = False,
+    progress: Progress | None = None,
     format: str | None = None,
     dry_run: bool = False,
     split: bool = False,
@@ -41,8 +40,8 @@ def import_notes(
     from wellkept.formats import headings, records, sources  # Hooks import this module, and have little time.
 
     entries = sources.entries(source, format)
-    space, run = memory._call(info), None
-    if memory._caller.space is None and space.kind != "personal" and records.is_personal(source):
+    space, run = client.call(info), None
+    if client.caller.space is None and space.kind != "personal" and records.is_personal(source):
         raise Invalid(f"{source} holds personal notes. Add --space @me or, to share them, --space {space.name}")
 
     def divide(draft: Draft, always: bool) -> list[Draft]:
@@ -53,12 +52,12 @@ def import_notes(
     for page in pages(importer.items(entries, divide if split else None), _size):
         drafts = [item.note for item in page if isinstance(item.note, Draft)]
         earlier = rehearsal.bearing_on(drafts)
-        report = memory._call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
+        report = client.call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
         verdicts = report.items[len(earlier) :]
         if dry_run:
             rehearsal.add(drafts, verdicts)
         else:
-            memory, run = memory._with(run=report.run), report.run
+            client, run = client.with_caller(run=report.run), report.run
         results = iter(verdicts)
         for item in page:
             outcome = next(results) if isinstance(item.note, Draft) else refusal(space.name, item.source, item.note)
@@ -114,16 +113,16 @@ def _folders(path: str) -> set[str]:
     return {"/".join(parts[:length]) for length in range(2, len(parts))}
 
 
-def export(memory: Handle, target: Path, progress: Progress | None) -> Exported:
+def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
-    first, space = memory._call(export_page), memory._call(check_space)
+    first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()
 
     def every_note() -> Iterator[Note]:
         page = first
         yield from page.notes
         while page.after is not None:
-            page = memory._call(export_page, page.after)
+            page = client.call(export_page, page.after)
             yield from page.notes
 
     def counted() -> Iterator[Note]:

@@ -37,7 +37,7 @@ class Endpoint:
             raise Invalid("an OpenAI-compatible endpoint needs a model's name. Add --model NAME.")
 
     def check(self) -> None:
-        self._check_extra()
+        self.check_extra()
         if self.url == ANTHROPIC and not self._key():
             raise Unavailable(f"capture has no API key. Set {KEY} where your coding agent starts.")
 
@@ -48,7 +48,7 @@ class Endpoint:
         except Exception as error:  # An endpoint that is only nearly compatible can make an SDK raise anything.
             raise Unavailable(f"{model} at {self.url} {_cause(error)}.") from None
 
-    def _check_extra(self) -> None:
+    def check_extra(self) -> None:
         if find_spec(self.api) is None:
             raise Unavailable(missing_extra("a model for capture", "capture"))
 
@@ -102,7 +102,7 @@ def choose(endpoint: Endpoint | None) -> None:
     if endpoint is None:
         jobs.consent_file().unlink(missing_ok=True)
         return
-    endpoint._check_extra()
+    endpoint.check_extra()
     jobs.make_folder()
     write_whole(jobs.consent_file(), msgspec.json.encode(endpoint), mode=0o600)
 

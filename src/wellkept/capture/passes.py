@@ -10,12 +10,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wellkept import cited
 from wellkept.capture import endpoint, extract, jobs, notices, threads, transcripts
 from wellkept.capture.jobs import Job, Progress
 from wellkept.capture.turns import Turn
-from wellkept.handle import Handle
 from wellkept.memory.capture import CapturePolicy, Filed, capture_policy, file_facts
+from wellkept.memory.client import BaseClient
 from wellkept.memory.outcomes import safe_to_show
 from wellkept.model.errors import WellkeptError
 from wellkept.model.facts import MAX_FACTS
@@ -32,8 +31,8 @@ class Outcome:
     failure: str | None = None
 
 
-def run(job: Job, memory: Handle, *, background: bool = False) -> Outcome:
-    """`memory` acts as the job's caller. A failure is kept for `doctor`, and the next pass reads those turns again."""
+def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
+    """`client` acts as the job's caller. A failure is kept for `doctor`, and the next pass reads those turns again."""
     outcome = Outcome()
     jobs.make_folder()
     with FileLock(job.file("lock")):
@@ -43,7 +42,7 @@ def run(job: Job, memory: Handle, *, background: bool = False) -> Outcome:
         try:
             # Cited files are looked for in the working directory's repository.
             with chdir(job.cwd) if job.cwd and Path(job.cwd).is_dir() else nullcontext():
-                for notice in _catch_up(job, memory, outcome):
+                for notice in _catch_up(job, client, outcome):
                     outcome.notices.append(notice)
                     if background:
                         notices.leave(notice)
@@ -53,8 +52,8 @@ def run(job: Job, memory: Handle, *, background: bool = False) -> Outcome:
     return outcome
 
 
-def _catch_up(job: Job, memory: Handle, outcome: Outcome) -> Iterator[str]:
-    policy, more = memory._call(capture_policy), True
+def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
+    policy, more = client.call(capture_policy), True
     # The turns of a transcript that is gone cannot be read by any later pass.
     if not policy.every or (job.transcript and not Path(job.transcript).exists()):
         job.record(Progress(job.progress().cursor))
@@ -64,19 +63,20 @@ def _catch_up(job: Job, memory: Handle, outcome: Outcome) -> Iterator[str]:
         turns, end, more = (
             transcripts.read(job.caller["agent"], job.transcript, cursor)
             if job.transcript
-            else threads.read(memory, cursor)
+            else threads.read(client, cursor)
         )
         size = max(TURNS_AT_ONCE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
         for start in range(0, len(turns), size):
             some = turns[start : start + size]
-            yield from filter(None, (_notice(filed, policy.space) for filed in _file(job, memory, policy, some)))
+            yield from filter(None, (_notice(filed, policy.space) for filed in _file(job, client, policy, some)))
             job.record(Progress(some[-1].end))
             outcome.turns += len(some)
         job.record(Progress(end))
 
 
-def _file(job: Job, memory: Handle, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
-    chosen = endpoint.chosen()  # Read each time, so that turning it off stops a pass that is under way.
+def _file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
+    # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
+    chosen = endpoint.chosen() if client.is_local_user else None
     if chosen and policy.model:
         facts, suggest = extract.by_model(turns, chosen, chosen.model or policy.model), chosen.suggest
     else:
@@ -84,9 +84,7 @@ def _file(job: Job, memory: Handle, policy: CapturePolicy, turns: list[Turn]) ->
     if not job.transcript:  # Whoever speaks in a thread need not be the person who logged it.
         facts = [replace(fact, personal=False) for fact in facts]
     for start in range(0, len(facts), MAX_FACTS):
-        filed = memory._call(file_facts, facts[start : start + MAX_FACTS], suggest=suggest)
-        cited.take_fingerprints(memory, filed.written)
-        yield filed
+        yield client.call(file_facts, facts[start : start + MAX_FACTS], suggest=suggest)
 
 
 def _notice(filed: Filed, space: str) -> str:

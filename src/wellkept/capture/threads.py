@@ -2,17 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from wellkept.capture import jobs
 from wellkept.capture.jobs import Job
 from wellkept.capture.transcripts import Stretch
 from wellkept.capture.turns import Turn, is_due, own_words
-from wellkept.handle import Handle
 from wellkept.memory.capture import CapturePolicy, capture_policy, logged_turns
+from wellkept.memory.client import BaseClient
 from wellkept.memory.log import Message
-from wellkept.model.errors import WellkeptError
 from wellkept.model.facts import BULK, FRESH
 from wellkept.model.times import now, parse_time
 
@@ -22,38 +19,37 @@ _MACHINERY = frozenset({"system", "developer", "tool", "function", "memory", "ob
 _QUEUED_FOR = 300
 
 
-def after_log(memory: Handle, messages: Sequence[Message]) -> None:
-    """Start a pass in the background, if these messages make one due. It never fails the call that logged them."""
-    with suppress(WellkeptError, OSError):
-        if len(messages) > BULK:
-            return
-        fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
-        turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]
-        model = jobs.consent_file().exists()
-        if not (is_due(turns, 1, model=model) and (policy := memory._call(capture_policy)).every):
-            return
-        job = job_for(memory, policy)
-        job.save()
-        with job.file("tally").open("ab") as tally:
-            earlier = tally.tell()
-            tally.write(b"." * len(turns))
-        queued = job.file("queued")
-        waits = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
-        if is_due(turns, policy.every, model=model, earlier=earlier) and not waits:
-            queued.touch()
-            place, token = memory._backend.location, getattr(memory._backend, "token", "")
-            job.start(place if "://" in place else str(Path(place).parent), token)
+def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
+    """Count messages that were just logged, and return the job to start if they make a pass due."""
+    if len(messages) > BULK:
+        return None
+    fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
+    turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]
+    model = client.is_local_user and jobs.consent_file().exists()
+    if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every):
+        return None
+    job = job_for(client, policy)
+    job.save()
+    with job.file("tally").open("ab") as tally:
+        earlier = tally.tell()
+        tally.write(b"." * len(turns))
+    queued = job.file("queued")
+    waits = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
+    if waits or not is_due(turns, policy.every, model=model, earlier=earlier):
+        return None
+    queued.touch()
+    return job
 
 
-def job_for(memory: Handle, policy: CapturePolicy) -> Job:
+def job_for(client: BaseClient, policy: CapturePolicy) -> Job:
     """One for a person and a space, whichever of their agents and runs logged."""
-    caller = {"acting_as": memory._caller.acting_as, "agent": AGENT}
-    store = jobs.digest(memory._backend.location)
+    caller = {"acting_as": client.caller.acting_as, "agent": AGENT}
+    store = jobs.digest(client.backend.location)
     return Job(store, caller | {"space": policy.space, "project": policy.space}, launcher=policy.launcher)
 
 
-def read(memory: Handle, cursor: int) -> Stretch:
-    messages = memory._call(logged_turns, cursor)
+def read(client: BaseClient, cursor: int) -> Stretch:
+    messages = client.call(logged_turns, cursor)
     turns, replies = [], dict[str, str]()
     for it in messages:
         if _role(it.speaker) in _AGENTS:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from wellkept.recall.sentences import sentences
+
 _TAGS = (
     r"system-reminder|(?:local-)?command-\w+|bash-\w+|task-notification|user-prompt-submit-hook|ide_\w+|hook_prompt"
     r"|\w+_context|state_snapshot|user_instructions|user_shell_command|turn_aborted|skill|file|wellkept"
@@ -21,7 +23,6 @@ good got great hello help hey hi is it job k lgtm looks lot makes many me much n
 please proceed right s sense so sounds sure system thank thanks that the this thx to too ty very well work works yeah
 yep yes you"""
 _COURTESY = frozenset(_COURTESIES.split())
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。]")
 _STATEMENT = re.compile(
     r"(?:(?:please|also|and|oh|ok|okay),? |(?P<politely>(?:can|could|will|would) you ))*"
     r"(?:(?:remember|keep in mind|don['’]t forget)"
@@ -101,4 +102,4 @@ def is_due(turns: list[Turn], every: int, *, model: bool, earlier: int = 0) -> b
 
 
 def _split(words: str) -> list[str]:
-    return [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(words) if sentence.strip()]
+    return [" ".join(sentence.split()) for sentence in sentences(words)]

@@ -11,7 +11,8 @@ from urllib.parse import parse_qs, urlsplit
 import typer
 from typer import Argument, Option
 
-from wellkept import api, settings
+import wellkept
+from wellkept import settings
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command, subcommands
 from wellkept.cli.managing import MemberName, member
@@ -40,13 +41,13 @@ def login(
     with_token: Annotated[bool, Option("--token", help="Give a token instead of a password.")] = False,
 ) -> None:
     """Use a server from now on. A password or a token is asked for, or read from standard input."""
-    from wellkept.remote import Remote
+    from wellkept.api.remote_backend import RemoteBackend
 
     base, _, query = url.strip().partition("/join?")
     server, code = settings.Server(settings.server_url(base), ""), parse_qs(query).get("code")
     if _travels_in_clear(server.url):
         terminal.print_text("Warning: over http://, others on the network can read your token. Use https://.", err=True)
-    with closing(Remote(server)) as remote:
+    with closing(RemoteBackend(server)) as remote:
         if with_token:
             value = _ask("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
             if not re.fullmatch(r"[!-~]+", value := value.strip()):
@@ -57,7 +58,7 @@ def login(
         else:
             name = name or (typer.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
             value = remote.request("POST", "/sign-in", {"name": name, "password": _ask("Password")}, NewToken).token
-    with api.open(server.url, token=value) as store:
+    with wellkept.open(server.url, token=value) as store:
         me = store.whoami()
     earlier = None
     with suppress(Invalid):
@@ -120,7 +121,7 @@ def token_create(
 ) -> None:
     """Make a token, which is shown this once. With --space it reaches only that space and those below."""
     spaces = [*filter(None, [cli.space]), *(also or ())]
-    made = cli.memory._call(
+    made = cli.here.call(
         create_token, principal, name=name, spaces=spaces, role=cast(RoleName, role.lower()), expires=expires
     )
     cli.show(made, lambda it: it.token)
@@ -146,7 +147,7 @@ def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help
 def _give_back(server: settings.Server) -> None:
     """Revoke a token that signing in made. One that the user brought may be in use elsewhere."""
     try:
-        with api.open(server.url, token=server.token) as store:
+        with wellkept.open(server.url, token=server.token) as store:
             in_use = store.whoami().token
             for it in store.tokens():
                 if (it.id, it.name) == (in_use, "sign-in"):

@@ -10,7 +10,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from wellkept import api
+from wellkept.api.client import Client, open_client
+from wellkept.api.memory import Memory
+from wellkept.api.store import Store
 from wellkept.cli import terminal
 from wellkept.cli.parsing import Command, Group
 from wellkept.hooks.conversation import surrounding
@@ -65,16 +67,26 @@ class Invocation:
     cleanup: ExitStack = field(default_factory=ExitStack)
 
     @cached_property
-    def store(self) -> api.Store:
-        store = self.cleanup.enter_context(api.open())
-        store = store if self.acting_as is None else store.acting_as(self.acting_as)
-        # In an agent's shell, a command acts as that agent and within its conversation.
+    def client(self) -> Client:
+        """The client for the whole store. In an agent's shell, it acts as that agent and within its conversation."""
+        client = open_client()
+        self.cleanup.callback(client.backend.close)
+        client = client if self.acting_as is None else client.acting_as(self.acting_as)
         agent, conversation = next(iter(surrounding().items()), (None, None))
-        return store._with(agent=agent, run=self.named_run or conversation)
+        return client.with_caller(agent=agent, run=self.named_run or conversation)
 
     @property
-    def memory(self) -> api.Memory:
-        return self.store.space(self.space)
+    def here(self) -> Client:
+        """The client for the space of `--space`, or else of the working directory."""
+        return self.client.in_space(self.space)
+
+    @property
+    def store(self) -> Store:
+        return Store(self.client)
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.here)
 
     @property
     def named_run(self) -> str | None:

@@ -2,11 +2,13 @@
 
 import json
 import sys
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from wellkept import api, settings
+from wellkept import settings
+from wellkept.api.client import Client, open_client
 from wellkept.capture import endpoint, jobs, threads
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
@@ -46,7 +48,7 @@ def capture(
         endpoint.choose(None)
         cli.show({"url": None}, lambda _: "No model reads your conversations. Plain statements are still suggested.")
     else:
-        if cli.store._caller.agent:
+        if cli.client.caller.agent:
             raise Forbidden("only a person can let a model read their conversations. Run this in your own terminal.")
         if speaks == "openai" and url is None:
             raise BadParameter("give the endpoint's address too, as in --url https://api.openai.com/v1.")
@@ -67,17 +69,17 @@ def suggestions(
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="From the list.")] = None,
 ) -> None:
     """List what capture suggests that you keep, or decide on it. Only you see these."""
-    memory = cli.memory
+    client = cli.here
     if action in (None, "list"):
-        cli.show(memory._call(operations.list_suggestions), _suggestions)
+        cli.show(client.call(operations.list_suggestions), _suggestions)
     elif not ids:
         raise BadParameter("give ids from `wellkept suggestions`.")
     elif action == "dismiss":
-        memory._execute([operations.dismiss_suggestion(id) for id in ids])
+        client.execute([operations.dismiss_suggestion(id) for id in ids])
         cli.show({"dismissed": len(ids)}, lambda _: f"Dismissed {terminal.counted(len(ids), 'suggestion')}.")
     else:
         calls = [operations.accept_suggestion(id, to="me" if action == "save" else "team") for id in ids]
-        cli.show(memory._execute(calls), render.all_written)
+        cli.show(client.execute(calls), render.all_written)
 
 
 def _in_background(name: str) -> None:
@@ -85,20 +87,20 @@ def _in_background(name: str) -> None:
         raise NotFound("there is no such conversation. Leave out --job.")
     location, token = json.loads(sys.stdin.read())
     try:
-        store = api.open(location or None, token=token or None)
+        client = open_client(location or None, token or None)
     except WellkeptError as error:
         job.record(job.progress()._replace(failure=safe_to_show(error.message)))
         raise
-    with store:
-        _run(store, [job], background=True)
+    with closing(client.backend):
+        _run(client, [job], background=True)
 
 
 def _catch_up(cli: Invocation) -> None:
-    memory = cli.memory
-    policy = memory._call(capture_policy)
-    own = threads.job_for(memory, policy)
+    client = cli.here
+    policy = client.call(capture_policy)
+    own = threads.job_for(client, policy)
     own.save()
-    outcomes = _run(cli.store, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
+    outcomes = _run(cli.client, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
     turns = sum(it.turns for it in outcomes)
     notices = [notice for it in outcomes for notice in it.notices]
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
@@ -107,12 +109,12 @@ def _catch_up(cli: Invocation) -> None:
     cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))
 
 
-def _run(store: api.Store, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
+def _run(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
     from wellkept.capture import passes
 
-    memory = store._memory(run=None)
-    here = [job for job in wanted if job.store == jobs.digest(store._backend.location)]
-    return [passes.run(job, memory._with(**job.caller), background=background) for job in here]
+    client = client.with_caller(run=None)
+    here = [job for job in wanted if job.store == jobs.digest(client.backend.location)]
+    return [passes.run(job, client.with_caller(**job.caller), background=background) for job in here]
 
 
 def _turned_on(chosen: endpoint.Endpoint) -> str:

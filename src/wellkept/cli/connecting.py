@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from wellkept import repository
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
+from wellkept.roots import project_root
 
 if TYPE_CHECKING:
     from wellkept.clients.connection import Connected, Disconnected
@@ -86,7 +86,7 @@ def offer_clients(cli: Invocation, root: Path) -> list[str]:
 
 
 def _root() -> Path:
-    return repository.project_root(Path.cwd())
+    return Path(project_root(Path.cwd(), by_config=False))
 
 
 def _connected(result: "Connected") -> str:

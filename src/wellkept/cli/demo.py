@@ -12,7 +12,8 @@ import msgspec
 import typer
 from typer import Option
 
-from wellkept import api
+import wellkept
+from wellkept.api.local_backend import open_database
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
 
@@ -53,9 +54,9 @@ def _serve(cli: Invocation, scratch: str, port: int) -> None:
     from wellkept import example
     from wellkept.cli.serving import run_server  # Help lists commands in the order of their import.
 
-    with api.open(scratch) as store:
+    with wellkept.open(scratch) as store:
         example.fill(store)
-    backend = cli.cleanup.enter_context(closing(api.open_database(scratch)))
+    backend = cli.cleanup.enter_context(closing(open_database(scratch)))
     run_server(cli, backend, "127.0.0.1", port, landing=example.SPACE)
 
 

@@ -30,7 +30,7 @@ def space_create(
     ] = None,
 ) -> None:
     """Make a space. Its kind is a preset of policy."""
-    cli.show(cli.store._call(create_space, name, kind=cast("SpaceKind | None", kind and kind.lower())), render.space)
+    cli.show(cli.client.call(create_space, name, kind=cast("SpaceKind | None", kind and kind.lower())), render.space)
 
 
 @command(None, "space list", name="list", group=space)

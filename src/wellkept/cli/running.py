@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from wellkept import settings
+from wellkept import roots, settings
+from wellkept.api.memory import Memory
+from wellkept.api.wrapper import client_of
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.memory.runs import end_run, start_run
@@ -41,16 +43,19 @@ def run(
 
     if shutil.which(program[0]) is None:
         raise NotFound(f"there is no program {program[0]}. Check its name, and that it can be executed.")
-    memory = cli.memory
-    secrets = memory._call(reveal_secrets, secret) if secret else {}
+    client = cli.here
+    secrets = client.call(reveal_secrets, secret) if secret else {}
     label = Path(program[0]).name
-    with memory.run(agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted) as started:
+    running = Memory(client).run(
+        agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted
+    )
+    with running as started:
         root = settings.runs_folder() / started.id
         with launch.claimed(root):
-            folder = checkout.create(started, root)
+            folder = checkout.create(client_of(started), root)
             names = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
             if server := settings.server():
-                names |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": started._call(run_token).token}
+                names |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": folder.client.call(run_token).token}
             status, filed = launch.launch(folder, program, secrets | names)
             try:
                 filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
@@ -80,12 +85,12 @@ def check_out(
     """Start a run, and put its view in a folder. `sync` files what you change there."""
     from wellkept.folder import checkout
 
-    memory, root = cli.memory, directory.absolute()
+    client, root = cli.here, directory.absolute()
     checkout.check_empty(root)
-    started = memory._call(
+    started = client.call(
         start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
     )
-    state = checkout.create(memory._with(run=started.run), root).state
+    state = checkout.create(client.with_caller(run=started.run), root).state
     result = checkout.CheckedOut(run=started.run, space=state.home, folder=str(root), notes=len(state.files))
     said = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
     advice = terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
@@ -106,17 +111,17 @@ def sync(
 
     reports = []
     if root := directory or _folder_here():
-        folder = checkout.reopen(cli.store, root.absolute())
+        folder = checkout.reopen(cli.client, root.absolute())
         with folder.locked():
             reports.append(folder.exchange())
     else:
-        if mirror := cli.store._mirror():
+        if mirror := cli.client.find_mirror():
             reports.append(mirror.sync())
         for root in launch.abandoned(settings.runs_folder()):
-            folder = checkout.reopen(cli.store, root)
+            folder = checkout.reopen(cli.client, root)
             try:
                 reports.append(launch.finish(folder))
-                folder.memory._call(end_run)
+                folder.client.call(end_run)
             except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
                 advice = "its run is not yours in this store. Sync it where it was made, or delete it."
                 terminal.print_text(terminal.plain(f"wellkept: {root} was left alone: {advice}"), err=True)
@@ -135,7 +140,7 @@ def fetch(
 
     if not (root := _folder_here()):
         raise Invalid("fetch works inside `wellkept run` or a checked-out folder. Elsewhere, use `show --raw`.")
-    fetched = checkout.fetch(checkout.reopen(cli.store, root), path)
+    fetched = checkout.fetch(checkout.reopen(cli.client, root), path)
     items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
     cli.show(items, lambda _: terminal.plain("\n".join(item["file"] for item in items)))
 
@@ -143,5 +148,5 @@ def fetch(
 def _folder_here() -> Path | None:
     from wellkept.folder import checkout
 
-    named = os.environ.get("WELLKEPT_FOLDER")
-    return checkout.around(Path.cwd()) or (Path(named) if named else None)
+    found = roots.nearest(Path.cwd(), checkout.MANIFEST) or os.environ.get("WELLKEPT_FOLDER")
+    return Path(found) if found else None

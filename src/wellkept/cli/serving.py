@@ -8,11 +8,11 @@ from uuid import uuid4
 from typer import Option
 
 from wellkept import settings
-from wellkept.api import Memory, open_database
+from wellkept.api.local_backend import LocalBackend, open_database
+from wellkept.api.memory import Memory
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.hooks.conversation import surrounding
-from wellkept.memory.backend import Backend
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 
@@ -38,7 +38,13 @@ def serve(
 
 
 def run_server(
-    cli: Invocation, backend: Backend, host: str, port: int, url: str | None = None, rate: int = RATE, landing: str = ""
+    cli: Invocation,
+    backend: LocalBackend,
+    host: str,
+    port: int,
+    url: str | None = None,
+    rate: int = RATE,
+    landing: str = "",
 ) -> None:
     from wellkept.memory.accounts import first_link
     from wellkept.server import process
@@ -51,6 +57,7 @@ def run_server(
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = url or f"http://{name}:{listener.getsockname()[1]}"
     node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
+    cli.cleanup.callback(node.close)
     app, code = create_app(node, pages()), first_link(backend.database, owner)
     link, said = None, f"Wellkept is at {url}"
     if code:
@@ -75,6 +82,6 @@ def mcp(
     def memory_for(client: str, conversation: str | None) -> Memory:
         name = agent or names.name_from(agent_for(client))
         own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
-        return cli.store._with(agent=name, run=cli.named_run or own).space(cli.space)
+        return Memory(cli.client.with_caller(agent=name, run=cli.named_run or own).in_space(cli.space))
 
     stdio.serve(memory_for)

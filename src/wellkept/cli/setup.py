@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option, confirm
 
-from wellkept import repository, settings
-from wellkept.api import Memory
+from wellkept import project
+from wellkept.api.memory import Memory
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.terminal import bold, plain
@@ -16,6 +16,7 @@ from wellkept.formats import sources
 from wellkept.memory.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.roots import project_root
 
 PANEL = "Set up"
 
@@ -32,29 +33,30 @@ def init(
     from wellkept.cli.connecting import offer_clients  # Help lists commands in the order of their import.
     from wellkept.folder.adoption import sync_at_setup
 
-    root = repository.project_root(Path.cwd())
-    project = settings.project(root)
-    name = cli.space or (names.name_from(root.name) if project == settings.NO_PROJECT else project.space)
+    root = Path(project_root(Path.cwd(), by_config=False))
+    found = project.for_folder(root)
+    name = cli.space or (names.name_from(root.name) if found == project.NO_PROJECT else found.space)
     if "@" in name or name == names.ROOT:
         raise Invalid("a repository is tied to a shared space. Give --space a name without @.")
-    earlier = settings.read_config(root) if (root / settings.CONFIG).is_file() else project
+    earlier = project.read_config(root) if (root / project.CONFIG).is_file() else found
     # The folder is left alone until the policy is in place, or its files would skip review.
-    space = cli.store._call(create_space, name, exist_ok=True)
-    memory = cli.store._memory(space=space.name)
+    space = cli.client.call(create_space, name, exist_ok=True)
+    client = cli.client.with_caller(space=space.name)
+    memory = Memory(client)
     if (review or (earlier.review and name == earlier.space)) and not space.policy.review:
         space = memory.configure({"review": True})
     folder = earlier.folder if folder is None else folder
-    report = sync_at_setup(memory, root, adopt=not space.notes) if folder or earlier.folder else None
-    file = settings.write_config(root, settings.Project(space.name, space.policy.review, folder))
+    report = sync_at_setup(client, root, adopt=not space.notes) if folder or earlier.folder else None
+    file = project.write_config(root, project.Project(space.name, space.policy.review, folder))
 
     held = "Agents' shared notes wait for review." if space.policy.review else "Notes go live at once."
     lines = [f"{plain(str(root))} now uses the space {bold(space.name)}. {held}"]
     lines += [render.report(report)] if report and report.items else []
     if folder:
-        lines.append(f"Its notes are also in {settings.MEMORY_FOLDER}, for you to read, edit and commit.")
+        lines.append(f"Its notes are also in {project.MEMORY_FOLDER}, for you to read, edit and commit.")
     elif earlier.folder:
-        lines.append(f"Its notes are now in the database alone. You can delete {settings.MEMORY_FOLDER}.")
-    lines.append(f"Commit {settings.CONFIG} to share this.")
+        lines.append(f"Its notes are now in the database alone. You can delete {project.MEMORY_FOLDER}.")
+    lines.append(f"Commit {project.CONFIG} to share this.")
     if not cli.json:  # Before any question about a client.
         terminal.print_text("\n".join(lines))
     imports = _offer_import(cli, memory, root, first=not space.notes)

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from wellkept import settings
+from wellkept.api.memory import Memory
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
 from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
@@ -41,12 +42,12 @@ def reindex(
     fresh: Annotated[bool, Option("--fresh", help="Drop every model's vectors first. For the store's owners.")] = False,
 ) -> None:
     """Bring search by meaning up to date for the whole store. If it is stopped, the next one carries on."""
-    memory = cli.memory
+    client = cli.here
     # The model is tried first, so that vectors are not dropped by someone who cannot make them again.
-    if fresh and memory._call(index_some).model:
-        memory._call(drop_vectors)
+    if fresh and client.call(index_some).model:
+        client.call(drop_vectors)
     with cli.progress("Indexing") as progress:
-        result = memory.index(progress=progress)
+        result = Memory(client).index(progress=progress)
     cli.show(result, _indexed)
 
 

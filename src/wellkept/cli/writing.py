@@ -91,7 +91,7 @@ def write(
         if not title:
             raise Invalid("the note has no name. Give it a PATH, a --slug or a --title.")
         draft = replace(draft, path=paths.slugify(title))
-    result = cli.memory._call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
+    result = cli.here.call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
     cli.show(result, render.written)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from wellkept import settings
-from wellkept.api import Store
+from wellkept.api.store import Store
+from wellkept.api.wrapper import client_of
 from wellkept.capture import endpoint, jobs
 from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
@@ -84,7 +85,7 @@ def _examine(client: Client, store: Store | None) -> Iterator[Finding]:
     commands = next(iter(hooks.values()), None)
     space = commands.space if commands else None
     if store:  # The commands get a scratch store, so they cannot tell whether the real one lets this agent in.
-        yield "access", *_attempt(lambda: _read(store._with(agent=client.name), space))
+        yield "access", *_attempt(lambda: _read(Store(client_of(store).with_caller(agent=client.name)), space))
     mend = f"Run `{connection.command_line('connect', client, commands)}`."
     proofs = list(_run(client, commands, space))
     for name, status, detail in proofs:

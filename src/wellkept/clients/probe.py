@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
-from wellkept import api
+import wellkept
 from wellkept.clients.commands import this_program
 from wellkept.mcp.protocol import HANDSHAKE_VERSIONS
 from wellkept.mcp.tools import TOOLS
@@ -104,7 +104,7 @@ class Probe:
 @contextmanager
 def scratch(root: Path, space: str | None) -> Iterator[Probe]:
     with TemporaryDirectory(prefix="wellkept-doctor-") as home:
-        with api.open(home) as store:
+        with wellkept.open(home) as store:
             shared = space and space.partition("@")[0].strip("/")
             store.space(shared or "doctor", create=True).remember(_NOTE)
             if space and space != shared:

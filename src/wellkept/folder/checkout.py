@@ -7,7 +7,7 @@ from wellkept.folder import manifest
 from wellkept.folder.folder import Folder
 from wellkept.folder.layout import Checkout
 from wellkept.folder.manifest import Manifest
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.memory.read import list_notes, read
 from wellkept.memory.spaces import check_space
 from wellkept.model.errors import Conflict, NotFound
@@ -31,29 +31,25 @@ def check_empty(root: Path) -> None:
         raise Conflict(f"{root} is not an empty folder. Choose a new one, or bring its notes in with `import`.")
 
 
-def create(run: Handle, root: Path) -> Folder:
-    folder = Folder(run, root, root / MANIFEST, Checkout())
-    folder.state = Manifest(home=run._call(check_space), run=run._caller.run)
+def create(client: BaseClient, root: Path) -> Folder:
+    folder = Folder(client, root, root / MANIFEST, Checkout())
+    folder.state = Manifest(home=client.call(check_space), run=client.caller.run)
     with folder.locked():
         folder.refresher().run()
     return folder
 
 
-def reopen(store: Handle, root: Path) -> Folder:
+def reopen(client: BaseClient, root: Path) -> Folder:
     """The folder as its own run, which may have ended or crashed long ago."""
     if not (state := manifest.load(root / MANIFEST)):
         problem = "is not a checked-out folder, or has been emptied" if root.is_dir() else "is missing"
         raise NotFound(f"{root} {problem}, so nothing was filed or deleted. Make one with: wellkept checkout DIR")
-    return Folder(store._with(run=state.run, space=None, project=None), root, root / MANIFEST, Checkout())
-
-
-def around(place: Path) -> Path | None:
-    return next((folder for folder in [place, *place.parents] if (folder / MANIFEST).is_file()), None)
+    return Folder(client.with_caller(run=state.run, space=None, project=None), root, root / MANIFEST, Checkout())
 
 
 def fetch(folder: Folder, address: str) -> dict[str, Entry]:
     """Bring in a note, or all under a prefix. From then on those files are kept in step like the others."""
-    entries = folder.memory._call(list_notes, address) or [folder.memory._call(read, address)]
+    entries = folder.client.call(list_notes, address) or [folder.client.call(read, address)]
     with folder.locked():
         refresh = folder.refresher()
         wanted = {refresh.name_of(entry): entry for entry in entries}

@@ -10,7 +10,7 @@ from wellkept.folder.manifest import Manifest
 from wellkept.folder.push import Push
 from wellkept.folder.refresh import Refresh
 from wellkept.folder.scan import Scanner
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.model.errors import Unavailable
 from wellkept.model.results import Report
 
@@ -18,8 +18,8 @@ LOCK_TIMEOUT = 60
 
 
 class Folder:
-    def __init__(self, memory: Handle, root: Path, manifest_file: Path, layout: Checkout) -> None:
-        self.memory = memory
+    def __init__(self, client: BaseClient, root: Path, manifest_file: Path, layout: Checkout) -> None:
+        self.client = client
         self.root = root
         self.layout = layout
         self.state = Manifest()
@@ -51,11 +51,11 @@ class Folder:
     def exchange(self, *, watching: bool = False, retry: bool = True, switched: bool = False) -> Report:
         state, problems = self.state, dict(self.state.problems)
         scan = self._scanner.scan(state, watching=watching)
-        report = Push(self.memory, self.root, self.layout, state, switched).run(scan, retry=retry)
+        report = Push(self.client, self.root, self.layout, state, switched).run(scan, retry=retry)
         if scan.missing or state.problems != problems or len(report.refused) < len(report.items):
             state.cursor = None
         self.refresher().run()
         return report
 
     def refresher(self) -> Refresh:
-        return Refresh(self.memory, self.root, self.layout, self.state, self._journal)
+        return Refresh(self.client, self.root, self.layout, self.state, self._journal)

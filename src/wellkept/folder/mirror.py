@@ -1,45 +1,42 @@
 """A space kept as Markdown in its repository. Edits on disk go through the gate as a contributor named `folder`."""
 
 import threading
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from wellkept import repository, settings
 from wellkept.folder.folder import Folder
 from wellkept.folder.layout import InRepository
 from wellkept.folder.manifest import Manifest, fingerprint
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.memory.spaces import check_space
 from wellkept.memory.sync import adopt_space, identify_space
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Invalid
 from wellkept.model.results import Report
+from wellkept.project import MEMORY_FOLDER
 
 AUTHOR = "folder"
 
 
 class Mirror:
-    def __init__(self, memory: Handle, root: Path) -> None:
+    def __init__(self, client: BaseClient, root: Path) -> None:
         # The manifest describes one working tree against one store, so it is kept out of the repository.
-        key = fingerprint(f"{root.resolve()} {memory._backend.location}".encode(errors="replace"))
-        author = Handle(memory._backend, replace(memory._caller, acting_as=None, agent=AUTHOR, run=None))
+        key = fingerprint(f"{root.resolve()} {client.backend.location}".encode(errors="replace"))
+        author = client.with_caller(acting_as=None, agent=AUTHOR, run=None)
         self._root = root
-        self._folder = Folder(
-            author, root / settings.MEMORY_FOLDER, settings.home() / f"folders/{key}.json", InRepository()
-        )
+        self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", InRepository())
         self._turn = threading.Lock()
 
     def sync(self, *, retry: bool = True) -> Report:
         folder = self._folder
-        if folder.root.resolve() != self._root.resolve() / settings.MEMORY_FOLDER:
+        if folder.root.resolve() != self._root.resolve() / MEMORY_FOLDER:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
         with self._turn, folder.locked():
-            found = folder.memory._call(identify_space, folder.state.store)
-            if found.deleted and folder.state.home == folder.memory._call(check_space):
+            found = folder.client.call(identify_space, folder.state.store)
+            if found.deleted and folder.state.home == folder.client.call(check_space):
                 folder.refresher().clear()  # Or the files would put the whole space back.
             if first := found.store is None or folder.state.store != found.store:
-                folder.memory._call(adopt_space)
-                folder.state = Manifest(home=folder.memory._call(check_space))
+                folder.client.call(adopt_space)
+                folder.state = Manifest(home=folder.client.call(check_space))
             head = repository.head(self._root)
             report = folder.exchange(retry=retry, switched=first or head != folder.state.branch)
             folder.state.branch = head
@@ -49,8 +46,3 @@ class Mirror:
                 folder.state.cursor = None
                 folder.refresher().run()
             return report
-
-    def keep_up(self) -> None:
-        """Before and after each request. It must not fail one: a sandbox may forbid writing, or memory may be off."""
-        with suppress(WellkeptError):
-            self.sync(retry=False)

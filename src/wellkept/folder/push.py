@@ -9,7 +9,7 @@ from wellkept.folder import disk
 from wellkept.folder.layout import OTHERS, Checkout, is_draft
 from wellkept.folder.manifest import Manifest, Problem, Tracked, fingerprint
 from wellkept.folder.scan import Scan
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.memory.outcomes import refusal, safe_to_show
 from wellkept.memory.sync import FileChange, Filed, Stamp, sync_files
 from wellkept.model.content import Draft
@@ -28,7 +28,7 @@ class _Local:
 
 @dataclass
 class Push:
-    memory: Handle
+    client: BaseClient
     root: Path
     layout: Checkout
     state: Manifest
@@ -48,7 +48,7 @@ class Push:
         ]
         changed = {name: digest for name, digest in scan.changed.items() if retry or name not in standing}
         for page in pages(self._changes(changed, scan.missing), lambda it: len(it.change.draft.body)):
-            run, results = self.memory._call(sync_files, [it.change for it in page])
+            run, results = self.client.call(sync_files, [it.change for it in page])
             self._items += [self._record(local, filed) for local, filed in zip(page, results, strict=True)]
         return Report(run=run, items=tuple(self._items))
 

@@ -10,7 +10,7 @@ from wellkept.files import write_whole
 from wellkept.folder import disk, journal
 from wellkept.folder.layout import Checkout, is_draft
 from wellkept.folder.manifest import Manifest, Problem, Tracked, fingerprint
-from wellkept.handle import Handle
+from wellkept.memory.client import BaseClient
 from wellkept.memory.sync import WHOLE, Decision, Stamp, check_out, survey
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
@@ -20,7 +20,7 @@ from wellkept.transfer import pages
 
 @dataclass
 class Refresh:
-    memory: Handle
+    client: BaseClient
     root: Path
     layout: Checkout
     state: Manifest
@@ -30,7 +30,7 @@ class Refresh:
         state, files = self.state, self.state.files
         held = [Stamp(it.id, it.held) for it in files.values() if it.held]
         fetched = [it.id for it in files.values() if paths.section_of(it.path) not in WHOLE]
-        if not (found := self.memory._call(survey, state.cursor, held, fetched)):
+        if not (found := self.client.call(survey, state.cursor, held, fetched)):
             return
         state.home, state.spaces, state.store = found.home, list(found.spaces), found.store
         live = {entry.id: entry for entry in found.entries if self.layout.wants(entry, found.home)}
@@ -72,7 +72,7 @@ class Refresh:
     def write(self, wanted: dict[str, Entry]) -> None:
         items: Sequence[tuple[str, Entry]] = [it for it in wanted.items() if it[0] not in self.layout.indexes]
         for page in pages(items, lambda it: it[1].size):
-            notes = {note.id: note for note in self.memory._call(check_out, [entry.id for _, entry in page])}
+            notes = {note.id: note for note in self.client.call(check_out, [entry.id for _, entry in page])}
             for name, entry in page:
                 if not (note := notes.get(entry.id)):
                     self._remove(name)

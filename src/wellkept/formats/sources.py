@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from wellkept import repository
+from wellkept import repository, roots
 from wellkept.formats import folders, records
 from wellkept.formats.export import MANIFEST
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
@@ -102,7 +102,7 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
     if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
         raise NotFound(f"there is no file or folder {path}. Check the path.")
     path = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would also follow links, and lose their names)
-    top = repository.root(path)
+    top = Path(root) if (root := roots.nearest(path, ".git")) else None
     around = [it for it in (path, *path.parents) if top is None or it.is_relative_to(top)]
     if format is None and not records.is_json(path) and any((it / MANIFEST).is_file() for it in around):
         format = "markdown"

@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from wellkept.home import home
+from wellkept.home import BRIEFS_FOLDER, home
 from wellkept.hooks.conversation import prune
 from wellkept.hooks.options import Options
 
@@ -52,4 +52,4 @@ def drop_older_than(erasure: int) -> None:
 
 
 def _folder() -> str:
-    return os.path.join(home(), "briefs")
+    return os.path.join(home(), BRIEFS_FOLDER)

@@ -2,6 +2,8 @@
 
 import os
 
+from wellkept.roots import project_root
+
 MAX_FILES = 50
 _MAX_COMMAND = 4000
 _PATHS = ("file_path", "notebook_path", "absolute_path", "path", "paths", "include")
@@ -20,7 +22,7 @@ def files(tool: str, arguments: object, cwd: str) -> list[str]:
     found = [os.path.join(folder, path) for path in _strings(given, _PATHS) if "*" not in path]
     for script in _strings(given, _SCRIPTS):
         found += _patched(script, folder) or _mentioned(script, folder)
-    root = _root(cwd)
+    root = project_root(cwd)
     inside = (_within(root, path) for path in found[:MAX_FILES] if path.isprintable())
     return list(dict.fromkeys(filter(None, inside)))
 
@@ -55,16 +57,6 @@ def _words(command: str) -> list[str]:
     for position, stretch in enumerate(command.replace("'", '"').split('"')):
         words += [stretch] * (position % 2) + stretch.translate(_OPERATORS).split()
     return [word.partition("::")[0] for word in words]  # As in tests/test_tax.py::test_rate.
-
-
-def _root(cwd: str) -> str:
-    for mark in (".git", os.path.join(".wellkept", "config.toml")):
-        folder, below = cwd, ""
-        while folder != below:
-            if os.path.exists(os.path.join(folder, mark)):
-                return folder
-            folder, below = os.path.dirname(folder), folder
-    return cwd
 
 
 def _within(root: str, path: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 
-from wellkept.home import home
+from wellkept.home import LOGIN_FILE, STORE_FILE, home
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation, State
 from wellkept.hooks.event import START, TOOL, Event
@@ -33,12 +33,12 @@ def context_for(options: Options, event: Event) -> str:
 def _store_is_a_file() -> bool:
     if server := os.environ.get("WELLKEPT_SERVER"):
         return server.strip().lower() == "off" and not os.environ.get("WELLKEPT_DATABASE_URL")
-    return not os.environ.get("WELLKEPT_DATABASE_URL") and not os.path.exists(os.path.join(home(), "login.json"))
+    return not os.environ.get("WELLKEPT_DATABASE_URL") and not os.path.exists(os.path.join(home(), LOGIN_FILE))
 
 
 def _skip_ahead(state: State, files: list[str]) -> bool:
     """Move the cursor to the newest event, if there is nothing to say."""
-    newest = peek.quiet_until(os.path.join(home(), "wellkept.db"), state.cursor or 0, state.spaces, files, state.shown)
+    newest = peek.quiet_until(os.path.join(home(), STORE_FILE), state.cursor or 0, state.spaces, files, state.shown)
     if newest is not None:
         state.cursor = newest
     return newest is not None

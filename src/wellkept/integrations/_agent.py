@@ -3,7 +3,8 @@
 from functools import cached_property
 from uuid import uuid4
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
+from wellkept.api.wrapper import client_of
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.memory.spaces import check_space
 from wellkept.memory.tokens import whoami
@@ -17,21 +18,22 @@ class Agent:
 
     def __init__(self, memory: Memory | AsyncMemory, name: str, *, one_run: bool) -> None:
         """With `one_run`, writes that would each be a run of their own share one."""
-        self._given = memory.sync if isinstance(memory, AsyncMemory) else memory
-        if not isinstance(self._given, Memory):
+        given = memory.sync if isinstance(memory, AsyncMemory) else memory
+        if not isinstance(given, Memory):
             raise Invalid(f"an adapter takes a Memory, and this is {type(memory).__name__}. Give it store.space(NAME).")
-        self._name = names.principal_name(name)
-        self._run = self._given._caller.run or (f"conversation:{uuid4()}" if one_run else None)
+        self._client, self._name = client_of(given), names.principal_name(name)
+        self._run = self._client.caller.run or (f"conversation:{uuid4()}" if one_run else None)
 
     @cached_property
     def memory(self) -> Memory:
         # Naming an agent for one that acts alone would make this process's user its launcher, and open their notes.
-        alone = self._given._caller.acting_as and self._given._call(whoami).kind == "agent"
-        return self._given._with(run=self._run, agent=self._given._caller.agent if alone else self._name)
+        caller = self._client.caller
+        alone = caller.acting_as and self._client.call(whoami).kind == "agent"
+        return Memory(self._client.with_caller(run=self._run, agent=caller.agent if alone else self._name))
 
     @cached_property
     def space(self) -> str:
-        return self.memory._call(check_space)
+        return client_of(self.memory).call(check_space)
 
     def proposals(self) -> list[Proposal]:
         """An agent is never a reviewer, so these are its own."""

@@ -7,8 +7,9 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Exit
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from wellkept import api
-from wellkept.api import Batch, Memory, Run, Store
+import wellkept
+from wellkept.api.memory import Batch, Memory, Run
+from wellkept.api.store import Store
 
 __all__ = ["AsyncMemory", "AsyncRun", "AsyncStore", "open"]
 
@@ -131,4 +132,4 @@ def open(
     location: str | os.PathLike[str] | None = None, *, token: str | None = None
 ) -> AbstractAsyncContextManager[AsyncStore]:
     """`wellkept.open`, for `async with`."""
-    return _entered(lambda: api.open(location, token=token), AsyncStore)
+    return _entered(lambda: wellkept.open(location, token=token), AsyncStore)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, ParamSpec
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.mcp.tools import refusal

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
 from wellkept.guards.screen import refuse_credentials
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.mcp import schema

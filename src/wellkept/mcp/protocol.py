@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
 from wellkept.mcp import schema
 from wellkept.mcp.tools import TOOLS, refusal
 from wellkept.model.errors import WellkeptError

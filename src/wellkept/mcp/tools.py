@@ -7,7 +7,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
+from wellkept.api.wrapper import client_of
 from wellkept.memory.spaces import check_space
 from wellkept.memory.write import Audience
 from wellkept.model.content import Kind
@@ -137,7 +138,7 @@ def refusal(error: WellkeptError) -> str:
 
 @lru_cache(maxsize=8)
 def _home(memory: Memory) -> str:
-    return memory._call(check_space)
+    return client_of(memory).call(check_space)
 
 
 def _report(memory: Memory, *results: Written) -> str:

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory import facts as _facts
-from wellkept.memory import visibility
+from wellkept.memory import facts as _facts, visibility
 from wellkept.memory.operation import Position, reads, writes
 from wellkept.memory.secrets import refuse_secrets
 from wellkept.memory.session import Session

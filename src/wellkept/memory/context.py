@@ -7,8 +7,7 @@ from wellkept.memory import visibility
 from wellkept.memory.operation import Number, Position, reads
 from wellkept.memory.session import Session
 from wellkept.model.results import Entry
-from wellkept.recall import brief as briefs
-from wellkept.recall import clear
+from wellkept.recall import brief as briefs, clear
 from wellkept.store import events, feed, listing, notes
 from wellkept.store.listing import Selection
 

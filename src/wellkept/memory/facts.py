@@ -15,13 +15,13 @@ from wellkept.model.nouns import Space
 from wellkept.model.results import Hit, Written
 from wellkept.recall import overlap
 from wellkept.recall.search import by_keyword
+from wellkept.recall.sentences import clauses
 from wellkept.recall.terms import FUNCTION_WORDS, terms
 from wellkept.store import heard, listing, notes
 
 _CANDIDATES = 8
 _SHARE_OF_OLD = 0.5
 """Of a note's words, those that a correction must repeat. A note that says much else is never replaced."""
-_SENTENCE_END = re.compile(r"[.?!;]\s|[\n。]")
 _FILLER = frozenset(terms("a an the our we is are be now that remember please actually"))
 
 
@@ -44,7 +44,7 @@ def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
     for section in ("knowledge", "soul"):
         selection = visibility.live_notes(session, section=section, current=True)
         texts += [_text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
-    known = {gist(part) for text in texts for part in (text, *_SENTENCE_END.split(text))}
+    known = {gist(part) for text in texts for part in (text, *clauses(text))}
     # Words that a note holds were recalled and pasted, whatever a model makes of them.
     return not known.isdisjoint([gist(fact.text), gist(fact.quote)])
 

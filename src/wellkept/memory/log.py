@@ -32,7 +32,7 @@ class Message(TypedDict):
 def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted: bool = False) -> Report:
     """Keep each message as the note `chat/<thread>/<id>.md`, in order. Giving one again changes nothing.
 
-    A message that a guard refuses is reported, and the rest are kept.
+    A message that a guard refuses is reported, and the rest are kept. Capture then reads them in the background.
     """
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
     folder = paths.normalise_prefix(f"chat/{paths.escape(thread, keep='/')}")

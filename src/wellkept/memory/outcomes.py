@@ -1,6 +1,7 @@
 """Work on many items, where one that is refused does not stop the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from wellkept.guards.credentials import mask_credentials
 from wellkept.memory.session import Session
@@ -34,3 +35,15 @@ def refusal(space: str, path: str, error: WellkeptError) -> Outcome:
 def safe_to_show(text: str) -> str:
     """Text that may quote refused input, which can hold a key or bytes that are not text."""
     return mask_credentials(text.encode(errors="replace").decode())
+
+
+@contextmanager
+def explaining_input() -> Iterator[None]:
+    """Raise `Invalid` for input that is not text, and mask any credential that an error's message quotes."""
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
+    except WellkeptError as error:
+        error.args = (mask_credentials(error.message),)
+        raise

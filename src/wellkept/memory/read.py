@@ -9,8 +9,7 @@ from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
 from wellkept.model.results import Brief, Entry, Note, Page
-from wellkept.recall import brief as briefs
-from wellkept.recall import mentions
+from wellkept.recall import brief as briefs, mentions
 from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
 

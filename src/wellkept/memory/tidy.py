@@ -18,9 +18,9 @@ from wellkept.model.content import Content
 from wellkept.model.errors import Forbidden, WellkeptError
 from wellkept.model.nouns import Role
 from wellkept.model.results import Entry, Hit, Outcome, Report
-from wellkept.recall.likeness import sentences
 from wellkept.recall.overlap import matches, one_line
 from wellkept.recall.redundancy import adds_nothing
+from wellkept.recall.sentences import sentences
 from wellkept.store import duplicates, listing, notes, revisions
 from wellkept.store.listing import Selection
 

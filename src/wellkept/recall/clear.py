@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from wellkept.model.paths import SECTIONS
 from wellkept.model.results import Hit
 from wellkept.recall.search import by_keyword
+from wellkept.recall.sentences import clauses
 from wellkept.recall.terms import FUNCTION_WORDS, terms
 from wellkept.store import listing, postings
 from wellkept.store.database import Transaction
@@ -23,7 +24,6 @@ EVERYDAY_WEIGHT = 0.2
 MAX_PROMPT = 4000
 _CANDIDATES = 12
 
-_SENTENCE_END = re.compile(r"[.?!;]\s|[\n。？！]")
 # One character, a short number or two hiragana, which are grammar more often than not.
 _SLIGHT = re.compile(r".|\d{2}|[\u3041-\u309f]{2}")
 # What people say to a coding agent whatever the subject. A small space cannot show that these words are common.
@@ -41,7 +41,7 @@ def matches(db: Transaction, selection: Selection, prompt: str) -> list[Hit]:
     """Best first."""
     if len(prompt) > MAX_PROMPT:  # The request is at one end or the other of whatever was pasted.
         prompt = f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
-    sentences = [found for sentence in _SENTENCE_END.split(prompt) if _telling(found := _terms(sentence))]
+    sentences = [found for sentence in clauses(prompt) if _telling(found := _terms(sentence))]
     hits = by_keyword(db, selection, prompt, _CANDIDATES) if sentences else []
     if not hits:
         return []

@@ -1,6 +1,5 @@
 """The keyword index: a row for each term of each passage of each live note, kept in the write's own transaction."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -9,6 +8,7 @@ from wellkept.model.content import Content, digest
 from wellkept.model.nouns import NoteRecord
 from wellkept.model.policy import MAX_TEXT
 from wellkept.recall.passages import spans
+from wellkept.recall.sentences import sentences
 from wellkept.recall.terms import terms
 from wellkept.store import passages
 from wellkept.store.database import Transaction
@@ -21,7 +21,6 @@ WEIGHT_SCALE = 50
 
 # No text gives a term with either of these in it.
 SPEAKER, ASKED = "@", "?"
-_SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s)|[。！？\n]|\Z)", re.DOTALL)
 
 
 def update(db: Transaction, note: NoteRecord, content: Content) -> None:
@@ -79,6 +78,6 @@ def _terms(content: Content, text: str) -> list[str]:
     """For a message: its speaker, then what it states, then a mark and what it asks."""
     if paths.section_of(content.path) != "chat":
         return terms(text)
-    sentences = _SENTENCE.findall(text)
-    stated, asked = ("\n".join(it for it in sentences if it.endswith(("?", "？")) == asks) for asks in (False, True))
+    found = sentences(text)
+    stated, asked = ("\n".join(it for it in found if it.endswith(("?", "？")) == asks) for asks in (False, True))
     return [*(SPEAKER + term for term in terms(content.speaker)), *terms(stated), ASKED, *terms(asked)]

@@ -12,7 +12,6 @@ HINT = 0.25
 
 _REWORDED = 0.98
 _NO_SUBJECT = {"we", "i", "use", "always", "never"}
-_STOPS = (". ", "! ", "? ", "。", "！", "？")
 _CHANGE = re.compile(
     r"\b(?:now|no longer|any ?(?:more|longer)|instead|rather than|actually|again|correct(?:ion|ed)|took over|used to"
     r"|(?:mov|chang|replac|renam|migrat|upgrad|rais|increas|reduc|remov|deprecat)ed|switched|lowered|bumped|dropped"
@@ -41,12 +40,6 @@ class Statement(NamedTuple):
     tells_change: bool
     frame: list[str]
     """All of its words, in order, but those of change."""
-
-
-def sentences(text: str) -> list[str]:
-    for stop in _STOPS:
-        text = text.replace(stop, f"{stop}\n")
-    return [it.rstrip() for it in text.split("\n") if it.strip()]
 
 
 def tells_change(text: str) -> bool:

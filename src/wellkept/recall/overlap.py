@@ -5,8 +5,9 @@ from itertools import accumulate, zip_longest
 from wellkept.model.content import Content, digest
 from wellkept.model.nouns import Space
 from wellkept.model.results import Hit
-from wellkept.recall.likeness import Statement, likeness, sentences, statement
+from wellkept.recall.likeness import Statement, likeness, statement
 from wellkept.recall.passages import SNIPPET
+from wellkept.recall.sentences import sentences
 from wellkept.store import duplicates, listing, postings
 from wellkept.store.database import Transaction
 from wellkept.store.listing import Selection

@@ -1,7 +1,8 @@
 """Whether a note can go, because another says all that it does. When in doubt, it cannot."""
 
 from wellkept.model.content import Content, Draft, first_words
-from wellkept.recall.likeness import sentences, tells_change
+from wellkept.recall.likeness import tells_change
+from wellkept.recall.sentences import sentences
 from wellkept.recall.terms import terms
 
 

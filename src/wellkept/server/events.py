@@ -34,7 +34,7 @@ async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str
         """The token is checked each time, so a stream ends with it."""
         who = await caller()
         call = Call(changes, changes.signature.parse({"after": cursor}))
-        found: Changes = (await node.execute(who, [call]))[0]
+        found: Changes = (await node.answer(node.client(who), [call]))[0]
         return found
 
     async def follow(found: Changes) -> AsyncIterator[bytes]:

@@ -2,9 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 from urllib.parse import quote, unquote
 from uuid import uuid4
 
@@ -12,34 +10,17 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
 
-from wellkept.api import Memory
+from wellkept.api.memory import Memory
 from wellkept.hooks.clients import agent_for, run_key
 from wellkept.mcp import protocol
 from wellkept.mcp.protocol import META, Connection, ProtocolError, failure
 from wellkept.mcp.tools import TOOLS
-from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Call
 from wellkept.model import names
-from wellkept.server.node import Node, node_of
+from wellkept.server.node import node_of
 
 _STATUS = {protocol.INVALID_REQUEST: 400, protocol.UNSUPPORTED_VERSION: 400}
 # A client that shook hands takes a 404 for the end of its session, so it gets none.
 _STATELESS_STATUS = _STATUS | {protocol.NO_SUCH_METHOD: 404}
-
-
-@dataclass
-class _Executor:
-    """A tool turns a failure into text, so the node has to word it before that."""
-
-    node: Node
-    location: str
-
-    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
-        with self.node.explaining():
-            return self.node.backend.execute(caller, calls)
-
-    def close(self) -> None:
-        """The database is the node's to close."""
 
 
 async def mcp(request: Request) -> Response:
@@ -59,7 +40,7 @@ async def mcp(request: Request) -> Response:
     def memory_for(client: str, conversation: str | None) -> Memory:
         agent, conversation = caller.agent or _agent(client), conversation or session
         run = caller.run or (run_key(agent, conversation) if conversation else None)
-        return Memory(_Executor(node, node.url), replace(caller, agent=agent, run=run))
+        return Memory(node.client(replace(caller, agent=agent, run=run)))
 
     connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(_at(message, "params", "name")))
     answer = await node.in_thread(lambda: connection.answer(message), writes=bool(tool and not tool.read_only))

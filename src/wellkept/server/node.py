@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
@@ -11,15 +12,21 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import HTTPConnection
 
+from wellkept import settings
+from wellkept.api.client import Client
+from wellkept.api.local_backend import LocalBackend
+from wellkept.capture import passes
+from wellkept.capture.jobs import Job
 from wellkept.memory import accounts, feed
-from wellkept.memory.backend import Backend, explaining_input
+from wellkept.memory.client import BaseClient
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call
-from wellkept.model.errors import Unavailable
+from wellkept.memory.outcomes import explaining_input
+from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.names import name_from
+from wellkept.project import NO_PROJECT
 from wellkept.server.rates import Buckets
 from wellkept.server.telling import log
-from wellkept.settings import NO_PROJECT
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -34,7 +41,9 @@ POLL = 0.2
 
 @dataclass
 class Node:
-    backend: Backend
+    """What requests share. It is their clients' `Backend`, which keeps the database's own words out of errors."""
+
+    backend: LocalBackend
     url: str
     """Where people reach it, which behind a proxy is not where it listens."""
     requests: Buckets
@@ -46,14 +55,40 @@ class Node:
     stopping: bool = False
     _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS))
     _writers: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(WRITERS))
+    _captures: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     _newest: tuple[float, int] = (0.0, 0)
+
+    def __post_init__(self) -> None:
+        self.location = self.backend.location
+        self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
+        with suppress(WellkeptError):  # A server needs no project.
+            self._operator = self._operator.in_space(None)
+
+    def client(self, caller: Caller) -> Client:
+        """Return a request's client. In the space of the project that the server was started in, it has its folder."""
+        client, project = Client(self, caller, None, False, self._start_capture), self._operator.caller.project
+        if project == NO_PROJECT.space or project != (caller.space or caller.project):
+            return client
+        return replace(client, mirror=self._operator.mirror, has_files=client.is_local_user)
+
+    def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+        with self.explaining():
+            return self.backend.execute(caller, calls, key)
+
+    def close(self) -> None:
+        """Wait for a capture pass that is under way. The turns of any others keep until the next."""
+        self._captures.shutdown(cancel_futures=True)
+
+    def _start_capture(self, job: Job, client: BaseClient) -> None:
+        self._captures.submit(passes.run, job, client.with_caller(run=None, **job.caller))
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await self.in_thread(partial(function, *args, **kwargs), writes=False)
 
-    async def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+    async def answer(self, client: Client, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+        """Return the results of a client's calls, which are run in a thread."""
         writes = any(call.operation.writes for call in calls)
-        return await self.in_thread(partial(self.backend.execute, caller, calls, key), writes=writes)
+        return await self.in_thread(partial(client.execute, calls, key), writes=writes)
 
     async def in_thread(self, work: Callable[[], R], *, writes: bool) -> R:
         """The core blocks, so it runs in a thread."""

@@ -9,16 +9,17 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
+from wellkept.api.local_backend import MAX_BATCH
 from wellkept.memory import accounts, wire
-from wellkept.memory.backend import MAX_BATCH, explaining_input
 from wellkept.memory.catalog import OPERATIONS
 from wellkept.memory.once import KeyUsed
 from wellkept.memory.operation import Call, Signature
+from wellkept.memory.outcomes import explaining_input
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
+from wellkept.project import NO_PROJECT
 from wellkept.server.node import node_of
 from wellkept.server.replies import json_reply, refusal
 from wellkept.server.routes import PAGE, Route
-from wellkept.settings import NO_PROJECT
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -56,7 +57,7 @@ def for_operation(route: Route) -> Endpoint:
             given |= precondition
         try:
             call = Call(route.operation, signature.parse(given))
-            (result,) = await node.execute(caller, [call], request.headers.get("idempotency-key"))
+            (result,) = await node.answer(node.client(caller), [call], request.headers.get("idempotency-key"))
         except Conflict as error:
             return refusal(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
         etag = {"ETag": f'"{result.revision}"'} if tagged else None
@@ -97,8 +98,10 @@ async def batch(request: Request) -> Response:
     caller, body = await node.caller(request), await request.body()
     asked, calls = _batch(body) if len(body) < _QUICK_TO_PARSE else await node.run(_batch, body)
     project = caller.project if asked.project == NO_PROJECT.space else asked.project
-    here = replace(caller, project=project, project_review=asked.project_review)
-    results = await node.execute(here, calls, request.headers.get("idempotency-key"))
+    client = node.client(replace(caller, project=project, project_review=asked.project_review))
+    # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
+    client = replace(client, has_files=False, start_capture=None)
+    results = await node.answer(client, calls, request.headers.get("idempotency-key"))
     replies = [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]
     return json_reply({"items": replies})
 

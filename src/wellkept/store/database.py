@@ -164,7 +164,7 @@ class Transaction:
         self.database = database
         self.writable = writable
         self.needs_scrub = False
-        self._connection = connection
+        self.connection = connection
 
     def execute(self, sql: str, /, **parameters: object) -> Any:
         values: list[object] = []
@@ -179,7 +179,7 @@ class Transaction:
             values.append(microseconds(value) if isinstance(value, datetime) else value)
             return self.database.mark
 
-        return self._connection.execute(_PARAMETER.sub(bind, sql), values)
+        return self.connection.execute(_PARAMETER.sub(bind, sql), values)
 
     def all(self, sql: str, /, **parameters: object) -> list[Row]:
         rows: list[Row] = self.execute(sql, **parameters).fetchall()
@@ -206,7 +206,7 @@ class Transaction:
     def for_each(self, sql: str, rows: Sequence[Row]) -> None:
         """Run a statement with `?` parameters once for each row."""
         if rows:
-            self._connection.cursor().executemany(sql.replace("?", self.database.mark), rows)
+            self.connection.cursor().executemany(sql.replace("?", self.database.mark), rows)
 
     @contextmanager
     def savepoint(self, *, keep: bool = True) -> Iterator[None]:

@@ -50,10 +50,9 @@ def _covers(db: sqlite3.Connection, spaces: list[str], files: list[str], shown: 
 
 def _may_cover(ref: str, names: tuple[str, ...]) -> bool:
     """Rules most refs out before a pattern is compiled: each plain part must be a name, perhaps with lines cited."""
-    for part in ref.removeprefix("file:").split("/"):
-        if not (part.startswith(names) or part in ("", ".") or "*" in part or "?" in part or "[" in part):
-            return False
-    return True
+    from wellkept.model.globs import is_pattern
+
+    return all(it.startswith(names) or it in ("", ".") or is_pattern(it) for it in ref.removeprefix("file:").split("/"))
 
 
 def _marks(values: list[str]) -> str:

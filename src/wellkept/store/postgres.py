@@ -109,13 +109,13 @@ class PostgreSQL(Database):
         return not connection.closed
 
     def read_rows(self, db: Transaction, table: Table) -> Generator[Row]:
-        with db._connection.cursor("every_row", binary=True) as cursor:
+        with db.connection.cursor("every_row", binary=True) as cursor:
             cursor.itersize = 500
             yield from cursor.execute(f"SELECT {', '.join(table.columns)} FROM {table.name}")
 
     def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
         # As text, COPY takes SQLite's 0 and 1 for booleans. As one statement, it checks references at its end.
-        with db._connection.cursor().copy(f"COPY {table.name} ({', '.join(table.columns)}) FROM STDIN") as copy:
+        with db.connection.cursor().copy(f"COPY {table.name} ({', '.join(table.columns)}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
         db.execute(f"ANALYZE {table.name}")

@@ -153,7 +153,7 @@ class SQLite(Database):
     def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
         db.execute("PRAGMA defer_foreign_keys = ON")
         marks = ", ".join("?" * len(table.columns))
-        db._connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
+        db.connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
 
     def last_id(self, db: Transaction, table: Table) -> int:
         return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name) or 0)

@@ -62,7 +62,7 @@ def set_theme(visit: Visit) -> Response:
 
 @account.action
 def sign_out(visit: Visit) -> Response:
-    visit.within(ROOT)._call(tokens.revoke_token, visit.me.token or "")
+    visit.within(ROOT).call(tokens.revoke_token, visit.me.token or "")
     response = visit.done(to=visit.url("/sign-in", space=None))
     visit.set_cookie(response, "session", "")
     return response

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from starlette.responses import Response
 
-from wellkept.handle import Handle
+from wellkept.api.client import Client
 from wellkept.memory import overview, read, search, spaces
 from wellkept.model import names, paths
 from wellkept.model.content import KINDS
@@ -30,21 +30,21 @@ def browse(visit: Visit) -> Response:
         return visit.render("off.html")
     scope, prefix = query.get("scope"), query.get("prefix", "")
     # An agent's own space is open to its reviewers, but is in nobody else's view.
-    memory = visit.within(scope if scope and names.holder_of(scope) else visit.space)
+    client = visit.within(scope if scope and names.holder_of(scope) else visit.space)
     filters: dict[str, Any] = {"within": scope, "kind": query.get("kind")}
     if words := query.get("q", "").strip():
-        found: Any = memory._call(search.search, words, limit=HITS, prefix=prefix, **filters)
+        found: Any = client.call(search.search, words, limit=HITS, prefix=prefix, **filters)
         snippets = {it.id: it.snippet for it in found}
     else:
         as_of = query.get("as_of")
-        found = memory._call(read.list_notes, prefix, as_of=as_of, limit=PAGE, cursor=query.get("cursor"), **filters)
-        snippets = {} if as_of else _openings(memory, found)
+        found = client.call(read.list_notes, prefix, as_of=as_of, limit=PAGE, cursor=query.get("cursor"), **filters)
+        snippets = {} if as_of else _openings(client, found)
     scopes = [
         it
         for it in visit.call(overview.places)
         if it.in_view or (it.kind == "agent" and names.lineage(it.name)[1] == info.name)
     ]
-    folders = memory._call(overview.tree, prefix or "knowledge", within=scope)
+    folders = client.call(overview.tree, prefix or "knowledge", within=scope)
     return visit.render(
         "browse.html",
         found=found,
@@ -72,8 +72,8 @@ def refs(visit: Visit) -> Response:
 def brief(visit: Visit) -> Response:
     agents = [it.name for it in visit.call(overview.agents)]
     agent = visit.query.get("agent") or next(iter(agents), "claude")
-    memory = visit.within(visit.space, agent)
-    found = memory._call(overview.brief_in_full, visit.query.get("as_of")) if memory._call(spaces.info).memory else None
+    client = visit.within(visit.space, agent)
+    found = client.call(overview.brief_in_full, visit.query.get("as_of")) if client.call(spaces.info).memory else None
     return visit.render("brief.html", agents=list(dict.fromkeys([*agents, agent])), agent=agent, brief=found)
 
 
@@ -88,6 +88,6 @@ def create(visit: Visit) -> Response:
     return visit.done(f"Made the space {made.name}.", to=visit.url("/", space=made.name))
 
 
-def _openings(memory: Handle, found: list[Entry]) -> dict[str, str]:
+def _openings(client: Client, found: list[Entry]) -> dict[str, str]:
     short = [it for it in found if it.size <= SHORT and not it.description and it.path.endswith(".md")]
-    return memory._call(overview.openings, [it.id for it in short])
+    return client.call(overview.openings, [it.id for it in short])

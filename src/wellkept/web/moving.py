@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from wellkept import transfer
-from wellkept.handle import Handle
+from wellkept.api.client import Client
 from wellkept.model import paths
 from wellkept.model.errors import Invalid
 from wellkept.web.page import page
@@ -37,16 +37,16 @@ def bring_in(visit: Visit) -> Response:
         tops = {Path(scratch, *file.relative_to(scratch).parts[:2]) for file in files}
         source = tops.pop() if len(tops) == 1 else Path(scratch, "upload")
         try:
-            report = transfer.import_notes(visit.within(visit.space), source, "untrusted" in visit.form, None)
+            report = visit.within(visit.space).import_notes(source, untrusted="untrusted" in visit.form)
         except Invalid as error:
             raise Invalid(error.message.replace(f"{scratch}/", "the ")) from None
     return visit.render("data.html", report=report)
 
 
-def exported(visit: Visit, memory: Handle, name: str, *, as_json: bool) -> Response:
+def exported(visit: Visit, client: Client, name: str, *, as_json: bool) -> Response:
     with TemporaryDirectory(prefix="wellkept-") as scratch:
         target = Path(scratch, f"{name}.json" if as_json else name)
-        transfer.export(memory, target, None)
+        transfer.export(client, target, None)
         file = target if as_json else Path(shutil.make_archive(str(target), "zip", target))
         return visit.download(file.read_bytes(), file.name)
 

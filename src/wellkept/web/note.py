@@ -5,8 +5,7 @@ from functools import partial
 
 from starlette.responses import Response
 
-from wellkept.memory import erase as erasing
-from wellkept.memory import exposure, history, overview, read, staleness, write
+from wellkept.memory import erase as erasing, exposure, history, overview, read, staleness, write
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.results import Note, PublicNote, Written

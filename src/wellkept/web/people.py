@@ -60,7 +60,7 @@ def register(visit: Visit) -> Response:
 @agents.action
 def switch(visit: Visit) -> Response:
     own = visit.within(names.own_space(visit.text("name"), visit.info.name))
-    info = own._call(spaces.configure, {"memory": visit.text("memory")})
+    info = own.call(spaces.configure, {"memory": visit.text("memory")})
     return visit.done(f"Memory is {'on' if info.memory else 'off'} for {visit.text('name')} in {visit.info.name}.")
 
 

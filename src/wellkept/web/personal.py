@@ -14,12 +14,12 @@ PAGE = 100
 
 @page("/me")
 def mine(visit: Visit) -> Response:
-    memory = visit.within(ME)
-    info = memory._call(spaces.info)
-    found = memory._call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor")) if info.memory else None
-    notes = [memory._call(read.read, it.id) for it in found or ()]
+    client = visit.within(ME)
+    info = client.call(spaces.info)
+    found = client.call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor")) if info.memory else None
+    notes = [client.call(read.read, it.id) for it in found or ()]
     limit, unit = size_limit(info.policy.max_size)
-    suggested = memory._call(suggestions.list_suggestions) if info.memory else []
+    suggested = client.call(suggestions.list_suggestions) if info.memory else []
     return visit.render(
         "me.html",
         suggestions=suggested,
@@ -33,44 +33,44 @@ def mine(visit: Visit) -> Response:
 
 @mine.action
 def add(visit: Visit) -> Response:
-    written = visit.within(ME)._call(write.remember, visit.text("body").strip())
+    written = visit.within(ME).call(write.remember, visit.text("body").strip())
     return visit.done("Saved.", undo=written.run)
 
 
 @mine.action
 def change(visit: Visit) -> Response:
-    memory = visit.within(ME)
-    written = memory._call(write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen"))
+    client = visit.within(ME)
+    written = client.call(write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen"))
     return visit.done("Saved.", undo=written.run)
 
 
 @mine.action
 def delete(visit: Visit) -> Response:
-    written = visit.within(ME)._call(write.delete, visit.text("id"))
+    written = visit.within(ME).call(write.delete, visit.text("id"))
     return visit.done("Deleted.", undo=written.run)
 
 
 @mine.action
 def save_to_me(visit: Visit) -> Response:
-    written = visit.within(ME)._call(suggestions.accept_suggestion, visit.text("id"), to="me")
+    written = visit.within(ME).call(suggestions.accept_suggestion, visit.text("id"), to="me")
     return visit.done("Saved." if written.status != "quarantined" else "It is in your quarantine.", undo=written.run)
 
 
 @mine.action
 def propose(visit: Visit) -> Response:
-    written = visit.within(ME)._call(suggestions.accept_suggestion, visit.text("id"), to="team")
+    written = visit.within(ME).call(suggestions.accept_suggestion, visit.text("id"), to="team")
     return visit.done(f"It is {written.status} in {written.space}.", undo=written.run)
 
 
 @mine.action
 def dismiss(visit: Visit) -> Response:
-    visit.within(ME)._call(suggestions.dismiss_suggestion, visit.text("id"))
+    visit.within(ME).call(suggestions.dismiss_suggestion, visit.text("id"))
     return visit.done("Dismissed.")
 
 
 @mine.action
 def switch(visit: Visit) -> Response:
-    info = visit.within(ME)._call(spaces.configure, {"memory": visit.text("memory")})
+    info = visit.within(ME).call(spaces.configure, {"memory": visit.text("memory")})
     return visit.done("Memory is on." if info.memory else "Memory is off. Nothing was deleted.")
 
 

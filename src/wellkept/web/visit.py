@@ -10,7 +10,7 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from wellkept.handle import Handle
+from wellkept.api.client import Client
 from wellkept.memory import overview, spaces, tokens
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Operation
@@ -48,7 +48,7 @@ class Visit:
         """The space in the address, or else the one that was looked at last, or else the first."""
         if "space" in self.query:
             return self.query["space"]
-        places = self.within(names.ROOT)._call(overview.places)
+        places = self.within(names.ROOT).call(overview.places)
         found = [it.name for it in places if it.open and not names.holder_of(it.name)]
         return self.cookie("space") if self.cookie("space") in found else next(iter(found), names.ME)
 
@@ -58,7 +58,7 @@ class Visit:
 
     @cached_property
     def me(self) -> Identity:
-        return self.within(names.ROOT)._call(tokens.whoami)
+        return self.within(names.ROOT).call(tokens.whoami)
 
     @property
     def csrf(self) -> str:
@@ -69,12 +69,12 @@ class Visit:
         """For leaving out controls that would be refused. The operations are what decides."""
         return Role[self.info.role.upper()] >= Role[role.upper()]
 
-    def within(self, space: str, agent: str | None = None) -> Handle:
+    def within(self, space: str, agent: str | None = None) -> Client:
         assert self.caller is not None
-        return Handle(self.node.backend, replace(self.caller, space=space, agent=agent))
+        return self.node.client(replace(self.caller, space=space, agent=agent))
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self.within(self.space)._call(operation, *args, **kwargs)
+        return self.within(self.space).call(operation, *args, **kwargs)
 
     def text(self, name: str) -> str:
         """A field of the form. A browser sends every line end as CRLF."""

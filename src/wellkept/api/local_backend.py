@@ -1,33 +1,38 @@
 """Running operations on a database that this process has opened."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wellkept.guards.credentials import mask_credentials
+from wellkept import settings
 from wellkept.meaning.engine import Engine
 from wellkept.memory.identity import Caller
 from wellkept.memory.ledger import Ledger
 from wellkept.memory.once import once
 from wellkept.memory.operation import Call
+from wellkept.memory.outcomes import explaining_input
 from wellkept.memory.session import Session
-from wellkept.model.errors import Invalid, TooLarge, WellkeptError
+from wellkept.model.errors import TooLarge
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
-from wellkept.store import events, principals, replies, spaces
+from wellkept.store import events, migrate, principals, replies, spaces
 from wellkept.store.database import Transaction
-from wellkept.store.migrate import open_database
 from wellkept.store.vault import Vault
 
 MAX_BATCH = 50_000
 
 
-class Backend:
+def open_database(location: str | None = None) -> "LocalBackend":
+    """Open the store in a folder or at a PostgreSQL address, by default the one that the environment names."""
+    place = settings.store_location(location)
+    return LocalBackend(place, settings.user(), settings.key_file(place), settings.model())
+
+
+class LocalBackend:
     def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
         self.vault = Vault(key_file)
-        self.database = open_database(location)
+        self.database = migrate.open_database(location)
         self.location = str(location)
         self.engine = Engine(self.database, model)
         self._ledger = Ledger(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
@@ -81,15 +86,3 @@ class Backend:
                     owner = principals.add(db, user, is_agent=False, registered=True)
                     principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
                     events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")
-
-
-@contextmanager
-def explaining_input() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeEncodeError:
-        raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
-    except WellkeptError as error:
-        # A message may quote its input, and the input may have been a key.
-        error.args = (mask_credentials(error.message),)
-        raise

@@ -11,9 +11,9 @@ import msgspec
 
 from wellkept import settings
 from wellkept.memory import wire
-from wellkept.memory.backend import explaining_input
 from wellkept.memory.identity import Caller
 from wellkept.memory.operation import Call
+from wellkept.memory.outcomes import explaining_input
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.store.database import IN_DOUBT, LOCK_TIMEOUT
@@ -36,7 +36,7 @@ class _Refusal(msgspec.Struct):
     error: dict[str, str]
 
 
-class Remote:
+class RemoteBackend:
     """It keeps its connections open, and is safe to share between threads."""
 
     def __init__(self, server: settings.Server) -> None:
@@ -45,7 +45,7 @@ class Remote:
         self._url = urlsplit(server.url)
         self._idle: list[http.client.HTTPConnection] = []
 
-    def execute(self, caller: Caller, calls: Sequence[Call]) -> list[Any]:
+    def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
         if caller.acting_as:
             raise Forbidden("on a server you are who your token says. Leave out --as, or use that principal's token.")
         operations = [call.operation for call in calls]
@@ -54,7 +54,7 @@ class Remote:
             given = {"Wellkept-Agent": caller.agent, "Wellkept-Run": caller.run}
             headers = {name: quote(value) for name, value in given.items() if value}
             if any(operation.writes for operation in operations):
-                headers["Idempotency-Key"] = uuid4().hex
+                headers["Idempotency-Key"] = key or uuid4().hex
             query = "" if caller.space is None else f"?{urlencode({'space': caller.space})}"
             body = {"calls": steps, "project": caller.project, "project_review": caller.project_review}
             reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)

@@ -1,0 +1,1 @@
+"""The Python API, and the client beneath it through which every edge reaches a store."""

@@ -1,0 +1,111 @@
+"""The client that every edge uses. It runs operations, and does the work on this machine that goes with them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from wellkept import cited, project, settings, transfer
+from wellkept.api.local_backend import open_database
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.client import BaseClient
+from wellkept.memory.identity import Caller
+from wellkept.memory.log import log
+from wellkept.memory.operation import Call
+from wellkept.memory.spaces import check_space, create_space
+from wellkept.memory.transfer import import_drafts
+from wellkept.model import names
+from wellkept.model.errors import WellkeptError
+from wellkept.model.policy import SpaceKind
+from wellkept.model.results import Report
+
+if TYPE_CHECKING:  # Most commands need neither, and imports are most of their time.
+    from wellkept.capture.jobs import Job
+    from wellkept.folder.mirror import Mirror
+
+
+def open_client(location: str | None = None, token: str | None = None) -> "Client":
+    """Return a client for this machine's user. The arguments are those of `wellkept.open`."""
+    if server := settings.server(location, token):
+        from wellkept.api.remote_backend import RemoteBackend
+
+        return Client(RemoteBackend(server), Caller(settings.user()))
+    return Client(open_database(location), Caller(settings.user()))
+
+
+def _capture_in_a_process(job: "Job", client: BaseClient) -> None:
+    place = client.backend.location
+    job.start(place if "://" in place else str(Path(place).parent), getattr(client.backend, "token", ""))
+
+
+@dataclass(frozen=True)
+class Client(BaseClient):
+    """Around each call, it keeps the memory folder in step, takes fingerprints of cited files and starts capture."""
+
+    mirror: "Mirror | None" = None
+    has_files: bool = True
+    """The files that the caller's notes cite are those around the working directory."""
+    start_capture: "Callable[[Job, BaseClient], None] | None" = _capture_in_a_process
+
+    def execute(self, calls: Sequence[Call], key: str | None = None) -> list[Any]:
+        self._sync_folder()
+        results = super().execute(calls, key)
+        if any(call.operation.writes for call in calls):
+            self._sync_folder()
+            # The change is saved whatever happens here, and the next `check` or `capture` makes up for a failure.
+            with suppress(WellkeptError, OSError):
+                self._follow_up(calls, results)
+        return results
+
+    def acting_as(self, principal: str) -> Self:
+        """Return the same client with another principal's rights."""
+        refuse_credentials("name", principal)
+        return self.with_caller(acting_as=names.principal_name(principal))
+
+    def in_space(self, name: str | None, *, create: bool = False, kind: SpaceKind | None = None) -> Self:
+        """Return a client for the named space, which must exist unless `create`, or for the working directory's."""
+        if name is None:
+            here = project.for_folder(Path.cwd())
+            client = self.with_caller(space=None, project=here.space, project_review=here.review)
+            return replace(client, mirror=self.find_mirror(here.space))
+        client = replace(self.with_caller(space=name), mirror=self.find_mirror(name))
+        if create:
+            self.call(create_space, name, kind=kind, exist_ok=True)
+        else:
+            client.call(check_space)
+        return client
+
+    def find_mirror(self, space: str | None = None) -> "Mirror | None":
+        """Return the memory folder of the working directory's project, if it has one and that is for `space`."""
+        root, found = project.with_memory_folder(Path.cwd())
+        if root is None or space not in (None, found.space):
+            return None
+        from wellkept.folder.mirror import Mirror
+
+        return Mirror(self.with_caller(project=found.space, project_review=found.review), root)
+
+    def import_notes(self, source: Path, **options: Any) -> Report:
+        """Import a file or a folder as `transfer.import_notes` does, with one pass for fingerprints at the end."""
+        report = transfer.import_notes(replace(self, has_files=False), source, **options)
+        if report.run and self.has_files:
+            cited.check_in_passing(self, only_new=True)
+        return report
+
+    def _sync_folder(self) -> None:
+        with suppress(WellkeptError):  # A sandbox may forbid writing, or memory may be off. `sync` says so.
+            if self.mirror:
+                self.mirror.sync(retry=False)
+
+    def _follow_up(self, calls: Sequence[Call], results: list[Any]) -> None:
+        plain = BaseClient(self.backend, self.caller)
+        for call, result in zip(calls, results, strict=True):
+            if call.operation is log and self.start_capture and not call.arguments["untrusted"]:
+                from wellkept.capture.threads import job_if_due
+
+                if job := job_if_due(plain, call.arguments["messages"]):
+                    self.start_capture(job, plain)
+            elif call.operation is import_drafts and self.has_files and result.run:
+                cited.check_in_passing(plain, only_new=True)
+        if self.has_files:
+            cited.take_fingerprints(plain, results)

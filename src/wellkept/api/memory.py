@@ -1,0 +1,194 @@
+"""One space as Python sees it. Most of its methods are the operations themselves."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from wellkept import cited, transfer
+from wellkept.api.wrapper import Wrapper, check_place, method_for
+from wellkept.memory import (
+    erase as _erase,
+    exposure as _exposure,
+    feed as _feed,
+    history as _history,
+    log as _log,
+    members as _members,
+    read as _read,
+    review,
+    runs,
+    search as _search,
+    secrets as _secrets,
+    spaces as _spaces,
+    staleness as _staleness,
+    tidy as _tidy,
+    tokens as _tokens,
+    undo as _undo,
+    write as _write,
+)
+from wellkept.memory.operation import Call, Operation
+from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
+from wellkept.model.results import Checked, Exported, Indexed, Report, Written
+from wellkept.transfer import Progress
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _step(operation: Operation[P, Written]) -> Callable[Concatenate["Batch", P], None]:
+    def step(self: "Batch", /, *args: P.args, **kwargs: P.kwargs) -> None:
+        self._calls.append(operation(*args, **kwargs))
+
+    step.__doc__ = operation.signature.function.__doc__
+    return step
+
+
+class Memory(Wrapper):
+    """One space, and all that is in view from it. Get one from `Store.space`."""
+
+    @contextmanager
+    def batch(self) -> Iterator["Batch"]:
+        """Collect changes, and make all or none of them, as one run, when the block ends."""
+        calls: list[Call] = []
+        yield (batch := Batch(calls))
+        batch.results = tuple(self._client.execute(calls) if calls else ())
+
+    @contextmanager
+    def run(
+        self,
+        *,
+        agent: str | None = None,
+        label: str = "task",
+        namespace: str | None = None,
+        attach: Sequence[str] = (),
+        untrusted: bool = False,
+    ) -> Iterator["Run"]:
+        """A stretch of work that one `undo` takes back, done as `agent` or else as you.
+
+        A `namespace` confines its `kv/` writes to that folder, `attach` adds spaces to its view, and all that an
+        `untrusted` run writes lands in quarantine.
+        """
+        started = self._client.call(
+            runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
+        )
+        client = self._client.with_caller(run=started.run)
+        try:
+            yield Run(client)
+        finally:
+            with suppress(Unavailable, Unauthenticated):  # That must not hide what became of the work itself.
+                client.call(runs.end_run)
+
+    def index(self, *, progress: Progress | None = None) -> Indexed:
+        """Wait until search by meaning has caught up with every note in the store. It can be stopped and resumed."""
+        done = 0
+        while True:
+            step = self._client.call(_search.index_some)
+            done += step.passages
+            if progress:
+                progress(done, done + step.remaining)
+            if not step.remaining:
+                return replace(step, passages=done)
+
+    def check(self, folder: str | os.PathLike[str] | None = None, *, mark: bool = True) -> Checked:
+        """This space's notes that have expired, or whose cited files have changed or gone.
+
+        The files are those of the repository around `folder`, by default the working directory. Briefs and hits then
+        show such a note as "may be out of date", unless `mark` is false or you are only a reader.
+        """
+        if folder is not None and not os.path.isdir(check_place(folder)):  # noqa: PTH112 (pathlib raises for a long name)
+            raise Invalid("the folder to check against does not exist. Give the repository's.")
+        return cited.check(self._client, Path(folder or "").absolute(), mark=mark)
+
+    def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
+        """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
+        return transfer.export(self._client, Path(check_place(path)), progress)
+
+    def import_notes(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        split: bool = False,
+        untrusted: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest.
+
+        The `format` is recognised unless it is given. With `split`, a file of several topics or over the space's limit
+        becomes a note for each heading. A `dry_run` gives the same report and stores nothing.
+        """
+        options = {"format": format, "split": split, "untrusted": untrusted, "dry_run": dry_run, "progress": progress}
+        return self._client.import_notes(Path(check_place(path)), **options)
+
+    remember = method_for(_write.remember)
+    append = method_for(_write.append)
+    edit = method_for(_write.edit)
+    move = method_for(_write.move)
+    delete = method_for(_write.delete)
+    delete_prefix = method_for(_write.delete_prefix)
+    attach = method_for(_write.attach)
+    write = method_for(_write.write)
+    log = method_for(_log.log)
+    reaffirm = method_for(_staleness.reaffirm)
+
+    list = method_for(_read.list_notes)
+    search = method_for(_search.search)
+    brief = method_for(_read.brief)
+    read = method_for(_read.read)
+
+    pending = method_for(review.pending)
+    confirm = method_for(review.confirm)
+    amend = method_for(review.amend)
+    reject = method_for(review.reject)
+    withdraw = method_for(review.withdraw)
+    quarantine = method_for(review.quarantine)
+    promote = method_for(review.promote)
+
+    restore = method_for(_history.restore)
+    history = method_for(_history.history)
+    activity = method_for(runs.activity)
+    exposure = method_for(_exposure.exposure)
+    overlaps = method_for(_tidy.overlaps)
+    tidy = method_for(_tidy.tidy)
+    health = method_for(_staleness.health)
+    audit = method_for(runs.audit)
+    changes = method_for(_feed.changes)
+    undo = method_for(_undo.undo)
+    erase = method_for(_erase.erase)
+
+    info = method_for(_spaces.info)
+    configure = method_for(_spaces.configure)
+    delete_space = method_for(_spaces.delete_space)
+    add_member = method_for(_members.add_member)
+    remove_member = method_for(_members.remove_member)
+    invite = method_for(_tokens.invite)
+    members = method_for(_members.members)
+    set_secret = method_for(_secrets.set_secret)
+    delete_secret = method_for(_secrets.delete_secret)
+    secrets = method_for(_secrets.list_secrets)
+
+
+class Run(Memory):
+    """A `Memory` whose writes all belong to one run."""
+
+    @property
+    def id(self) -> str:
+        return str(self._client.caller.run)
+
+
+class Batch:
+    """Changes that happen together. `results` has one entry for each, in order, once the block has ended."""
+
+    def __init__(self, calls: list[Call] | None = None) -> None:
+        self._calls = [] if calls is None else calls
+        self.results: tuple[Written, ...] = ()
+
+    remember = _step(_write.remember)
+    append = _step(_write.append)
+    edit = _step(_write.edit)
+    move = _step(_write.move)
+    delete = _step(_write.delete)
+    write = _step(_write.write)

@@ -1,0 +1,57 @@
+"""Everything that `import wellkept` offers. A name, once here, stays."""
+
+from wellkept.api.memory import Batch as Batch, Memory as Memory, Run as Run
+from wellkept.api.store import Store as Store, open as open
+from wellkept.memory.log import Message as Message
+from wellkept.memory.staleness import Health as Health
+from wellkept.memory.suggestions import Suggestion as Suggestion
+from wellkept.memory.tidy import Overlap as Overlap, Overlaps as Overlaps
+from wellkept.memory.verify import Problem as Problem, Verified as Verified
+from wellkept.model.administration import (
+    Identity as Identity,
+    Invitation as Invitation,
+    Member as Member,
+    NewToken as NewToken,
+    Removed as Removed,
+    Secret as Secret,
+    SpaceInfo as SpaceInfo,
+    TokenInfo as TokenInfo,
+)
+from wellkept.model.errors import (
+    Conflict as Conflict,
+    CredentialRefused as CredentialRefused,
+    Forbidden as Forbidden,
+    Full as Full,
+    InstructionRefused as InstructionRefused,
+    Invalid as Invalid,
+    MemoryOff as MemoryOff,
+    NotFound as NotFound,
+    TooLarge as TooLarge,
+    Unauthenticated as Unauthenticated,
+    Unavailable as Unavailable,
+    WellkeptError as WellkeptError,
+)
+from wellkept.model.policy import Policy as Policy
+from wellkept.model.results import (
+    Activity as Activity,
+    Brief as Brief,
+    Changes as Changes,
+    Checked as Checked,
+    Entry as Entry,
+    Erased as Erased,
+    Event as Event,
+    Exported as Exported,
+    Exposure as Exposure,
+    Hit as Hit,
+    Hits as Hits,
+    Indexed as Indexed,
+    Note as Note,
+    Outcome as Outcome,
+    Page as Page,
+    Proposal as Proposal,
+    Report as Report,
+    Stale as Stale,
+    Touch as Touch,
+    Version as Version,
+    Written as Written,
+)

@@ -1,0 +1,46 @@
+"""Patterns of paths, matched one segment at a time, so that `**/*/**/*` takes no longer than its length suggests."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+
+def is_pattern(text: str) -> bool:
+    """Whether a path holds a wildcard."""
+    return any(sign in text for sign in "*?[")
+
+
+class Glob:
+    """A path in which `**` stands for any folders. It covers all below a match, and a lone pattern, any depth.
+
+    A state is the set of places in the pattern that the segments so far can have led to.
+    """
+
+    def __init__(self, parts: list[str]) -> None:
+        self._parts = ["**", *parts] if len(parts) == 1 and is_pattern(parts[0]) else parts
+        self.start = self._past_any_folders([0])
+
+    def advance(self, state: set[int], name: str) -> set[int]:
+        """Return the state after one more segment. It is empty once nothing further down can match."""
+        waiting = [(at, self._parts[at]) for at in state if at < len(self._parts)]
+        matched = [at if part == "**" else at + 1 for at, part in waiting if part == name or fnmatchcase(name, part)]
+        return self._past_any_folders(matched)
+
+    def is_match(self, state: set[int]) -> bool:
+        """Whether the segments that led to this state are a whole match."""
+        return len(self._parts) in state
+
+    def covers(self, segments: Iterable[str]) -> bool:
+        """Whether a path matches, or lies in a folder that does."""
+        state = self.start
+        for name in segments:
+            if not state or self.is_match(state):
+                break
+            state = self.advance(state, name)
+        return self.is_match(state)
+
+    def _past_any_folders(self, places: list[int]) -> set[int]:
+        state = set(places)
+        for at, part in enumerate(self._parts):
+            if part == "**" and at in state:
+                state.add(at + 1)
+        return state
