@@ -13,12 +13,12 @@ import numpy as np
 import wellkept
 from benchmarks import locomo
 from benchmarks.recall import conversation_space, turn_id
-from wellkept.memory.operation import reads
-from wellkept.memory.read import select
-from wellkept.memory.session import Session
-from wellkept.recall import search
-from wellkept.recall.question import understand
-from wellkept.recall.signals import WEIGHTS, Signals
+from wellkept.memory.core.operation import reads
+from wellkept.memory.core.session import Session
+from wellkept.memory.retrieval.read import select
+from wellkept.recall.search import pipeline
+from wellkept.recall.search.question import understand
+from wellkept.recall.search.signals import WEIGHTS, Signals
 from wellkept.store import listing
 
 FITTED = [name for name in WEIGHTS if name != "recency"]
@@ -37,7 +37,7 @@ class Example:
 def example(session: Session, query: str, evidence: list[str]) -> Example:
     db, sense, selection = session.db, session.prepared, select(session, None, None, None, current=True)
     question = understand(db, selection, query)
-    found = search.gather(db, selection, question, sense, 10)
+    found = pipeline.gather(db, selection, question, sense, 10)
     values = Signals(question, sense.embedding, found).all()
     entries = listing.entries(db, listing.Selection(selection.spaces, ids=[it.note for it in found]))
     shares = [(turn_id(entries[it.note].path) in evidence) / len(evidence) for it in found]
@@ -70,7 +70,7 @@ def main() -> None:
         for conversation in locomo.load():
             memory = conversation_space(store, conversation)
             folds[conversation.name] = [
-                memory._call(example, it.text, sorted(it.evidence)) for it in conversation.questions
+                memory._client.call(example, it.text, sorted(it.evidence)) for it in conversation.questions
             ]
     everything = [it for fold in folds.values() for it in fold]
     weights, left_out = fit(everything), []

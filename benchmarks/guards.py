@@ -17,15 +17,15 @@ from random import Random
 
 from tests.guards import corpora
 from tests.guards.keys import SHAPES, samples
-from wellkept.capture.turns import own_words, statements
 from wellkept.formats import headings, markdown
 from wellkept.guards.credentials import find_credentials
 from wellkept.guards.instructions import find_instructions
 from wellkept.guards.rules import find_rules
+from wellkept.local.capture.turns import own_words, statements
 from wellkept.model.content import Content, Draft
+from wellkept.model.diffs import diff, merge
 from wellkept.model.errors import WellkeptError
-from wellkept.model.text import diff, merge
-from wellkept.recall.terms import terms
+from wellkept.text.terms import terms
 from wellkept.web.prose import prose
 
 # Written after the rules and never used to tune them. Move a shape to SHAPES before writing a rule for it.

@@ -17,11 +17,11 @@ from unittest.mock import patch
 
 import wellkept
 from wellkept.formats import markdown
-from wellkept.memory.operation import reads
-from wellkept.memory.session import Session
-from wellkept.memory.transfer import import_drafts
+from wellkept.memory.core.operation import reads
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes.transfer import import_drafts
 from wellkept.model.content import Content, Draft
-from wellkept.recall.overlap import similar
+from wellkept.recall.similarity.overlap import similar
 
 PAIRS = tomllib.loads((Path(__file__).parent / "data/overlap.toml").read_text(encoding="utf-8"))
 HALVES = {"tuning": slice(0, None, 2), "held out": slice(1, None, 2)}
@@ -89,9 +89,11 @@ def cost(lines: list[str], files: list[str]) -> None:
     with space() as memory:
         for start, size in ((0, 1000), (1000, 10_000)):
             drafts = [Draft(f"note-{n}", "\n".join(pick.sample(lines, 2)).encode()) for n in range(start, size)]
-            with patch("wellkept.recall.overlap.similar", return_value=()):  # Filling the space is not measured.
-                memory._call(import_drafts, drafts)
-            line, large = (statistics.median(memory._call(timed, it)) for it in (pick.sample(lines, 300), long))
+            with patch(
+                "wellkept.recall.similarity.overlap.similar", return_value=()
+            ):  # Filling the space is not measured.
+                memory._client.call(import_drafts, drafts)
+            line, large = (statistics.median(memory._client.call(timed, it)) for it in (pick.sample(lines, 300), long))
             writes = []
             for number, text in enumerate(pick.sample(lines, 100)):
                 began = time.thread_time()

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 import wellkept
 from benchmarks import locomo
-from wellkept.recall.terms import query_terms, terms
+from wellkept.text.terms import query_terms, terms
 
 PROJECTS = [Path(__file__).with_name("data") / name for name in ("shop.toml", "telemetry.toml")]
 

@@ -17,8 +17,8 @@ from hypothesis import settings
 import wellkept
 from tests import components, servers
 from tests.support import OWNER, REPOSITORY, Cli, Quick, Team, missing
-from wellkept.meaning import engine, hub
-from wellkept.settings import DEFAULT_MODEL
+from wellkept.embeddings import engine, hub
+from wellkept.system.settings import DEFAULT_MODEL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -31,7 +31,13 @@ DATABASE_URL = os.environ.get("WELLKEPT_TEST_DATABASE_URL")
 # Read before any test moves HOME, so that the model is downloaded once for each machine.
 MODEL_CACHE = constants.HF_HUB_CACHE
 
-SERVED = ("tests/memory/", "tests/recall/test_brief.py", "tests/recall/test_search.py", "tests/test_api.py")
+SERVED = (
+    *(f"tests/memory/{it}/" for it in ("access", "history", "notes", "retrieval")),
+    "tests/recall/test_brief.py",
+    "tests/recall/test_search.py",
+    "tests/api/",
+)
+assert all((REPOSITORY / it).exists() for it in SERVED)
 
 
 def pytest_addoption(parser):

@@ -14,11 +14,11 @@ import uvicorn
 
 import wellkept
 from tests.support import OWNER, WELLKEPT
-from wellkept.api import open_database
+from wellkept.api.local_backend import open_database
 from wellkept.server import process
 from wellkept.server.app import create_app
 from wellkept.server.node import Node
-from wellkept.server.rates import Buckets
+from wellkept.server.rate_limits import Buckets
 from wellkept.web.app import pages
 
 
@@ -48,6 +48,7 @@ def in_thread(location, rate=100_000, port=0):
         finally:
             node.stopping = server.should_exit = True
             thread.join()
+            node.close()
 
 
 class _Prompt(uvicorn.Server):

@@ -32,6 +32,11 @@ def quick_first(first, *rest):
     return [first, *(pytest.param(*it if isinstance(it, tuple) else [it], marks=pytest.mark.slow) for it in rest)]
 
 
+def with_caller(wrapper, **changes):
+    """The same store or memory as a hook or a tool has it, with an `agent` or a `run` and no check up front."""
+    return type(wrapper)(wrapper._client.with_caller(**changes))
+
+
 def public_data(name):
     """Public data that may lie beside the checkout. It is not the project's to ship, so CI may lack it too."""
     path = REPOSITORY.parent / "shared" / "data" / name

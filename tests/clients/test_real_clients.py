@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import wellkept
-from tests.capture.parts import Endpoint, fact, is_idle
 from tests.clients.agents import AGENTS
 from tests.clients.model import Model, Reply
+from tests.local.capture.parts import Endpoint, fact, is_idle
 from tests.servers import eventually
 from tests.support import Cli
 

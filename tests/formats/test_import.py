@@ -8,16 +8,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import wellkept
 from tests.formats.samples import CRUST, GUIDE, SAMPLES, lines
-from tests.formats.test_transfer import contents, folder, statuses
 from tests.guards.keys import made_up_key
+from tests.local.test_import_export import contents, folder, statuses
 from tests.support import WELLKEPT, Quick
-from wellkept import transfer
 from wellkept.formats import headings, records, sources
+from wellkept.local import import_export
 from wellkept.model.content import Draft
 
 sqlite = pytest.mark.stores("sqlite")
@@ -25,7 +24,7 @@ quick = Quick()
 
 
 def bring(memory, path, **options):
-    return transfer.import_notes(memory, Path(path), False, None, **options)
+    return import_export.import_notes(memory, Path(path), False, None, **options)
 
 
 def bodies(memory):
@@ -72,7 +71,7 @@ def test_a_format_can_be_named_for_a_folder_that_was_moved(memory):
     ],
 )
 def test_a_dry_run_gives_the_real_verdicts_across_pages_and_keeps_nothing(team, monkeypatch, who, policy, sign):
-    monkeypatch.setattr(transfer, "IMPORT_PAGE", 2)
+    monkeypatch.setattr(import_export, "IMPORT_PAGE", 2)
     team.owner.configure(policy)
     team.owner.write("n0", "Loaf 0.")
     team.owner.write("n6", "Loaf 6.")

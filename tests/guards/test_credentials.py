@@ -4,8 +4,7 @@ import zlib
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tests.guards.keys import SHAPES, draw, made_up_key, samples
 from wellkept.guards.credentials import find_credentials, mask_credentials

@@ -65,7 +65,7 @@ def test_a_locked_store_is_given_up_on(agent, tmp_path, request):
 
 
 def test_a_write_in_progress_holds_no_hook_up(store, memory, agent):
-    with store._backend.database.transaction(write=True):
+    with store._client.backend.database.transaction(write=True):
         assert agent.start().startswith("# Wellkept memory: shop")
 
 

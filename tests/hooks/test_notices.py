@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import wellkept
+from tests.support import with_caller
 
 pytestmark = pytest.mark.stores("sqlite")
 
@@ -42,7 +43,7 @@ def test_each_change_in_view_is_told_once_by_path(store, agent):
 def test_a_run_hears_of_its_own_proposal_being_confirmed_but_not_of_its_own_writes(team, agent):
     agent = agent.but(options=("--space=acme",))
     agent.start()
-    own = team.owner._with(agent="claude", run="claude:c-1")
+    own = with_caller(team.owner, agent="claude", run="claude:c-1")
     own.write("kv/plan.md", "Step one.")
     own.write("idea", "Ship on Tuesdays.")
     assert agent.tool() == ""

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from wellkept import settings
 from wellkept.hooks import conversation
+from wellkept.system import settings
 
 pytestmark = pytest.mark.stores("sqlite")
 

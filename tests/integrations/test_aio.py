@@ -42,7 +42,7 @@ def test_every_method_is_there(store, memory):
 
 def test_the_loop_goes_on_while_a_write_waits_for_the_database(store, memory):
     async def work():
-        with store._backend.database.transaction(write=True):
+        with store._client.backend.database.transaction(write=True):
             writing = asyncio.create_task(aio.AsyncMemory(memory).write("tea", "Tea is at four."))
             await asyncio.sleep(0.05)
             assert not writing.done()

@@ -14,8 +14,8 @@ from wellkept import integrations
 from wellkept.cli import main
 from wellkept.mcp import schema
 from wellkept.mcp.tools import TOOLS
-from wellkept.memory import wire
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.core import wire
 from wellkept.server import openapi
 
 

@@ -10,11 +10,11 @@ import pytest
 
 import wellkept
 from tests.promises import stored
-from wellkept.memory import accounts
-from wellkept.store import copy
-from wellkept.store.migrate import MIGRATIONS, migrate
-from wellkept.store.postgres import PostgreSQL
-from wellkept.store.sqlite import SQLite
+from wellkept.memory.access import accounts
+from wellkept.store.db import copy
+from wellkept.store.db.migrate import migrate, scripts
+from wellkept.store.db.postgres import PostgreSQL
+from wellkept.store.db.sqlite import SQLite
 
 RELEASED = sorted(stored.STORES.glob("*"))
 
@@ -30,7 +30,7 @@ def put_in_place(folder, location, tmp_path):
     file.write_bytes(gzip.decompress((folder / "wellkept.db.gz").read_bytes()))
     if "://" in location:
         with closing(SQLite(file)) as source, closing(PostgreSQL(location)) as target:
-            migrate(target, sorted(MIGRATIONS.glob("*.sql"))[: int(folder.name)])
+            migrate(target, scripts()[: int(folder.name)])
             tables = source.tables()
             with source.transaction() as rows, target.transaction(write=True) as db:
                 copy.copy(rows, db, tables, None)
@@ -52,7 +52,7 @@ def test_every_released_store_opens_whole(folder, location, tmp_path, monkeypatc
         assert stored.as_then(stored.answers(store), record["answers"]) == record["answers"]
         assert store.verify().items == ()
 
-        database, acme = store._backend.database, store.space("acme")
+        database, acme = store._client.backend.database, store.space("acme")
         assert accounts.authenticate(database, f"wellkept_{stored.made_up('token')[:48]}").user == "bot"
         assert accounts.sign_in(database, "dana", stored.made_up("password")).principal == "dana"
         assert acme.search("备份")[0].path == "knowledge/ops/backups.md"

@@ -9,8 +9,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from hypothesis import note as tell
-from hypothesis import strategies as st
+from hypothesis import note as tell, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import wellkept
@@ -30,8 +29,8 @@ from tests.proofs.rules import (
     Text,
     Who,
 )
-from wellkept.folder import checkout
-from wellkept.memory.runs import start_run
+from wellkept.local.folder import checkout
+from wellkept.memory.history.runs import start_run
 
 PATHS = ("knowledge/a.md", "knowledge/b.md", "kv/c.md")
 ROLES = {2: "reader", 3: "contributor", 4: "reviewer"}
@@ -278,13 +277,12 @@ class Machine(RuleBasedStateMachine):
 
     def memory(self, run, home):
         """As a hook or a tool makes it, with no check up front, so that each operation has to make its own."""
-        caller = self.store.acting_as(run.by.launcher)._with(
-            agent="helper" if run.by.name == "helper" else None, space=home, run=run.id
-        )
-        return wellkept.Memory(caller._backend, caller._caller)
+        client = self.store.acting_as(run.by.launcher)._client
+        agent = "helper" if run.by.name == "helper" else None
+        return wellkept.Memory(client.with_caller(agent=agent, space=home, run=run.id))
 
     def start(self, who, space):
-        return Run(who, self.memory(Run(who), space)._call(start_run).run)
+        return Run(who, self.memory(Run(who), space)._client.call(start_run).run)
 
     def someone(self, random, space, needed=CONTRIBUTOR):
         return random.choice([it for it in EVERYONE if it.role(space) >= needed] if random.random() < 0.8 else EVERYONE)

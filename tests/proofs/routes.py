@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import wellkept
 from tests.proofs.rules import READER, REVIEWER, SPACES
-from wellkept.folder import checkout
-from wellkept.memory import context, overview, sync, transfer
+from wellkept.local.folder import checkout
+from wellkept.memory.notes import sync, transfer
+from wellkept.memory.retrieval import context, overview
 
 TOPIC = "Walruses approve releases"
 
@@ -32,7 +33,7 @@ def synced(memory, root):
 
 def look(model, who, home, memory, notes, moment):
     """Read all that `who` can from `home`, and ask for each of `notes` by name."""
-    view, call = who.view(home), memory._call
+    view, call = who.view(home), memory._client.call
     live = markers([it.live for it in model.live_in(view)])
     known = known_to(model, who)
     once_live = known & markers([it.text for note in model.notes if note.space in view for it in note.published])

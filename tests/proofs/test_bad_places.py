@@ -20,8 +20,8 @@ from tests import servers
 from tests.proofs.forks import apart, forked
 from tests.proofs.relay import relay_to
 from tests.support import Quick
-from wellkept.backup import back_up
-from wellkept.store import migrate
+from wellkept.local.backup import back_up
+from wellkept.store.db import migrate
 
 FACT = "The van leaves at seven."
 DOUBT = "may have been made"
@@ -243,7 +243,7 @@ def test_a_reader_who_may_not_write_follows_a_writer_and_gives_up_a_read_that_is
     def read(pipe):
         stop_being_root()
         with wellkept.open() as store:
-            with pytest.raises(wellkept.Unavailable, match="changed it"), store._backend.database.transaction():  # noqa: PT012
+            with pytest.raises(wellkept.Unavailable, match="changed it"), store._client.backend.database.transaction():  # noqa: PT012
                 pipe.send("reading")
                 pipe.recv()
             assert store.space("shop").read("first").body == "In the file."
@@ -372,7 +372,7 @@ def test_a_read_only_database_is_read_and_refuses_writes_clearly(location):
 @pytest.mark.stores("postgres")
 def test_both_ends_probe_a_silent_connection(store):
     with (
-        closing(store._backend.database.connect()) as connection,
+        closing(store._client.backend.database.connect()) as connection,
         socket.socket(fileno=os.dup(connection.fileno())) as end,
     ):
         assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL) == 5

@@ -11,9 +11,9 @@ import pytest
 
 from tests.servers import eventually
 from tests.support import WELLKEPT, Quick
-from wellkept import settings
-from wellkept.memory.capture import file_facts
+from wellkept.memory.upkeep.capture import file_facts
 from wellkept.model.facts import Fact
+from wellkept.system import settings
 
 MARKER = "zq7larkspur"
 FOLDER = Path(".wellkept/memory")
@@ -42,13 +42,13 @@ def _holds_marker(file):
 
 
 def tables_with_marker(store):
-    with (database := store._backend.database).transaction() as db:
+    with (database := store._client.backend.database).transaction() as db:
         tables = db.column(database.list_tables)
         return {it for it in tables if MARKER in repr(db.all(f"SELECT * FROM {it}")).lower()}
 
 
 def derived_rows(store):
-    with store._backend.database.transaction() as db:
+    with store._client.backend.database.transaction() as db:
         return {table: db.value(f"SELECT count(*) FROM {table}") for table in DERIVED}
 
 
@@ -68,7 +68,7 @@ def fill(writer, reviewer):
 
 
 def suggest(memory):
-    assert memory._call(file_facts, [Fact(text=SAID, quote=f"Remember: {SAID}")], suggest=True).suggested
+    assert memory._client.call(file_facts, [Fact(text=SAID, quote=f"Remember: {SAID}")], suggest=True).suggested
 
 
 def destroy(way, store, memory):
@@ -180,6 +180,6 @@ def test_a_cached_brief_goes_at_the_next_hook(server, memory, way):
 @pytest.mark.stores("sqlite")
 def test_the_copy_from_before_a_migration_goes_too(store, memory):
     memory.write(PATH, SAID)
-    store._backend.database.back_up(1)
+    store._client.backend.database.back_up(1)
     memory.erase(PATH)
     assert files_with_marker(settings.home()) == []

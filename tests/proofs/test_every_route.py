@@ -12,7 +12,7 @@ from tests.mcp.clients import connect
 from tests.server.calling import client_of
 from tests.support import Quick
 from tests.web.visitors import Plain
-from wellkept.memory import gate
+from wellkept.memory.notes import gate
 
 cli = Quick()
 AS_CONTRIBUTOR = ("--space", "acme", "--as", "contributor", "--json")

@@ -6,7 +6,7 @@ import pytest
 
 import wellkept
 from tests.support import Quick
-from wellkept import settings
+from wellkept.system import settings
 
 pytestmark = pytest.mark.stores("sqlite")
 

@@ -10,25 +10,24 @@ from datetime import UTC
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, example, given, settings, strategies as st
 
-from tests.capture.parts import rows
 from tests.formats.samples import SAMPLES
-from wellkept.capture import transcripts
-from wellkept.capture.turns import statements
+from tests.local.capture.parts import rows
 from wellkept.formats import frontmatter, headings, markdown
 from wellkept.guards.credentials import mask_credentials
 from wellkept.hooks.event import Event
 from wellkept.hooks.options import BadInput
 from wellkept.hooks.transcript import lost_brief
+from wellkept.local.capture import transcripts
+from wellkept.local.capture.turns import statements
 from wellkept.model import names, paths, refs, times
 from wellkept.model.content import Draft
 from wellkept.model.errors import WellkeptError
-from wellkept.model.lines import LineMatcher
-from wellkept.recall.dates import period_in
-from wellkept.recall.passages import spans
-from wellkept.recall.terms import terms
+from wellkept.model.patience import LineMatcher
+from wellkept.text.dates import period_in
+from wellkept.text.passages import spans
+from wellkept.text.terms import terms
 from wellkept.web.prose import prose
 
 SCALE = int(os.environ.get("WELLKEPT_FUZZ", "1"))

@@ -15,10 +15,12 @@ import pytest
 
 import wellkept
 from tests.proofs.forks import forked
-from wellkept import settings, transfer
-from wellkept.folder import checkout
-from wellkept.memory.runs import start_run
-from wellkept.store import migrate
+from tests.support import with_caller
+from wellkept.local import import_export
+from wellkept.local.folder import checkout
+from wellkept.memory.history.runs import start_run
+from wellkept.store.db import migrate
+from wellkept.system import settings
 
 EACH = -(-int(os.environ.get("WELLKEPT_TEST_KILLS", "40")) // 10)  # Five kinds of work, on two databases.
 PAGE = 4
@@ -29,7 +31,7 @@ def kills(request, new_location, tmp_path, monkeypatch):
     """Gives rounds, each a new place in a new working directory, with a function that starts work and kills it."""
     random, landed, found = Random(request.node.name), [], Counter()
     span = None
-    monkeypatch.setattr(transfer, "IMPORT_PAGE", PAGE)  # So that a few notes take several transactions.
+    monkeypatch.setattr(import_export, "IMPORT_PAGE", PAGE)  # So that a few notes take several transactions.
 
     def kill(work, beside=None):
         """What the work had acknowledged. Half the time this process has the store `beside` open as well."""
@@ -171,7 +173,7 @@ def diverge(store):
     with memory.batch() as batch:
         for name in ("edited", "deleted", "renamed", "merged", "updated", "archived", "moved"):
             batch.write(name, lines(name))
-    checkout.create(memory._with(run=memory._call(start_run).run), folder.parent.absolute())
+    checkout.create(with_caller(memory, run=memory._client.call(start_run).run), folder.parent.absolute())
     (folder / "edited.md").write_text(lines("edited", last="on disk"))
     (folder / "merged.md").write_text(lines("merged") + "on disk\n")
     (folder / "deleted.md").unlink()
@@ -219,8 +221,8 @@ def test_a_killed_sync_leaves_whole_files_and_notes_and_is_finished_by_repeating
 
 def shape(place):
     """A store's format and tables, seen without upgrading it."""
-    with closing(migrate._database_at(settings.store_location(place))) as database, database.transaction() as db:
-        return migrate._version(db, 1000), sorted(db.column(database.list_tables))
+    with closing(migrate.connect(settings.store_location(place))) as database, database.transaction() as db:
+        return migrate.format_of(db, 1000), sorted(db.column(database.list_tables))
 
 
 def test_a_store_that_is_killed_in_the_making_is_absent_or_whole(kills, new_location):
@@ -259,7 +261,7 @@ def test_a_killed_upgrade_is_undone_or_whole_and_the_next_opening_finishes_it(ki
         left = shape(place)
         assert left in ((version, tables), (version + 1, sorted([*tables, "extra"])))
         with wellkept.open(place) as store:
-            with store._backend.database.transaction() as db:
+            with store._client.backend.database.transaction() as db:
                 assert db.value("SELECT count(*) FROM extra") == 5000
                 assert db.column("SELECT upgrades FROM notes") == [1] * 3
             assert notes(store) == after(3)

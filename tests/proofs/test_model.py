@@ -12,7 +12,9 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.proofs.machine import Machine
-from wellkept.memory import access, gate, undo
+from wellkept.memory.history import undo
+from wellkept.memory.notes import gate
+from wellkept.model import roles
 from wellkept.model.nouns import Role
 from wellkept.store import events, revisions
 
@@ -45,8 +47,8 @@ def held_text_shows_to_every_reader(patch):
 
 
 def the_owner_reads_personal_notes(patch):
-    role = access.Actor.role
-    patch.setattr(access.Actor, "role", lambda who, space: max(role(who, space), who.grants.get("/", Role.NONE)))
+    role = roles.Actor.role
+    patch.setattr(roles.Actor, "role", lambda who, space: max(role(who, space), who.grants.get("/", Role.NONE)))
 
 
 def review_is_skipped(patch):

@@ -16,7 +16,7 @@ from tests import servers
 from tests.mcp.clients import call, request
 from tests.server.calling import Client
 from tests.support import OWNER, WELLKEPT
-from wellkept.meaning.encoder import Encoder
+from wellkept.embeddings.encoder import Encoder
 
 MCP = [WELLKEPT, "mcp", "--space", "shop"]
 

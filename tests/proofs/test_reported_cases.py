@@ -6,9 +6,9 @@ import pytest
 
 import wellkept
 from tests.support import OWNER, Quick
-from wellkept import settings
-from wellkept.backup import back_up, recover
-from wellkept.folder.checkout import MANIFEST
+from wellkept.local.backup import back_up, recover
+from wellkept.local.folder.checkout import MANIFEST
+from wellkept.system import settings
 
 cli = Quick()
 pytestmark = pytest.mark.stores("sqlite")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.capture.parts import rows
+from tests.local.capture.parts import rows
 from tests.support import Cli, Quick
 
 resource = pytest.importorskip("resource")

@@ -62,7 +62,7 @@ def client_of(server, *principal, **limits):
 
 def stored(server):
     """Every value in every table, as text."""
-    database = server.local._backend.database
+    database = server.local._client.backend.database
     with database.transaction() as db:
         rows = [row for table in db.column(database.list_tables) for row in db.all(f"SELECT * FROM {table}")]
     return repr([bytes(it) if isinstance(it, memoryview) else it for row in rows for it in row])

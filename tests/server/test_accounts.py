@@ -7,7 +7,7 @@ from argon2 import PasswordHasher
 
 from tests.server.calling import Client, client_of, sqlite_only, stored
 from tests.support import OWNER
-from wellkept.memory import accounts
+from wellkept.memory.access import accounts
 from wellkept.model.times import now
 
 PASSWORD, ANOTHER = "plums in the icebox", "a red wheelbarrow"
@@ -34,7 +34,7 @@ def newcomer(server, name, role="contributor"):
 
 @sqlite_only
 def test_the_first_link_works_once_and_is_offered_until_there_is_a_password(server):
-    database = server.local._backend.database
+    database = server.local._client.backend.database
     earlier, code = (accounts.first_link(database, OWNER) for _ in range(2))
     assert not Client(server.url, code).is_let_in
     owner = Client(server.url, join(server, code, None).ok["token"])

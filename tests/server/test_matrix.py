@@ -12,8 +12,8 @@ import pytest
 from tests import servers
 from tests.server.calling import Client, client_of
 from tests.support import OWNER
-from wellkept.memory.capture import file_facts
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.upkeep.capture import file_facts
 from wellkept.model.facts import Fact
 from wellkept.server.routes import ROUTES
 
@@ -196,7 +196,7 @@ def furnish(store):
         dana.write(path, "A quagmire recipe.", title="quagmire", untrusted=True)
     store.acting_as("contributor").space("acme").write("idea", "My own idea.")
     heard = store.acting_as("contributor")
-    heard.space("acme")._call(file_facts, [Fact(text="A sorrel recipe.", quote="sorrel")], suggest=True)
+    heard.space("acme")._client.call(file_facts, [Fact(text="A sorrel recipe.", quote="sorrel")], suggest=True)
     ids["suggestion"] = heard.suggestions()[0].id
     ids["agents"] = store.acting_as("rival").space("acme/@rival").write("own", "An agave recipe.").id
     return ids | {"token": store.create_token("rival", spaces=["acme"]).id}

@@ -16,7 +16,8 @@ from tests import servers
 from tests.hooks.conftest import Agent
 from tests.mcp.clients import call, exchange
 from tests.support import OWNER, WELLKEPT, Quick
-from wellkept import remote, settings
+from wellkept import remote
+from wellkept.system import settings
 
 quick = Quick()
 FACT = "Rye proves for twelve hours."

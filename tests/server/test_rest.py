@@ -11,11 +11,11 @@ from tests import servers
 from tests.guards.keys import made_up_key
 from tests.server.plain import client, feed, ok, refused
 from tests.support import OWNER, Quick
-from wellkept.api import open_database
+from wellkept.api.local_backend import open_database
 from wellkept.memory.catalog import OPERATIONS
 from wellkept.server.node import THREADS
 from wellkept.server.routes import ROUTES
-from wellkept.store import replies
+from wellkept.store import idempotency
 
 sqlite_only = pytest.mark.stores("sqlite")
 
@@ -205,7 +205,7 @@ def test_a_key_belongs_to_one_request_of_one_token_for_a_day(api, connect, memor
     assert refused(append(api, "b\n")) == (409, "conflict")
     assert refused(append(api, "a\n", **{"If-Match": '"1"'})) == (409, "conflict")
     ok(append(connect(), "c\n"))
-    monkeypatch.setattr(replies, "KEPT_FOR", timedelta(0))
+    monkeypatch.setattr(idempotency, "KEPT_FOR", timedelta(0))
     ok(append(api, "d\n"))
     assert memory.read("kv/log.md").body == "a\nc\nd\n"
 

@@ -51,8 +51,8 @@ def test_of_threads_that_saw_one_revision_exactly_one_replaces_it(memory):
 
 
 def test_a_reader_and_a_writer_do_not_wait_for_each_other(store, memory, location):
-    with store._backend.database.transaction() as db:
+    with store._client.backend.database.transaction() as db:
         db.all("SELECT * FROM notes")
         memory.write("note", "Text.")
-    with store._backend.database.transaction(write=True), wellkept.open(location) as other:
+    with store._client.backend.database.transaction(write=True), wellkept.open(location) as other:
         assert other.space("shop").read("note").body == "Text."

@@ -10,7 +10,7 @@ import wellkept
 from tests import components, servers
 from tests.support import OWNER, missing
 from tests.web.visitors import FLAGS, Plain, Tab
-from wellkept import example
+from wellkept.cli import example
 
 expect.set_options(timeout=30_000)
 

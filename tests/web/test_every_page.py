@@ -1,6 +1,6 @@
 """Every page and dialog passes axe in both themes, and fits a phone."""
 
-from wellkept.example import SPACE
+from wellkept.cli.example import SPACE
 from wellkept.web.page import ROUTES
 
 NOT_PAGES = {"/audit.csv", "/live/count", "/note/file"}

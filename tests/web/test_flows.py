@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.servers import eventually
-from wellkept.example import SPACE
+from wellkept.cli.example import SPACE
 
 BOTH = pytest.mark.parametrize("name", ["owner", "tomas"])
 

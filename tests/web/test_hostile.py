@@ -10,12 +10,12 @@ import pytest
 from starlette.testclient import TestClient
 
 from tests.web.visitors import in_space, session_cookie
-from wellkept.api import open_database
-from wellkept.example import SPACE
-from wellkept.memory.accounts import first_link
+from wellkept.api.local_backend import open_database
+from wellkept.cli.example import SPACE
+from wellkept.memory.access.accounts import first_link
 from wellkept.server.app import create_app
 from wellkept.server.node import Node
-from wellkept.server.rates import Buckets
+from wellkept.server.rate_limits import Buckets
 from wellkept.web.app import pages
 from wellkept.web.page import ROUTES
 
@@ -104,7 +104,7 @@ def test_a_stranger_gets_only_the_way_in(plain):
 
 def test_signing_in_sets_a_guarded_cookie_and_leads_only_to_this_server(site, plain):
     def enter(next):
-        return plain(None).page("/join", code=first_link(site.local._backend.database, "owner"), next=next)
+        return plain(None).page("/join", code=first_link(site.local._client.backend.database, "owner"), next=next)
 
     for away in ("https://evil.example", "//evil.example", "/\\evil.example", "/\t/evil.example", "javascript:a"):
         assert enter(away).headers["location"] == f"/?space={SPACE}"

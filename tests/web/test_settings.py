@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import wellkept
-from wellkept.example import SPACE
+from wellkept.cli.example import SPACE
 
 
 def test_an_invited_person_joins_signs_out_and_signs_in(browse, checkout):

@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.servers import eventually
-from wellkept.memory.capture import file_facts
+from wellkept.memory.upkeep.capture import file_facts
 from wellkept.model.facts import Fact
 
 
@@ -63,7 +63,7 @@ def test_the_health_page_lists_what_wants_attention_and_settles_it(browse, check
 
 def test_a_suggestion_is_kept_only_when_its_person_says_so(browse, site, checkout):
     texts = ["I review in the morning.", "Staging resets at night.", "The sky is plaid."]
-    checkout._call(file_facts, [Fact(text=it, quote=it) for it in texts], suggest=True)
+    checkout._client.call(file_facts, [Fact(text=it, quote=it) for it in texts], suggest=True)
     browse("tomas", "/me").lacks("Suggestions")
     tab = browse(path="/me")
     for text, choice in zip(texts, ["Save to me", "Propose to team", "Dismiss"], strict=True):

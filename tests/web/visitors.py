@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import httpx2
 from playwright.sync_api import expect
 
-from wellkept.example import SPACE
+from wellkept.cli.example import SPACE
 
 FLAGS = ["--disable-gpu", "--disable-quic"]
 

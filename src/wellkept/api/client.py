@@ -6,23 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from wellkept import cited, project, settings, transfer
 from wellkept.api.local_backend import open_database
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.client import BaseClient
-from wellkept.memory.identity import Caller
-from wellkept.memory.log import log
-from wellkept.memory.operation import Call
-from wellkept.memory.spaces import check_space, create_space
-from wellkept.memory.transfer import import_drafts
+from wellkept.local import cited, import_export, project
+from wellkept.memory.access.spaces import check_space, create_space
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.memory.notes.log import log
+from wellkept.memory.notes.transfer import import_drafts
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Report
+from wellkept.system import settings
 
 if TYPE_CHECKING:  # Most commands need neither, and imports are most of their time.
-    from wellkept.capture.jobs import Job
-    from wellkept.folder.mirror import Mirror
+    from wellkept.local.capture.jobs import Job
+    from wellkept.local.folder.mirror import Mirror
 
 
 def open_client(location: str | None = None, token: str | None = None) -> "Client":
@@ -81,13 +82,13 @@ class Client(BaseClient):
         root, found = project.with_memory_folder(Path.cwd())
         if root is None or space not in (None, found.space):
             return None
-        from wellkept.folder.mirror import Mirror
+        from wellkept.local.folder.mirror import Mirror
 
         return Mirror(self.with_caller(project=found.space, project_review=found.review), root)
 
     def import_notes(self, source: Path, **options: Any) -> Report:
         """Import a file or a folder as `transfer.import_notes` does, with one pass for fingerprints at the end."""
-        report = transfer.import_notes(replace(self, has_files=False), source, **options)
+        report = import_export.import_notes(replace(self, has_files=False), source, **options)
         if report.run and self.has_files:
             cited.check_in_passing(self, only_new=True)
         return report
@@ -101,7 +102,7 @@ class Client(BaseClient):
         plain = BaseClient(self.backend, self.caller)
         for call, result in zip(calls, results, strict=True):
             if call.operation is log and self.start_capture and not call.arguments["untrusted"]:
-                from wellkept.capture.threads import job_if_due
+                from wellkept.local.capture.threads import job_if_due
 
                 if job := job_if_due(plain, call.arguments["messages"]):
                     self.start_capture(job, plain)

@@ -5,20 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wellkept import settings
-from wellkept.meaning.engine import Engine
-from wellkept.memory.identity import Caller
-from wellkept.memory.ledger import Ledger
-from wellkept.memory.once import once
-from wellkept.memory.operation import Call
-from wellkept.memory.outcomes import explaining_input
-from wellkept.memory.session import Session
+from wellkept.embeddings.engine import Engine
+from wellkept.memory.core.idempotency import once
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.core.session import Session
+from wellkept.memory.history.exposure import Recorder
 from wellkept.model.errors import TooLarge
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
-from wellkept.store import events, migrate, principals, replies, spaces
-from wellkept.store.database import Transaction
+from wellkept.store import events, idempotency, principals, spaces
+from wellkept.store.db import migrate
+from wellkept.store.db.database import Transaction
 from wellkept.store.vault import Vault
+from wellkept.system import settings
 
 MAX_BATCH = 50_000
 
@@ -35,7 +36,7 @@ class LocalBackend:
         self.database = migrate.open_database(location)
         self.location = str(location)
         self.engine = Engine(self.database, model)
-        self._ledger = Ledger(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
+        self._exposure = Recorder(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
         try:
             self._admit(owner)
         except BaseException:
@@ -48,7 +49,7 @@ class LocalBackend:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
         if any(call.operation.reads_exposure for call in calls):
-            self._ledger.write()
+            self._exposure.write()
         if any(call.operation.erases for call in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with explaining_input():
@@ -66,13 +67,13 @@ class LocalBackend:
         for call, session.prepared in zip(calls, prepared, strict=True):
             results.append(call.operation.signature.invoke(session, call.arguments))
         if session.served and (session.run or caller.run):
-            self._ledger.note(caller, session.served)
+            self._exposure.note(caller, session.served)
         if db.needs_scrub:
-            replies.blank(db)
+            idempotency.blank(db)
         return results
 
     def close(self) -> None:
-        self._ledger.close()
+        self._exposure.close()
         self.engine.close()
         self.database.close()
 

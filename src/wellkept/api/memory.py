@@ -7,31 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from wellkept import cited, transfer
 from wellkept.api.wrapper import Wrapper, check_place, method_for
-from wellkept.memory import (
+from wellkept.local import cited, import_export
+from wellkept.local.import_export import Progress
+from wellkept.memory.access import members as _members, secrets as _secrets, spaces as _spaces, tokens as _tokens
+from wellkept.memory.core.operation import Call, Operation
+from wellkept.memory.history import (
     erase as _erase,
     exposure as _exposure,
     feed as _feed,
-    history as _history,
-    log as _log,
-    members as _members,
-    read as _read,
-    review,
+    revisions as _history,
     runs,
-    search as _search,
-    secrets as _secrets,
-    spaces as _spaces,
-    staleness as _staleness,
-    tidy as _tidy,
-    tokens as _tokens,
     undo as _undo,
-    write as _write,
 )
-from wellkept.memory.operation import Call, Operation
+from wellkept.memory.notes import log as _log, review, write as _write
+from wellkept.memory.retrieval import read as _read, search as _search
+from wellkept.memory.upkeep import staleness as _staleness, tidy as _tidy
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.results import Checked, Exported, Indexed, Report, Written
-from wellkept.transfer import Progress
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -103,7 +96,7 @@ class Memory(Wrapper):
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
         """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
-        return transfer.export(self._client, Path(check_place(path)), progress)
+        return import_export.export(self._client, Path(check_place(path)), progress)
 
     def import_notes(
         self,

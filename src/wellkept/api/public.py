@@ -2,11 +2,11 @@
 
 from wellkept.api.memory import Batch as Batch, Memory as Memory, Run as Run
 from wellkept.api.store import Store as Store, open as open
-from wellkept.memory.log import Message as Message
-from wellkept.memory.staleness import Health as Health
-from wellkept.memory.suggestions import Suggestion as Suggestion
-from wellkept.memory.tidy import Overlap as Overlap, Overlaps as Overlaps
-from wellkept.memory.verify import Problem as Problem, Verified as Verified
+from wellkept.memory.notes.log import Message as Message
+from wellkept.memory.upkeep.staleness import Health as Health
+from wellkept.memory.upkeep.suggestions import Suggestion as Suggestion
+from wellkept.memory.upkeep.tidy import Overlap as Overlap, Overlaps as Overlaps
+from wellkept.memory.upkeep.verify import Problem as Problem, Verified as Verified
 from wellkept.model.administration import (
     Identity as Identity,
     Invitation as Invitation,

@@ -9,14 +9,14 @@ from uuid import uuid4
 
 import msgspec
 
-from wellkept import settings
-from wellkept.memory import wire
-from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Call
-from wellkept.memory.outcomes import explaining_input
+from wellkept.memory.core import wire
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.memory.core.outcomes import explaining_input
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
-from wellkept.store.database import IN_DOUBT, LOCK_TIMEOUT
+from wellkept.store.db.database import IN_DOUBT, LOCK_TIMEOUT
+from wellkept.system import settings
 
 CONNECT_TIMEOUT = 10
 READ_TIMEOUT = 30

@@ -7,14 +7,9 @@ from typing import Self
 from wellkept.api.client import open_client
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import Wrapper, check_name, check_place, method_for
-from wellkept.memory import (
-    members as _members,
-    spaces as _spaces,
-    suggestions as _suggestions,
-    tokens as _tokens,
-    verify as _verify,
-)
-from wellkept.memory.verify import Verified
+from wellkept.memory.access import members as _members, spaces as _spaces, tokens as _tokens
+from wellkept.memory.upkeep import suggestions as _suggestions, verify as _verify
+from wellkept.memory.upkeep.verify import Verified
 from wellkept.model.policy import SpaceKind
 
 

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from wellkept.api.client import Client
-from wellkept.memory.operation import Operation
+from wellkept.memory.core.operation import Operation
 from wellkept.model.errors import Invalid
 
 P = ParamSpec("P")

@@ -16,9 +16,9 @@ from wellkept.api.store import Store
 from wellkept.cli import terminal
 from wellkept.cli.parsing import Command, Group
 from wellkept.hooks.conversation import surrounding
-from wellkept.memory import wire
+from wellkept.local.import_export import Progress
+from wellkept.memory.core import wire
 from wellkept.model.errors import Invalid
-from wellkept.transfer import Progress
 
 F = TypeVar("F", bound=Callable[..., None])
 

@@ -1,40 +1,22 @@
 """The command's entry: every failure ends as a message or as JSON, with the exit status that goes with it."""
 
+import pkgutil
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from wellkept.cli import terminal
+from wellkept.cli import commands, terminal
 from wellkept.cli.app import app
 from wellkept.cli.parsing import UsageError
-from wellkept.memory.outcomes import safe_to_show
+from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
 INTERRUPTED = 130
 
-# In the order that help lists them.
-for _module in (
-    "setup",
-    "connecting",
-    "demo",
-    "writing",
-    "reading",
-    "reviewing",
-    "capturing",
-    "history",
-    "running",
-    "upkeep",
-    "moving",
-    "backup",
-    "managing",
-    "accounts",
-    "secrets",
-    "serving",
-    "hooking",
-):
-    import_module(f"wellkept.cli.{_module}")
+for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    import_module(_module.name)
 
 
 def _print_version(wanted: bool) -> None:

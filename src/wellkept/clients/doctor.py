@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from wellkept import settings
 from wellkept.api.store import Store
 from wellkept.api.wrapper import client_of
-from wellkept.capture import endpoint, jobs
 from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
-from wellkept.meaning import hub
-from wellkept.memory.outcomes import safe_to_show
+from wellkept.embeddings import hub
+from wellkept.local.capture import endpoint, jobs
+from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import MemoryOff, WellkeptError
+from wellkept.system import settings
 
 Status = Literal["ok", "todo", "broken"]
 Finding = tuple[str, Status, str]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from wellkept import repository, roots
 from wellkept.formats import folders, records
 from wellkept.formats.export import MANIFEST
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
 from wellkept.formats.importer import Entry, Source, is_markdown
 from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.system import git, roots
 
 REPOSITORY = "repository"
 
@@ -161,7 +161,7 @@ def _root_of(path: Path, name: str, top: Path | None) -> Path:
 
 
 def _nested_instructions(root: Path) -> list[str]:
-    listed = repository.files(root, [f"*/{it}" for it in INSTRUCTIONS])
+    listed = git.files(root, [f"*/{it}" for it in INSTRUCTIONS])
     return sorted(it for it in listed if not re.search(r"(^|/)(\.|node_modules/)", it))
 
 

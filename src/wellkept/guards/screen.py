@@ -6,9 +6,9 @@ from wellkept.guards.credentials import find_credentials
 from wellkept.guards.instructions import find_instructions
 from wellkept.guards.rules import find_rules
 from wellkept.model.content import Content
+from wellkept.model.diffs import common_ends
 from wellkept.model.errors import CredentialRefused
 from wellkept.model.policy import Policy
-from wellkept.model.text import common_ends
 
 MARGIN = 2048
 """Bytes of unchanged text that are screened on each side of a change, since an edit can complete a key or a phrase."""

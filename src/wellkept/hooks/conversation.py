@@ -5,8 +5,8 @@ import os
 import sys
 import time
 
-from wellkept.home import home
 from wellkept.hooks.clients import run_key
+from wellkept.system.home import home
 
 KEPT_FOR = 30 * 24 * 3600
 _VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}

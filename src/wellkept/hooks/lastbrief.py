@@ -4,9 +4,9 @@ import json
 import os
 import time
 
-from wellkept.home import BRIEFS_FOLDER, home
 from wellkept.hooks.conversation import prune
 from wellkept.hooks.options import Options
+from wellkept.system.home import BRIEFS_FOLDER, home
 
 _OLD = (
     "Wellkept's server cannot be reached. The memory below is OLD: it is a copy from {when}, so notes may have been "
@@ -27,7 +27,7 @@ class LastBrief:
     def keep(self, text: str) -> None:
         from pathlib import Path
 
-        from wellkept.files import write_whole
+        from wellkept.system.files import write_whole
 
         write_whole(Path(self._file), text.encode(), mode=0o600)
         os.utime(self._file)
@@ -44,7 +44,7 @@ class LastBrief:
 
 def drop_older_than(erasure: int) -> None:
     """Copies are dropped at the first word of an erasure that may have been in one."""
-    from wellkept import settings
+    from wellkept.system import settings
 
     if not os.path.exists(mark := os.path.join(_folder(), f"since-{erasure}")):
         settings.forget_briefs()

@@ -57,7 +57,7 @@ class _Hook:
         text = context_for(options, event)
         outage.end()
         if event.moment == PROMPT:
-            from wellkept.capture import notices
+            from wellkept.local.capture import notices
 
             if notice := notices.take():
                 self._for_the_person = {"systemMessage": notice}

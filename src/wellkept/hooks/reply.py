@@ -2,13 +2,13 @@
 
 import os
 
-from wellkept.capture import jobs, transcripts
-from wellkept.capture.jobs import Job, Progress
-from wellkept.capture.turns import is_due
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation, prune
 from wellkept.hooks.event import Event
 from wellkept.hooks.options import Options
+from wellkept.local.capture import jobs, transcripts
+from wellkept.local.capture.jobs import Job, Progress
+from wellkept.local.capture.turns import is_due
 
 
 def start_capture(options: Options, event: Event) -> None:

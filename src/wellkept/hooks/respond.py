@@ -5,17 +5,19 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Self
 
-from wellkept import cited, settings
 from wellkept.api.client import Client, open_client
-from wellkept.capture import jobs
 from wellkept.hooks import conversation, lastbrief, transcript, wording
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, START, Event
 from wellkept.hooks.options import Options
-from wellkept.memory import context, runs
-from wellkept.memory.capture import capture_policy
+from wellkept.local import cited
+from wellkept.local.capture import jobs
+from wellkept.memory.history import runs
+from wellkept.memory.retrieval import context
+from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.model.errors import Forbidden, NotFound
+from wellkept.system import settings
 
 _BESIDE_THE_BRIEF = wording.NOTICES_SIZE + context.RECALL_SIZE + 600
 

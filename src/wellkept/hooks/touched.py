@@ -2,7 +2,7 @@
 
 import os
 
-from wellkept.roots import project_root
+from wellkept.system.roots import project_root
 
 MAX_FILES = 50
 _MAX_COMMAND = 4000

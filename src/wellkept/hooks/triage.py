@@ -2,12 +2,12 @@
 
 import os
 
-from wellkept.home import LOGIN_FILE, STORE_FILE, home
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation, State
 from wellkept.hooks.event import START, TOOL, Event
 from wellkept.hooks.options import Options
-from wellkept.store import peek
+from wellkept.store import change_check
+from wellkept.system.home import LOGIN_FILE, STORE_FILE, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ def _store_is_a_file() -> bool:
 
 def _skip_ahead(state: State, files: list[str]) -> bool:
     """Move the cursor to the newest event, if there is nothing to say."""
-    newest = peek.quiet_until(os.path.join(home(), STORE_FILE), state.cursor or 0, state.spaces, files, state.shown)
+    newest = change_check.quiet_until(
+        os.path.join(home(), STORE_FILE), state.cursor or 0, state.spaces, files, state.shown
+    )
     if newest is not None:
         state.cursor = newest
     return newest is not None

@@ -1,6 +1,6 @@
 """The frames around what an agent is told during its work. None names a tool, since the agent may have none."""
 
-from wellkept.memory.context import News, Passage
+from wellkept.memory.retrieval.context import News, Passage
 
 NOTICES_SIZE = 1500
 

@@ -6,8 +6,8 @@ from uuid import uuid4
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
 from wellkept.integrations.aio import AsyncMemory
-from wellkept.memory.spaces import check_space
-from wellkept.memory.tokens import whoami
+from wellkept.memory.access.spaces import check_space
+from wellkept.memory.access.tokens import whoami
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.model.results import Proposal

@@ -14,7 +14,7 @@ from wellkept.api.memory import Memory
 from wellkept.guards.screen import refuse_credentials
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
-from wellkept.memory.search import MAX_HITS
+from wellkept.memory.retrieval.search import MAX_HITS
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.results import Entry, Hit, Note

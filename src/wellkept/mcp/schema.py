@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from wellkept.mcp.tools import TOOLS
-from wellkept.memory.operation import Signature
+from wellkept.memory.core.operation import Signature
 
 
 @cache

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
-from wellkept.memory.spaces import check_space
-from wellkept.memory.write import Audience
+from wellkept.memory.access.spaces import check_space
+from wellkept.memory.notes.write import Audience
 from wellkept.model.content import Kind
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Written

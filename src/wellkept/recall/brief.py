@@ -10,9 +10,9 @@ from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
 from wellkept.model.results import Entry, Written
 from wellkept.store import revisions
-from wellkept.store.database import Transaction
+from wellkept.store.as_of import Past
+from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Present, Selection
-from wellkept.store.past import Past
 
 PERSONAL_NOTES = 40
 NOTES_PER_SPACE = 50

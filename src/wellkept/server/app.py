@@ -1,4 +1,4 @@
-"""The application: every route behind one door."""
+"""The application: every route, behind one middleware."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from wellkept.memory import feed
+from wellkept.memory.history import feed
 from wellkept.model.errors import Invalid, NotFound, Unavailable
-from wellkept.server import openapi, rest, telling
-from wellkept.server.door import Door
+from wellkept.server import metrics, openapi, rest
 from wellkept.server.events import events
 from wellkept.server.mcp import mcp
+from wellkept.server.middleware import Checks
 from wellkept.server.node import Node, node_of
-from wellkept.server.replies import json_reply, refusal
+from wellkept.server.responses import json_reply, refusal
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
 
 
@@ -35,7 +35,7 @@ def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
         Route("/metrics", _metrics),
         *pages,
     ]
-    app = Starlette(routes=routes, middleware=[Middleware(Door, node)], exception_handlers={HTTPException: _no_route})
+    app = Starlette(routes=routes, middleware=[Middleware(Checks, node)], exception_handlers={HTTPException: _no_route})
     app.router.redirect_slashes = False
     app.state.node = node
     return app
@@ -55,7 +55,7 @@ async def _readiness(request: Request) -> Response:
 
 async def _metrics(request: Request) -> Response:
     await node_of(request).caller(request)
-    return Response(generate_latest(telling.registry), media_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
 async def _no_route(request: Request, error: Exception) -> Response:

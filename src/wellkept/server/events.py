@@ -10,9 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from wellkept.memory.feed import changes
-from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Call
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.memory.history.feed import changes
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Changes
 from wellkept.server.node import POLL, Node, node_of

@@ -12,21 +12,22 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import HTTPConnection
 
-from wellkept import settings
 from wellkept.api.client import Client
 from wellkept.api.local_backend import LocalBackend
-from wellkept.capture import passes
-from wellkept.capture.jobs import Job
-from wellkept.memory import accounts, feed
-from wellkept.memory.client import BaseClient
-from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Call
-from wellkept.memory.outcomes import explaining_input
+from wellkept.local.capture import passes
+from wellkept.local.capture.jobs import Job
+from wellkept.local.project import NO_PROJECT
+from wellkept.memory.access import accounts
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.history import feed
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.names import name_from
-from wellkept.project import NO_PROJECT
-from wellkept.server.rates import Buckets
-from wellkept.server.telling import log
+from wellkept.server.logs import log
+from wellkept.server.rate_limits import Buckets
+from wellkept.system import settings
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from wellkept.memory import wire
-from wellkept.memory.operation import Position
+from wellkept.memory.core import wire
+from wellkept.memory.core.operation import Position
 from wellkept.server import events, rest
-from wellkept.server.replies import STATUS
+from wellkept.server.responses import STATUS
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
 
 Json = dict[str, Any]

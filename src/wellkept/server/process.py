@@ -10,7 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from wellkept.model.errors import Unavailable
-from wellkept.server import telling
+from wellkept.server import logs
 from wellkept.server.node import Node
 
 GRACE = 20
@@ -38,7 +38,7 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
             node.stopping = True  # Streams of events would never end by themselves.
             super().handle_exit(sig, frame)
 
-    logging.basicConfig(level=logging.WARNING, handlers=[telling.Relay()], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[logs.Relay()], force=True)
     threading.Thread(target=node.backend.engine.read, args=["warm up"], daemon=True).start()
     config = uvicorn.Config(
         app,
@@ -54,6 +54,6 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
     # A signal can come before uvicorn takes them over, and uvicorn raises it again once it has stopped.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    telling.log("start")
+    logs.log("start")
     server.run([listener])
-    telling.log("stop")
+    logs.log("stop")

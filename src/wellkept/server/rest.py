@@ -10,15 +10,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from wellkept.api.local_backend import MAX_BATCH
-from wellkept.memory import accounts, wire
+from wellkept.local.project import NO_PROJECT
+from wellkept.memory.access import accounts
 from wellkept.memory.catalog import OPERATIONS
-from wellkept.memory.once import KeyUsed
-from wellkept.memory.operation import Call, Signature
-from wellkept.memory.outcomes import explaining_input
+from wellkept.memory.core import wire
+from wellkept.memory.core.idempotency import KeyUsed
+from wellkept.memory.core.operation import Call, Signature
+from wellkept.memory.core.outcomes import explaining_input
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
-from wellkept.project import NO_PROJECT
 from wellkept.server.node import node_of
-from wellkept.server.replies import json_reply, refusal
+from wellkept.server.responses import json_reply, refusal
 from wellkept.server.routes import PAGE, Route
 
 Endpoint = Callable[[Request], Awaitable[Response]]

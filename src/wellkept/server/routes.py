@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wellkept.memory import accounts, public
+from wellkept.memory.access import accounts, public
 from wellkept.memory.catalog import OPERATIONS
-from wellkept.memory.operation import Operation, Signature
+from wellkept.memory.core.operation import Operation, Signature
 
 PREFIX = "/api/v1"
 PAGE = 100

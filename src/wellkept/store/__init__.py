@@ -1,1 +1,1 @@
-"""Tables and queries, in SQL that both databases run. Only `sqlite` and `postgres` know which one is in use."""
+"""Tables and queries, in SQL that both databases run."""

@@ -4,9 +4,9 @@ The newest text is always whole, so reading a live note is one row. When a revis
 head and the tail that it shares with its successor; reading it again walks forward to a whole body and back.
 """
 
+from wellkept.model.diffs import common_ends
 from wellkept.model.nouns import Revision
-from wellkept.model.text import common_ends
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 
 _WORTH_SHARING = 64
 

@@ -1,6 +1,6 @@
 """Where to look for duplicates among live knowledge notes: those with one digest, and those written last."""
 
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 from wellkept.store.listing import LIVE, Selection
 
 _CURRENT = "n.live AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at)"

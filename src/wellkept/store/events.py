@@ -3,7 +3,7 @@
 from wellkept.model.nouns import Principal, Run, Space
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
-from wellkept.store.database import Transaction, moment
+from wellkept.store.db.database import Transaction, moment
 from wellkept.store.revisions import RevisionFilter
 
 _ERASURES = "action IN ('erase', 'space.delete')"

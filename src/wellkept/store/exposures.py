@@ -5,7 +5,7 @@ from datetime import datetime
 
 from wellkept.model.nouns import NoteRecord, Run
 from wellkept.model.results import Exposure, Touch
-from wellkept.store.database import Transaction, microseconds, moment
+from wellkept.store.db.database import Transaction, microseconds, moment
 from wellkept.store.revisions import RevisionFilter
 
 WRITES_SHOWN = 20

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wellkept.model.content import ChangeKind
 from wellkept.model.nouns import Run
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 
 
 @dataclass(frozen=True, slots=True)

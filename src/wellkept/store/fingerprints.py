@@ -1,7 +1,7 @@
 """What each `file:` ref pointed at when its note was written, and what a check found there instead."""
 
 from wellkept.model.nouns import NoteRecord, Run
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 
 LIVE = 0
 """The number under which the live note's are kept. A held revision's are under its own."""

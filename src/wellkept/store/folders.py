@@ -1,6 +1,6 @@
 """How many live notes each folder holds, kept up as notes come and go."""
 
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 
 
 def adjust(db: Transaction, space_id: int, key: str, by: int) -> None:

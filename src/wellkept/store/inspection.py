@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wellkept.model.content import digest
 from wellkept.model.nouns import NoteRecord
 from wellkept.store import bodies
-from wellkept.store.database import Row, Transaction
+from wellkept.store.db.database import Row, Transaction
 
 
 def broken_history(db: Transaction, note: NoteRecord) -> str | None:

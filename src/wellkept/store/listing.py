@@ -10,7 +10,7 @@ from wellkept.model.names import ROOT, lineage
 from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import now
-from wellkept.store.database import Row, Transaction, moment, starts_with
+from wellkept.store.db.database import Row, Transaction, moment, starts_with
 from wellkept.store.fingerprints import STALE
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"

@@ -6,7 +6,7 @@ from wellkept.model import paths
 from wellkept.model.content import digest
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.store import folders
-from wellkept.store.database import Transaction, has_id, starts_with
+from wellkept.store.db.database import Transaction, has_id, starts_with
 
 TURNS = 2**22
 """Places for the turns of one thread."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wellkept.model.nouns import NoteRecord
-from wellkept.store.database import Row, Transaction
+from wellkept.store.db.database import Row, Transaction
 from wellkept.store.listing import Selection
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Selection
 
 _SCALE = 1000

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from wellkept.model.administration import Member
 from wellkept.model.nouns import Principal, Role, Space
-from wellkept.store.database import Transaction
+from wellkept.store.db.database import Transaction
 
 
 def find(db: Transaction, name_or_id: str) -> Principal | None:

@@ -9,7 +9,7 @@ from wellkept.model.content import ChangeKind, Content, digest
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
 from wellkept.model.times import now
 from wellkept.store import bodies
-from wellkept.store.database import Row, Transaction, moment
+from wellkept.store.db.database import Row, Transaction, moment
 
 HELD = "v.state IN ('pending', 'quarantined')"
 

@@ -8,7 +8,7 @@ from wellkept.model.nouns import Principal, Run
 from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, Touch, paged
 from wellkept.model.times import now
-from wellkept.store.database import Row, Transaction, has_id, moment, starts_with
+from wellkept.store.db.database import Row, Transaction, has_id, moment, starts_with
 from wellkept.store.revisions import RevisionFilter
 
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,

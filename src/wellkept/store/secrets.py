@@ -3,7 +3,7 @@
 from wellkept.model.administration import Secret
 from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
-from wellkept.store.database import Transaction, moment
+from wellkept.store.db.database import Transaction, moment
 
 
 def put(db: Transaction, space: Space, name: str, sealed: str, by: Principal) -> None:

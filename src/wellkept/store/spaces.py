@@ -7,7 +7,7 @@ import msgspec
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Space
 from wellkept.model.policy import Policy
-from wellkept.store.database import Row, Transaction, starts_with
+from wellkept.store.db.database import Row, Transaction, starts_with
 
 _SELECT = "SELECT id, name, kind, policy FROM spaces"
 

@@ -11,7 +11,7 @@ from wellkept.model.content import digest
 from wellkept.model.facts import Fact
 from wellkept.model.nouns import NoteRecord, Principal, Space
 from wellkept.model.times import now
-from wellkept.store.database import Transaction, moment
+from wellkept.store.db.database import Transaction, moment
 
 MAX_OPEN, OPEN_FOR = 50, timedelta(days=30)
 MAX_DISMISSED, DISMISSED_FOR = 1000, timedelta(days=365)

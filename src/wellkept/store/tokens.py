@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from wellkept.model.nouns import Principal, Role, Run, Token
 from wellkept.model.times import now
-from wellkept.store.database import Transaction, moment
+from wellkept.store.db.database import Transaction, moment
 
 _SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
     t.expires

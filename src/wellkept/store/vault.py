@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wellkept.files import create_once
 from wellkept.model.errors import Unavailable
+from wellkept.system.files import create_once
 
 if TYPE_CHECKING:
     from nacl.secret import Aead

@@ -6,7 +6,7 @@ Passages are numbered in commit order, so one number for each model says how far
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wellkept.store.database import Row, Transaction
+from wellkept.store.db.database import Row, Transaction
 from wellkept.store.listing import LIVE, Selection
 
 

@@ -1,1 +1,1 @@
-"""The lowest layer: settings, the home folder, atomic file writes and the install itself."""
+"""What the operating system holds: settings, the home folder, files and git."""

@@ -4,7 +4,7 @@ import re
 
 from starlette.responses import Response
 
-from wellkept.memory import accounts, tokens
+from wellkept.memory.access import accounts, tokens
 from wellkept.model.administration import NewToken
 from wellkept.model.errors import Invalid
 from wellkept.model.names import ROOT

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from starlette.responses import Response, StreamingResponse
 
-from wellkept.memory import runs, undo
+from wellkept.memory.history import runs, undo
 from wellkept.model.errors import Forbidden, NotFound
 from wellkept.model.results import Event, Page, Report
 from wellkept.web.page import page

@@ -10,11 +10,11 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Match, NoMatchFound, Route, request_response
 from starlette.types import Receive, Scope, Send
 
-from wellkept.memory import overview
-from wellkept.memory.identity import Caller
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.retrieval import overview
 from wellkept.model.errors import NotFound, WellkeptError
 from wellkept.server.events import stream
-from wellkept.server.replies import json_reply
+from wellkept.server.responses import json_reply
 from wellkept.server.routes import PREFIX
 from wellkept.web.page import ROUTES, Page, page, signed_in
 from wellkept.web.templating import STATIC, templates
@@ -31,7 +31,7 @@ _MODULES = (
     "personal",
     "people",
     "policy",
-    "moving",
+    "import_export",
     "public",
 )
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -5,7 +5,8 @@ from typing import Any, cast
 from starlette.responses import Response
 
 from wellkept.api.client import Client
-from wellkept.memory import overview, read, search, spaces
+from wellkept.memory.access import spaces
+from wellkept.memory.retrieval import overview, read, search
 from wellkept.model import names, paths
 from wellkept.model.content import KINDS
 from wellkept.model.policy import SpaceKind

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from starlette.responses import HTMLResponse, Response
 
-from wellkept.memory import overview, read, write
+from wellkept.memory.notes import write
+from wellkept.memory.retrieval import overview, read
 from wellkept.model import paths
 from wellkept.model.content import KINDS, first_words
 from wellkept.model.errors import Conflict, Invalid, WellkeptError

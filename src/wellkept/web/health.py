@@ -2,7 +2,9 @@
 
 from starlette.responses import Response
 
-from wellkept.memory import overview, staleness, tidy, write
+from wellkept.memory.notes import write
+from wellkept.memory.retrieval import overview
+from wellkept.memory.upkeep import staleness, tidy
 from wellkept.web.note import announce
 from wellkept.web.page import page
 from wellkept.web.visit import Visit

@@ -5,11 +5,14 @@ from functools import partial
 
 from starlette.responses import Response
 
-from wellkept.memory import erase as erasing, exposure, history, overview, read, staleness, write
+from wellkept.memory.history import erase as erasing, exposure, revisions
+from wellkept.memory.notes import write
+from wellkept.memory.retrieval import overview, read
+from wellkept.memory.upkeep import staleness
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, NotFound
 from wellkept.model.results import Note, PublicNote, Written
-from wellkept.recall.overlap import MAX_SIMILAR
+from wellkept.recall.similarity.overlap import MAX_SIMILAR
 from wellkept.web.page import page
 from wellkept.web.prose import prose
 from wellkept.web.visit import Visit
@@ -60,7 +63,7 @@ def erase(visit: Visit) -> Response:
 
 @page("/note/history")
 def past(visit: Visit) -> Response:
-    versions = visit.call(history.history, _path(visit), limit=REVISIONS, cursor=visit.query.get("cursor"))
+    versions = visit.call(revisions.history, _path(visit), limit=REVISIONS, cursor=visit.query.get("cursor"))
     archived = any(it.state == "live" and it.change == "delete" for it in versions)
     return visit.render("history.html", versions=versions, archived=archived, **_standing(visit, versions[0].space))
 
@@ -68,7 +71,7 @@ def past(visit: Visit) -> Response:
 @note.action
 @past.action
 def restore(visit: Visit) -> Response:
-    written = visit.call(history.restore, _path(visit), revision=visit.number("back_to"))
+    written = visit.call(revisions.restore, _path(visit), revision=visit.number("back_to"))
     return announce(visit, written, "Restored")
 
 
@@ -77,7 +80,7 @@ past.action(erase)
 
 @page("/note/exposure")
 def served(visit: Visit) -> Response:
-    newest = visit.call(history.history, _path(visit), limit=1)[0]
+    newest = visit.call(revisions.history, _path(visit), limit=1)[0]
     found = visit.call(exposure.exposure, _path(visit), limit=200)
     return visit.render("exposure.html", note=newest, found=found, **_standing(visit, newest.space))
 

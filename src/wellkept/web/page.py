@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from wellkept.memory import accounts
-from wellkept.memory.identity import Caller
+from wellkept.memory.access import accounts
+from wellkept.memory.core.identity import Caller
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
 from wellkept.model.policy import MAX_TEXT
 from wellkept.web.visit import Visit

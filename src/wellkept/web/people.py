@@ -4,8 +4,9 @@ from typing import cast, get_args
 
 from starlette.responses import Response
 
-from wellkept.memory import members, overview, spaces, tokens
-from wellkept.memory.members import RoleName
+from wellkept.memory.access import members, spaces, tokens
+from wellkept.memory.access.members import RoleName
+from wellkept.memory.retrieval import overview
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.web.page import page

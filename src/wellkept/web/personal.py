@@ -2,10 +2,13 @@
 
 from starlette.responses import Response
 
-from wellkept.memory import read, spaces, suggestions, write
+from wellkept.memory.access import spaces
+from wellkept.memory.notes import write
+from wellkept.memory.retrieval import read
+from wellkept.memory.upkeep import suggestions
 from wellkept.model.names import ME
 from wellkept.model.policy import size_limit
-from wellkept.web.moving import exported
+from wellkept.web.import_export import exported
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from wellkept.memory import secrets, spaces
+from wellkept.memory.access import secrets, spaces
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import Setting
 from wellkept.web.page import page

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from wellkept.memory import public
+from wellkept.memory.access import public
 from wellkept.web.note import without_title
 from wellkept.web.page import page
 from wellkept.web.prose import prose

@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from wellkept.memory import overview, read, review, runs
+from wellkept.memory.history import runs
+from wellkept.memory.notes import review
+from wellkept.memory.retrieval import overview, read
 from wellkept.model import paths
 from wellkept.model.errors import NotFound
 from wellkept.model.results import Proposal, Written

@@ -11,16 +11,17 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from wellkept.api.client import Client
-from wellkept.memory import overview, spaces, tokens
-from wellkept.memory.identity import Caller
-from wellkept.memory.operation import Operation
-from wellkept.memory.outcomes import safe_to_show
+from wellkept.memory.access import spaces, tokens
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Operation
+from wellkept.memory.core.outcomes import safe_to_show
+from wellkept.memory.retrieval import overview
 from wellkept.model import names
 from wellkept.model.administration import Identity, SpaceInfo
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.nouns import Role
 from wellkept.server.node import Node, node_of
-from wellkept.server.replies import STATUS
+from wellkept.server.responses import STATUS
 from wellkept.web.templating import templates
 
 P = ParamSpec("P")

@@ -1,0 +1,182 @@
+"""Commands for getting in to a server: signing in, tokens and invitations."""
+
+import os
+import re
+import sys
+from contextlib import closing, suppress
+from ipaddress import ip_address
+from typing import Annotated, cast
+from urllib.parse import parse_qs, urlsplit
+
+import typer
+from typer import Argument, Option
+
+import wellkept
+from wellkept.cli import terminal
+from wellkept.cli.app import Invocation, command, subcommands
+from wellkept.cli.commands.spaces import MemberName, member
+from wellkept.cli.terminal import dim, plain, when
+from wellkept.memory.access.members import RoleName
+from wellkept.memory.access.tokens import create_token
+from wellkept.model.administration import NewToken, TokenInfo
+from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
+from wellkept.system import settings
+
+PANEL = "Set up"
+_OVERRIDING = ("WELLKEPT_SERVER", "WELLKEPT_DATABASE_URL", "WELLKEPT_TOKEN")
+
+token = subcommands("token", "Make and revoke tokens for a server.")
+
+
+@command(
+    PANEL,
+    "login https://memory.example.com --name dana",
+    "login 'https://memory.example.com/join?code=…'",
+    "login https://memory.example.com --token < token.txt",
+)
+def login(
+    cli: Invocation,
+    url: Annotated[str, Argument(metavar="URL", help="The server's address, or an invitation or sign-in link.")],
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Your name there.")] = None,
+    with_token: Annotated[bool, Option("--token", help="Give a token instead of a password.")] = False,
+) -> None:
+    """Use a server from now on. A password or a token is asked for, or read from standard input."""
+    from wellkept.api.remote_backend import RemoteBackend
+
+    base, _, query = url.strip().partition("/join?")
+    server, code = settings.Server(settings.server_url(base), ""), parse_qs(query).get("code")
+    if _travels_in_clear(server.url):
+        terminal.print_text("Warning: over http://, others on the network can read your token. Use https://.", err=True)
+    with closing(RemoteBackend(server)) as remote:
+        if with_token:
+            value = _ask("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
+            if not re.fullmatch(r"[!-~]+", value := value.strip()):
+                raise Invalid("that is not a token. Give the one line that `token create` printed, as UTF-8 text.")
+        elif code:
+            given = {"code": code[0], "password": _ask("Choose a password", twice=True) or None}
+            value = remote.request("POST", "/join", given, NewToken).token
+        else:
+            name = name or (typer.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
+            value = remote.request("POST", "/sign-in", {"name": name, "password": _ask("Password")}, NewToken).token
+    with wellkept.open(server.url, token=value) as store:
+        me = store.whoami()
+    earlier = None
+    with suppress(Invalid):
+        earlier = settings.saved_login()
+    settings.save_login(settings.Server(server.url, value))
+    if earlier and earlier.token != value:
+        _give_back(earlier)
+    if overriding := [it for it in _OVERRIDING if os.environ.get(it) not in (None, "", server.url)]:
+        terminal.print_text(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.", err=True)
+    cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.")
+
+
+@command(PANEL, "logout")
+def logout(cli: Invocation) -> None:
+    """Go back to this machine's own store. A token that came from a password or a link is revoked."""
+    if (server := settings.saved_login()) is None:
+        raise Invalid("you are not signed in to a server, so there is nothing to do.")
+    _give_back(server)
+    settings.save_login(None)
+    cli.show({"server": server.url}, lambda _: f"Signed out of {server.url}.")
+
+
+@command(PANEL, "whoami")
+def whoami(cli: Invocation) -> None:
+    """Show who you act as, in which store, and with which roles."""
+    me, server = cli.store.whoami(), settings.server()
+    roles = "".join(f"\n  {role} in {space}" for space, role in me.roles.items())
+    where = f"on {server.url}" if server else "with the database itself"
+    cli.show(me, lambda _: plain(f"{me.name}, {where}{roles}"))
+
+
+@command(None, "member invite dana --role reviewer --space acme", name="invite", group=member)
+def member_invite(
+    cli: Invocation,
+    name: MemberName,
+    role: Annotated[str | None, Option("--role", metavar="ROLE", help="Also give them this role here.")] = None,
+) -> None:
+    """Make a link that works once, with which a person chooses their password for the server."""
+    it = cli.memory.invite(name, cast("RoleName | None", role and role.lower()))
+    server = settings.server()
+    link = f"{server.url if server else settings.public_url() or settings.DEFAULT_URL}/join?code={it.code}"
+    advice = f"Send this link to {it.name}, to open in a browser or with `wellkept login`. It lasts until"
+    cli.show({**vars(it), "link": link}, lambda _: f"{advice} {when(it.expires)}.\n{link}")
+
+
+@command(
+    None,
+    "token create dana",
+    "token create ci-bot --space acme/payments --role reader --expires 90d",
+    name="create",
+    group=token,
+)
+def token_create(
+    cli: Invocation,
+    principal: Annotated[str, Argument(metavar="PRINCIPAL", help="Whose rights it has.")],
+    name: Annotated[str, Option("--name", metavar="TEXT", help="What it is for.")] = "",
+    also: Annotated[list[str] | None, Option(metavar="SPACE", help="A further space, beside --space.")] = None,
+    role: Annotated[str, Option("--role", metavar="ROLE", help="The highest role that it may use.")] = "owner",
+    expires: Annotated[str, Option(metavar="WHEN", help="A date, or a span such as 90d.")] = "never",
+) -> None:
+    """Make a token, which is shown this once. With --space it reaches only that space and those below."""
+    spaces = [*filter(None, [cli.space]), *(also or ())]
+    made = cli.here.call(
+        create_token, principal, name=name, spaces=spaces, role=cast(RoleName, role.lower()), expires=expires
+    )
+    cli.show(made, lambda it: it.token)
+    if not cli.json:
+        terminal.print_text(dim(f"It is {made.principal}'s, {_reach(made)}. It is not shown again."), err=True)
+
+
+@command(None, "token list", name="list", group=token)
+def token_list(cli: Invocation) -> None:
+    """List your tokens, and those confined to spaces that you own."""
+    found = cli.store.tokens()
+    rows = [(it.id[:8], it.principal, it.purpose, _reach(it), terminal.line(it.name)) for it in found]
+    headings = ["id", "principal", "kind", "reach", "name"]
+    cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
+
+
+@command(None, "token revoke 3f2a9c1e", name="revoke", group=token)
+def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help="From `token list`.")]) -> None:
+    """End a token at once."""
+    cli.show(cli.store.revoke_token(id), lambda it: f"Revoked {it.principal}'s token {it.id[:8]}.")
+
+
+def _give_back(server: settings.Server) -> None:
+    """Revoke a token that signing in made. One that the user brought may be in use elsewhere."""
+    try:
+        with wellkept.open(server.url, token=server.token) as store:
+            in_use = store.whoami().token
+            for it in store.tokens():
+                if (it.id, it.name) == (in_use, "sign-in"):
+                    store.revoke_token(it.id)
+    except (Unauthenticated, Forbidden):
+        return  # It has ended already, or has limits, which one from signing in has not.
+    except WellkeptError:
+        advice = "so the token that you had there still works. End it later with `wellkept token revoke`."
+        terminal.print_text(f"Warning: {server.url} did not answer, {advice}", err=True)
+
+
+def _reach(it: TokenInfo) -> str:
+    limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(it.spaces)}"]
+    if it.role != "owner":
+        limits.append(f"up to {it.role}")
+    if it.expires:
+        limits.append(f"until {when(it.expires)}")
+    return ", ".join(limits)
+
+
+def _ask(what: str, *, twice: bool = False) -> str:
+    """Never an argument, which other users of the machine can see."""
+    if os.isatty(0):
+        return str(typer.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.buffer.readline(4096).decode("utf-8-sig", errors="replace").rstrip("\r\n")
+
+
+def _travels_in_clear(url: str) -> bool:
+    parts = urlsplit(url)
+    with suppress(ValueError):
+        return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
+    return parts.scheme == "http" and parts.hostname != "localhost"

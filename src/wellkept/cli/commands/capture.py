@@ -1,0 +1,136 @@
+"""Commands for capture and its suggestions."""
+
+import json
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+from wellkept.api.client import Client, open_client
+from wellkept.cli import render, terminal
+from wellkept.cli.app import Invocation, command
+from wellkept.local.capture import endpoint, jobs, threads
+from wellkept.memory.core.outcomes import safe_to_show
+from wellkept.memory.upkeep import suggestions as operations
+from wellkept.memory.upkeep.capture import capture_policy
+from wellkept.memory.upkeep.suggestions import Suggestion
+from wellkept.model.errors import Forbidden, NotFound, WellkeptError
+from wellkept.system import settings
+
+if TYPE_CHECKING:
+    from wellkept.local.capture.passes import Outcome
+
+PANEL = "Review"
+
+
+@command(PANEL, "capture on", "capture on --url http://localhost:11434/v1 --model qwen3", "capture off", "capture")
+def capture(
+    cli: Invocation,
+    switch: Annotated[
+        Literal["on", "off"] | None, Argument(metavar="[on|off]", help="Let a model read conversations, or stop it.")
+    ] = None,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="An endpoint other than Anthropic's.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The model, instead of the space's choice.")] = None,
+    speaks: Annotated[endpoint.Api | None, Option("--api", help="What the endpoint speaks; openai with --url.")] = None,
+    suggest: Annotated[bool, Option("--suggest", help="Only ever suggest, whatever a space says.")] = False,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, max=3600, help="60 unless given.")] = None,
+    job: Annotated[str | None, Option(hidden=True)] = None,
+) -> None:
+    """Read what is new in your conversations and logged threads for facts to keep, or turn a model on for that."""
+    if switch != "on" and (url or model or speaks or suggest or timeout):
+        raise BadParameter("those options go with `capture on`.")
+    if job:
+        _in_background(job)
+    elif switch is None:
+        _catch_up(cli)
+    elif switch == "off":
+        endpoint.choose(None)
+        cli.show({"url": None}, lambda _: "No model reads your conversations. Plain statements are still suggested.")
+    else:
+        if cli.client.caller.agent:
+            raise Forbidden("only a person can let a model read their conversations. Run this in your own terminal.")
+        if speaks == "openai" and url is None:
+            raise BadParameter("give the endpoint's address too, as in --url https://api.openai.com/v1.")
+        address = endpoint.ANTHROPIC if url is None else settings.server_url(url)
+        usual: endpoint.Api = "anthropic" if address == endpoint.ANTHROPIC else "openai"
+        chosen = endpoint.Endpoint(speaks or usual, address, model, suggest, timeout or endpoint.SECONDS)
+        endpoint.choose(chosen)
+        cli.show(chosen, _turned_on)
+
+
+@command(PANEL, "suggestions", "suggestions save 3f9a2c1b", "suggestions propose 3f9a2c1b", "suggestions dismiss 3f9a")
+def suggestions(
+    cli: Invocation,
+    action: Annotated[
+        Literal["list", "save", "propose", "dismiss"] | None,
+        Argument(metavar="[ACTION]", help="save (to me), propose (to team) or dismiss."),
+    ] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="From the list.")] = None,
+) -> None:
+    """List what capture suggests that you keep, or decide on it. Only you see these."""
+    client = cli.here
+    if action in (None, "list"):
+        cli.show(client.call(operations.list_suggestions), _suggestions)
+    elif not ids:
+        raise BadParameter("give ids from `wellkept suggestions`.")
+    elif action == "dismiss":
+        client.execute([operations.dismiss_suggestion(id) for id in ids])
+        cli.show({"dismissed": len(ids)}, lambda _: f"Dismissed {terminal.counted(len(ids), 'suggestion')}.")
+    else:
+        calls = [operations.accept_suggestion(id, to="me" if action == "save" else "team") for id in ids]
+        cli.show(client.execute(calls), render.all_written)
+
+
+def _in_background(name: str) -> None:
+    if (job := jobs.named(name)) is None:
+        raise NotFound("there is no such conversation. Leave out --job.")
+    location, token = json.loads(sys.stdin.read())
+    try:
+        client = open_client(location or None, token or None)
+    except WellkeptError as error:
+        job.record(job.progress()._replace(failure=safe_to_show(error.message)))
+        raise
+    with closing(client.backend):
+        _run(client, [job], background=True)
+
+
+def _catch_up(cli: Invocation) -> None:
+    client = cli.here
+    policy = client.call(capture_policy)
+    own = threads.job_for(client, policy)
+    own.save()
+    outcomes = _run(cli.client, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
+    turns = sum(it.turns for it in outcomes)
+    notices = [notice for it in outcomes for notice in it.notices]
+    failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
+    lines = [f"Read {terminal.counted(turns, 'new turn')}.", *notices, *(f"Left for later: {it}" for it in failures)]
+    result = {"turns": turns, "notices": notices, "failures": failures}
+    cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))
+
+
+def _run(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
+    from wellkept.local.capture import passes
+
+    client = client.with_caller(run=None)
+    here = [job for job in wanted if job.store == jobs.digest(client.backend.location)]
+    return [passes.run(job, client.with_caller(**job.caller), background=background) for job in here]
+
+
+def _turned_on(chosen: endpoint.Endpoint) -> str:
+    return (
+        f"What you type to your agents, the end of each reply, and threads that you log now go to {chosen.url}, "
+        f"with credentials masked.\nIf it needs a key, set {endpoint.KEY} where your agent starts. "
+        "To stop: wellkept capture off"
+    )
+
+
+def _suggestions(found: list[Suggestion]) -> str:
+    lines = []
+    for it in found:
+        about = f"{it.space}, {terminal.when(it.created_at)}" + ", untrusted" * it.untrusted
+        lines.append(f"{terminal.bold(it.id[:8])}  {terminal.line(it.text)} {terminal.dim(f'({about})')}")
+        lines.append(f"          From: {terminal.line(it.quote)}")
+        lines += [f"          Would replace {terminal.line(it.replaces)}"] if it.replaces else []
+    how = "Save to me, propose to team, or drop: wellkept suggestions save|propose|dismiss ID"
+    return "\n".join([*lines, "", how]) if found else "No suggestions."

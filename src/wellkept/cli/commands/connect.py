@@ -1,0 +1,152 @@
+"""Commands that connect coding agents, and check on them. Each imports the clients only when it runs."""
+
+import os
+import shutil
+import textwrap
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from wellkept.cli import terminal
+from wellkept.cli.app import Invocation, command
+from wellkept.model import names
+from wellkept.model.errors import WellkeptError
+from wellkept.system.roots import project_root
+
+if TYPE_CHECKING:
+    from wellkept.clients.connection import Connected, Disconnected
+    from wellkept.clients.doctor import Check
+
+PANEL = "Set up"
+
+ClientName = Annotated[
+    Literal["claude", "codex", "gemini", "pi"], Argument(metavar="CLIENT", help="claude, codex, gemini or pi.")
+]
+User = Annotated[bool, Option("--user", help="Your own settings, for every project, and not this project's.")]
+
+_COLOURS = {"ok": "green", "todo": "yellow", "broken": "red"}
+
+
+@command(PANEL, "connect claude", "connect codex --user", "connect gemini --read-only")
+def connect(
+    cli: Invocation,
+    client: ClientName,
+    user: User = False,
+    read_only: Annotated[bool, Option("--read-only", help="Give it the brief and notices, and no tools.")] = False,
+) -> None:
+    """Give a coding agent this memory, by adding hooks and an MCP server to its settings."""
+    from wellkept.clients import connection
+
+    if cli.space:
+        cli.store.space(cli.space)  # A mistyped name is found out now, and not by the agent.
+    space = cli.space and names.space_name(cli.space)
+    chosen = connection.CLIENTS[client](_root(), user)
+    cli.show(connection.connect(chosen, read_only=read_only, space=space), _connected)
+
+
+@command(PANEL, "disconnect claude", "disconnect codex --user")
+def disconnect(cli: Invocation, client: ClientName, user: User = False) -> None:
+    """Take Wellkept out of a coding agent's settings. No note is deleted."""
+    from wellkept.clients import connection
+
+    cli.show(connection.disconnect(connection.CLIENTS[client](_root(), user)), _disconnected)
+
+
+@command(PANEL, "doctor", "doctor --json")
+def doctor(cli: Invocation) -> None:
+    """Check the store, run each connected agent's hooks and tools, and name any step that is left."""
+    from wellkept.clients.doctor import examine
+
+    checks = list(examine(_root(), lambda: cli.store, cli.space))
+    healthy = all(check.status != "broken" for check in checks)
+    cli.show({"ok": healthy, "items": checks}, lambda _: _checks(checks), failed=not healthy)
+
+
+def offer_clients(cli: Invocation, root: Path) -> list[str]:
+    """On a terminal, offer each client that is installed and not connected. Elsewhere, return the commands for that."""
+    from wellkept.clients import connection
+
+    found = [
+        kind(root, user=root == Path.home().resolve())
+        for name, kind in connection.CLIENTS.items()
+        if shutil.which(name) and not any(map(connection.is_connected, connection.scopes(name, root)))
+    ]
+    if not cli.can_offer:
+        return [connection.command_line("connect", client) for client in found]
+    for client in found:
+        if typer.confirm(f"Connect {client.title} {_reach(client.scope)}?", default=True):
+            try:
+                terminal.print_text(_connected(connection.connect(client)))
+            except WellkeptError as error:  # One client's bad file is no reason to skip the others.
+                terminal.print_text(terminal.plain(error.message), err=True)
+    return []
+
+
+def _root() -> Path:
+    return Path(project_root(Path.cwd(), by_config=False))
+
+
+def _connected(result: "Connected") -> str:
+    state = "connected" if result.files else "already connected"
+    gets = "the brief and notices, and no tools" if result.read_only else "the brief, notices and memory tools"
+    lines = [f"{_title(result.client)} is {state} {_reach(result.scope)}. It gets {gets}.", *_files(result)]
+    if result.scope == "project" and Path(result.program).is_absolute():
+        lines += [
+            f"The settings name {terminal.plain(result.program)}, because PATH does not lead there.",
+            "Before you commit them, put it on PATH and connect again.",
+        ]
+    if result.steps:
+        steps = [*result.steps, "Check it all with `wellkept doctor`."]
+        lines += ["", "Left for you to do:", *(f"  {n}. {terminal.plain(step)}" for n, step in enumerate(steps, 1))]
+    return "\n".join(lines)
+
+
+def _disconnected(result: "Disconnected") -> str:
+    state = "is no longer" if result.files else "was not"
+    said = f"{_title(result.client)} {state} connected {_reach(result.scope)}."
+    return "\n".join([said, *_files(result), *result.steps])
+
+
+def _files(result: "Connected | Disconnected") -> list[str]:
+    base, prefix = (Path.home(), "~") if result.scope == "user" else (_root(), "")
+    lines = []
+    for file in result.files:
+        path = Path(file.path)
+        shown = prefix / path.relative_to(base) if path.is_relative_to(base) else path
+        lines.append(f"  {terminal.dim(file.change)}  {terminal.plain(str(shown))}")
+    return lines
+
+
+def _checks(checks: list["Check"]) -> str:
+    lines = []
+    for (client, scope), group in groupby(checks, lambda check: (check.client, check.scope)):
+        heading = f"{_title(client)}, {scope} settings" if client else terminal.bold("Wellkept")
+        lines += [heading, *map(_check, group), ""]
+    broken, todo = (sum(check.status == status for check in checks) for status in ("broken", "todo"))
+    if not any(check.client for check in checks):
+        lines.append("No coding agent is connected here. Connect one: wellkept connect claude|codex|gemini|pi")
+    summary = f"{terminal.counted(broken, 'check')} failed." if broken else "Nothing is broken."
+    if todo:
+        summary += f" {terminal.counted(todo, 'step')} left for you."
+    return "\n".join([*lines, summary])
+
+
+def _check(check: "Check") -> str:
+    label = f"  {check.status:<6}  {check.name:<8}  "
+    margin, detail = len(label), terminal.line(check.detail)
+    label = label.replace(check.status, terminal.coloured(check.status, _COLOURS[check.status]), 1)
+    room = max(shutil.get_terminal_size().columns - margin, 40) if os.isatty(1) else len(detail)
+    return label + f"\n{' ' * margin}".join(textwrap.wrap(detail, room, break_long_words=False, break_on_hyphens=False))
+
+
+def _title(client: str) -> str:
+    from wellkept.clients.connection import CLIENTS
+
+    return terminal.bold(CLIENTS[client].title)
+
+
+def _reach(scope: str) -> str:
+    return "in all of your projects" if scope == "user" else "in this project"

@@ -1,0 +1,78 @@
+"""Commands that look back, and take things back."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from wellkept.cli import render
+from wellkept.cli.app import Invocation, NotePath, Yes, command
+from wellkept.cli.terminal import counted
+from wellkept.memory.history.undo import OnConflict
+
+PANEL = "History"
+
+Limit = Annotated[int, Option(metavar="N", help="Show this many of the newest.")]
+
+
+@command(PANEL, "history deploy-day")
+def history(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
+    """Show a note's revisions with their diffs, newest first."""
+    cli.show(cli.memory.history(path, limit=limit), render.versions)
+
+
+@command(PANEL, "restore deploy-day", "restore ops/runbook.md --revision 2")
+def restore(
+    cli: Invocation,
+    path: NotePath,
+    revision: Annotated[int | None, Option(metavar="N", help="The revision to make live again.")] = None,
+) -> None:
+    """Bring back a deleted note, or an earlier text."""
+    cli.show(cli.memory.restore(path, revision=revision), render.written)
+
+
+@command(PANEL, "activity", "activity --run 3f9a2c1b")
+def activity(cli: Invocation, limit: Limit = 20) -> None:
+    """List runs with what each changed, newest first."""
+    run = cli.take_run()
+    cli.show(cli.memory.activity(run, limit=limit), render.activity)
+
+
+@command(PANEL, "undo 3f9a2c1b --dry-run", "undo 3f9a2c1b --skip-conflicts")
+def undo(
+    cli: Invocation,
+    undone: Annotated[str, Argument(metavar="RUN", help="The run's id, from `activity`.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would happen.")] = False,
+    skip_conflicts: Annotated[bool, Option("--skip-conflicts", help="Leave notes that others changed since.")] = False,
+    force: Annotated[bool, Option("--force", help="Undo those notes too.")] = False,
+) -> None:
+    """Take back everything that a run did."""
+    if skip_conflicts and force:
+        raise typer.BadParameter("give one of --skip-conflicts and --force.")
+    conflicts: OnConflict = "force" if force else "skip" if skip_conflicts else "stop"
+    cli.show(cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run), render.report)
+
+
+@command(PANEL, "exposure deploy-day")
+def exposure(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
+    """List the runs that were served each revision of a note, and what they wrote afterwards."""
+    cli.show(cli.memory.exposure(path, limit=limit), render.exposure)
+
+
+@command(PANEL, "erase customer-address --yes")
+def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
+    """Destroy a note and its whole history, for good."""
+    cli.make_sure(yes, "destroys every revision of the note, and cannot be undone")
+    erased = cli.memory.erase(path)
+    cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}")
+
+
+@command(PANEL, "audit", "audit deploy-day", "audit --space / --limit 100000 --json")
+def audit(
+    cli: Invocation,
+    path: Annotated[str | None, Argument(metavar="PATH", help="Only this note's events.")] = None,
+    limit: Limit = 1000,
+) -> None:
+    """List who did what and when, with no note text."""
+    run = cli.take_run()
+    cli.show(cli.memory.audit(path, run=run, limit=limit), render.events)

@@ -1,0 +1,152 @@
+"""Commands that give a run its memory as a folder."""
+
+import os
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from wellkept.api.memory import Memory
+from wellkept.api.wrapper import client_of
+from wellkept.cli import render, terminal
+from wellkept.cli.app import Invocation, command
+from wellkept.memory.access.secrets import reveal_secrets
+from wellkept.memory.access.tokens import run_token
+from wellkept.memory.history.runs import end_run, start_run
+from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
+from wellkept.model.results import Report
+from wellkept.system import roots, settings
+
+PANEL = "Runs"
+
+Agent = Annotated[str | None, Option(metavar="NAME", help="Act as this agent. Without it, the run is yours.")]
+Namespace = Annotated[str | None, Option(metavar="NAME", help="Confine the run's kv/ writes to kv/NAME/.")]
+Attach = Annotated[list[str] | None, Option(metavar="SPACE", help="Add a space to the run's view.")]
+Untrusted = Annotated[bool, Option("--untrusted", help="Quarantine all that the run writes.")]
+
+
+@command(PANEL, "run --agent helper -- claude", "run --namespace task-42 --secret DEPLOY_TOKEN -- ./release.sh")
+def run(
+    cli: Invocation,
+    program: Annotated[list[str], Argument(metavar="-- COMMAND...", help="What to run.")],
+    agent: Agent = None,
+    namespace: Namespace = None,
+    attach: Attach = None,
+    untrusted: Untrusted = False,
+    secret: Annotated[list[str] | None, Option(metavar="NAME", help="Put this secret in its environment.")] = None,
+) -> None:
+    """Run a command with memory as a folder, named in WELLKEPT_FOLDER, and pass on its exit status."""
+    from wellkept.local.folder import checkout, launch
+
+    if shutil.which(program[0]) is None:
+        raise NotFound(f"there is no program {program[0]}. Check its name, and that it can be executed.")
+    client = cli.here
+    secrets = client.call(reveal_secrets, secret) if secret else {}
+    label = Path(program[0]).name
+    running = Memory(client).run(
+        agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted
+    )
+    with running as started:
+        root = settings.runs_folder() / started.id
+        with launch.claimed(root):
+            folder = checkout.create(client_of(started), root)
+            names = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
+            if server := settings.server():
+                names |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": folder.client.call(run_token).token}
+            status, filed = launch.launch(folder, program, secrets | names)
+            try:
+                filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
+            except WellkeptError as error:
+                terminal.print_text(f"wellkept: {terminal.plain(error.message)}", err=True)
+    report = Report(run=started.id, items=tuple({(it.space, it.path): it for it in filed}.values()))
+    kept = str(root) if root.exists() else None
+    if cli.json:
+        terminal.print_json({**asdict(report), "exit_status": status, "folder": kept})
+    elif report.items or kept:
+        terminal.print_text(render.report(report), err=True)
+        if kept:
+            left = f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}"
+            terminal.print_text(terminal.plain(left), err=True)
+    raise typer.Exit(status)
+
+
+@command(PANEL, "checkout /tmp/memory", "checkout memory --agent helper --namespace task-42", name="checkout")
+def check_out(
+    cli: Invocation,
+    directory: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    agent: Agent = None,
+    namespace: Namespace = None,
+    attach: Attach = None,
+    untrusted: Untrusted = False,
+) -> None:
+    """Start a run, and put its view in a folder. `sync` files what you change there."""
+    from wellkept.local.folder import checkout
+
+    client, root = cli.here, directory.absolute()
+    checkout.check_empty(root)
+    started = client.call(
+        start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
+    )
+    state = checkout.create(client.with_caller(run=started.run), root).state
+    result = checkout.CheckedOut(run=started.run, space=state.home, folder=str(root), notes=len(state.files))
+    said = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
+    advice = terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
+    cli.show(result, lambda _: f"{said}\n{advice}")
+
+
+@command(PANEL, "sync-drafts", name="sync-drafts")
+@command(PANEL, "sync /tmp/memory", "sync")
+def sync(
+    cli: Invocation,
+    directory: Annotated[Path | None, Argument(metavar="DIR", help="By default this run's, or this one.")] = None,
+) -> None:
+    """File what changed in a folder, and bring it up to date.
+
+    Outside one, it syncs the repository's memory folder and what crashed runs left behind.
+    """
+    from wellkept.local.folder import checkout, launch
+
+    reports = []
+    if root := directory or _folder_here():
+        folder = checkout.reopen(cli.client, root.absolute())
+        with folder.locked():
+            reports.append(folder.exchange())
+    else:
+        if mirror := cli.client.find_mirror():
+            reports.append(mirror.sync())
+        for root in launch.abandoned(settings.runs_folder()):
+            folder = checkout.reopen(cli.client, root)
+            try:
+                reports.append(launch.finish(folder))
+                folder.client.call(end_run)
+            except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
+                advice = "its run is not yours in this store. Sync it where it was made, or delete it."
+                terminal.print_text(terminal.plain(f"wellkept: {root} was left alone: {advice}"), err=True)
+    if not reports:
+        raise NotFound("there is no folder to sync here. Name one, or make one with: wellkept checkout DIR")
+    report = Report(run=reports[-1].run, items=tuple(item for it in reports for item in it.items))
+    cli.show(report, render.report, failed=bool(report.refused))
+
+
+@command(PANEL, "fetch files/schema.pdf", "fetch chat/support-17")
+def fetch(
+    cli: Invocation, path: Annotated[str, Argument(metavar="PATH", help="A note, or a prefix such as a thread.")]
+) -> None:
+    """Bring an attachment or a conversation into the run's folder."""
+    from wellkept.local.folder import checkout
+
+    if not (root := _folder_here()):
+        raise Invalid("fetch works inside `wellkept run` or a checked-out folder. Elsewhere, use `show --raw`.")
+    fetched = checkout.fetch(checkout.reopen(cli.client, root), path)
+    items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
+    cli.show(items, lambda _: terminal.plain("\n".join(item["file"] for item in items)))
+
+
+def _folder_here() -> Path | None:
+    from wellkept.local.folder import checkout
+
+    found = roots.nearest(Path.cwd(), checkout.MANIFEST) or os.environ.get("WELLKEPT_FOLDER")
+    return Path(found) if found else None

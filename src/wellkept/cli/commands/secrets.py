@@ -1,0 +1,56 @@
+"""Commands for secrets."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from wellkept.cli.app import Invocation, command, subcommands
+from wellkept.cli.terminal import table, when
+from wellkept.memory.access.secrets import LONGEST
+from wellkept.model.administration import Secret
+
+secret = subcommands("secret", "Keep values that runs may be given, and that notes may not hold.")
+
+Name = Annotated[str, Argument(metavar="NAME", help="The environment variable that it becomes.")]
+
+
+@command(None, "secret set DEPLOY_TOKEN", name="set", group=secret)
+def secret_set(
+    cli: Invocation,
+    name: Name,
+    value: Annotated[
+        str | None,
+        Argument(metavar="VALUE", help="Leave it out to type or pipe it, which keeps it out of your shell's history."),
+    ] = None,
+) -> None:
+    """Store a secret, encrypted. It is never shown again."""
+    if value is None and sys.stdin.isatty():
+        value = typer.prompt("Value", hide_input=True, err=True)
+    elif value in (None, "-"):
+        value = sys.stdin.buffer.read(4 * LONGEST + 8).decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+    cli.show(cli.memory.set_secret(name, value), _kept)
+
+
+@command(None, "secret list", name="list", group=secret)
+def secret_list(cli: Invocation) -> None:
+    """List the names of the secrets of this space and those above it."""
+    cli.show(cli.memory.secrets(), _table)
+
+
+@command(None, "secret delete DEPLOY_TOKEN", name="delete", group=secret)
+def secret_delete(cli: Invocation, name: Name) -> None:
+    """Remove a secret."""
+    cli.show(cli.memory.delete_secret(name), lambda it: f"Deleted {it.name} from {it.space}.")
+
+
+def _kept(it: Secret) -> str:
+    hint = "Notes can say {{secret_NAME}}. Give it to a command with: wellkept run --secret NAME -- COMMAND"
+    return f"Set {it.name} in {it.space}.\n{hint.replace('NAME', it.name)}"
+
+
+def _table(found: Sequence[Secret]) -> str:
+    rows = [[it.name, it.space, it.author, when(it.updated_at)] for it in found]
+    return table(["name", "space", "set by", "updated"], rows) if found else "No secrets here."

@@ -1,0 +1,87 @@
+"""Commands that keep running: the team server, and the one that an agent's client starts."""
+
+from contextlib import closing
+from functools import cache
+from typing import Annotated
+from uuid import uuid4
+
+from typer import Option
+
+from wellkept.api.local_backend import LocalBackend, open_database
+from wellkept.api.memory import Memory
+from wellkept.cli.app import Invocation, command, not_empty
+from wellkept.hooks.clients import agent_for, run_key
+from wellkept.hooks.conversation import surrounding
+from wellkept.model import names
+from wellkept.model.errors import Invalid
+from wellkept.system import settings
+
+PANEL = "Serve"
+RATE = 200
+
+Port = Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")]
+
+
+@command(PANEL, "serve", "serve --host 0.0.0.0 --url https://memory.example.com")
+def serve(
+    cli: Invocation,
+    host: Annotated[str, Option("--host", metavar="HOST", callback=not_empty, help="Where to listen.")] = "127.0.0.1",
+    port: Port = settings.DEFAULT_PORT,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="Where people reach it, as WELLKEPT_URL.")] = None,
+    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = RATE,
+) -> None:
+    """Serve this machine's store, or WELLKEPT_DATABASE_URL, to a team: the web app, the REST API and MCP."""
+    if cli.acting_as or cli.run or cli.space:
+        raise Invalid("a server has the whole store, and each request has a token. Leave out --as, --run and --space.")
+    url = settings.server_url(url) if url else settings.public_url()
+    run_server(cli, cli.cleanup.enter_context(closing(open_database())), host, port, url, rate)
+
+
+def run_server(
+    cli: Invocation,
+    backend: LocalBackend,
+    host: str,
+    port: int,
+    url: str | None = None,
+    rate: int = RATE,
+    landing: str = "",
+) -> None:
+    from wellkept.memory.access.accounts import first_link
+    from wellkept.server import process
+    from wellkept.server.app import create_app
+    from wellkept.server.node import Node
+    from wellkept.server.rate_limits import Buckets
+    from wellkept.web.app import pages
+
+    listener = cli.cleanup.enter_context(process.listen(host, port))
+    name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    url = url or f"http://{name}:{listener.getsockname()[1]}"
+    node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
+    cli.cleanup.callback(node.close)
+    app, code = create_app(node, pages()), first_link(backend.database, owner)
+    link, said = None, f"Wellkept is at {url}"
+    if code:
+        link = f"{url}/join?code={code}" + (f"&space={landing}" if landing else "")
+        said += f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
+    cli.show({"url": url, "link": link}, lambda _: said)
+    process.serve(app, node, listener)
+
+
+@command(PANEL, "mcp", "mcp --space acme/payments --agent helper")
+def mcp(
+    cli: Invocation,
+    agent: Annotated[str | None, Option(metavar="NAME", help="The agent's name; by default the client's.")] = None,
+) -> None:
+    """Serve the six memory tools over standard input and output, always as an agent."""
+    from wellkept.mcp import stdio
+
+    connection = uuid4().hex
+
+    # Nothing is opened before the first tool call, so that the handshake is quick and a bad store is a tool's error.
+    @cache
+    def memory_for(client: str, conversation: str | None) -> Memory:
+        name = agent or names.name_from(agent_for(client))
+        own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
+        return Memory(cli.client.with_caller(agent=name, run=cli.named_run or own).in_space(cli.space))
+
+    stdio.serve(memory_for)

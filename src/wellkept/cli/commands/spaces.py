@@ -1,0 +1,116 @@
+"""Commands for spaces and their members."""
+
+from collections import defaultdict
+from typing import Annotated, cast
+
+from typer import Argument, Option
+
+from wellkept.cli import render
+from wellkept.cli.app import Invocation, Yes, command, subcommands
+from wellkept.cli.terminal import counted
+from wellkept.memory.access.members import RoleName
+from wellkept.memory.access.spaces import create_space
+from wellkept.model.errors import Invalid
+from wellkept.model.policy import SpaceKind
+
+space = subcommands("space", "Make, inspect and set spaces.")
+member = subcommands("member", "Give people and agents their roles.")
+
+SpaceName = Annotated[str, Argument(metavar="NAME", help="Such as acme/payments, @me, or / for the whole store.")]
+MemberName = Annotated[str, Argument(metavar="NAME", help="A person's or an agent's name.")]
+
+
+@command(None, "space create acme --kind workspace", "space create acme/payments", name="create", group=space)
+def space_create(
+    cli: Invocation,
+    name: SpaceName,
+    kind: Annotated[
+        str | None,
+        Option("--kind", metavar="KIND", help="project (the default), workspace, resource or conversation."),
+    ] = None,
+) -> None:
+    """Make a space. Its kind is a preset of policy."""
+    cli.show(cli.client.call(create_space, name, kind=cast("SpaceKind | None", kind and kind.lower())), render.space)
+
+
+@command(None, "space list", name="list", group=space)
+def space_list(cli: Invocation) -> None:
+    """List the spaces that you can read."""
+    cli.show(cli.store.spaces(), render.spaces)
+
+
+@command(None, "space show", "space show acme --as helper", name="show", group=space)
+def space_show(
+    cli: Invocation, name: Annotated[str | None, Argument(metavar="NAME", help="The current one by default.")] = None
+) -> None:
+    """Show a space's policy, and whether memory is on there."""
+    cli.show(cli.store.space(name or cli.space).info(), render.space)
+
+
+@command(
+    None,
+    "space set shop review=on max_size=16KB",
+    "space set shop keywords=salary,layoffs 'patterns=ACME-[0-9]{6}'",
+    "space set @me memory=off",
+    name="set",
+    group=space,
+)
+def space_set(
+    cli: Invocation,
+    name: SpaceName,
+    settings: Annotated[list[str], Argument(metavar="KEY=VALUE...", help="`space show` lists the keys.")],
+) -> None:
+    """Change a space's policy. Repeat `patterns=` to give several."""
+    given = defaultdict(list)
+    for key, equals, value in (setting.partition("=") for setting in settings):
+        if not equals:
+            raise Invalid("a setting is written KEY=VALUE, as in review=on. `wellkept space show` lists the keys.")
+        given[key].append(value)
+    values = {key: values if len(values) > 1 else values[0] for key, values in given.items()}
+    cli.show(cli.store.space(name).configure(values), render.space)
+
+
+@command(None, "space delete old-project --yes", name="delete", group=space)
+def space_delete(cli: Invocation, name: SpaceName, yes: Yes = False) -> None:
+    """Destroy a space with its notes and their history."""
+    memory = cli.store.space(name)
+    cli.make_sure(yes, f"destroys {name} with all of its notes, and cannot be undone")
+    cli.show(memory.delete_space(), lambda it: f"Deleted {it.name} and its {counted(it.notes, 'note')}.")
+
+
+@command(
+    None, "member add dana --role reviewer", "member add helper --role contributor --agent", name="add", group=member
+)
+def member_add(
+    cli: Invocation,
+    name: MemberName,
+    role: Annotated[str, Option("--role", metavar="ROLE", help="reader, contributor, reviewer or owner.")],
+    agent: Annotated[bool, Option("--agent", help="It is an agent, and so at most a contributor.")] = False,
+) -> None:
+    """Give someone a role in this space and those below it."""
+    result = cli.memory.add_member(name, cast(RoleName, role.lower()), agent=agent)
+    cli.show(result, lambda it: f"{it.name} now has the {it.role} role in {it.space}.")
+
+
+@command(None, "member list", name="list", group=member)
+def member_list(cli: Invocation) -> None:
+    """List everyone with a role here."""
+    cli.show(cli.memory.members(), render.members)
+
+
+@command(None, "member remove dana", "member remove dana --everywhere --yes", name="remove", group=member)
+def member_remove(
+    cli: Invocation,
+    name: MemberName,
+    everywhere: Annotated[
+        bool, Option("--everywhere", help="Remove them from the store, and erase their personal notes.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Take away someone's role here. The notes that they wrote for the team stay."""
+    if everywhere:
+        cli.make_sure(yes, f"ends all of {name}'s roles and tokens, and erases their personal notes for good")
+        removed = cli.store.remove_principal(name)
+        cli.show(removed, lambda it: f"Removed {it.name}, and erased {counted(it.notes_erased, 'personal note')}.")
+        return
+    cli.show(cli.memory.remove_member(name), lambda it: f"{it.name} no longer has the {it.role} role in {it.space}.")

@@ -1,0 +1,96 @@
+"""Running an ONNX sentence encoder on the CPU, for one vector of the whole text and one of each word."""
+
+import os
+import re
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wellkept.embeddings.embedding import Embedding
+from wellkept.text.terms import FUNCTION_WORDS, terms
+
+MAX_TOKENS = 256
+_WORD = re.compile(r"\w{1,100}(?:['’]\w{1,4})?|\S")
+_NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
+_SMALLEST_MULTILINGUAL_VOCABULARY = 60_000
+
+
+class Encoder:
+    def __init__(self, network: Path, tokenizer: Path) -> None:
+        with ThreadPoolExecutor() as pool:
+            loading = pool.submit(_load_tokenizer, tokenizer), pool.submit(_fingerprint, network, tokenizer)
+            self._session = _load_network(network)
+        self._tokenizer, self.fingerprint = loading[0].result(), loading[1].result()
+        self._inputs = [it.name for it in self._session.get_inputs()]
+        self._english_only = self._tokenizer.get_vocab_size() < _SMALLEST_MULTILINGUAL_VOCABULARY
+        framed, bare = (self._tokenizer.encode("a", add_special_tokens=it).ids for it in (True, False))
+        start = framed.index(bare[0]) if bare else 0
+        self._opening, self._closing = framed[:start], framed[start + len(bare) :]
+
+    def understands(self, text: str) -> bool:
+        """To a model for English, all texts in another script mean much the same."""
+        return not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
+
+    def encode(self, text: str, *, message: bool = False) -> Embedding:
+        """One text at a time: a quantised network's output depends on the rest of its batch."""
+        words = _WORD.findall(text)[:MAX_TOKENS]
+        ids, spans = list(self._opening), []
+        for word in words:  # Not `encode_batch`, which starts threads of its own.
+            encoding = self._tokenizer.encode(word, add_special_tokens=False)
+            if len(ids) + len(encoding) + len(self._closing) > MAX_TOKENS:
+                break
+            spans.append((len(ids), len(ids) + len(encoding)))
+            ids += encoding.ids
+        tokens = np.array([[*ids, *self._closing] or [0]], np.int64)
+        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+
+        asked = _in_a_question(words) if message else [False] * len(words)
+        found = [terms(word) for word in words[: len(spans)]]
+        telling = [n for n, (start, end) in enumerate(spans) if end > start and not FUNCTION_WORDS.issuperset(found[n])]
+        telling.sort(key=asked.__getitem__)
+        vectors = np.array([states[slice(*spans[n])].sum(axis=0) for n in telling]).reshape(-1, states.shape[1])
+        whole = states.mean(axis=0)
+        return Embedding(
+            whole=whole / (np.linalg.norm(whole) or 1),
+            words=vectors,
+            stated=sum(not asked[n] for n in telling),
+            word_of={term: row for row, n in enumerate(telling) for term in found[n]},
+        )
+
+
+def _in_a_question(words: list[str]) -> list[bool]:
+    asked, inside = [], False
+    for word in reversed(words):
+        inside = word in "?？" if word in ".!?。！？" else inside
+        asked.append(inside)
+    return asked[::-1]
+
+
+def _load_network(file: Path) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Texts are short, and several threads read one each, which beats sharing one text between them.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+
+
+def _load_tokenizer(file: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _fingerprint(*files: Path) -> str:
+    """Vectors are tied to a model's bytes, since a folder or a name can come to stand for another."""
+    return "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)

@@ -1,0 +1,1 @@
+"""Work that needs this machine's files: folders, capture, import and export, backups and cited code."""

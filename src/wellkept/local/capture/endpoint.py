@@ -1,0 +1,117 @@
+"""The model that this machine's user has turned on. Nothing in a store or a repository has a say in its address."""
+
+import os
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Annotated, Literal
+
+import msgspec
+
+from wellkept.local.capture import jobs
+from wellkept.model.errors import Invalid, Unavailable
+from wellkept.system import settings
+from wellkept.system.files import write_whole
+from wellkept.system.install import missing_extra
+
+ANTHROPIC = "https://api.anthropic.com"
+KEY = "WELLKEPT_CAPTURE_KEY"
+SECONDS = 60
+_LONGEST_REPLY = 4096
+
+Api = Literal["anthropic", "openai"]
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    api: Api
+    url: str
+    model: str | None = None
+    """None leaves the choice among Anthropic's models to the space."""
+    suggest: bool = False
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = SECONDS
+
+    def __post_init__(self) -> None:
+        settings.server_url(self.url)
+        # A gateway picks the provider by the model's name, so there the name is part of the address.
+        if self.api == "openai" and not self.model:
+            raise Invalid("an OpenAI-compatible endpoint needs a model's name. Add --model NAME.")
+
+    def check(self) -> None:
+        self.check_extra()
+        if self.url == ANTHROPIC and not self._key():
+            raise Unavailable(f"capture has no API key. Set {KEY} where your coding agent starts.")
+
+    def ask(self, model: str, rules: str, text: str) -> str:
+        self.check()
+        try:
+            return (self._anthropic if self.api == "anthropic" else self._openai)(model, rules, text)
+        except Exception as error:  # An endpoint that is only nearly compatible can make an SDK raise anything.
+            raise Unavailable(f"{model} at {self.url} {_cause(error)}.") from None
+
+    def check_extra(self) -> None:
+        if find_spec(self.api) is None:
+            raise Unavailable(missing_extra("a model for capture", "capture"))
+
+    def _key(self) -> str:
+        """A provider's own variable goes to that provider alone."""
+        own = {ANTHROPIC: "ANTHROPIC_API_KEY", "https://api.openai.com/v1": "OPENAI_API_KEY"}.get(self.url, KEY)
+        return (os.environ.get(KEY) or os.environ.get(own, "")).strip()
+
+    def _anthropic(self, model: str, rules: str, text: str) -> str:
+        import anthropic
+
+        with anthropic.Anthropic(
+            api_key=self._key() or "none",  # Given none, the SDK would look for the user's other credentials.
+            base_url=self.url,
+            timeout=self.timeout,
+            max_retries=0,
+            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+        ) as client:
+            reply = client.messages.create(
+                model=model, max_tokens=_LONGEST_REPLY, system=rules, messages=[{"role": "user", "content": text}]
+            )
+        return "".join(block.text for block in reply.content if block.type == "text")
+
+    def _openai(self, model: str, rules: str, text: str) -> str:
+        import openai
+
+        with openai.OpenAI(
+            api_key=self._key() or "none",
+            base_url=self.url,
+            timeout=self.timeout,
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        ) as client:
+            reply = client.chat.completions.create(
+                model=model, messages=[{"role": "system", "content": rules}, {"role": "user", "content": text}]
+            )
+        return reply.choices[0].message.content or ""
+
+
+def chosen() -> Endpoint | None:
+    file = jobs.consent_file()
+    try:
+        return msgspec.json.decode(file.read_text("utf-8-sig"), type=Endpoint)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, RecursionError, Invalid):
+        raise Invalid(f"{file} cannot be read. Run `wellkept capture on` again, or `wellkept capture off`.") from None
+
+
+def choose(endpoint: Endpoint | None) -> None:
+    if endpoint is None:
+        jobs.consent_file().unlink(missing_ok=True)
+        return
+    endpoint.check_extra()
+    jobs.make_folder()
+    write_whole(jobs.consent_file(), msgspec.json.encode(endpoint), mode=0o600)
+
+
+def _cause(error: Exception) -> str:
+    """Never the error's own message, which may quote the conversation."""
+    if status := getattr(error, "status_code", None):
+        return f"answered with status {status}. Check {KEY if status in (401, 403) else 'the model and the address'}"
+    return {
+        "APITimeoutError": "did not answer in time. To wait longer, give --timeout to `wellkept capture on`",
+        "APIConnectionError": "cannot be reached. Check the address, and that it is up",
+    }.get(type(error).__name__, "did not answer as that API does. Check the address")

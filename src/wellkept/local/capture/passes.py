@@ -1,0 +1,107 @@
+"""One pass: read from the cursor, find facts, file them, and only then move the cursor."""
+
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import chdir, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from wellkept.local.capture import endpoint, extract, jobs, notices, threads, transcripts
+from wellkept.local.capture.jobs import Job, Progress
+from wellkept.local.capture.turns import Turn
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.core.outcomes import safe_to_show
+from wellkept.memory.upkeep.capture import CapturePolicy, Filed, capture_policy, file_facts
+from wellkept.model.errors import WellkeptError
+from wellkept.model.facts import MAX_FACTS
+
+TURNS_AT_ONCE = 10
+SETTLE = 1.0
+"""Seconds that a pass over threads waits for more messages, so that a stream of them starts few processes."""
+
+
+@dataclass
+class Outcome:
+    turns: int = 0
+    notices: list[str] = field(default_factory=list)
+    failure: str | None = None
+
+
+def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
+    """`client` acts as the job's caller. A failure is kept for `doctor`, and the next pass reads those turns again."""
+    outcome = Outcome()
+    jobs.make_folder()
+    with FileLock(job.file("lock")):
+        time.sleep(SETTLE if background and not job.transcript else 0)
+        for mark in ("queued", "tally"):
+            job.file(mark).unlink(missing_ok=True)
+        try:
+            # Cited files are looked for in the working directory's repository.
+            with chdir(job.cwd) if job.cwd and Path(job.cwd).is_dir() else nullcontext():
+                for notice in _catch_up(job, client, outcome):
+                    outcome.notices.append(notice)
+                    if background:
+                        notices.leave(notice)
+        except Exception as error:  # Nobody watches this process, so whatever goes wrong must be kept.
+            outcome.failure, before = safe_to_show(_cause(error)), job.progress()
+            job.record(Progress(before.cursor, before.failures + 1, outcome.failure))
+    return outcome
+
+
+def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
+    policy, more = client.call(capture_policy), True
+    # The turns of a transcript that is gone cannot be read by any later pass.
+    if not policy.every or (job.transcript and not Path(job.transcript).exists()):
+        job.record(Progress(job.progress().cursor))
+        return
+    while more:
+        cursor, failures, _ = job.progress()
+        turns, end, more = (
+            transcripts.read(job.caller["agent"], job.transcript, cursor)
+            if job.transcript
+            else threads.read(client, cursor)
+        )
+        size = max(TURNS_AT_ONCE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
+        for start in range(0, len(turns), size):
+            some = turns[start : start + size]
+            yield from filter(None, (_notice(filed, policy.space) for filed in _file(job, client, policy, some)))
+            job.record(Progress(some[-1].end))
+            outcome.turns += len(some)
+        job.record(Progress(end))
+
+
+def _file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
+    # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
+    chosen = endpoint.chosen() if client.is_local_user else None
+    if chosen and policy.model:
+        facts, suggest = extract.by_model(turns, chosen, chosen.model or policy.model), chosen.suggest
+    else:
+        facts, suggest = extract.by_rule(turns), True
+    if not job.transcript:  # Whoever speaks in a thread need not be the person who logged it.
+        facts = [replace(fact, personal=False) for fact in facts]
+    for start in range(0, len(facts), MAX_FACTS):
+        yield client.call(file_facts, facts[start : start + MAX_FACTS], suggest=suggest)
+
+
+def _notice(filed: Filed, space: str) -> str:
+    where = f"--space {shlex.quote(space)}"
+    count = Counter(it.status for it in filed.written)
+    parts = [
+        (count["live"], "saved", "note", f"Undo: wellkept undo {filed.run[:8]} {where}"),
+        (count["pending"], "proposed", "note", f"Review: wellkept pending {where}"),
+        (count["quarantined"], "quarantined", "note", f"Review: wellkept quarantine {where}"),
+        (filed.suggested, "has", "new suggestion", "See: wellkept suggestions"),
+    ]
+    return "\n".join(f"Wellkept {did} {n} {what}{'s' * (n > 1)}. {how}" for n, did, what, how in parts if n)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, WellkeptError):
+        return error.message
+    if isinstance(error, OSError):
+        return f"{error.filename or 'a file'} cannot be used: {error.strerror}. Check it."
+    return f"a pass stopped on {type(error).__name__}."

@@ -1,0 +1,68 @@
+"""Threads given to `log`, as a source of turns."""
+
+import time
+from collections.abc import Sequence
+
+from wellkept.local.capture import jobs
+from wellkept.local.capture.jobs import Job
+from wellkept.local.capture.transcripts import Stretch
+from wellkept.local.capture.turns import Turn, is_due, own_words
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.notes.log import Message
+from wellkept.memory.upkeep.capture import CapturePolicy, capture_policy, logged_turns
+from wellkept.model.facts import BULK, FRESH
+from wellkept.model.times import now, parse_time
+
+AGENT = "capture"
+_AGENTS = frozenset({"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"})
+_MACHINERY = frozenset({"system", "developer", "tool", "function", "memory", "observation", "environment"})
+_QUEUED_FOR = 300
+
+
+def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
+    """Count messages that were just logged, and return the job to start if they make a pass due."""
+    if len(messages) > BULK:
+        return None
+    fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
+    turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]
+    model = client.is_local_user and jobs.consent_file().exists()
+    if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every):
+        return None
+    job = job_for(client, policy)
+    job.save()
+    with job.file("tally").open("ab") as tally:
+        earlier = tally.tell()
+        tally.write(b"." * len(turns))
+    queued = job.file("queued")
+    waits = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
+    if waits or not is_due(turns, policy.every, model=model, earlier=earlier):
+        return None
+    queued.touch()
+    return job
+
+
+def job_for(client: BaseClient, policy: CapturePolicy) -> Job:
+    """One for a person and a space, whichever of their agents and runs logged."""
+    caller = {"acting_as": client.caller.acting_as, "agent": AGENT}
+    store = jobs.digest(client.backend.location)
+    return Job(store, caller | {"space": policy.space, "project": policy.space}, launcher=policy.launcher)
+
+
+def read(client: BaseClient, cursor: int) -> Stretch:
+    messages = client.call(logged_turns, cursor)
+    turns, replies = [], dict[str, str]()
+    for it in messages:
+        if _role(it.speaker) in _AGENTS:
+            replies[it.thread] = it.text
+        elif words := _persons_words(it.speaker, it.text):
+            turns.append(Turn(words, replies.pop(it.thread, ""), it.position, it.speaker))
+    return Stretch(turns, messages[-1].position if messages else cursor, more=bool(messages))
+
+
+def _persons_words(speaker: str, text: str) -> str:
+    return "" if _role(speaker) in _AGENTS | _MACHINERY else own_words(text)
+
+
+def _role(speaker: str) -> str:
+    """The first word, as of `tool:search` or `Assistant 2`."""
+    return next(iter("".join(it if it.isalpha() else " " for it in speaker).lower().split()), "").removesuffix("result")

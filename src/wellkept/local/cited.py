@@ -1,0 +1,168 @@
+"""Comparing notes with the files that they cite, which are on this machine, whichever one the store is on."""
+
+import hashlib
+import os
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, chain, islice
+from pathlib import Path
+
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.notes import sync
+from wellkept.memory.upkeep import capture, staleness
+from wellkept.memory.upkeep.staleness import Citation
+from wellkept.model.errors import WellkeptError
+from wellkept.model.globs import Glob, is_pattern
+from wellkept.model.policy import MAX_FILE
+from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of, glob_of
+from wellkept.model.results import Checked, Outcome, Stale, Written
+from wellkept.model.times import now
+from wellkept.system import git
+from wellkept.system.roots import project_root
+
+MOST_IN_PASSING = 200
+
+
+def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
+    asked = client.call(staleness.citing)
+    seen = _compare(folder, asked.citations)
+    run = _record(client, seen) if mark and asked.may_mark else None
+    notes = {it.id: vars(replace(it, stale=True)) for it in asked.notes}
+    differing = [it for it in seen.values() if it.found]
+    items = [
+        Stale(**notes[it.id], reason="vanished" if it.found == GONE else "changed", ref=it.ref) for it in differing
+    ]
+    items += [Stale(**vars(it), reason="expired", ref=None) for it in asked.notes if it.expires and it.expires <= now()]
+    return Checked(items=tuple(items), citations=len(seen), run=run)
+
+
+def check_in_passing(client: BaseClient, *, only_new: bool = False) -> None:
+    """The quick part of a check, which nobody asked for and so never fails. `only_new` marks nothing."""
+    with suppress(WellkeptError, OSError):
+        asked = client.call(staleness.citing)
+        plain = [it for it in asked.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
+        if asked.may_mark and 0 < len(plain) <= MOST_IN_PASSING:
+            seen = _compare(Path.cwd(), plain).items()
+            _record(client, {old: new for old, new in seen if new.taken != UNKNOWN})
+
+
+def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
+    """Record what the cited files hold now, for the revisions that these results of operations report."""
+    if not (written := [it for result in results for it in _revisions_in(result)]):
+        return
+    known = client.call(staleness.citations, written)
+    tree = _Tree(Path.cwd(), known)
+    # A file that is missing here may only mean that the writer is in another folder.
+    seen = [new for it in known if not is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
+    taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
+    if news := list(set(taken) - set(known)):
+        client.call(staleness.record_citations, news)
+
+
+def _revisions_in(result: object) -> Iterator[tuple[str, int]]:
+    """Yield the id and the number of each revision that a write, a capture or a sync made, if it may cite a file."""
+    match result:
+        case Written(status="live" | "pending" | "unchanged", change="create" | "edit" | None):
+            if any(ref.startswith("file:") for ref in result.refs):
+                yield result.id, result.revision
+        case capture.Filed(written=written):
+            yield from chain.from_iterable(map(_revisions_in, written))
+        case sync.Filed(outcome=Outcome(status="live" | "pending"), stamp=sync.Stamp(id, revision)):
+            yield id, revision
+        case tuple((str(), list(files))):
+            yield from chain.from_iterable(map(_revisions_in, files))
+
+
+def _compare(folder: Path, citations: Sequence[Citation]) -> dict[Citation, Citation]:
+    tree = _Tree(folder, citations)
+    seen = {it: tree.compare(it) for it in citations}
+    # A note's patterns are alternatives, as in *.ts and *.tsx, so one match is enough.
+    matched = {it.id for it in seen.values() if is_pattern(it.ref) and it.found != GONE}
+    return {
+        old: replace(new, found=None) if is_pattern(old.ref) and old.id in matched else new for old, new in seen.items()
+    }
+
+
+def _record(client: BaseClient, seen: dict[Citation, Citation]) -> str | None:
+    """Where several files are cited and none is there, this is the wrong folder, and nobody else should hear of it."""
+    if len({file_of(it.ref) for it in seen}) >= 3 and all(it.found == GONE for it in seen.values()):
+        return None
+    news = [new for old, new in seen.items() if new != old]
+    return client.call(staleness.record_citations, news) if news else None
+
+
+class _Tree:
+    def __init__(self, folder: Path, citations: Sequence[Citation]) -> None:
+        self._root = Path(project_root(folder)).resolve()
+        places = {it.ref: place for it in citations if (place := self._place(it.ref))}
+        # Even a hash of an ignored file, such as .env, must not leave the machine.
+        private = git.ignored(self._root, set(places.values()))
+        self._files = {ref: self._root / place for ref, place in places.items() if place not in private}
+
+    def _place(self, ref: str) -> str | None:
+        """Where a ref leads once its links are followed, if that is in the working tree."""
+        with suppress(OSError, ValueError, RuntimeError):
+            place = (self._root / file_of(ref)).resolve().relative_to(self._root)
+            return None if ".git" in place.parts else place.as_posix()
+        return None
+
+    def compare(self, citation: Citation) -> Citation:
+        """With what is there now as `found`, if that differs. A first fingerprint is `taken`."""
+        if (file := self._files.get(citation.ref)) is None:
+            return citation
+        try:
+            current = self._fingerprint(file, citation.ref, citation.taken)
+        except OSError:
+            return citation
+        if citation.taken == UNKNOWN and current != GONE:
+            return replace(citation, taken=current, found=None)
+        return replace(citation, found=None if current == citation.taken else current)
+
+    def _fingerprint(self, file: Path, ref: str, taken: str) -> str:
+        if not file.exists():
+            return THERE if is_pattern(ref) and self._has_match(glob_of(ref)) else GONE
+        if not file.is_file():
+            return THERE
+        if (size := file.stat().st_size) > MAX_FILE:
+            return _digest([b"%d" % size])
+        lines = [it.rstrip() for it in file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()]
+        if (span := cited_lines(ref)) is None:
+            return _digest(sorted(filter(None, lines)))
+        if _holds(lines, taken):
+            return taken
+        return _of_block(lines[span]) if lines[span] else GONE
+
+    def _has_match(self, glob: Glob) -> bool:
+        """Whether anything matches. A pattern covers files that change all the time, so that is all that it needs."""
+        waiting = [(str(self._root), glob.start)]
+        while waiting:
+            folder, state = waiting.pop()
+            with suppress(PermissionError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.name != ".git" and (after := glob.advance(state, entry.name)):
+                        if glob.is_match(after):
+                            return True
+                        if entry.is_dir(follow_symlinks=False):
+                            waiting.append((entry.path, after))
+        return False
+
+
+def _of_block(lines: Sequence[bytes]) -> str:
+    return f"{len(lines)}:{sum(map(zlib.crc32, lines))}:{_digest(lines)}"
+
+
+def _holds(lines: list[bytes], block: str) -> bool:
+    """Whether the cited lines are anywhere in the file. The running sum finds the place in one pass."""
+    if block.count(":") != 2:
+        return False
+    count, total = map(int, block.split(":")[:2])
+    sums = array("Q", accumulate(map(zlib.crc32, lines), initial=0))
+    places = (at for at in range(len(sums) - count) if sums[at + count] - sums[at] == total)
+    return any(_of_block(lines[at : at + count]) == block for at in islice(places, 20))
+
+
+def _digest(lines: Sequence[bytes]) -> str:
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]

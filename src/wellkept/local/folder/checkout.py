@@ -1,0 +1,60 @@
+"""A run's folder: made, found again, and given the notes that it only lists."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wellkept.local.folder import manifest
+from wellkept.local.folder.folder import Folder
+from wellkept.local.folder.layout import Checkout
+from wellkept.local.folder.manifest import Manifest
+from wellkept.memory.access.spaces import check_space
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.retrieval.read import list_notes, read
+from wellkept.model.errors import Conflict, NotFound
+from wellkept.model.results import Entry
+
+MANIFEST = ".wellkept-checkout.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedOut:
+    run: str
+    space: str
+    folder: str
+    notes: int
+
+
+def check_empty(root: Path) -> None:
+    if (root / MANIFEST).exists():
+        raise Conflict(f"{root} is checked out already. Bring it up to date with: wellkept sync {root}")
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise Conflict(f"{root} is not an empty folder. Choose a new one, or bring its notes in with `import`.")
+
+
+def create(client: BaseClient, root: Path) -> Folder:
+    folder = Folder(client, root, root / MANIFEST, Checkout())
+    folder.state = Manifest(home=client.call(check_space), run=client.caller.run)
+    with folder.locked():
+        folder.refresher().run()
+    return folder
+
+
+def reopen(client: BaseClient, root: Path) -> Folder:
+    """The folder as its own run, which may have ended or crashed long ago."""
+    if not (state := manifest.load(root / MANIFEST)):
+        problem = "is not a checked-out folder, or has been emptied" if root.is_dir() else "is missing"
+        raise NotFound(f"{root} {problem}, so nothing was filed or deleted. Make one with: wellkept checkout DIR")
+    return Folder(client.with_caller(run=state.run, space=None, project=None), root, root / MANIFEST, Checkout())
+
+
+def fetch(folder: Folder, address: str) -> dict[str, Entry]:
+    """Bring in a note, or all under a prefix. From then on those files are kept in step like the others."""
+    entries = folder.client.call(list_notes, address) or [folder.client.call(read, address)]
+    with folder.locked():
+        refresh = folder.refresher()
+        wanted = {refresh.name_of(entry): entry for entry in entries}
+        refresh.write({name: entry for name, entry in wanted.items() if name not in folder.state.files})
+        fetched = {name: entry for name, entry in wanted.items() if name in folder.state.files}
+    if not fetched:
+        raise Conflict(f"{address} is held, holds a credential, or has a file in its way. Try `wellkept show`.")
+    return fetched

@@ -1,0 +1,35 @@
+"""What a sync is about to do to files, so that after a crash its own work is not taken for someone's edits."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from wellkept.local.folder import disk
+from wellkept.local.folder.manifest import Manifest, Tracked, fingerprint
+from wellkept.model.errors import WellkeptError
+from wellkept.system.files import remove_drafts
+
+
+def add(journal: Path, name: str, tracked: Tracked | None) -> None:
+    """None stands for a removal."""
+    with journal.open("ab") as opened:
+        opened.write(b"\n" + msgspec.json.encode((name, tracked)))
+
+
+def replay(journal: Path, root: Path, state: Manifest) -> None:
+    """Take into the manifest whatever did happen. The last line may be cut short."""
+    if not journal.exists():
+        return
+    folders = {root}
+    for line in journal.read_bytes().splitlines():
+        with suppress(msgspec.DecodeError, WellkeptError, OSError):
+            name, tracked = msgspec.json.decode(line, type=tuple[str, Tracked | None])
+            folders.add((file := disk.inside(root, name)).parent)
+            if tracked is None and not file.exists():
+                state.files.pop(name, None)
+            elif tracked and fingerprint(disk.read(root, name)) == tracked.digest:
+                state.files[name] = tracked
+    for folder in folders:
+        remove_drafts(folder)
+    state.cursor = None

@@ -1,0 +1,66 @@
+"""What a folder held when it was last in step with memory. It has digests and ids, and no note's text."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from wellkept.model.errors import Invalid
+from wellkept.system.files import write_whole
+
+
+@dataclass
+class Tracked:
+    """A file that stands for a note."""
+
+    digest: str | None
+    """None for a file that is known to be away: its deletion waits for review, or it is on another branch."""
+    space: str
+    path: str
+    id: str
+    base: int | None
+    """The revision that the file was made from."""
+    seen: int | None
+    """The live revision that the file is in step with. Any other brings a fresh copy."""
+    held: int | None = None
+    """The revision in which the file's change waits."""
+    title: str = ""
+
+
+@dataclass
+class Problem:
+    digest: str | None
+    reason: str
+
+
+@dataclass
+class Manifest:
+    home: str = ""
+    run: str | None = None
+    store: str | None = None
+    cursor: int | None = None
+    branch: str | None = None
+    spaces: list[str] = field(default_factory=list)
+    files: dict[str, Tracked] = field(default_factory=dict)
+    problems: dict[str, Problem] = field(default_factory=dict)
+    version: int = 1
+
+
+def load(file: Path) -> Manifest | None:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=Manifest)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except msgspec.DecodeError:
+        raise Invalid(
+            f"{file} is damaged, so nothing was changed. Check out a new folder, and copy your edits to it."
+        ) from None
+
+
+def save(file: Path, manifest: Manifest) -> None:
+    write_whole(file, msgspec.json.encode(manifest))
+
+
+def fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,48 @@
+"""A space kept as Markdown in its repository. Edits on disk go through the gate as a contributor named `folder`."""
+
+import threading
+from pathlib import Path
+
+from wellkept.local.folder.folder import Folder
+from wellkept.local.folder.layout import InRepository
+from wellkept.local.folder.manifest import Manifest, fingerprint
+from wellkept.local.project import MEMORY_FOLDER
+from wellkept.memory.access.spaces import check_space
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.notes.sync import adopt_space, identify_space
+from wellkept.model.errors import Invalid
+from wellkept.model.results import Report
+from wellkept.system import git, settings
+
+AUTHOR = "folder"
+
+
+class Mirror:
+    def __init__(self, client: BaseClient, root: Path) -> None:
+        # The manifest describes one working tree against one store, so it is kept out of the repository.
+        key = fingerprint(f"{root.resolve()} {client.backend.location}".encode(errors="replace"))
+        author = client.with_caller(acting_as=None, agent=AUTHOR, run=None)
+        self._root = root
+        self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", InRepository())
+        self._turn = threading.Lock()
+
+    def sync(self, *, retry: bool = True) -> Report:
+        folder = self._folder
+        if folder.root.resolve() != self._root.resolve() / MEMORY_FOLDER:
+            raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
+        with self._turn, folder.locked():
+            found = folder.client.call(identify_space, folder.state.store)
+            if found.deleted and folder.state.home == folder.client.call(check_space):
+                folder.refresher().clear()  # Or the files would put the whole space back.
+            if first := found.store is None or folder.state.store != found.store:
+                folder.client.call(adopt_space)
+                folder.state = Manifest(home=folder.client.call(check_space))
+            head = git.head(self._root)
+            report = folder.exchange(retry=retry, switched=first or head != folder.state.branch)
+            folder.state.branch = head
+            if first:  # Here an older copy is not another branch's, but simply out of date.
+                for tracked in folder.state.files.values():
+                    tracked.seen = tracked.base
+                folder.state.cursor = None
+                folder.refresher().run()
+            return report

@@ -1,0 +1,121 @@
+"""From memory to the folder. A file that has changed on disk since it was last filed is never touched."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from wellkept.local.folder import disk, journal
+from wellkept.local.folder.layout import Checkout, is_draft
+from wellkept.local.folder.manifest import Manifest, Problem, Tracked, fingerprint
+from wellkept.local.import_export import pages
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.notes.sync import WHOLE, Decision, Stamp, check_out, survey
+from wellkept.model import paths
+from wellkept.model.errors import WellkeptError
+from wellkept.model.results import Entry
+from wellkept.system.files import write_whole
+
+
+@dataclass
+class Refresh:
+    client: BaseClient
+    root: Path
+    layout: Checkout
+    state: Manifest
+    journal_file: Path
+
+    def run(self) -> None:
+        state, files = self.state, self.state.files
+        held = [Stamp(it.id, it.held) for it in files.values() if it.held]
+        fetched = [it.id for it in files.values() if paths.section_of(it.path) not in WHOLE]
+        if not (found := self.client.call(survey, state.cursor, held, fetched)):
+            return
+        state.home, state.spaces, state.store = found.home, list(found.spaces), found.store
+        live = {entry.id: entry for entry in found.entries if self.layout.wants(entry, found.home)}
+        decisions = {decision.stamp: decision for decision in found.decisions}
+        stale = {}
+        for name, tracked in list(files.items()):
+            entry = live.get(tracked.id)
+            if tracked.held and self._stays(name, tracked, entry, decisions.get(Stamp(tracked.id, tracked.held))):
+                continue
+            if entry is None or is_draft(name) or paths.fold(entry.path) != paths.fold(tracked.path):
+                self._remove(name)
+            elif tracked.seen != entry.revision:
+                stale[name] = entry
+            elif tracked.base == entry.revision:
+                tracked.title = entry.title
+        placed = {it.id for name, it in files.items() if not is_draft(name)}
+        new = {self.name_of(entry): entry for entry in live.values() if entry.id not in placed}
+        self.write(stale | {name: entry for name, entry in new.items() if name not in files})
+        for folder in self.layout.folders:
+            with suppress(FileExistsError):
+                (self.root / folder).mkdir(parents=True)
+        for name, text in self.layout.write_indexes(found, state).items():
+            with suppress(WellkeptError, NotADirectoryError, FileExistsError, IsADirectoryError):
+                write_whole(disk.inside(self.root, name), text.encode())
+        state.cursor = found.cursor
+
+    def clear(self) -> None:
+        """Take away every copy of a note, and the indexes. A later `run` brings back what may still be read."""
+        for name in list(self.state.files):
+            self._remove(name)
+        for name in self.layout.indexes:
+            with suppress(WellkeptError, OSError):
+                disk.remove(self.root, name)
+        self.state.cursor = None
+
+    def name_of(self, entry: Entry) -> str:
+        return self.layout.file_for(entry.space, entry.path, self.state.home)
+
+    def write(self, wanted: dict[str, Entry]) -> None:
+        items: Sequence[tuple[str, Entry]] = [it for it in wanted.items() if it[0] not in self.layout.indexes]
+        for page in pages(items, lambda it: it[1].size):
+            notes = {note.id: note for note in self.client.call(check_out, [entry.id for _, entry in page])}
+            for name, entry in page:
+                if not (note := notes.get(entry.id)):
+                    self._remove(name)
+                elif self._is_clean(name):
+                    data = self.layout.render(note)
+                    tracked = Tracked(
+                        fingerprint(data),
+                        note.space,
+                        note.path,
+                        note.id,
+                        note.revision,
+                        note.revision,
+                        title=note.title,
+                    )
+                    journal.add(self.journal_file, name, tracked)
+                    # Windows could not replace a read-only file.
+                    write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
+                    self.state.files[name] = tracked
+
+    def _stays(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:
+        """Whether a file whose change was held stays as it is: while it waits, or if it is a rejected new note."""
+        if decision and decision.state in ("pending", "quarantined"):
+            return True
+        if decision and decision.state == "rejected" and tracked.digest and (entry is None or is_draft(name)):
+            self.state.problems.setdefault(name, Problem(tracked.digest, f"a reviewer rejected it. {decision.reason}"))
+            return True
+        tracked.held = None
+        return False
+
+    def _remove(self, name: str) -> None:
+        if name in self.state.files and self._is_clean(name):
+            journal.add(self.journal_file, name, None)
+            disk.remove(self.root, name)
+            del self.state.files[name]
+            self.state.problems.pop(name, None)
+
+    def _is_clean(self, name: str) -> bool:
+        """Asked at the last moment, and of the bytes themselves."""
+        tracked = self.state.files.get(name)
+        expected = tracked.digest if tracked else None
+        try:
+            return fingerprint(disk.read(self.root, name)) == expected
+        except FileNotFoundError:
+            return expected is None
+        except (WellkeptError, OSError):
+            return False

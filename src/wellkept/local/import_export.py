@@ -1,0 +1,158 @@
+"""Import and export as a whole: files on this side, and a page of notes at a time on the store's."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from wellkept.formats import export as exporter, importer
+from wellkept.formats.importer import Item
+from wellkept.memory.access.spaces import check_space, info
+from wellkept.memory.core.client import BaseClient
+from wellkept.memory.core.outcomes import refusal, safe_to_show
+from wellkept.memory.notes.transfer import PAGE_BYTES, export_page, import_drafts
+from wellkept.model import paths
+from wellkept.model.administration import SpaceInfo
+from wellkept.model.content import Draft
+from wellkept.model.errors import Invalid
+from wellkept.model.policy import PRESETS
+from wellkept.model.results import Exported, Note, Outcome, Report
+
+T = TypeVar("T")
+Progress = Callable[[int, int | None], object]
+"""Told how many items are done, and of how many if that is known."""
+
+IMPORT_PAGE = 200
+"""Notes in one transaction of an import. Other writers get their turn in between."""
+
+
+def import_notes(
+    client: BaseClient,
+    source: Path,
+    *,
+    untrusted: bool = False,
+    progress: Progress | None = None,
+    format: str | None = None,
+    dry_run: bool = False,
+    split: bool = False,
+) -> Report:
+    from wellkept.formats import headings, records, sources  # Hooks import this module, and have little time.
+
+    entries = sources.entries(source, format)
+    space, run = client.call(info), None
+    if client.caller.space is None and space.kind != "personal" and records.is_personal(source):
+        raise Invalid(f"{source} holds personal notes. Add --space @me or, to share them, --space {space.name}")
+
+    def divide(draft: Draft, always: bool) -> list[Draft]:
+        return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
+
+    rehearsal = _Rehearsal(space)
+    outcomes: list[Outcome] = []
+    for page in pages(importer.items(entries, divide if split else None), _size):
+        drafts = [item.note for item in page if isinstance(item.note, Draft)]
+        earlier = rehearsal.bearing_on(drafts)
+        report = client.call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
+        verdicts = report.items[len(earlier) :]
+        if dry_run:
+            rehearsal.add(drafts, verdicts)
+        else:
+            client, run = client.with_caller(run=report.run), report.run
+        results = iter(verdicts)
+        for item in page:
+            outcome = next(results) if isinstance(item.note, Draft) else refusal(space.name, item.source, item.note)
+            # The user needs the name of the file to mend, not of the note that it would have made.
+            outcomes.append(replace(outcome, path=safe_to_show(item.source)) if outcome.code else outcome)
+        if progress:
+            progress(page[-1].done, len(entries))
+    return Report(run=run, items=tuple(outcomes))
+
+
+class _Rehearsal:
+    """What a dry run would have stored so far.
+
+    Each page is taken back before the next, so that other writers never wait for the whole run. A page is therefore
+    sent behind those earlier notes that can change its verdicts: any that fill a cap, or share a path with it.
+    """
+
+    def __init__(self, space: SpaceInfo) -> None:
+        self._space = space
+        self._stored: dict[tuple[str, str, str], tuple[Draft, set[str]]] = {}
+        self._added: Counter[str] = Counter()
+
+    def add(self, drafts: Sequence[Draft], verdicts: Sequence[Outcome]) -> None:
+        for draft, it in zip(drafts, verdicts, strict=True):
+            for path in it.archived:
+                self._stored.pop(("live", it.space, paths.fold(path)), None)
+            if it.status in ("live", "pending"):
+                self._stored[it.status, it.space, paths.fold(it.path)] = draft, _folders(it.path)
+                self._added[it.status] += 1
+
+    def bearing_on(self, drafts: Sequence[Draft]) -> list[Draft]:
+        if not self._stored:
+            return []
+        space, added = self._space, self._added
+        own = {paths.fold(paths.normalise(it.path)) for it in drafts}
+        near = own.union(*map(_folders, own))
+        cap = space.policy.max_notes
+        may_fill = {
+            "live": cap is not None and space.notes + added["live"] + len(drafts) > cap,
+            "pending": space.policy.max_pending is not None and space.role not in ("reviewer", "owner"),
+        }
+        found = []
+        for (status, _, path), (draft, folders) in self._stored.items():
+            if path in near or not own.isdisjoint(folders):
+                found.append(draft)
+            elif may_fill[status]:
+                found.append(replace(draft, body=b"."))  # Only its place counts, and a request has a limit.
+        return found
+
+
+def _folders(path: str) -> set[str]:
+    parts = paths.fold(path).split("/")
+    return {"/".join(parts[:length]) for length in range(2, len(parts))}
+
+
+def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:
+    # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
+    first, space = client.call(export_page), client.call(check_space)
+    states: Counter[str] = Counter()
+
+    def every_note() -> Iterator[Note]:
+        page = first
+        yield from page.notes
+        while page.after is not None:
+            page = client.call(export_page, page.after)
+            yield from page.notes
+
+    def counted() -> Iterator[Note]:
+        for note in every_note():
+            states[note.state] += 1
+            yield note
+            if progress:
+                progress(states.total(), None)
+
+    if target.suffix.lower() == ".json":
+        exporter.write_json(target, space, counted())
+    else:
+        exporter.write_folder(target, counted())
+    notice = None if first.reviewer else "Pending notes are left out: only a reviewer can export them."
+    return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
+
+
+def pages(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """As many items at a time as one request should carry."""
+    page: list[T] = []
+    size = 0
+    for item in items:
+        page.append(item)
+        size += size_of(item)
+        if len(page) == IMPORT_PAGE or size > PAGE_BYTES:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page
+
+
+def _size(item: Item) -> int:
+    return len(item.note.body) if isinstance(item.note, Draft) else 0

@@ -1,0 +1,1 @@
+"""Who may see and do what: visibility, spaces, members, accounts, tokens and secrets."""

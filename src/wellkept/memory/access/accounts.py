@@ -1,0 +1,143 @@
+"""Becoming a caller: tokens, passwords and one-time links. A password is hashed outside any transaction."""
+
+import threading
+from datetime import timedelta
+from functools import cache
+from typing import Annotated, Literal
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from msgspec import Meta
+
+from wellkept.memory.access.tokens import describe
+from wellkept.memory.core.identity import Caller, principal_named
+from wellkept.model.administration import NewToken
+from wellkept.model.errors import Forbidden, Invalid, Unauthenticated
+from wellkept.model.names import ROOT, name_from
+from wellkept.model.nouns import Principal, Token
+from wellkept.model.times import now
+from wellkept.store import events, principals, tokens
+from wellkept.store.db.database import Database, Transaction
+
+SHORTEST_PASSWORD = 10
+LINK_LASTS = timedelta(days=1)
+BROWSER_SESSION_LASTS = timedelta(days=30)
+
+Purpose = Literal["api", "browser"]
+Text = Annotated[str, Meta(max_length=1000)]
+
+_LINKS = ("sign-in", "invitation")
+_hasher = PasswordHasher()
+_hashing = threading.Semaphore(2)
+"""Each hash takes 64 MB."""
+
+
+def authenticate(database: Database, value: str) -> Caller:
+    """Whom a token stands for. Where it reaches one space only, requests that name none are made there."""
+    with database.transaction() as db:
+        token = tokens.find(db, value)
+        if token is None or token.purpose in _LINKS:
+            raise Unauthenticated(
+                "the token is missing, wrong, expired or revoked. Run `wellkept login` for a new one."
+            )
+        granted = principals.grants_of(db, principal_named(db, token.principal))
+    reach = list(granted if token.spaces == (ROOT,) else token.spaces)
+    return Caller(token.principal, project=reach[0] if len(reach) == 1 and reach != [ROOT] else None, token=token)
+
+
+def sign_in(database: Database, name: Text, password: Text, purpose: Purpose = "api") -> NewToken:
+    """Trade a name and a password for a token."""
+    name = name_from(name.strip())
+    with database.transaction() as db:
+        hashed = tokens.password_of(db, name)
+    if _matches(hashed, password):
+        with database.transaction(write=True) as db:
+            if tokens.password_of(db, name) == hashed:
+                return _admit(db, principal_named(db, name), purpose)
+    raise Unauthenticated("the name or the password is wrong. An owner's invitation lets you choose a password.")
+
+
+def redeem(database: Database, code: Text, password: Text | None = None, purpose: Purpose = "api") -> NewToken:
+    """Trade the code of an invitation, with a new password, or of a sign-in link, for a token. A code works once."""
+    if link(database, code).purpose == "invitation" and password is None:
+        raise Invalid("an invitation needs the password that you choose.")
+    hashed = None if password is None else _hash(password)
+    with database.transaction(write=True) as db:
+        person = principal_named(db, _link(db, code).principal)
+        for token in tokens.held_by(db, person):  # Every start prints a link, and the others lie about in logs.
+            if token.purpose in _LINKS:
+                tokens.remove(db, token)
+        if hashed:
+            _set_password(db, person, hashed, keep=None)
+        return _admit(db, person, purpose)
+
+
+def link(database: Database, code: str) -> Token:
+    with database.transaction() as db:
+        return _link(db, code)
+
+
+def change_password(database: Database, caller: Caller, new: str, old: str | None) -> None:
+    """It ends every other browser session."""
+    if caller.token is None or not caller.token.is_unlimited or caller.agent:
+        raise Forbidden("only a person, with a token that has no limit or expiry, may change their password.")
+    with database.transaction() as db:
+        person, hashed = principal_named(db, caller.user), tokens.password_of(db, caller.user)
+    if person.is_agent:
+        raise Forbidden("an agent has tokens, and no password.")
+    if hashed and not _matches(hashed, old or ""):
+        raise Forbidden("the current password is wrong, so nothing was changed.")
+    hashed = _hash(new)
+    with database.transaction(write=True) as db:
+        _set_password(db, person, hashed, keep=caller.token)
+
+
+def first_link(database: Database, owner: str) -> str | None:
+    """The code of a sign-in link, for an owner who has no password yet."""
+    with database.transaction(write=True) as db:
+        if tokens.password_of(db, owner) is None:
+            return tokens.add(db, Token(purpose="sign-in", principal=owner, expires=now() + LINK_LASTS))[1]
+    return None
+
+
+def _link(db: Transaction, code: str) -> Token:
+    token = tokens.find(db, code)
+    if token is None or token.purpose not in _LINKS:
+        raise Unauthenticated("this link has been used, or has expired. Ask an owner for a new one.")
+    return token
+
+
+def _admit(db: Transaction, person: Principal, purpose: Purpose) -> NewToken:
+    expires = now() + BROWSER_SESSION_LASTS if purpose == "browser" else None
+    token, value = tokens.add(db, Token(purpose=purpose, name="sign-in", principal=person.name, expires=expires))
+    events.add(db, "sign-in", person, None, ROOT, None, None, f"id={token.uuid[:8]}")
+    return NewToken(**vars(describe(token)), token=value)
+
+
+def _set_password(db: Transaction, person: Principal, hashed: str, *, keep: Token | None) -> None:
+    tokens.set_password(db, person, hashed)
+    for token in tokens.held_by(db, person):
+        if token.purpose in ("browser", *_LINKS) and token != keep:
+            tokens.remove(db, token)
+    events.add(db, "password", person, None, ROOT, None, None, "")
+
+
+def _hash(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= 1000:
+        raise Invalid(f"a password has from {SHORTEST_PASSWORD} to 1000 characters. A few words make a good one.")
+    with _hashing:
+        return _hasher.hash(password)
+
+
+def _matches(hashed: str | None, password: str) -> bool:
+    """It takes as long for a name that nobody has."""
+    try:
+        with _hashing:
+            return _hasher.verify(hashed or _stand_in(), password) and hashed is not None
+    except VerificationError:
+        return False
+
+
+@cache
+def _stand_in() -> str:
+    return _hasher.hash("")

@@ -1,0 +1,116 @@
+"""Making, describing, setting and deleting spaces."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+from wellkept.guards.rules import check_pattern
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.model import names
+from wellkept.model.administration import SpaceInfo
+from wellkept.model.errors import Conflict, Invalid
+from wellkept.model.nouns import UNSAVED, Role, Space
+from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, changed
+from wellkept.store import notes, revisions, spaces
+
+
+@writes("create_space", "name kind exist_ok")
+def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, exist_ok: bool = False) -> SpaceInfo:
+    """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
+    refuse_credentials("space's name", name)
+    name = names.space_name(name)
+    if names.holder_of(name):
+        space = session.space(name)
+        if kind not in (None, space.kind):
+            raise Invalid(f"{space.name} is someone's own space, so its kind is {space.kind}. Leave out the kind.")
+    elif kind in ("personal", "agent"):
+        raise Invalid(f"a space of the kind {kind} is named after its holder, as in @dana or acme/@bot.")
+    else:
+        space = next(iter(session.saved([name])), Space(UNSAVED, name, kind or "project", PRESETS[kind or "project"]))
+    if space.id and exist_ok:
+        return describe(session, space)
+    session.actor.require(Role.OWNER, space, "make a space")
+    if space.id:
+        raise Conflict(f"{space.name} already exists. Change it with `wellkept space set`, or choose another name.")
+    return describe(session, session.save(space))
+
+
+@reads("list_spaces")
+def list_spaces(session: Session) -> list[SpaceInfo]:
+    """The spaces that you can read."""
+    return [describe(session, space) for space in spaces.below(session.db, names.ROOT) if session.actor.role(space)]
+
+
+@reads("check_space")
+def check_space(session: Session) -> str:
+    """This space's full name. Fails if there is no such space."""
+    return session.home.name
+
+
+@reads("info")
+def info(session: Session) -> SpaceInfo:
+    """This space: its policy, your role, its counts, and whether memory is on for you."""
+    return describe(session, session.home)
+
+
+@writes("configure", "settings")
+def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
+    """Change this space's policy, as in `{"review": True, "max_size": "16KB"}`. For owners only."""
+    session.actor.require(Role.OWNER, session.home, "change the policy")
+    old, new = session.home.policy, changed(session.home.policy, settings)
+    differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
+    if session.home.name == names.ROOT and set(differing) - {"memory"}:
+        raise Invalid(f"{names.ROOT} stands for the whole store, and its only setting is memory. Name a space.")
+    if new.public and session.home.kind in ("personal", "agent", "conversation"):
+        raise Invalid(f"a space of the kind {session.home.kind} cannot be published. Move the notes to a shared one.")
+    refuse_credentials("rule", "\n".join([*new.keywords, *new.patterns]))
+    for pattern in new.patterns:
+        check_pattern(pattern)
+    space = session.save(session.home)
+    if differing:
+        spaces.set_policy(session.db, space, new)
+        # Guard rules quote the very words that must stay out of the store's records.
+        said = [key if key in ("keywords", "patterns") else f"{key}={getattr(new, key)}" for key in differing]
+        session.record("space.set", space, detail=" ".join(said))
+        session.reload()
+    return describe(session, session.home)
+
+
+@writes("delete_space", erases=True)
+def delete_space(session: Session) -> SpaceInfo:
+    """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces."""
+    space = session.home
+    session.actor.require(Role.OWNER, space, "delete the space")
+    if space.name == names.ROOT or not space.id:
+        raise Invalid(f"{space.name} is not a space that can be deleted. See `wellkept space list`.")
+    below = spaces.below(session.db, space.name)
+    if kept := [it.name for it in below if it.kind not in ("agent", "conversation")]:
+        raise Conflict(f"{space.name} still has {', '.join(kept[:5])} below it. Delete those first.")
+    described = describe(session, space)
+    for each in [*below, space]:
+        spaces.remove(session.db, each)
+        session.record("space.delete", each)
+    session.db.needs_scrub = True
+    return described
+
+
+def describe(session: Session, space: Space) -> SpaceInfo:
+    session.actor.require(Role.HEIR, space, "read")
+    memory, set_in = visibility.memory_setting(session, space)
+    above = session.saved(names.lineage(space.name)[1:-1])
+    held = revisions.count_held(session.db, visibility.revisions_in(session, [space]))
+    pending, oldest = held.get("pending", (0, None))
+    return SpaceInfo(
+        name=space.name,
+        kind=space.kind,
+        parent=next((parent.name for parent in above), None),
+        role=str(max(session.actor.role(space), Role.READER)),
+        notes=notes.count(session.db, space),
+        pending=pending,
+        oldest_pending=oldest,
+        memory=memory,
+        memory_set_in=set_in,
+        policy=space.policy,
+    )

@@ -1,0 +1,187 @@
+"""Issuing and revoking tokens and invitations. None of them can reach further than whoever asked for it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated
+
+from msgspec import Meta
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access.members import RoleName, add_member
+from wellkept.memory.core.identity import principal_named
+from wellkept.memory.core.operation import reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.model import names
+from wellkept.model.administration import Identity, Invitation, NewToken, TokenInfo
+from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.names import ROOT
+from wellkept.model.nouns import Principal, Role, Token
+from wellkept.model.times import now, parse_expiry
+from wellkept.store import principals, tokens
+
+INVITATION_LASTS = timedelta(days=7)
+LONGEST_RUN = timedelta(days=7)
+
+Label = Annotated[str, Meta(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+@writes("create_token", "principal name spaces role expires", confidential=True)
+def create_token(
+    session: Session,
+    principal: str,
+    *,
+    name: Label = "",
+    spaces: Annotated[Sequence[str], Meta(max_length=100)] = (),
+    role: RoleName = "owner",
+    expires: str = "never",
+) -> NewToken:
+    """Make a token, which is shown this once. It has its principal's rights, but only in `spaces` and up to `role`.
+
+    People make their own. One that an owner makes for someone else over a server is confined to spaces that the owner
+    owns, by default this one, and opens no personal space.
+    """
+    _require_a_person(session, "make tokens")
+    refuse_credentials("token's name", name)
+    holder, within = principal_named(session.db, principal), [session.space(it) for it in spaces]
+    unconfined = holder == session.actor.principal or _has_the_database(session)
+    if not unconfined:
+        within = within or [session.home]
+        for space in within:
+            session.actor.require(Role.OWNER, space, "make tokens for others")
+            if space.kind == "personal":  # Everyone owns one, so it must not be a way to another's name.
+                raise Forbidden(f"a token for {holder.name} cannot open your personal space. Name a shared one.")
+    if not holder.registered:
+        raise Invalid(f"{holder.name} has no role of its own. Give it one: wellkept member add {holder.name} --agent")
+    if (expiry := parse_expiry(expires)) and expiry <= now():
+        raise Invalid("the token would have expired already. Give a span such as 90d, or a later date.")
+    token = Token(
+        purpose="api",
+        name=name,
+        principal=holder.name,
+        spaces=tuple(space.name for space in within) or (ROOT,),
+        role=Role[role.upper()],
+        personal=unconfined,
+        expires=expiry,
+    )
+    token, value = tokens.add(session.db, token, maker=session.actor.principal)
+    _record(session, "token.create", token)
+    return NewToken(**vars(describe(token)), token=value)
+
+
+@reads("list_tokens")
+def list_tokens(session: Session) -> list[TokenInfo]:
+    """Your tokens and browser sessions, and all that are confined to spaces that you own."""
+    _require_a_person(session, "list tokens")
+    return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
+
+
+@writes("revoke_token", "id")
+def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> TokenInfo:
+    """End a token at once, on every node, with the tokens of the runs that it started."""
+    in_use = session.caller.token
+    if not (in_use and in_use.uuid == id):
+        _require_a_person(session, "revoke tokens")
+    found = [it for it in tokens.valid(session.db) if it.uuid.startswith(id) and _answers_for(session, it)]
+    if len(found) != 1:
+        raise NotFound("no single token of yours has that id. See `wellkept token list`.")
+    tokens.remove(session.db, found[0])
+    _record(session, "token.revoke", found[0])
+    return describe(found[0])
+
+
+@writes("run_token", confidential=True)
+def run_token(session: Session) -> NewToken:
+    """Make a token that acts only within the caller's run, and ends with it."""
+    parent, run = session.caller.token, session.run
+    if parent is None or run is None or run.ended_at:
+        raise Invalid("a run's token is asked of a server, from within a run that has not ended.")
+    expires = min(filter(None, [parent.expires, now() + LONGEST_RUN]))
+    token = replace(parent, purpose="run", name=run.label, run=run.uuid, expires=expires)
+    token, value = tokens.add(session.db, token, parent=parent, run=run)
+    return NewToken(**vars(describe(token)), token=value)
+
+
+@writes("invite", "name role", confidential=True)
+def invite(session: Session, name: str, role: RoleName | None = None) -> Invitation:
+    """Give a person a role here, and a code that works once, with which they choose their password.
+
+    Over a server that is only for someone new. With the database at hand it also resets a password.
+    """
+    _require_a_person(session, "invite people")
+    session.actor.require(Role.OWNER, session.home, "invite people")
+    if role:
+        add_member.signature.function(session, name, role)
+    person = principal_named(session.db, name)
+    if person.is_agent:
+        raise Invalid(f"{person.name} is an agent. Give it a token instead: wellkept token create {person.name}")
+    if not (_has_the_database(session) or _is_new(session, person)):
+        raise Forbidden(
+            f"{person.name} has signed in already, or has no role, or one beyond your spaces, so an invitation would "
+            "hand over their account. Give them a role here. To reset a password, invite them on the server's machine."
+        )
+    for earlier in tokens.held_by(session.db, person):
+        if earlier.purpose == "invitation":
+            tokens.remove(session.db, earlier)
+    token = Token(purpose="invitation", principal=person.name, expires=now() + INVITATION_LASTS)
+    token, code = tokens.add(session.db, token, maker=session.actor.principal)
+    session.record("invite", session.home, detail=person.name)
+    return Invitation(name=person.name, code=code, expires=now() + INVITATION_LASTS)
+
+
+@reads("whoami")
+def whoami(session: Session) -> Identity:
+    """Who you act as, and the roles in force."""
+    actor, token = session.actor, session.caller.token
+    return Identity(
+        name=actor.principal.name,
+        kind="agent" if actor.principal.is_agent else "person",
+        roles={name: str(min(role, actor.ceiling)) for name, role in sorted(actor.grants.items())},
+        token=token.uuid if token else None,
+        has_password=tokens.password_of(session.db, actor.principal.name) is not None,
+    )
+
+
+def describe(token: Token) -> TokenInfo:
+    return TokenInfo(
+        id=token.uuid,
+        name=token.name,
+        principal=token.principal,
+        purpose=token.purpose,
+        spaces=token.spaces,
+        role=str(token.role),
+        created_at=token.created_at,
+        expires=token.expires,
+    )
+
+
+def _require_a_person(session: Session, doing: str) -> None:
+    """A token with limits must not be a way to one without."""
+    token = session.caller.token
+    if session.actor.ceiling < Role.OWNER or (token and not token.is_unlimited):
+        raise Forbidden(f"only a person, outside a run and with a token that has no limit or expiry, may {doing}.")
+
+
+def _has_the_database(session: Session) -> bool:
+    return session.caller.token is None and session.actor.granted(ROOT) == Role.OWNER
+
+
+def _answers_for(session: Session, token: Token) -> bool:
+    actor = session.actor
+    return token.principal == actor.launcher.name or all(actor.granted(it) == Role.OWNER for it in token.spaces)
+
+
+def _is_new(session: Session, person: Principal) -> bool:
+    db, grants = session.db, principals.grants_of(session.db, person)
+    return (
+        bool(grants)
+        and tokens.password_of(db, person.name) is None
+        and all(token.purpose == "invitation" for token in tokens.held_by(db, person))
+        and not session.saved([names.own_space(person.name)])
+        and all(session.actor.granted(name) == Role.OWNER for name in grants)
+    )
+
+
+def _record(session: Session, action: str, token: Token) -> None:
+    for space in session.saved(list(token.spaces)):
+        session.record(action, space, detail=f"{token.principal} id={token.uuid[:8]}")

@@ -1,0 +1,143 @@
+"""What a caller can see. Every read takes its spaces, notes and revisions from here, before any limit applies.
+
+A space is *open* to a caller who has a role there while memory is on. Their *view* is the open spaces whose live
+notes they get. Their *subtree* is the open spaces whose queues and history they get.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from wellkept.memory.core.session import Session
+from wellkept.model import names
+from wellkept.model.errors import MemoryOff, NotFound
+from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.store import revisions, spaces
+from wellkept.store.db.database import Transaction
+from wellkept.store.listing import Selection
+from wellkept.store.revisions import RevisionFilter
+
+_VISIBLE_REVISION = """v.space_id IN :read AND (
+    v.published IS NOT NULL OR v.space_id IN :reviewed OR (
+        NOT v.untrusted AND :author IN (v.author_id, :launcher)
+        AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher
+    ))"""
+
+
+class MemorySetting(NamedTuple):
+    on: bool = True
+    set_in: str | None = None
+
+
+def memory_setting(session: Session, space: Space) -> MemorySetting:
+    """Return whether memory is on for the caller in a space, and the nearest space whose policy says so."""
+    personal = _personal_space(session)
+    found = session.saved([*personal, *_agent_spaces(session, space), *names.lineage(space.name)])
+    # A person can always opt out, but cannot reopen a space that its owner switched off.
+    reopening = [it for it in found if it.policy.memory and it.name in personal and it.name != space.name]
+    return _nearest_setting([it for it in found if it not in reopening])
+
+
+def is_open(session: Session, space: Space, role: Role = Role.HEIR) -> bool:
+    """Whether the caller has at least this role in a space, and memory is on there."""
+    return session.actor.role(space) >= role and memory_setting(session, space).on
+
+
+def require_open(session: Session, role: Role, space: Space, doing: str) -> None:
+    """Raise `Forbidden` or `MemoryOff` unless the space `is_open`. The message says "may not <doing>"."""
+    session.actor.require(role, space, doing)
+    on, where = memory_setting(session, space)
+    if not on:
+        raise MemoryOff(
+            f"memory is switched off in {where}, so nothing is read or kept. Nothing was deleted. "
+            f"Its owner can switch it on: wellkept space set {where} memory=on"
+        )
+
+
+def inherited_by(session: Session, space: Space) -> list[Space]:
+    """Return the open spaces above one whose notes it inherits, nearest first."""
+    return [it for it in session.saved(names.lineage(space.name)[1:-1]) if it.policy.inherit and is_open(session, it)]
+
+
+def view(session: Session) -> list[Space]:
+    """Return the spaces whose live notes the caller gets: home, those it inherits, their own, and the run's."""
+    home, run = session.home, session.run
+    require_open(session, Role.HEIR, home, "read")
+    beside = [*_agent_spaces(session, home), *_personal_space(session), *(run.attached if run else ())]
+    if session.conversation:
+        beside.append(session.conversation.name)
+    others = [it for it in session.saved(beside) if is_open(session, it)]
+    return list(dict.fromkeys([*session.saved([home.name]), *inherited_by(session, home), *others]))
+
+
+def subtree(session: Session) -> list[Space]:
+    """Return the spaces whose queues and history the caller gets: home, those below it, and their own."""
+    require_open(session, Role.READER, session.home, "read history")
+    own = [it for it in view(session) if names.holder_of(it.name)]
+    return [it for it in [session.home, *session.below(session.home), *own] if is_open(session, it, Role.READER)]
+
+
+def reaches_by_id(session: Session, space: Space) -> bool:
+    """Whether a note's id alone finds it in this space: in the view for an agent, and with any role for a person."""
+    return space in view(session) if session.actor.principal.is_agent else session.actor.role(space) > Role.NONE
+
+
+def live_notes(session: Session, **filters: Any) -> Selection:
+    """Select the live notes of the view. The `filters` are fields of `Selection`."""
+    return Selection([space.id for space in view(session)], session.home.name, **filters)
+
+
+def revisions_in(session: Session, within: Iterable[Space] | None = None) -> RevisionFilter:
+    """Select the revisions that the caller may see in some spaces, by default the subtree.
+
+    A reader sees what was ever live, and proposals by themselves or their agents. A reviewer sees all.
+    """
+    actor = session.actor
+    roles = {space.id: actor.role(space) for space in (subtree(session) if within is None else within)}
+    read, reviewed = ([id for id in roles if roles[id] >= least] for least in (Role.READER, Role.REVIEWER))
+    parameters = {"read": read, "reviewed": reviewed, "author": actor.principal.id, "launcher": actor.launcher.id}
+    return RevisionFilter(_VISIBLE_REVISION, parameters)
+
+
+def revision(session: Session, space: Space, note: NoteRecord, number: int) -> Revision | None:
+    """Return a note's revision of this number, if the caller may see it."""
+    found = revisions.of_note(session.db, note, revisions_in(session, [space]), limit=1, number=number)
+    return found[0] if found else None
+
+
+def latest_revision(session: Session, note: NoteRecord) -> Revision | None:
+    """Return what the caller reads as a note's text: their run's own proposal, or else the live revision."""
+    # A run's next edit will build on its proposal.
+    for held in revisions.held_on(session.db, note) if session.run else ():
+        ours = session.run and held.run_id == session.run.id and session.actor.wrote(held)
+        if ours and not held.untrusted and not held.content.deleted:
+            return held
+    return revisions.current(session.db, note) if note.live else None
+
+
+def quarantined_revision(session: Session, space: Space, note: NoteRecord) -> Revision | None:
+    """Return the newest quarantined revision of a note, which only a reviewer may see."""
+    held = revisions.held_on(session.db, note) if session.actor.role(space) >= Role.REVIEWER else []
+    return next((it for it in reversed(held) if it.untrusted), None)
+
+
+def published_space(db: Transaction, name: str) -> Space:
+    """Return the space of this name if anyone may read its knowledge, and raise `NotFound` if not."""
+    lineage = names.lineage(names.space_name(name))
+    found = sorted(spaces.named(db, lineage), key=lambda space: lineage.index(space.name))
+    if found[0].name != lineage[0] or not found[0].policy.public or not _nearest_setting(found).on:
+        raise NotFound("there is no such public space.")
+    return found[0]
+
+
+def _nearest_setting(nearest_first: list[Space]) -> MemorySetting:
+    settings = (MemorySetting(it.policy.memory, it.name) for it in nearest_first if it.policy.memory is not None)
+    return next(settings, MemorySetting())
+
+
+def _agent_spaces(session: Session, within: Space) -> list[str]:
+    me = session.actor.principal
+    return [names.own_space(me.name, within.name), names.own_space(me.name)] if me.is_agent else []
+
+
+def _personal_space(session: Session) -> list[str]:
+    return [names.own_space(session.actor.person.name)] if session.actor.person else []

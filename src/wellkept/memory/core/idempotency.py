@@ -1,0 +1,42 @@
+"""Idempotency: a request that is sent again with its key gets the first answer, and changes nothing."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from wellkept.memory.core import wire
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import Call
+from wellkept.model.errors import Conflict
+from wellkept.store import idempotency
+from wellkept.store.db.database import Transaction
+from wellkept.store.idempotency import Earlier
+
+
+class KeyUsed(Conflict):
+    """Unlike other conflicts, it says nothing of the note's revision."""
+
+
+def once(db: Transaction, caller: Caller, calls: Sequence[Call], key: str, run: Callable[[], list[Any]]) -> list[Any]:
+    assert caller.token is not None
+    key = hashlib.sha256(key.encode()).hexdigest()[:32]  # A client chooses it, so it could hold anything.
+    asked = [replace(caller, token=None), [(call.operation.name, call.arguments) for call in calls]]
+    confidential = any(call.operation.confidential for call in calls)
+    request = hashlib.sha256(msgspec.json.encode(asked)).hexdigest()
+    signatures = [call.operation.signature for call in calls]
+    if (earlier := idempotency.find(db, caller.token, key)) is None:
+        results = run()
+        if confidential or db.needs_scrub:  # A batch can write the very text that it then erases.
+            kept = Earlier(None, None)
+        else:
+            kept = Earlier(request, msgspec.json.encode(list(map(wire.reply, signatures, results))))
+        idempotency.add(db, caller.token, key, kept)
+        return results
+    if earlier.reply is None:
+        raise KeyUsed("a request with this idempotency key was done, and its answer is not kept. Look for its effect.")
+    if earlier.request != request:
+        raise KeyUsed("this idempotency key was used for a different request. Use a new key.")
+    return list(map(wire.result, signatures, msgspec.json.decode(earlier.reply, type=list[msgspec.Raw])))

@@ -1,0 +1,101 @@
+"""From what an edge knows about a request to who is acting, and in which run."""
+
+from dataclasses import dataclass, replace
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.model import names
+from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.nouns import UNSAVED, Principal, Run, Token
+from wellkept.model.roles import Actor, Grants, common
+from wellkept.store import principals, runs
+from wellkept.store.db.database import Transaction
+
+MAX_KEY = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Only `user` and `token` are trusted. The rest is what the request asks for, and is checked against it."""
+
+    user: str
+    acting_as: str | None = None
+    agent: str | None = None
+    """An agent that the user launches, made on first use."""
+    run: str | None = None
+    """A run's id, or a key of the caller's choosing: the first write under a new key starts a run."""
+    space: str | None = None
+    project: str | None = None
+    """The space to use when neither `space` nor the run names one. The first write makes it."""
+    project_review: bool = False
+    token: Token | None = None
+    """What a server let the user in with. Without one, they have the database itself."""
+
+
+def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
+    user = principal_named(db, caller.acting_as or caller.user)
+    launched = user.is_agent and (caller.agent or not user.registered)
+    principal, launcher = user, principal_named(db, caller.user) if launched else user
+    if run := _run_of(db, caller, user, launcher):
+        principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
+    if caller.agent and not principal.is_agent:
+        principal = agent_named(db, caller.agent)
+    return replace(actor_for(db, principal, launcher, caller.token), untrusted=bool(run and run.untrusted)), run
+
+
+def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:
+    grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
+    if token and principal.registered and principal != launcher:  # Anyone can name an agent, so that must gain nothing.
+        grants = common(grants, principals.grants_of(db, launcher))
+    if token:
+        grants = common(grants, dict.fromkeys(token.spaces, token.role))
+    return Actor(principal, launcher, grants, token)
+
+
+def principal_named(db: Transaction, name_or_id: str) -> Principal:
+    if found := principals.find(db, names.principal_name(name_or_id)):
+        return found
+    raise NotFound(f"nobody is called {name_or_id}. Add them with: wellkept member add {name_or_id} --role ROLE")
+
+
+def agent_named(db: Transaction, name_or_id: str) -> Principal:
+    """The agent of this name, made if it is new. A client that calls itself after a person is still an agent."""
+    name = names.principal_name(name_or_id)
+    if found := principals.find(db, name):
+        return found if found.is_agent else agent_named(db, f"{found.name[:56]}-agent")
+    refuse_credentials("agent's name", name_or_id)
+    if db.writable:
+        return principals.add(db, name, is_agent=True, registered=False)
+    return Principal(UNSAVED, "", name, is_agent=True, registered=False)
+
+
+def check_key(key: str) -> str:
+    if not 0 < len(key) <= MAX_KEY or not key.isprintable():
+        raise Invalid(f"a run is named by its id, or by up to {MAX_KEY} printable characters.")
+    return key
+
+
+def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:
+    if caller.token and caller.token.run:
+        return _within(db, runs.matching(db, caller.token.run)[0], caller.run)
+    if caller.run is None:
+        return None
+    found = runs.matching(db, check_key(caller.run))
+    if not names.is_id(caller.run):
+        return next((run for run in found if run.launcher == launcher.name), None)
+    if len(found) != 1:
+        raise NotFound(f"no single run has the id {caller.run}. See `wellkept activity`.")
+    # The user of a local store could take anyone's place with --as, so may step into anyone's run.
+    entitled = [found[0].launcher] if caller.token else [found[0].launcher, found[0].principal]
+    if (caller.token or caller.acting_as) and user.name not in entitled:
+        raise Forbidden(f"run {caller.run} is not {user.name}'s. Leave out --run to act on your own.")
+    return found[0]
+
+
+def _within(db: Transaction, own: Run, wanted: str | None) -> Run:
+    """A run's token acts in that run, or in one that was started inside it."""
+    if wanted is None or not names.is_id(wanted):
+        return own
+    found = runs.matching(db, wanted)
+    if len(found) != 1 or not runs.is_within(db, found[0], own):
+        raise Forbidden(f"this token belongs to run {own.uuid[:8]}, and acts in no other. Leave out --run.")
+    return found[0]

@@ -1,0 +1,49 @@
+"""Work on many items, where one that is refused does not stop the rest."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from wellkept.guards.credentials import mask_credentials
+from wellkept.memory.core.session import Session
+from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.results import Outcome, Written
+
+
+def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcome:
+    try:
+        with session.step():
+            return write()
+    except WellkeptError as error:
+        return refusal(session.home.name, path, error)
+    except UnicodeEncodeError:
+        return refusal(session.home.name, path, Invalid("it holds bytes that are not text. Give it as UTF-8."))
+
+
+def outcome_of(written: Written) -> Outcome:
+    deleted = written.status == "live" and written.change == "delete"
+    status = "deleted" if deleted else "refused" if written.status == "rejected" else written.status
+    return Outcome(
+        space=written.space, path=written.path, status=status, flags=written.flags, archived=written.archived
+    )
+
+
+def refusal(space: str, path: str, error: WellkeptError) -> Outcome:
+    reason = safe_to_show(error.message)
+    return Outcome(space=space, path=safe_to_show(path), status="refused", code=error.code, reason=reason)
+
+
+def safe_to_show(text: str) -> str:
+    """Text that may quote refused input, which can hold a key or bytes that are not text."""
+    return mask_credentials(text.encode(errors="replace").decode())
+
+
+@contextmanager
+def explaining_input() -> Iterator[None]:
+    """Raise `Invalid` for input that is not text, and mask any credential that an error's message quotes."""
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise Invalid("the input holds bytes that are not text. Give it as UTF-8.") from None
+    except WellkeptError as error:
+        error.args = (mask_credentials(error.message),)
+        raise

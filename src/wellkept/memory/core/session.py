@@ -1,0 +1,147 @@
+"""One caller inside one transaction: who they are, the space that they are in, and the run that they write in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.core.identity import Caller, identify, principal_named
+from wellkept.model import names
+from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.nouns import UNSAVED, Role, Run, Space
+from wellkept.model.policy import PRESETS, SpaceKind
+from wellkept.model.results import Entry
+from wellkept.store import events, runs, secrets, spaces
+from wellkept.store.db.database import Transaction
+from wellkept.store.vault import Vault
+
+
+class Session:
+    def __init__(self, db: Transaction, vault: Vault, caller: Caller, label: str) -> None:
+        self.db = db
+        self.vault = vault
+        self.caller = caller
+        self.actor, self.run = identify(db, caller)
+        self.prepared: Any = None
+        self.served: list[Entry] = []
+        """Notes whose text the request hands out, which is recorded if that is to a run."""
+        self._label = label
+        self._spaces: dict[str, Space | None] = {}
+
+    @property
+    def namespace(self) -> str | None:
+        return self.run.namespace if self.run else None
+
+    @cached_property
+    def secret_values(self) -> list[str]:
+        """The secrets that this machine's key opens. Not others' personal ones, or anyone could ban any word."""
+        sealed = secrets.all_sealed(self.db, names.own_space(self.actor.launcher.name))
+        return [value.strip() for value in map(self.vault.open, sealed) if value]
+
+    def writing_run(self) -> Run:
+        """The run that this request's writes belong to. A write outside any run is a run of its own."""
+        if self.run is None:
+            key, actor = self.caller.run, self.actor
+            refuse_credentials("run's name", key or "")
+            label = self._label if key is None else "conversation" if self.caller.agent else key
+            self.run = runs.add(self.db, actor.principal, actor.launcher, self.home.name, label=label, key=key)
+        return self.run
+
+    def record(
+        self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
+    ) -> int:
+        run = self.writing_run() if note else self.run
+        return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """A part of the request that may fail, and leave nothing behind, while the rest goes on."""
+        try:
+            with self.db.savepoint():
+                yield
+        except Exception:
+            self.reload()
+            raise
+
+    @contextmanager
+    def dry_run(self, enabled: bool) -> Iterator[None]:
+        """If `enabled`, take back all that the block does, any run or space that it makes included."""
+        run = self.run
+        with self.db.savepoint(keep=not enabled):
+            yield
+        if enabled:
+            self.run = run
+            self.reload()
+
+    @cached_property
+    def home(self) -> Space:
+        """The space that the request is made in."""
+        caller, started_in = self.caller, self.run.space if self.run else None
+        # A conversation's run starts wherever its first write goes, which must not draw it away from its folder.
+        conversing = caller.agent and not names.is_id(caller.run or "")
+        usual = (caller.project or started_in) if conversing else (started_in or caller.project)
+        return self.space((usual or names.ROOT) if caller.space is None else caller.space)
+
+    @property
+    def conversation(self) -> Space | None:
+        """A place for what matters to this run alone, once there is a run."""
+        shared = self.run.space.partition("@")[0].rstrip("/") if self.run else ""
+        return _preset(f"{shared}/conversation-{self.run.uuid[:8]}", "conversation") if self.run and shared else None
+
+    def space(self, name: str) -> Space:
+        """The space of this name, or the one that the first write to it would make."""
+        given, name = name, names.space_name(name)
+        if name == names.ME:
+            name = names.own_space(self.actor.launcher.name)
+        if found := self.saved([name]):
+            return found[0]
+        if holder := names.holder_of(name):
+            return self._own_space(holder, names.lineage(name)[1])
+        if name in (self.caller.project, self.run and self.run.space):
+            return Space(UNSAVED, name, "project", replace(PRESETS["project"], review=self.caller.project_review))
+        refuse_credentials("space's name", given)
+        raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
+
+    def saved(self, wanted: list[str]) -> list[Space]:
+        """Those of the named spaces that exist, in the same order."""
+        if missing := [name for name in wanted if name not in self._spaces]:
+            self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
+        return [space for name in wanted if (space := self._spaces[name])]
+
+    def below(self, space: Space) -> list[Space]:
+        """Return every space below one, in the order of their names."""
+        found = spaces.below(self.db, space.name)
+        self._spaces |= {it.name: it for it in found}
+        return found
+
+    def save(self, space: Space) -> Space:
+        """Make a space if it is not there yet. That takes an owner, unless it is someone's own or this run's."""
+        if found := self.saved([space.name]):
+            return found[0]
+        if names.holder_of(space.name) or space == self.conversation:
+            self.save(self.space(names.lineage(space.name)[1]))
+        elif self.actor.granted(space.name) < Role.OWNER:
+            raise Forbidden(f"only an owner can make a space. Ask one to run: wellkept space create {space.name}")
+        refuse_credentials("space's name", space.name)
+        made = spaces.add(self.db, space)
+        self.reload()
+        self.record("space.create", made, detail=f"kind={space.kind}")
+        return made
+
+    def reload(self) -> None:
+        """Forget what is known of spaces, after a change to them."""
+        self._spaces.clear()
+        self.__dict__.pop("home", None)
+
+    def _own_space(self, name_or_id: str, within: str) -> Space:
+        holder = principal_named(self.db, name_or_id)
+        if not holder.is_agent and within != names.ROOT:
+            raise Invalid(f"{holder.name} is a person, not an agent. Their own space is @{holder.name}.")
+        name = names.own_space(holder.name, self.space(within).name)
+        return next(iter(self.saved([name])), _preset(name, "agent" if holder.is_agent else "personal"))
+
+
+def _preset(name: str, kind: SpaceKind) -> Space:
+    return Space(UNSAVED, name, kind, PRESETS[kind])

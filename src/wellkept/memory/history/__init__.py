@@ -1,0 +1,1 @@
+"""What happened to notes, and taking it back: revisions, runs, undo, erasure and exposure."""

@@ -1,0 +1,48 @@
+"""Reading as of a past moment, with the caller's rights of today."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses
+from wellkept.model import names, paths
+from wellkept.model.errors import NotFound
+from wellkept.model.nouns import Revision, Role
+from wellkept.model.refs import covers
+from wellkept.model.results import Entry, Page, paged
+from wellkept.model.times import just_after, now
+from wellkept.store.as_of import Past
+from wellkept.store.listing import Selection
+
+Moment = Annotated[str, Meta(description="Answer as of this moment, or of the end of this day in UTC.")]
+
+
+def past_view(session: Session, moment: str) -> Past:
+    spaces = visibility.view(session)
+    heirs = [space.id for space in spaces if session.actor.role(space) < Role.READER]
+    return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
+
+
+def past_page(
+    session: Session, moment: str, selection: Selection, ref: str | None, limit: int | None, cursor: str | None
+) -> Page[Entry]:
+    then = past_view(session, moment)
+    found = [
+        (then.touched[id], entry)
+        for id, entry in then.entries(selection).items()
+        if then.touched[id] < int(cursor or 2**62) and (ref is None or any(covers(it, ref) for it in entry.refs))
+    ]
+    return paged(found, limit)
+
+
+def past_revision(session: Session, moment: str, address: str) -> Revision:
+    named, rest = addresses.split(session, address)
+    then, path = past_view(session, moment), paths.normalise(rest)
+    keys = {paths.fold(path), paths.fold(paths.in_namespace(path, session.namespace))}
+    for space in [named] if named else visibility.view(session):
+        for id, entry in then.entries(Selection([space.id])).items():
+            if paths.fold(entry.path) in keys or (names.is_id(rest) and entry.id.startswith(rest)):
+                return then.revision(id)
+    raise NotFound(f"there was no {address} in {session.home.name} then. See `list --as-of`, or its `history`.")

@@ -1,0 +1,42 @@
+"""Erasing: the one change that cannot be undone."""
+
+from wellkept.memory.core.operation import writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses
+from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.nouns import Role
+from wellkept.model.results import Erased
+from wellkept.recall.search import index
+from wellkept.store import fingerprints, folders, notes, revisions, suggestions
+
+
+@writes("erase", "path", erases=True)
+def erase(session: Session, path: str) -> Erased:
+    """Remove every revision of a note, held ones too, from the tables, the index and the database's own files.
+
+    A path under `untrusted/` erases only what is quarantined there. The audit trail keeps the event. For owners only,
+    and it works where memory is switched off.
+    """
+    db = session.db
+    named, rest = addresses.split(session, path)
+    space, given = named or session.home, paths.normalise(rest)
+    found = notes.all_at(db, space, paths.intended(given))
+    if not found and (by_id := addresses.with_id(session, rest)):
+        space, found = by_id[0][0], [by_id[0][1]]
+    session.actor.require(Role.OWNER, space, "erase")
+    only_untrusted, total = given != paths.intended(given), 0
+    for note in found:
+        if note.live and not only_untrusted:
+            index.update(db, note, Content(note.key).tombstone())
+            folders.adjust(db, space.id, note.key, -1)
+        suggestions.erase(db, space, note)
+        if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
+            session.record("erase", space, note.uuid, detail=f"revisions={erased}" + " quarantined" * only_untrusted)
+        fingerprints.drop_unused(db, note)
+        notes.remove_if_bare(db, note)
+        total += erased
+    if not total:
+        raise addresses.missing(session, path)
+    db.needs_scrub = True
+    return Erased(id=found[0].uuid, space=space.name, revisions=total, notice=db.database.erase_notice)

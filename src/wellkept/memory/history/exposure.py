@@ -1,0 +1,102 @@
+"""Exposure: recording which runs were served which revisions, and tracing what they went on to write."""
+
+import atexit
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.operation import PageSize, reads
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses
+from wellkept.model.errors import Unavailable, WellkeptError
+from wellkept.model.nouns import Role, Run, Space
+from wellkept.model.results import Entry, Exposure
+from wellkept.model.times import now
+from wellkept.store import exposures
+from wellkept.store.db.database import Database, Transaction
+from wellkept.store.revisions import RevisionFilter
+
+MOST_IN_A_PREVIEW = 100
+KEPT_FOR = timedelta(days=90)
+GATHERS_FOR = 0.5
+MOST_WAITING = 100_000
+
+_Served = dict[Caller, dict[tuple[str, int], datetime]]
+
+
+@reads("exposure", "path limit", reads_exposure=True)
+def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exposure]:
+    """The runs that were served each revision of a note in the last 90 days, newest first, with their later writes."""
+    for space, note in addresses.matches(session, path):
+        visibility.require_open(session, Role.READER, space, "trace a note")
+        if note.current:
+            return exposures.of_note(session.db, note, _visible(session, [space]), now() - KEPT_FOR, limit)
+    raise addresses.missing(session, path)
+
+
+def to_work_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
+    return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MOST_IN_A_PREVIEW))
+
+
+def _visible(session: Session, spaces: list[Space]) -> RevisionFilter:
+    around = visibility.subtree(session) if session.actor.role(session.home) >= Role.READER else []
+    return visibility.revisions_in(session, [*spaces, *around])
+
+
+class Recorder:
+    """Gathers what reads serve to runs, and writes it in one batch soon after, so that no read waits for that."""
+
+    def __init__(self, database: Database, session_of: Callable[[Transaction, Caller], Session]) -> None:
+        self._database = database
+        self._session_of = session_of
+        self._waiting: _Served = {}
+        self._timer: threading.Timer | None = None
+        self._noting, self._writing = threading.Lock(), threading.Lock()
+
+    def note(self, caller: Caller, served: Iterable[Entry]) -> None:
+        at = now()
+        self._add({caller: {(entry.id, entry.revision): at for entry in served}})
+
+    def write(self) -> None:
+        """It never fails a request and hardly waits: the store may be read-only, or busy with a long import."""
+        with self._writing:
+            if waiting := self._take():
+                try:
+                    with self._database.transaction(write=True, casual=True) as db:
+                        self._record(db, waiting)
+                except Unavailable:
+                    if sum(map(len, waiting.values())) < MOST_WAITING:
+                        self._add(waiting)
+
+    def close(self) -> None:
+        self.write()
+        self._take()
+
+    def _record(self, db: Transaction, waiting: _Served) -> None:
+        exposures.prune(db, now() - KEPT_FOR)
+        for caller, served in waiting.items():
+            # A conversation that only reads gets its run here. Its caller may have been removed meanwhile.
+            with suppress(WellkeptError), db.savepoint():
+                exposures.add(db, self._session_of(db, caller).writing_run(), served)
+
+    def _add(self, more: _Served) -> None:
+        with self._noting:
+            for caller, served in more.items():
+                self._waiting[caller] = served | self._waiting.get(caller, {})
+            if self._timer is None:
+                self._timer = threading.Timer(GATHERS_FOR, self.write)
+                self._timer.daemon = True
+                self._timer.start()
+                atexit.register(self.close)
+
+    def _take(self) -> _Served:
+        with self._noting:
+            waiting, self._waiting = self._waiting, {}
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+                atexit.unregister(self.close)
+        return waiting

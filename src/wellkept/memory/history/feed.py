@@ -1,0 +1,30 @@
+"""Following a store as it changes. Events are numbered in commit order, so a reader who keeps its place misses none."""
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import PageSize, Position, reads
+from wellkept.memory.core.session import Session
+from wellkept.model.nouns import Role
+from wellkept.model.results import Changes
+from wellkept.store import events, feed
+from wellkept.store.db.database import Database
+
+
+@reads("changes", "after limit")
+def changes(session: Session, after: Position | None = None, *, limit: PageSize = 500) -> Changes:
+    """The events after a number that you may see, here, below and in view, oldest first, with no note text.
+
+    Pass `cursor` as the next `after`. With no `after`, it only says where to start from.
+    """
+    spaces = list(dict.fromkeys([*visibility.subtree(session), *visibility.view(session)]))
+    last = feed.newest(session.db)
+    if after is None:
+        return Changes(items=(), cursor=last)
+    owned = [space.name for space in spaces if session.actor.role(space) == Role.OWNER]
+    found = events.seen_after(session.db, after, spaces, owned, visibility.revisions_in(session, spaces), limit)
+    return Changes(items=tuple(found), cursor=found[-1].seq if len(found) == limit else last)
+
+
+def newest(database: Database) -> int:
+    """The number of the store's last event."""
+    with database.transaction() as db:
+        return feed.newest(db)

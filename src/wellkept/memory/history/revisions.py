@@ -1,0 +1,53 @@
+"""A note's past, and bringing a part of it back. Restoring writes forward: nothing is rewound."""
+
+from dataclasses import replace
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import Cursor, Limit, Number, reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses, describe
+from wellkept.memory.notes.change import Change
+from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.write import locate
+from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.nouns import Revision, Role
+from wellkept.model.results import Page, Version, Written, paged
+from wellkept.store import revisions
+
+
+@reads("history", "path limit cursor")
+def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
+    """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
+    for space, note in addresses.matches(session, path):
+        visibility.require_open(session, Role.READER, space, "read history")
+        visible, before = visibility.revisions_in(session, [space]), None if cursor is None else int(cursor)
+        if found := revisions.of_note(session.db, note, visible, limit=limit + 1, before=before):
+            known = {revision.number: revision for revision in found}
+            return paged(((it.number, _version(session, it, known)) for it in found), limit)
+    raise addresses.missing(session, path)
+
+
+@writes("restore", "path revision")
+def restore(session: Session, path: str, *, revision: Number | None = None) -> Written:
+    """Bring back a deleted note, or make an earlier revision the live one again."""
+    target = locate(session, path)
+    if target.note is None or target.current is None:
+        raise addresses.missing(session, path)
+    if revision is not None:
+        found = visibility.revision(session, target.space, target.note, revision)
+        old = found if found and found.published and not found.content.deleted else None
+    elif target.live:
+        raise Invalid(
+            f"{target.path} is not deleted. To go back to an earlier text, give its --revision from `history`."
+        )
+    else:
+        old = revisions.last_with_text(session.db, target.note)
+    if old is None:
+        raise NotFound(f"{target.path} has no revision {revision} with text that was ever live. See `history`.")
+    content = replace(old.content, path=target.current.content.path)
+    return submit(session, Change(target, content, approved=revisions.accepted_flags(session.db, target.note)))
+
+
+def _version(session: Session, revision: Revision, known: dict[int, Revision]) -> Version:
+    base = revision.base and (known.get(revision.base) or revisions.get(session.db, revision.note_id, revision.base))
+    return describe.version(session, revision, base.content if base else None)

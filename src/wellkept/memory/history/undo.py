@@ -1,0 +1,157 @@
+"""Undoing a run: each note goes back to what it was before, through the gate, as a run of its own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import writes
+from wellkept.memory.core.outcomes import outcome_of
+from wellkept.memory.core.session import Session
+from wellkept.memory.history import exposure
+from wellkept.memory.history.runs import find_run
+from wellkept.memory.notes.change import Change, target_at, verdict
+from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.review import close
+from wellkept.model.content import Content
+from wellkept.model.errors import Conflict, Forbidden
+from wellkept.model.nouns import NoteRecord, Revision, Role, Run, Space
+from wellkept.model.results import Outcome, Report
+from wellkept.store import fingerprints, notes, revisions, spaces
+
+OnConflict = Literal["stop", "skip", "force"]
+
+
+@dataclass(frozen=True, slots=True)
+class _Reversal:
+    """What it takes to give one note back the state that it had before the run."""
+
+    space: Space
+    note: NoteRecord
+    content: Content
+    clashes_with: Revision | None
+
+
+@writes("undo", "run conflicts dry_run", reads_exposure=True)
+def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
+    """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
+
+    Where another run has changed a note since, nothing happens unless `conflicts` is "skip" or "force".
+    """
+    undone = find_run(session, run)
+    touched = _touched(session, undone)
+    reversals = [it for space, note in touched if (it := _reversal(session, undone, space, note))]
+    clashes = [it for it in reversals if it.clashes_with and conflicts != "force"]
+    if clashes and conflicts == "stop" and not dry_run:
+        raise Conflict(
+            f"nothing was undone, because {'; '.join(_clash(it) for it in clashes[:5])}. "
+            "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
+        )
+    exposed = exposure.to_work_of(session, undone, [space for space, _ in touched])
+    with session.dry_run(dry_run):
+        undoing = session.writing_run()
+        items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
+        items += _unmark(session, undone, touched)
+        waiting = {it.note.id for it in reversals if it not in clashes}
+        # Deletions go first, to free the paths and the room under a cap that the other notes return to.
+        for it in sorted(reversals, key=lambda it: not it.content.deleted):
+            if it in clashes:
+                items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=_clash(it)))
+                continue
+            waiting.remove(it.note.id)
+            try:
+                with session.db.savepoint():
+                    items.append(_reverse(session, it, waiting))
+            except Conflict as error:
+                # Another run's note has taken the path, and not even force removes a note that this run never touched.
+                if conflicts != "skip" and not dry_run:
+                    raise
+                items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=str(error)))
+        for name in dict.fromkeys(item.space for item in items):
+            session.record("undo", session.space(name), detail=f"run={undone.uuid}")
+    return Report(run=None if dry_run else undoing.uuid, items=tuple(items), exposure=exposed)
+
+
+def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
+    """The run's notes, once the caller is known to have the right. What it wrote for its person is that person's."""
+    actor = session.actor
+    mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
+        not actor.principal.is_agent and run.launcher == actor.principal.name
+    )
+    ids = dict.fromkeys([*revisions.notes_of_run(session.db, run), *fingerprints.marked_in(session.db, run)])
+    found = [notes.get(session.db, id) for id in ids]
+    homes = {id: spaces.by_id(session.db, id) for id in {note.space_id for note in found}}
+    open_to_caller = {id: space for id, space in homes.items() if space.kind != "personal" or actor.role(space)}
+    if homes and not open_to_caller:
+        raise Forbidden("that run changed only personal notes. Their person can undo it.")
+    for space in open_to_caller.values():
+        visibility.require_open(session, Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
+    return [(homes[note.space_id], note) for note in found if note.space_id in open_to_caller]
+
+
+def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Reversal | None:
+    db = session.db
+    timeline = revisions.timeline(db, note, run)
+    ours = [position for position, (_, is_ours) in enumerate(timeline) if is_ours]
+    if not ours:
+        return None
+    current, last = (revisions.get(db, note.id, timeline[position][0]) for position in (-1, ours[-1]))
+    before = revisions.get(db, note.id, timeline[ours[0] - 1][0]) if ours[0] else None
+    content = before.content if before and not before.content.deleted else current.content.tombstone()
+    if content.same_as(current.content):
+        return None
+    # A later change that was itself undone is no clash; one made in the middle of the run is.
+    between = [number for number, is_ours in timeline[ours[0] : ours[-1]] if not is_ours]
+    clash = (
+        current
+        if not current.content.same_as(last.content)
+        else revisions.get(db, note.id, between[-1])
+        if between
+        else None
+    )
+    return _Reversal(space, note, content, clash)
+
+
+def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcome:
+    """`waiting` holds the notes that are still to be reversed."""
+    db, space, content = session.db, reversal.space, reversal.content
+    # Read afresh: an earlier reversal may have archived it.
+    note = notes.get(db, reversal.note.id)
+    other = None if content.deleted else notes.in_the_way(db, space, content.path, note)
+    if other and other.id in waiting:
+        # The run swapped their paths. The other note steps aside, and its own reversal brings it back.
+        aside = target_at(session, space, other.key, other)
+        if aside.live and verdict(session, aside) == "live":
+            submit(session, Change(aside, aside.live.tombstone()))
+    change = Change(target_at(session, space, note.key, note), content, approved=revisions.accepted_flags(db, note))
+    return outcome_of(submit(session, change))
+
+
+def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> list[Outcome]:
+    """Withdraw the run's drafts and those built on them, and reopen the author's draft from before the run."""
+    items = []
+    for held in revisions.held_on(session.db, note):
+        drafts = [(held.number, held.run_id), *revisions.built_on(session.db, held)]
+        ours = [position for position, (_, run_id) in enumerate(drafts) if run_id == run.id]
+        if ours:
+            items.append(outcome_of(close(session, space, held, "withdrawn")))
+            if earlier := drafts[ours[-1] + 1 :]:
+                revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0][0]))
+                session.record("reopen", space, note.uuid, earlier[0][0])
+    return items
+
+
+def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]]) -> list[Outcome]:
+    """A check changes no text, only the marks."""
+    marked, items = fingerprints.marked_in(session.db, run), []
+    for space, note in touched:
+        if note.id in marked:
+            fingerprints.unmark(session.db, note, run)
+            session.record("fresh", space, note.uuid, note.current)
+            items.append(Outcome(space=space.name, path=note.key, status="live", reason="its mark is taken off"))
+    return items
+
+
+def _clash(reversal: _Reversal) -> str:
+    other = reversal.clashes_with
+    assert other is not None
+    return f"{other.author} has changed {other.content.path} since, in run {other.run[:8]}"

@@ -1,0 +1,1 @@
+"""Changing notes: the gate, and the operations that hand changes to it."""

@@ -1,0 +1,55 @@
+"""From what a caller typed to a note: a path, a slug or an id, after `space:` for another space of the view."""
+
+from collections.abc import Iterator
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.session import Session
+from wellkept.model import names, paths
+from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.model.nouns import NoteRecord, Role, Space
+from wellkept.store import notes, spaces
+
+
+def split(session: Session, address: str) -> tuple[Space | None, str]:
+    """The space that an address names, if it names one, and the rest of it."""
+    name, colon, rest = address.partition(":")
+    if not colon:
+        return None, address
+    for space in visibility.view(session):
+        if space.name == name or (name == names.ME and space.kind == "personal"):
+            return space, rest
+    raise Invalid(
+        f"the path holds ':', and {quoted(name)} before it is not a space in view. Leave it out, or use --space."
+    )
+
+
+def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]]:
+    """Every note that an address could mean, live or not, nearest first."""
+    named, rest = split(session, address)
+    path = paths.intended(paths.normalise(rest))
+    namespaced = paths.in_namespace(path, session.namespace)
+    for space in [named] if named else visibility.view(session):
+        for each in dict.fromkeys([namespaced, path]):
+            yield from ((space, note) for note in notes.all_at(session.db, space, each))
+    yield from with_id(session, rest)
+
+
+def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
+    found = notes.with_id(session.db, id.lower()) if names.is_id(id.lower()) else []
+    pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
+    pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]
+    if len(pairs) > 1:
+        raise Invalid(f"several notes have an id that starts with {id}. Give more of it.")
+    return pairs
+
+
+def find(session: Session, address: str, needed: Role, doing: str) -> tuple[Space, NoteRecord]:
+    """The nearest note that an address means, whether or not it is live."""
+    for space, note in matches(session, address):
+        visibility.require_open(session, needed, space, doing)
+        return space, note
+    raise missing(session, address)
+
+
+def missing(session: Session, address: str) -> NotFound:
+    return NotFound(f"there is no note {address} in {session.home.name}. Find it with `search` or `list`.")

@@ -1,0 +1,101 @@
+"""A change to a note as an operation hands it to the gate: where it is aimed, and what it should say."""
+
+from dataclasses import dataclass
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.session import Session
+from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.diffs import merge
+from wellkept.model.errors import Invalid
+from wellkept.model.names import ROOT
+from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
+from wellkept.store import revisions
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The place of a change, and what is there now. `target_at` makes one."""
+
+    space: Space
+    path: str
+    note: NoteRecord | None
+    current: Revision | None
+    held: tuple[Revision, ...]
+    """The author's own revisions of the note that are still held."""
+    untrusted: bool
+    propose: bool
+
+    @property
+    def live(self) -> Content | None:
+        return self.current.content if self.current and not self.current.content.deleted else None
+
+    def draft(self, state: State) -> Revision | None:
+        """Return the author's own revision that is held in this state."""
+        return next((revision for revision in self.held if revision.state == state), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    target: Target
+    content: Content
+    if_revision: int | None = None
+    builds_on_draft: bool = False
+    """The content was made from `starting_point`, and not given whole."""
+    reaffirm: bool = True
+    """If it changes nothing, it counts as saying the note again."""
+    approved: tuple[str, ...] | None = ()
+    """The guards' flags that a reviewer has accepted. None accepts them all."""
+    flags: tuple[str, ...] = ()
+    """Flags to record beside those of the guards."""
+    link: str | None = None
+    """The id of the note that this one replaces or, for a deletion, is replaced by."""
+    accepts: Revision | None = None
+    """The held revision that a reviewer lets in with this change."""
+    cause: Revision | None = None
+    """The revision whose author and run this change is put down to, so that undoing that run takes it back."""
+    action: str | None = None
+    """The name of its event, where that is not the kind of change."""
+
+
+def target_at(
+    session: Session,
+    space: Space,
+    path: str,
+    note: NoteRecord | None,
+    *,
+    untrusted: bool = False,
+    propose: bool = False,
+) -> Target:
+    """Return the target for a change to `note`, or to a new note at `path`, if the caller may write in the space."""
+    # The role comes first, so that no later error tells a stranger what is there.
+    visibility.require_open(session, Role.CONTRIBUTOR, space, "write")
+    if space.name == ROOT:
+        raise Invalid(f"{ROOT} stands for the whole store and holds no notes. Name a space with --space.")
+    held = tuple(filter(session.actor.wrote, revisions.held_on(session.db, note))) if note else ()
+    untrusted = untrusted or session.actor.untrusted
+    return Target(space, path, note, revisions.current(session.db, note), held, untrusted, propose)
+
+
+def verdict(session: Session, target: Target, new_path: str | None = None) -> State:
+    """Return the state that a change to the target gets if it is not refused: live, pending or quarantined."""
+    if target.untrusted:
+        return "quarantined"
+    policy, sections = target.space.policy, {paths.section_of(it) for it in (target.path, new_path or target.path)}
+    reviewed = policy.review and not sections.isdisjoint(policy.review_sections)
+    waits = reviewed and session.actor.role(target.space) < Role.REVIEWER
+    return "pending" if waits or target.propose else "live"
+
+
+def starting_point(session: Session, target: Target) -> Content | None:
+    """Return what a partial change starts from: the author's own open draft, or else the live note."""
+    draft = target.draft(verdict(session, target))
+    if draft is None or draft.content.deleted:
+        return target.live
+    return rebased(session, draft, target.live) or draft.content
+
+
+def rebased(session: Session, held: Revision, live: Content | None) -> Content | None:
+    """Return a held revision's change carried over to the note as it is now, or None if the two clash."""
+    base = revisions.get(session.db, held.note_id, held.base).content if held.base else None
+    return merge(base, live, held.content)

@@ -1,0 +1,84 @@
+"""Stored revisions as the results that callers get: a note, a line of history, or the verdict on a write."""
+
+from typing import Any
+
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import replacing
+from wellkept.model import names, paths
+from wellkept.model.content import Content, change_between
+from wellkept.model.diffs import diff
+from wellkept.model.nouns import Revision
+from wellkept.model.results import Note, Version, Written
+from wellkept.store import fingerprints, revisions
+
+
+def note(session: Session, revision: Revision) -> Note:
+    """Return a revision as a whole note."""
+    content, text = revision.content, revision.content.text
+    cited = fingerprints.of(session.db, revision.note_id) if revision.state == "live" and content.refs else {}
+    return Note(
+        id=revision.note,
+        space=revision.space,
+        path=paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path,
+        title=content.title,
+        description=content.description,
+        kind=content.kind,
+        refs=content.refs,
+        pinned=content.pinned,
+        expires=content.expires,
+        size=len(content.body),
+        revision=revision.number,
+        author=revision.author,
+        run=revision.run,
+        updated_at=revision.created_at,
+        inherited=revision.space in names.lineage(session.home.name)[1:],
+        stale=any(found for _, found in cited.values()),
+        body=text or "",
+        data=content.body if text is None else None,
+        state=revision.state,
+        reviewer=revision.reviewer,
+        speaker=content.speaker,
+        time=content.time,
+        front_matter=content.front_matter,
+    )
+
+
+def version(session: Session, revision: Revision, before: Content | None, after: Content | None = None) -> Version:
+    """Return a revision as history shows it, with a diff from `before` to its own content, or else to `after`."""
+    content, other = revision.content, replacing.linked_path(session, revision)
+    replaced = [other, *(revisions.paths_replaced_by(session.db, revision.note) if revision.state == "live" else ())]
+    return Version(
+        id=revision.note,
+        space=revision.space,
+        path=paths.in_quarantine(content.path) if revision.untrusted and not revision.published else content.path,
+        title=content.title,
+        revision=revision.number,
+        state=revision.state,
+        change=change_between(before, content),
+        author=revision.author,
+        run=revision.run,
+        reviewer=revision.reviewer,
+        reason=revision.reason,
+        flags=revision.flags,
+        created_at=revision.created_at,
+        diff=diff(before, after or content),
+        replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
+        replaced_by=other if content.deleted else None,
+    )
+
+
+def written(session: Session, revision: Revision, status: Any, before: Content | None = None) -> Written:
+    """Return the verdict `status` on a revision of a note that said `before`."""
+    content, changed = revision.content, status != "unchanged"
+    return Written(
+        status=status,
+        change=change_between(before, content) if changed else None,
+        id=revision.note,
+        space=revision.space,
+        path=paths.in_quarantine(content.path) if revision.untrusted and status != "live" else content.path,
+        revision=revision.number,
+        run=session.writing_run().uuid,
+        flags=revision.flags if changed else (),
+        replaces=replacing.linked_path(session, revision) if changed and not content.deleted else None,
+        refs=content.refs,
+    )

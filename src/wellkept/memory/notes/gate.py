@@ -1,0 +1,124 @@
+"""The one write path. Every change to a note, a reviewer's decisions included, is a call of `submit`."""
+
+from dataclasses import replace
+
+from wellkept.guards.screen import screen
+from wellkept.memory.access.secrets import refuse_secrets
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import limits, publish, replacing
+from wellkept.memory.notes.change import Change, target_at, verdict
+from wellkept.model import paths
+from wellkept.model.content import Content, check
+from wellkept.model.errors import Conflict, Forbidden, InstructionRefused, Invalid
+from wellkept.model.nouns import NoteRecord, Revision, Space
+from wellkept.model.results import Written
+from wellkept.store import notes
+
+SHRUNK = "shrunk"
+_LEAST_SIZE_TO_SHRINK = 200
+
+
+def submit(session: Session, change: Change) -> Written:
+    """Publish a change, hold it for a reviewer, or raise the error that refuses it."""
+    target, content = change.target, change.content
+    state = verdict(session, target, content.path)
+    _authorise(session, change)
+    broken = run_guards(session, target.space, target.live, content)
+    check(content)
+    limits.check_size(target.space, content, quarantined=state == "quarantined")
+    _check_revision(change)
+    if state != "quarantined" and target.note and target.current and content.same_as(target.current.content):
+        return publish.leave_unchanged(session, change, target.note, target.current)
+    if state == "live":
+        _refuse_unapproved(change, broken)
+
+    space = session.save(target.space)
+    note = target.note or notes.add(session.db, space, content.path)
+    change = replace(change, target=replace(target, space=space), flags=_flags(change, broken))
+    if state == "pending":
+        _check_path_is_free(session, change, note)
+    if state != "live":
+        return publish.hold(session, change, note, state)
+    revision = publish.revision_for(session, change, note)
+    archived = _make_room(session, change, note, revision)
+    return replace(publish.go_live(session, change, note, revision), archived=archived)
+
+
+def run_guards(session: Session, space: Space, before: Content | None, content: Content) -> tuple[str, ...]:
+    """Refuse a credential or a stored secret in what `content` adds to `before`, and return the rules it breaks."""
+    broken = screen(before, content, space.policy)
+    refuse_secrets(session, content)
+    return broken
+
+
+def _authorise(session: Session, change: Change) -> None:
+    """Refuse what the caller's run may not do. Their role was checked when the target was made."""
+    target, content, namespace = change.target, change.content, session.namespace
+    if paths.section_of(content.path) == "untrusted":
+        raise Invalid("untrusted/ holds only what is written with --untrusted. Choose a path in another section.")
+    if any(paths.in_namespace(path, namespace) != path for path in (target.path, content.path)):
+        raise Forbidden(f"this run writes kv/ only under kv/{namespace}/. Copy the note there instead.")
+    if target.untrusted and (content.deleted or change.link or paths.fold(content.path) != paths.fold(target.path)):
+        raise Forbidden("an untrusted run cannot move, replace or delete a note. Ask a person to do it.")
+
+
+def _check_revision(change: Change) -> None:
+    target, seen = change.target, change.if_revision
+    current = target.current.number if target.current else 0
+    # Having seen one's own draft is not having seen what went live after it, which a whole new text would drop.
+    drafts = [draft.number for draft in target.held if change.builds_on_draft or (draft.base or 0) == current]
+    allowed = {current, *drafts, *([] if target.live else [0])}
+    if seen is not None and seen not in allowed:
+        found = f"is at revision {current}" if target.live else "does not exist"
+        raise Conflict(f"{target.path} {found}, but you expected {seen}. Read it again, and redo your change on that.")
+
+
+def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:
+    rules = [rule for rule in broken if change.approved is not None and rule not in change.approved]
+    if "instruction" in rules:
+        raise InstructionRefused(
+            "the text reads like an attempt to override a model's rules, so nothing was stored. "
+            "State it as a plain fact, or write it with --untrusted for a person to promote."
+        )
+    if rules:
+        raise InstructionRefused(
+            f"the text breaks a rule of {change.target.space.name} ({', '.join(rules)}), so nothing was stored. "
+            "Reword it, or write it with --untrusted for a person to promote."
+        )
+
+
+def _flags(change: Change, broken: tuple[str, ...]) -> tuple[str, ...]:
+    """Return all that a reviewer should know of a change: the rules that it breaks, and a loss of half the text."""
+    flags, size = [*broken, *change.flags], len(change.target.live.body) if change.target.live else 0
+    if size >= _LEAST_SIZE_TO_SHRINK and not change.content.deleted and len(change.content.body) < size // 2:
+        flags.append(SHRUNK)
+    return tuple(dict.fromkeys(flags))
+
+
+def _check_path_is_free(session: Session, change: Change, note: NoteRecord) -> None:
+    path = change.content.path
+    if not change.content.deleted and (other := notes.in_the_way(session.db, change.target.space, path, note)):
+        raise Conflict(
+            f"the note {other.key} is in the way of {path}. Choose another path, or move or delete that note."
+        )
+
+
+def _make_room(session: Session, change: Change, note: NoteRecord, revision: Revision) -> tuple[str, ...]:
+    """Archive the note that a revision replaces, and those that the space's cap pushes out. Return the latter."""
+    space, before, content = change.target.space, change.target.live, change.content
+    if content.deleted:
+        return ()
+    if (old := replacing.linked(session, revision)) and old[0].live and old[1].content.is_knowledge:
+        _archive(session, space, old[0], revision, replaced_by=note.uuid)
+    if before is None or before.path != content.path:
+        _check_path_is_free(session, change, note)
+    if not content.is_knowledge or (before and before.is_knowledge):
+        return ()
+    return tuple(_archive(session, space, it, revision) for it in limits.to_archive(session.db, space))
+
+
+def _archive(session: Session, space: Space, note: NoteRecord, cause: Revision, replaced_by: str | None = None) -> str:
+    target = target_at(session, space, note.key, note)
+    assert target.live is not None
+    change = Change(target, target.live.tombstone(), link=replaced_by, cause=cause, action="archive")
+    return submit(session, change).path

@@ -1,0 +1,64 @@
+"""How large a note may be, and how many a space may hold. Too much is refused or archived, never trimmed."""
+
+from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.errors import Full, TooLarge
+from wellkept.model.nouns import NoteRecord, Role, Space
+from wellkept.model.policy import MAX_FILE, MAX_TEXT, describe_size, size_limit
+from wellkept.model.roles import Actor
+from wellkept.store import notes, revisions
+from wellkept.store.db.database import Transaction
+
+
+def check_size(space: Space, content: Content, *, quarantined: bool = False) -> None:
+    section, size = paths.section_of(content.path), len(content.body)
+    if section != "knowledge" or quarantined or size > MAX_TEXT:
+        limit = MAX_FILE if section == "files" else MAX_TEXT
+        if size > limit:
+            raise TooLarge(f"the note is {_sizes(size, limit, f'under {section}/')}. Split it.")
+        return
+    limit, unit = size_limit(space.policy.max_size)
+    if unit == "characters":
+        size = len(content.text or "")
+        sizes = f"{size} characters; the limit in {space.name} is {limit}"
+    else:
+        sizes = _sizes(size, limit, f"in {space.name}")
+    if size > limit:
+        raise TooLarge(
+            f"the note is {sizes}. Split it, or raise the limit with: wellkept space set {space.name} max_size=SIZE"
+        )
+
+
+def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
+    """One author must not bury everyone else's proposals. A reviewer can clear their own."""
+    cap = space.policy.max_pending
+    if (
+        cap
+        and actor.role(space) < Role.REVIEWER
+        and revisions.pending_by(db, space.id, actor.principal, actor.launcher) >= cap
+    ):
+        raise Full(
+            f"{actor.principal.name} has {cap} proposals waiting in {space.name}, which is the cap. Withdraw some, "
+            f"have them reviewed, or raise the cap with: wellkept space set {space.name} max_pending=N"
+        )
+
+
+def to_archive(db: Transaction, space: Space) -> list[NoteRecord]:
+    """The notes that must go before a space can take one more."""
+    cap = space.policy.max_notes
+    excess = 0 if cap is None else notes.count(db, space, "knowledge") + 1 - cap
+    if excess <= 0:
+        return []
+    stalest = notes.stalest(db, space, excess) if space.policy.when_full == "archive" else []
+    if len(stalest) < excess:
+        pinned = ", and too many of them are pinned to archive one" * (space.policy.when_full == "archive")
+        raise Full(
+            f"{space.name} is at its cap of {cap} notes{pinned}. "
+            f"Delete one, or raise the cap with: wellkept space set {space.name} max_notes=N"
+        )
+    return stalest
+
+
+def _sizes(size: int, limit: int, where: str) -> str:
+    have, allowed = describe_size(size), describe_size(limit)
+    return f"{f'{size} bytes' if have == allowed else have}; the limit {where} is {allowed}"

@@ -1,0 +1,103 @@
+"""Storing what the gate lets through: as the live revision, as a held one, or as no change. Only the gate calls it."""
+
+from dataclasses import replace
+
+from wellkept.memory.core.identity import principal_named
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import describe, limits, replacing
+from wellkept.memory.notes.change import Change, rebased, verdict
+from wellkept.model.content import change_between
+from wellkept.model.nouns import NoteRecord, Revision, State
+from wellkept.model.results import Written
+from wellkept.recall.search import index
+from wellkept.store import fingerprints, notes, revisions
+
+
+def revision_for(session: Session, change: Change, note: NoteRecord) -> Revision:
+    """Return the revision that is to go live: the held one if it is accepted as it stands, and otherwise a new one."""
+    held = change.accepts
+    if held and (held.note_id, held.content) == (note.id, change.content):
+        revision = replace(held, flags=change.flags)
+    else:
+        revision = _add_revision(session, change, note, change.target.current, "live")
+        if held:
+            revisions.close(session.db, held, "replaced")
+    if held or revision.run_id != session.writing_run().id:
+        revisions.set_reviewer(session.db, revision, session.actor.principal, session.writing_run())
+    return revision
+
+
+def go_live(session: Session, change: Change, note: NoteRecord, revision: Revision) -> Written:
+    """Point a note at a revision, record the event, and bring the indexes and the fingerprints into step."""
+    db, target, content = session.db, change.target, change.content
+    kind = change_between(target.live, content)
+    event = session.record(change.action or kind, target.space, note.uuid, revision.number)
+    revisions.publish(db, revision, note.current, event, kind)
+    if target.current:
+        revisions.replace(db, target.current, revision)
+    notes.point_at(db, note, revision, event)
+    index.update(db, note, content)
+    if target.live and target.live.refs and kind != "delete":
+        fingerprints.keep_only(db, note.id, content.refs)
+        if kind == "edit":
+            fingerprints.accept(db, note.id)
+    if change.accepts and change.accepts.note_id == note.id and content.refs:
+        fingerprints.carry_over(db, note, change.accepts.number)
+    similar = replacing.similar(session, target.space, content, note.id)
+    return replace(describe.written(session, revision, "live", target.live), similar=similar)
+
+
+def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Written:
+    """File a proposal or a quarantined revision, in the place of the author's earlier one."""
+    db, target, content = session.db, change.target, change.content
+    draft, base = target.draft(state), target.current
+    if draft and change.builds_on_draft and rebased(session, draft, target.live) is None:
+        # It stays outdated: only giving the whole text again says that the author has seen the other change.
+        base = revisions.get(db, note.id, draft.base) if draft.base else None
+    if draft and not change.link and draft.content.deleted == content.deleted:
+        change = replace(change, link=draft.link)
+    similar = replacing.similar(session, target.space, content, note.id) if state == "pending" else ()
+    if draft and (draft.content, draft.base, draft.link) == (content, base and base.number, change.link):
+        return replace(describe.written(session, draft, state, target.live), run=draft.run, similar=similar)
+    if state == "pending" and not draft:
+        limits.check_queue(db, target.space, session.actor)
+    revision = _add_revision(session, change, note, base, state)
+    if draft:
+        revisions.replace(db, draft, revision)
+    # Another author's draft must stay at the path where they left it.
+    if note.current is None and all(map(session.actor.wrote, revisions.held_on(db, note))):
+        notes.move_unpublished(db, note, content.path)
+    session.record("quarantine" if target.untrusted else "propose", target.space, note.uuid, revision.number)
+    return replace(describe.written(session, revision, state, target.live), similar=similar)
+
+
+def leave_unchanged(session: Session, change: Change, note: NoteRecord, current: Revision) -> Written:
+    """Deal with a change that says what the note says: close the proposal behind it, and reaffirm the note."""
+    db, space = session.db, change.target.space
+    if held := change.accepts:
+        revisions.close(db, held, "replaced")
+        session.record(change.action or "confirm", space, held.note, held.number, "unchanged")
+    elif change.reaffirm:
+        if draft := change.target.draft("pending"):
+            revisions.close(db, draft, "withdrawn")
+            session.record("withdraw", space, note.uuid, draft.number)
+        if verdict(session, change.target) == "live":
+            fingerprints.accept(db, note.id)
+        notes.touch(db, note, session.record("reaffirm", space, note.uuid, current.number))
+    return describe.written(session, current, "unchanged")
+
+
+def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revision | None, state: State) -> Revision:
+    cause = change.cause or change.accepts
+    return revisions.add(
+        session.db,
+        note,
+        change.content,
+        state=state,
+        change=change_between(base.content if base else None, change.content),
+        base=base.number if base else None,
+        flags=change.flags,
+        author=principal_named(session.db, cause.author) if cause else session.actor.principal,
+        run_id=cause.run_id if cause else session.writing_run().id,
+        link=change.link,
+    )

@@ -1,0 +1,52 @@
+"""One note taking the place of another. Both are knowledge of one space, so one verdict covers the two changes."""
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses
+from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.errors import Invalid
+from wellkept.model.nouns import NoteRecord, Revision, Space
+from wellkept.model.results import Hit
+from wellkept.recall.similarity import overlap
+from wellkept.store import notes, revisions
+
+
+def similar(session: Session, space: Space, content: Content, own: int) -> tuple[Hit, ...]:
+    if content.deleted or not content.is_knowledge or not content.body:
+        return ()
+    above = visibility.inherited_by(session, space)
+    return overlap.similar(session.db, [space, *above], content, own)
+
+
+def counterpart(session: Session, space: Space, path: str, address: str) -> str:
+    """The id of the other note, for the one at `path`."""
+    name, _, rest = address.rpartition(":")
+    key = paths.normalise(rest)
+    found = [*notes.all_at(session.db, space, key), *(it for _, it in addresses.with_id(session, rest))]
+    other = next((it for it in found if it.live and it.space_id == space.id and name in ("", space.name)), None)
+    if other is None or {paths.section_of(it) for it in (path, other.key)} != {"knowledge"}:
+        raise Invalid(f"a note replaces a live note of its own space, {space.name}, both under knowledge/. Name one.")
+    if other.key == paths.fold(path):
+        raise Invalid("a note cannot replace itself. Name the other note.")
+    return other.uuid
+
+
+def linked(session: Session, revision: Revision) -> tuple[NoteRecord, Revision] | None:
+    """The note that a revision replaces or is replaced by, as it is now, unless that has been erased."""
+    for note in notes.with_id(session.db, revision.link) if revision.link else ():
+        if current := revisions.current(session.db, note):
+            return note, current
+    return None
+
+
+def linked_path(session: Session, revision: Revision) -> str | None:
+    return found[1].content.path if (found := linked(session, revision)) else None
+
+
+def has_lost_its_heir(session: Session, held: Revision) -> bool:
+    """A deletion in favour of another note must not go through once that one has gone, or says something else."""
+    if not (held.content.deleted and held.link):
+        return False
+    note, heir = linked(session, held) or (None, held)
+    return not (note and note.live) or (heir.id > held.id and heir.run_id != held.run_id)

@@ -1,0 +1,227 @@
+"""Review: held revisions wait until a person confirms, promotes or rejects one exact revision."""
+
+import re
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import Cursor, Limit, Number, reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses, describe, replacing
+from wellkept.memory.notes.change import Change, Target, rebased, target_at
+from wellkept.memory.notes.gate import submit
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
+from wellkept.model.nouns import Revision, Role, Space, State
+from wellkept.model.results import Page, Proposal, Written, paged
+from wellkept.store import notes, revisions, runs
+
+Targets = str | list[str]
+"""Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
+Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+@reads("pending", "limit cursor")
+def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
+    """Proposals that wait in this space and below it, oldest first: all of them for a reviewer, otherwise your own."""
+    return _queue(session, "pending", limit, cursor)
+
+
+@reads("quarantine", "limit cursor")
+def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
+    """What waits in quarantine in this space and below it. For reviewers only."""
+    visibility.require_open(session, Role.REVIEWER, session.home, "see the quarantine")
+    return _queue(session, "quarantined", limit, cursor)
+
+
+@writes("confirm", "targets replaces")
+def confirm(session: Session, targets: Targets, *, replaces: str | None = None) -> list[Written]:
+    """Put proposals live, all or none. One whose note has changed since is merged if that is clean.
+
+    For one proposal, `replaces` names a live note that is archived in its favour. An empty one keeps the note that its
+    author meant to replace.
+    """
+    chosen = _choose(session, targets, "pending", Role.REVIEWER, "confirm")
+    if replaces is not None:
+        held, *others = chosen
+        if others or held.content.deleted:
+            raise Invalid("one new text takes the place of one note. Name a single proposal that is no deletion.")
+        link = (
+            replacing.counterpart(session, session.space(held.space), held.content.path, replaces) if replaces else None
+        )
+        revisions.set_link(session.db, held, link)
+        chosen = [replace(held, link=link)]
+    return [_accept(session, held, "confirm") for held in chosen]
+
+
+@writes("amend", "target body title if_revision")
+def amend(
+    session: Session, target: str, body: str, *, title: str | None = None, if_revision: Number | None = None
+) -> Written:
+    """Confirm one proposal with your own wording, outdated or not. The proposed text never goes live.
+
+    You are the author of the result, and undoing the proposer's run still takes it back. `if_revision` is the live
+    revision that you saw. Your wording meets the guards, which let pass only what the proposal was flagged for.
+    """
+    held, *others = _choose(session, target, "pending", Role.REVIEWER, "confirm")
+    if others or held.content.deleted:
+        raise Invalid("one proposal is edited at a time, and a deletion has no text to edit. Confirm or reject it.")
+    place = _target_of(session, held)
+    content = Draft(held.content.path, body.encode(), title).over(rebased(session, held, place.live) or held.content)
+    change = _accepting(replace(held, author=session.actor.principal.name), place, content, "confirm")
+    return submit(session, replace(change, if_revision=if_revision, approved=held.flags))
+
+
+@writes("reject", "targets reason")
+def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[Written]:
+    """Turn down proposals, or discard quarantined notes."""
+    refuse_credentials("reason", reason)
+    chosen = _choose(session, targets, None, Role.REVIEWER, "reject")
+    return [close(session, session.space(held.space), held, "rejected", reason) for held in chosen]
+
+
+@writes("withdraw", "targets")
+def withdraw(session: Session, targets: Targets) -> list[Written]:
+    """Take back your own proposals, or those of an agent that you launched."""
+    chosen = _choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
+    return [close(session, session.space(held.space), held, "withdrawn") for held in chosen]
+
+
+@writes("promote", "target to")
+def promote(session: Session, target: str, *, to: str | None = None) -> Written:
+    """Let one quarantined note out, to the path that it was meant for or to a new one."""
+    held, *others = _choose(session, target, "quarantined", Role.REVIEWER, "promote")
+    if others:
+        raise Invalid("quarantined notes are promoted one at a time. Give the path of one.")
+    path = paths.normalise(to) if to is not None else held.content.path
+    if path == held.content.path:
+        return _accept(session, held, "promote")
+    space = session.space(held.space)
+    note = notes.at(session.db, space, path)
+    if note and note.live:
+        raise Conflict(f"{path} already exists. Choose another path, or delete that note first.")
+    place = target_at(session, space, path, note)
+    written = submit(session, _accepting(held, place, replace(held.content, path=path), "promote"))
+    if written.id != held.note:
+        # No copy stays behind, where erasing the promoted note would not reach it.
+        revisions.remove_draft(session.db, held)
+        notes.remove_if_bare(session.db, notes.get(session.db, held.note_id))
+    return written
+
+
+def close(
+    session: Session, space: Space, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = ""
+) -> Written:
+    revisions.close(session.db, held, state, reason)
+    if state == "rejected":
+        revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
+    session.record("reject" if state == "rejected" else "withdraw", space, held.note, held.number)
+    return replace(describe.written(session, held, state), change=None)
+
+
+def _proposal(session: Session, held: Revision) -> Proposal:
+    current = revisions.current(session.db, notes.get(session.db, held.note_id))
+    live = current.content if current and not current.content.deleted else None
+    merged = rebased(session, held, live)
+    return Proposal(
+        **vars(describe.version(session, held, live, merged)),
+        body=held.content.text or "",
+        outdated=merged is None or replacing.has_lost_its_heir(session, held),
+        similar=replacing.similar(session, session.space(held.space), held.content, held.note_id),
+    )
+
+
+def _accept(session: Session, held: Revision, action: str) -> Written:
+    """Put a held revision live, merged with what has changed in its note since."""
+    target = _target_of(session, held)
+    merged = rebased(session, held, target.live)
+    if merged is None:
+        raise Conflict(
+            f"{held.content.path}@{held.number} is outdated: the note has changed since, in the same place. "
+            "Its author can write it again, or you can reject it."
+        )
+    if replacing.has_lost_its_heir(session, held):
+        raise Conflict(
+            f"{held.content.path}@{held.number} is outdated: the note that was to take its place has changed or gone. "
+            "Reject it."
+        )
+    return submit(session, _accepting(held, target, merged, action))
+
+
+def _target_of(session: Session, held: Revision) -> Target:
+    return target_at(session, session.space(held.space), held.content.path, notes.get(session.db, held.note_id))
+
+
+def _accepting(held: Revision, target: Target, content: Content, action: str) -> Change:
+    """Return the change that lets a held revision in. A reviewer's yes overrides flags, and no other check."""
+    return Change(target, content, approved=None, flags=held.flags, link=held.link, accepts=held, action=action)
+
+
+def _queue(session: Session, state: State, limit: int | None, cursor: str | None) -> Page[Proposal]:
+    found = revisions.held(session.db, visibility.revisions_in(session), state, int(cursor or 0), (limit or 2**31) + 1)
+    return paged(((held.id, _proposal(session, held)) for held in found), limit)
+
+
+def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
+    if not targets:
+        raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
+    waiting = revisions.held(session.db, visibility.revisions_in(session), state)
+    chosen: dict[int, Revision] = {}
+    for target in [targets] if isinstance(targets, str) else targets:
+        if not (found := _named(session, target, waiting, own=doing == "withdraw")):
+            visibility.require_open(session, needed, session.home, doing)
+            queue = "quarantine" if state == "quarantined" else "pending"
+            raise NotFound(f"nothing for you to {doing} is at {target} in {session.home.name}. See `wellkept {queue}`.")
+        chosen |= {held.id: held for held in found}
+    for held in chosen.values():
+        visibility.require_open(session, needed, session.space(held.space), doing)
+        if doing == "withdraw" and not _answers_for(session, held):
+            raise Forbidden(
+                f"{held.content.path} was proposed by {held.author}. Use `wellkept reject` to turn it down."
+            )
+    return list(chosen.values())
+
+
+def _named(session: Session, target: str, waiting: list[Revision], *, own: bool) -> list[Revision]:
+    """A client chooses its run's key, so a key that looks like a note's address must never win over that note."""
+    if exact := re.fullmatch(r"(.+)@(\d{1,9})", target):
+        return _at(session, exact[1], int(exact[2]), waiting, own=own)
+    of_run = {run.id for run in runs.matching(session.db, target)} if target.isprintable() else set()
+    try:
+        found = _at(session, target, None, waiting, own=own)
+    except Invalid:
+        if not of_run:
+            raise
+        found = []
+    return found or [held for held in waiting if held.run_id in of_run]
+
+
+def _at(session: Session, address: str, number: int | None, waiting: list[Revision], *, own: bool) -> list[Revision]:
+    named, rest = addresses.split(session, address)
+    path = paths.normalise(rest)
+    key = paths.fold(paths.intended(path))
+    found = [
+        held
+        for held in waiting
+        if number in (None, held.number)
+        and (named is None or held.space == named.name)
+        and (held.untrusted or path == paths.intended(path))
+        and (
+            (names.is_id(rest) and held.note.startswith(rest))
+            or key in (paths.fold(held.content.path), notes.get(session.db, held.note_id).key)
+        )
+    ]
+    found = [held for held in found if held.space == session.home.name] or found
+    found = [held for held in found if own and _answers_for(session, held)] or found
+    if len(found) > 1:
+        choices = ", ".join(f"{held.note[:8]}@{held.number} by {held.author} in {held.space}" for held in found)
+        raise Conflict(f"several changes wait at {address}. Name one: {choices}.")
+    return found
+
+
+def _answers_for(session: Session, held: Revision) -> bool:
+    return session.actor.wrote(held) or held.launcher == session.actor.principal.name

@@ -1,0 +1,243 @@
+"""The store's side of a folder: what belongs in it, and a three-way filing of each file that changed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import Position, reads, writes
+from wellkept.memory.core.outcomes import outcome_of, refusal
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses, describe
+from wellkept.memory.notes.change import Change, Target, starting_point, target_at
+from wellkept.memory.notes.gate import run_guards, submit
+from wellkept.memory.notes.review import close
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft
+from wellkept.model.diffs import merge
+from wellkept.model.errors import CredentialRefused, Forbidden, NotFound, WellkeptError
+from wellkept.model.nouns import NoteRecord, Revision, Role, State
+from wellkept.model.results import Entry, Note, Outcome, Written
+from wellkept.store import events, feed, listing, notes, revisions
+
+WHOLE = ("knowledge", "soul", "kv")
+INDEXED = ("chat", "files")
+INDEX_LENGTH = 1000
+CONFLICT = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """One revision of one note."""
+
+    id: str
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What has become of a revision that was held."""
+
+    stamp: Stamp
+    state: State
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    store: str
+    """Differs for any other store, and for a space that was deleted and made again."""
+    cursor: int
+    home: str
+    spaces: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    indexed: tuple[Entry, ...]
+    """The newest notes of the sections that a folder only lists."""
+    decisions: tuple[Decision, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    store: str | None
+    deleted: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileChange:
+    space: str
+    draft: Draft
+    base: Stamp | None = None
+    """What the file was made from. Without it, the file clashes with a note that says something else."""
+    held: int | None = None
+    deleted: bool = False
+    moved: bool = False
+    overwrite: bool = False
+    """With no base, take the note as it is now for one."""
+    unless_known: bool = False
+    """Text that the note has had before is an old copy, not an edit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    outcome: Outcome
+    stamp: Stamp | None = None
+    """The revision that the change made, or that made it needless."""
+    base: int | None = None
+    """The revision that says what the file says, if one does. A merge says more."""
+
+
+@reads("survey", "after held fetched")
+def survey(
+    session: Session, after: Position | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
+) -> Survey | None:
+    """What a folder of this view should hold, or None if nothing has happened to it since the event `after`."""
+    db, home, actor = session.db, session.home, session.actor
+    own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
+    in_view = [space.name for space in visibility.view(session)]
+    places = list(dict.fromkeys([home.name, *in_view, *(own if actor.principal.is_agent else own[:1])]))
+    if after is not None and not events.any_since(db, after, places):
+        return None
+    view = visibility.live_notes(session)
+    ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
+    selections = [*(replace(view, section=section) for section in WHOLE), replace(view, ids=ids)]
+    lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
+    return Survey(
+        store=_identity(session),
+        cursor=feed.newest(db),
+        home=home.name,
+        spaces=tuple(places),
+        entries=tuple(entry for selection in selections for entry in listing.entries(db, selection).values()),
+        indexed=tuple(entry for entries in lists for entry in entries.values()),
+        decisions=tuple(decision for stamp in held if (decision := _decision(session, stamp))),
+    )
+
+
+@writes("adopt_space")
+def adopt_space(session: Session) -> None:
+    """Make the space if it is new, so that a folder has something to be in step with."""
+    visibility.require_open(session, Role.HEIR, session.home, "read")
+    session.save(session.home)
+
+
+@reads("identify_space", "known")
+def identify_space(session: Session, known: str | None = None) -> Standing:
+    """The `store` of a survey if the space exists, or else that the one `known` from an earlier survey was deleted."""
+    # Before the role is checked, since roles go with their space.
+    if known and known != _identity(session) and _was_deleted(session, known):
+        return Standing(None, deleted=True)
+    visibility.require_open(session, Role.HEIR, session.home, "read")
+    return Standing(_identity(session) if session.home.id else None)
+
+
+@reads("check_out", "ids")
+def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
+    """Live notes, whole, without any that the credential guard would refuse today."""
+    found = []
+    for id in ids:
+        for space, note in addresses.with_id(session, id):
+            visibility.require_open(session, Role.HEIR, space, "read")
+            if note.live and (current := revisions.current(session.db, note)):
+                with suppress(CredentialRefused):
+                    run_guards(session, space, None, current.content)
+                    found.append(describe.note(session, current))
+    session.served += found
+    return found
+
+
+@writes("sync_files", "changes")
+def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
+    """File each change through the gate. One that is refused or clashes does not stop the rest."""
+    run, results = session.writing_run(), []
+    for change in changes:
+        try:
+            with session.step():
+                results.append(_file(session, change))
+        except WellkeptError as error:
+            results.append(Filed(refusal(change.space, change.draft.path, error)))
+    return run.uuid, results
+
+
+def _identity(session: Session) -> str:
+    return f"{session.actor.launcher.uuid}:{session.home.id}"
+
+
+def _was_deleted(session: Session, identity: str) -> bool:
+    same_store = identity.startswith(f"{session.actor.launcher.uuid}:")
+    return same_store and session.home.name in events.deleted_spaces(session.db)
+
+
+def _file(session: Session, change: FileChange) -> Filed:
+    target, path = _target(session, change)
+    if target.untrusted and not change.deleted:
+        content = change.draft.over(replace(target.live or Content(path), path=path))
+        return _filed(submit(session, Change(target, content)), exact=False)
+    note, stamp = target.note, change.base
+    base = visibility.revision(session, target.space, note, stamp.revision) if note and stamp else None
+    if change.deleted:
+        return _delete(session, target, base, change.held)
+    ours = starting_point(session, target)
+    started_from = base.content if base else ours if change.overwrite else None
+    theirs = change.draft.over(replace(started_from or ours or Content(path), path=path))
+    if change.unless_known and target.current and (known := _said_before(session, target, change.draft)):
+        return Filed(_unchanged(target), Stamp(known.note, target.current.number), known.number)
+    mine = next((draft for draft in target.held if draft.number == change.held), None)
+    if ours is None and not (base and base.published):
+        started_from = None
+    merged = None if mine and CONFLICT in mine.flags else merge(started_from, ours, theirs)
+    if merged:
+        return _filed(submit(session, Change(target, merged, reaffirm=False)), exact=merged == theirs)
+    # The other side stays where it is, even if it is a proposal by the same author from another folder.
+    beside = replace(target, propose=True, held=(mine,) if mine else ())
+    written = submit(session, Change(beside, theirs, reaffirm=False, flags=(CONFLICT,)))
+    reason = "the note changed in the same place meanwhile. This version waits in `wellkept pending`, beside the other."
+    filed = _filed(written, exact=True)
+    return replace(filed, outcome=replace(filed.outcome, status="conflict", reason=reason)) if written.change else filed
+
+
+def _target(session: Session, change: FileChange) -> tuple[Target, str]:
+    """The note that a file stands for, and the path that it should have afterwards."""
+    space = session.space(change.space)
+    if space.name in names.lineage(session.home.name)[1:]:
+        raise Forbidden(f"it is inherited from {space.name} and read-only here. Write it with --space {space.name}.")
+    path = paths.in_namespace(paths.normalise(change.draft.path), session.namespace)
+    note: NoteRecord | None
+    if change.base is None:
+        note = notes.at(session.db, space, path)
+    elif not (note := next((it for it in notes.with_id(session.db, change.base.id) if it.space_id == space.id), None)):
+        raise NotFound("its note was erased, and an old copy does not bring it back. Delete the file.")
+    propose = change.draft.propose and space.policy.review
+    target = target_at(session, space, note.key if note else path, note, propose=propose)
+    existing = None if change.moved else starting_point(session, target)
+    return target, existing.path if existing else path
+
+
+def _delete(session: Session, target: Target, base: Revision | None, held: int | None) -> Filed:
+    if target.live is None:
+        draft = next((it for it in target.held if it.number == held and not it.untrusted), None)
+        return Filed(outcome_of(close(session, target.space, draft, "withdrawn")) if draft else _unchanged(target))
+    if base is None or base.content not in (target.live, starting_point(session, target)):
+        reason = "the note has changed since, so it was not deleted. Delete the file again if you still mean it."
+        return Filed(replace(_unchanged(target), status="conflict", reason=reason))
+    return _filed(submit(session, Change(target, target.live.tombstone())), exact=False)
+
+
+def _said_before(session: Session, target: Target, draft: Draft) -> Revision | None:
+    assert target.note is not None
+    published = revisions.published_with_body(session.db, target.note, draft.body)
+    return next((it for it in published if draft.over(it.content) == it.content), None)
+
+
+def _decision(session: Session, stamp: Stamp) -> Decision | None:
+    for _, note in addresses.with_id(session, stamp.id):
+        revision = revisions.find(session.db, note.id, stamp.revision)
+        if revision and session.actor.wrote(revision):
+            return Decision(stamp, revision.state, revision.reason)
+    return None
+
+
+def _filed(written: Written, *, exact: bool) -> Filed:
+    return Filed(outcome_of(written), Stamp(written.id, written.revision), written.revision if exact else None)
+
+
+def _unchanged(target: Target) -> Outcome:
+    return Outcome(space=target.space.name, path=target.live.path if target.live else target.path, status="unchanged")

@@ -1,0 +1,288 @@
+"""Operations that change notes. Each works out the new content and hands it to the gate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Literal
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access import visibility
+from wellkept.memory.core.identity import principal_named
+from wellkept.memory.core.operation import Number, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes import addresses, replacing
+from wellkept.memory.notes.change import Change, Target, starting_point, target_at
+from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.review import close
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft, first_words
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
+from wellkept.model.nouns import Role, Space
+from wellkept.model.results import Written
+from wellkept.model.times import now
+from wellkept.store import notes
+
+Audience = Literal["project", "person", "agent", "conversation"]
+
+
+@writes("write", "path body title description kind refs pinned expires agent replaces if_revision untrusted")
+def write(
+    session: Session,
+    path: str,
+    body: str,
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    kind: str | None = None,
+    refs: Sequence[str] | None = None,
+    pinned: bool | None = None,
+    expires: str | None = None,
+    agent: str | None = None,
+    replaces: str | None = None,
+    if_revision: Number | None = None,
+    untrusted: bool = False,
+) -> Written:
+    """Create the note at a path or slug, or replace its text. A field that is not given keeps its value.
+
+    `agent` names, by name or id, the agent whose own memory within this space the note is for. `if_revision` is the
+    revision that you last saw, or 0 for a note that must be new. An `untrusted` write lands in quarantine. The note
+    that it `replaces` is archived when this one goes live, and their histories name each other.
+    """
+    draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent)
+    return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
+
+
+@writes("write_draft", "draft replaces if_revision untrusted")
+def write_draft(
+    session: Session,
+    draft: Draft,
+    *,
+    replaces: str | None = None,
+    if_revision: Number | None = None,
+    untrusted: bool = False,
+) -> Written:
+    """Write a note as a file gives it."""
+    return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
+
+
+@writes("attach", "path data description")
+def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
+    """Keep bytes, which need not be text, under `files/`."""
+    path = path if paths.section_of(path) == "files" else f"files/{path}"
+    return submit(session, change_for(session, Draft(path, data, description=description)))
+
+
+@writes("remember", "text to path title kind refs pinned replaces overwrite untrusted")
+def remember(
+    session: Session,
+    text: str,
+    *,
+    to: Audience = "project",
+    path: str | None = None,
+    title: str | None = None,
+    kind: str | None = None,
+    refs: Sequence[str] | None = None,
+    pinned: bool | None = None,
+    replaces: str | None = None,
+    overwrite: bool = False,
+    untrusted: bool = False,
+) -> Written:
+    """Keep a fact, named after its first words. The same text twice is one note.
+
+    It never overwrites a different note unless given that note's `path` and `overwrite`. The note that it `replaces`
+    is archived when this one goes live.
+    """
+    if not text.strip():
+        raise Invalid("there is nothing to remember. Give some text.")
+    space = _audience(session, to)
+    if path is None:
+        target = place_for(session, space, text, title, untrusted)
+    else:
+        target = locate(session, path, space, untrusted=untrusted)
+    old = starting_point(session, target)
+    if old and old.expires and old.expires <= now():
+        old = replace(old, expires=None)  # Or it would be kept, and never recalled.
+    if old and old.body.strip() == text.encode().strip():
+        text = old.text or text
+    elif old and not overwrite:
+        raise Conflict(f"{target.path} already says something else. Change it with `edit`, or choose to overwrite it.")
+    draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
+    return _in_place_of(session, Change(target, draft.over(old or Content(target.path))), replaces)
+
+
+@writes("append", "path text if_revision untrusted")
+def append(
+    session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
+) -> Written:
+    """Add text, exactly as given, to the end of a note, which is created if it is missing."""
+    target = locate(session, path, untrusted=untrusted)
+    old = starting_point(session, target)
+    if old is None and paths.section_of(target.path) in ("knowledge", "soul"):
+        _refuse_if_elsewhere(session, target, path)
+    old = old or Content(target.path)
+    content = Draft(old.path, old.body + text.encode()).over(old)
+    return submit(session, Change(target, content, if_revision, builds_on_draft=True))
+
+
+@writes("edit", "path old new if_revision")
+def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
+    """Replace the one place where a note says `old`."""
+    target, content = existing(session, path)
+    body, wanted = content.body, old.encode()
+    if not wanted:
+        raise Invalid("the text to replace is empty. Give the exact words, or use `append`.")
+    if (first := body.find(wanted)) < 0:
+        whose = "your waiting change to " * (content != target.live)
+        raise Invalid(
+            f"{whose}{target.path} does not hold the text to replace. Read it again and copy the exact words."
+        )
+    if body.find(wanted, first + 1) >= 0:
+        raise Invalid(f"{target.path} holds the text to replace more than once. Give enough around it to pick one.")
+    content = content.with_body(body.replace(wanted, new.encode()))
+    return submit(session, Change(target, content, if_revision, builds_on_draft=True))
+
+
+@writes("move", "path new_path if_revision")
+def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
+    """Give a note another path in its space. Its id and history stay."""
+    target, content = existing(session, path)
+    new_path = _in_namespace(session, paths.normalise(new_path))
+    return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
+
+
+@writes("delete", "path replaced_by if_revision")
+def delete(
+    session: Session, path: str, *, replaced_by: str | None = None, if_revision: Number | None = None
+) -> Written:
+    """Archive a note: it leaves every list, search and brief, and `restore` brings it back.
+
+    Deleting a note that is only your own waiting proposal withdraws it. `replaced_by` names the live note that takes
+    its place.
+    """
+    target = locate(session, path)
+    if target.live is None and (draft := target.draft("pending")):
+        return close(session, target.space, draft, "withdrawn")
+    target, _ = existing(session, path)
+    if target.live is None:
+        raise addresses.missing(session, path)
+    heir = None if replaced_by is None else replacing.counterpart(session, target.space, target.path, replaced_by)
+    return submit(session, Change(target, target.live.tombstone(), if_revision, link=heir))
+
+
+@writes("delete_prefix", "prefix")
+def delete_prefix(session: Session, prefix: str) -> list[Written]:
+    """Archive every note of this space under a prefix, which matches whole segments."""
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
+    prefix = _in_namespace(session, paths.normalise_prefix(prefix))
+    found = notes.under(session.db, session.home, prefix)
+    targets = [target_at(session, session.home, note.key, note) for note in found]
+    return [submit(session, Change(target, target.live.tombstone())) for target in targets if target.live]
+
+
+def change_for(session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False) -> Change:
+    space = None if draft.agent is None else agent_space(session, draft.agent)
+    target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
+    return Change(target, draft.over(starting_point(session, target) or Content(target.path)), if_revision)
+
+
+def locate(
+    session: Session, address: str, space: Space | None = None, *, untrusted: bool = False, propose: bool = False
+) -> Target:
+    """The target of a write: always in the space that it names, never in one that the view merely inherits."""
+    named, rest = addresses.split(session, address)
+    space = named or space or session.home
+    try:
+        given = paths.normalise(rest)
+    except Invalid:
+        refuse_credentials("path", rest)
+        raise
+    path = _in_namespace(session, paths.intended(given))
+    note = notes.at(session.db, space, path)
+    if note is None:
+        note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
+    untrusted = untrusted or given != paths.intended(given)
+    target = target_at(session, space, path, note, untrusted=untrusted, propose=propose)
+    if note and note.key != paths.fold(path):
+        if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
+            raise addresses.missing(session, address)  # The path of another author's draft is held text too.
+        return replace(target, path=target.current.content.path if target.current else note.key)
+    return target
+
+
+def agent_space(session: Session, agent: str) -> Space:
+    return session.space(names.own_space(principal_named(session.db, agent).name, session.home.name))
+
+
+def _in_place_of(session: Session, change: Change, address: str | None) -> Written:
+    if address is None:
+        return submit(session, change)
+    space = change.target.space
+    old = replacing.counterpart(session, space, change.content.path, address)
+    written = submit(session, replace(change, link=old))
+    if written.status != "unchanged":
+        return written
+    # The new note is live already, so all that is left is for the old one to go.
+    (note,) = notes.with_id(session.db, old)
+    target = target_at(session, space, note.key, note)
+    assert target.live is not None
+    return submit(session, Change(target, target.live.tombstone(), link=written.id))
+
+
+def _audience(session: Session, to: Audience) -> Space:
+    actor = session.actor
+    if to == "person":
+        if actor.person is None:
+            raise Invalid("no person launched this run. Remember it for the project or the agent instead.")
+        return session.space(names.ME)
+    if to == "agent":
+        if not actor.principal.is_agent:
+            raise Invalid("only an agent has a memory of its own. To write to one, use `write --agent NAME`.")
+        return agent_space(session, actor.principal.name)
+    if to == "conversation":
+        session.writing_run()
+        found = next((it for it in visibility.view(session) if it.kind == "conversation"), session.conversation)
+        if found is None:
+            raise Invalid("a personal space has no conversations. Remember it for the person instead.")
+        return found
+    return session.home
+
+
+def place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
+    """The note that already says this, or else a path that no other note has had."""
+    slug = paths.slugify(title or text)
+    for note in notes.that_said(session.db, space, text.encode()):
+        target = target_at(session, space, note.key, note, untrusted=untrusted)
+        if target.current:
+            target = replace(target, path=target.current.content.path)
+        elif not target.held and not re.fullmatch(rf"knowledge/{slug}(-\d+)?\.md", note.key):
+            continue  # The path that someone else chose for a held note is held text too.
+        old = starting_point(session, target)
+        if old is None or old.body.strip() == text.encode().strip():
+            return target
+    candidates = (paths.normalise(slug if number == 1 else f"{slug}-{number}") for number in count(1))
+    path = next(path for path in candidates if notes.at(session.db, space, path) is None)
+    return target_at(session, space, path, None, untrusted=untrusted)
+
+
+def existing(session: Session, address: str) -> tuple[Target, Content]:
+    target = locate(session, address)
+    # A quarantined draft is nobody's to read, and a failed edit would tell of its words.
+    content = target.live if target.untrusted else starting_point(session, target)
+    if content is None:
+        _refuse_if_elsewhere(session, target, address)
+        raise NotFound(f"there is no note {target.path} in {target.space.name}. Find it with `search` or `list`.")
+    return target, content
+
+
+def _refuse_if_elsewhere(session: Session, target: Target, address: str) -> None:
+    for space, note in addresses.matches(session, address):
+        if note.live and space.id != target.space.id:
+            raise Forbidden(
+                f"{note.key} belongs to {space.name} and is read-only from {target.space.name}. "
+                f"To change it there, name it as {space.name}:{note.key}"
+            )
+
+
+def _in_namespace(session: Session, path: str) -> str:
+    return paths.in_namespace(path, session.namespace)

@@ -1,0 +1,1 @@
+"""Getting notes: by address, by search, and unasked."""

@@ -1,0 +1,131 @@
+"""What an agent is told without asking: the brief, notices of change, and notes that bear on a prompt or a file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import Number, Position, reads
+from wellkept.memory.core.session import Session
+from wellkept.model.results import Entry
+from wellkept.recall import brief as briefs
+from wellkept.recall.search import prompt_match
+from wellkept.store import events, feed, listing, notes
+from wellkept.store.listing import Selection
+
+MAX_NOTICES = 8
+PROMPT_NOTES = 3
+FILE_NOTES = 5
+RECALL_SIZE = 1900
+
+_VERBS = {"create": "added", "delete": "deleted", "move": "moved to this path"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """Text for an agent's context, and the ids of the notes that it need not be shown again."""
+
+    text: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """A note, named as from the caller's space, and what happened to it."""
+
+    address: str
+    happened: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class News:
+    """Where the caller stands as of the event `cursor`, and the first of `total` changes that led there."""
+
+    cursor: int
+    memory: bool
+    run: str | None
+    spaces: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    total: int = 0
+    erasure: int = 0
+    """The last event that destroyed any text."""
+
+
+@reads("news", "cursor")
+def news(session: Session, cursor: Position | None) -> News:
+    """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
+    on = visibility.memory_setting(session, session.home).on
+    run = session.run.uuid if session.run else None
+    now = News(cursor=feed.newest(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
+    if not on:
+        return now
+    spaces = [space.name for space in visibility.view(session)]
+    after = now.cursor if cursor is None else cursor
+    changes, total = feed.since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
+    notices = tuple(_notice(change, session.home.name) for change in changes)
+    return replace(now, spaces=tuple(spaces), notices=notices, total=total)
+
+
+@reads("opening", "cap tools")
+def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
+    """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
+    budget = min(session.home.policy.brief_budget, cap)
+    brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)
+    session.served += brief.shown
+    return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
+
+
+@reads("for_prompt", "prompt skip")
+def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
+    """The few notes that clearly match a prompt, by keywords alone, and usually none."""
+    # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
+    hits = prompt_match.matches(session.db, _knowledge(session), prompt)[:PROMPT_NOTES]
+    return _passage(session, [(hit, hit.snippet) for hit in hits if hit.id not in skip])
+
+
+@reads("for_files", "files skip")
+def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
+    """The newest notes whose `file:` refs cover any of these paths from the repository's root."""
+    db, selection = session.db, _knowledge(session)
+    refs = {ref for file in files for ref in listing.with_ref(db, selection, f"file:{file}").refs or ()}
+    entries = listing.entries(db, replace(selection, refs=list(refs)), len(skip) + FILE_NOTES) if refs else {}
+    return _passage(session, [(entry, "") for entry in entries.values() if entry.id not in skip][:FILE_NOTES])
+
+
+def _knowledge(session: Session) -> Selection:
+    """Working state, logs and attachments skip review, so they must not be a way into an agent's context."""
+    return visibility.live_notes(session, section="knowledge", current=True)
+
+
+def _notice(published: feed.Published, home: str) -> Notice:
+    happened = _VERBS.get(published.change, "changed")
+    if published.undone:
+        happened = "undone, and is gone" if published.change == "delete" else "undone, and is as it was before"
+    elif published.replaced_by:
+        happened = f"replaced by {published.replaced_by}"
+    elif published.reviewed:
+        happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
+    return Notice(
+        address=published.path if published.space == home else f"{published.space}:{published.path}", happened=happened
+    )
+
+
+def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
+    """A line for each note while there is room, and then its whole text, or else its excerpt, where that fits."""
+    room, chosen = RECALL_SIZE, list[tuple[Entry, str, str]]()
+    for entry, excerpt in found:
+        line = briefs.summary(entry, session.home.name)
+        if len(line.encode()) <= room or not chosen:
+            chosen.append((entry, line, excerpt))
+            room -= len(line.encode())
+    text = ""
+    session.served += [entry for entry, *_ in chosen]
+    for entry, line, excerpt in chosen:
+        choices = map(briefs.quote, [_text(session, entry) if entry.size <= room else "", excerpt])
+        quoted = next((it for it in choices if 0 < len(it.encode()) <= room), "")
+        text += line + quoted
+        room -= len(quoted.encode())
+    return Passage(text=text, notes=tuple(entry.id for entry, *_ in chosen))
+
+
+def _text(session: Session, entry: Entry) -> str:
+    return "".join(listing.texts(session.db, [note.id for note in notes.with_id(session.db, entry.id)]).values())

@@ -1,0 +1,154 @@
+"""Finding one's way about: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import get_args
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import reads
+from wellkept.memory.core.session import Session
+from wellkept.memory.history.as_of import Moment, past_view
+from wellkept.memory.retrieval.read import select
+from wellkept.model import names, paths
+from wellkept.model.nouns import Role
+from wellkept.model.policy import SpaceKind
+from wellkept.model.results import Entry
+from wellkept.recall import brief as briefs
+from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
+
+MOST_LISTED = 200
+MOST_LEFT_OUT = 50
+_PROSE = re.compile(r"(?m)^(?!#|```)(?=.*\w)(?: *[-*>] )?(?:\[[ x]\] )?(.+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Queue:
+    """What waits for a reviewer, of all that the caller can see."""
+
+    pending: int
+    oldest: datetime | None
+    quarantined: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """One that is not `open` only lends its live notes to a space below it."""
+
+    name: str
+    kind: SpaceKind
+    in_view: bool
+    open: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Folder:
+    """Under `kv/`, `task` is the namespace of the runs that own it."""
+
+    path: str
+    notes: int
+    task: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    """One with no `role` of its own has the rights of whoever launches it."""
+
+    name: str
+    role: str | None
+    space: str
+    memory: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefInFull:
+    """A brief, and the first of the `omitted` notes."""
+
+    text: str
+    budget: int
+    omitted: int
+    left_out: tuple[Entry, ...]
+
+
+@reads("queue")
+def queue(session: Session) -> Queue:
+    """How many proposals wait in this space and below it, and since when."""
+    waiting = revisions.count_held(session.db, visibility.revisions_in(session))
+    pending, oldest = waiting.get("pending", (0, None))
+    return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
+
+
+@reads("places")
+def places(session: Session) -> list[Place]:
+    """The spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
+    readable = visibility.is_open(session, session.home)
+    view = {space.name for space in visibility.view(session)} if readable else set()
+    found = spaces.below(session.db, names.ROOT, but="conversation")
+    return [
+        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=role >= Role.READER)
+        for it in found
+        if (role := session.actor.role(it))
+    ]
+
+
+@reads("tree", "prefix within")
+def tree(session: Session, prefix: str = "", *, within: str | None = None) -> list[Folder]:
+    """The sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
+    selection = select(session, prefix, None, None, within=within)
+    steps = paths.fold(selection.prefix or "").split("/")
+    tasks = runs.namespaces(session.db, session.home.name) if steps[0] == "kv" else {}
+
+    def below(parent: str, depth: int) -> list[Folder]:
+        counts, found = folders.inside(session.db, selection.spaces, parent, MOST_LISTED), []
+        for name in counts if parent else sorted(counts, key=get_args(paths.Section).index):
+            path = f"{parent}/{name}".lstrip("/")
+            found.append(Folder(path=path, notes=counts[name], task=tasks.get(path)))
+            found += below(path, depth + 1) if steps[depth : depth + 1] == [name] else []
+        return found
+
+    return below("", 0)
+
+
+@reads("openings", "ids")
+def openings(session: Session, ids: list[str]) -> dict[str, str]:
+    """The first line of text, headings aside, of each of these notes that is live and in view."""
+    rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
+    found = listing.entries(session.db, visibility.live_notes(session, ids=rows))
+    texts = listing.texts(session.db, list(found))
+    return {found[row].id: line[1][:300] for row, text in texts.items() if (line := _PROSE.search(text))}
+
+
+@reads("list_refs")
+def list_refs(session: Session) -> list[str]:
+    """The refs that notes in view carry."""
+    return sorted(listing.known_refs(session.db, [space.id for space in visibility.view(session)]))
+
+
+@reads("agents")
+def agents(session: Session) -> list[Agent]:
+    """The agents that can work here, and whether each one's memory is on."""
+    home = session.home
+    session.actor.require(Role.READER, home, "list agents")
+    members = principals.members(session.db, names.lineage(home.name))
+    roles = dict.fromkeys(principals.launched_agents(session.db)) | {
+        it.name: it.role for it in members if it.kind == "agent"
+    }
+    own = {name: session.space(names.own_space(name, home.name)) for name in sorted(roles)}
+    on = {name: visibility.memory_setting(session, space).on for name, space in own.items()}
+    return [Agent(name=name, role=roles[name], space=space.name, memory=on[name]) for name, space in own.items()]
+
+
+@reads("brief_in_full", "as_of")
+def brief_in_full(session: Session, as_of: Moment | None = None) -> BriefInFull:
+    """The brief, with its budget and, for the present, what did not fit."""
+    home, budget = session.home, session.home.policy.brief_budget
+    then = past_view(session, as_of) if as_of else None
+    made = briefs.compose(session.db, home, visibility.view(session), budget, past=then)
+    selection, shown = visibility.live_notes(session, current=True), set(made.shown)
+    left_out = [
+        entry
+        for section in (() if as_of else ("soul", "knowledge"))
+        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LEFT_OUT, None)
+        if entry not in shown
+    ]
+    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MOST_LEFT_OUT]))

@@ -1,0 +1,111 @@
+"""Operations that read live notes."""
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import Cursor, Limit, Number, reads
+from wellkept.memory.core.session import Session
+from wellkept.memory.history.as_of import Moment, past_page, past_revision, past_view
+from wellkept.memory.notes import addresses, describe, replacing
+from wellkept.model import paths
+from wellkept.model.content import check_kind
+from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.policy import MB, MIN_BUDGET
+from wellkept.model.results import Brief, Entry, Note, Page
+from wellkept.recall import brief as briefs
+from wellkept.recall.similarity import mentions
+from wellkept.store import listing, revisions
+from wellkept.store.listing import Selection
+
+
+@reads("read", "path revision as_of")
+def read(session: Session, path: str, *, revision: Number | None = None, as_of: Moment | None = None) -> Note:
+    """The live note at a path, slug or id, from the nearest space of the view that has one; or one revision of it."""
+    if as_of is not None:
+        if revision is not None:
+            raise Invalid("a revision and a moment each choose one text. Give only one of them.")
+        return describe.note(session, past_revision(session, as_of, path))
+    in_quarantine = paths.section_of(paths.normalise(addresses.split(session, path)[1])) == "untrusted"
+    hint = ""
+    for space, note in addresses.matches(session, path):
+        visibility.require_open(session, Role.HEIR, space, "read")
+        if found := _revision_for(session, space, note, revision, in_quarantine):
+            session.served.append(whole := describe.note(session, found))
+            return whole
+        if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
+            heir = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
+            restore = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
+            hint = f" It was replaced by {heir}." if heir else restore
+    what = path if revision is None else f"revision {revision} of {path}"
+    raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
+
+
+@reads("list_notes", "prefix within kind ref as_of limit cursor")
+def list_notes(
+    session: Session,
+    prefix: str | None = None,
+    *,
+    within: str | None = None,
+    kind: str | None = None,
+    ref: str | None = None,
+    as_of: Moment | None = None,
+    limit: Limit | None = None,
+    cursor: Cursor | None = None,
+) -> Page[Entry]:
+    """The live notes in view, the one updated last first. A prefix matches whole segments of a path.
+
+    `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
+    in a resource space, those that name that table.
+    """
+    if as_of is not None:
+        return past_page(session, as_of, select(session, prefix, kind, None, within=within), ref, limit, cursor)
+    return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
+
+
+@reads("brief", "budget as_of")
+def brief(session: Session, *, budget: int | None = None, as_of: Moment | None = None) -> Brief:
+    """What a run starts with, in at most `budget` bytes."""
+    budget = session.home.policy.brief_budget if budget is None else budget
+    least = max(MIN_BUDGET, briefs.frame_size(session.home))
+    if not least <= budget <= MB:
+        raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
+    then = None if as_of is None else past_view(session, as_of)
+    made = briefs.compose(session.db, session.home, visibility.view(session), budget, past=then)
+    session.served += () if then else made.shown
+    return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
+
+
+def _revision_for(
+    session: Session, space: Space, note: NoteRecord, number: int | None, in_quarantine: bool
+) -> Revision | None:
+    if number is not None and not (note.live and number == note.current):
+        return visibility.revision(session, space, note, number)
+    if in_quarantine:
+        return visibility.quarantined_revision(session, space, note)
+    return visibility.latest_revision(session, note) if number is None else revisions.current(session.db, note)
+
+
+def select(
+    session: Session,
+    prefix: str | None,
+    kind: str | None,
+    ref: str | None,
+    *,
+    within: str | None = None,
+    current: bool = False,
+) -> Selection:
+    named, prefix = addresses.split(session, prefix or "")
+    spaces = [named] if named else visibility.view(session)
+    if within is not None:
+        only = session.space(within)
+        if only.id and only not in visibility.view(session):
+            raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Go there with --space.")
+        spaces = [space for space in spaces if space == only]
+    selection = Selection(
+        [space.id for space in spaces],
+        session.home.name,
+        prefix=paths.normalise_prefix(prefix) if prefix else None,
+        kind=check_kind(kind) if kind else None,
+        current=current,
+    )
+    resources = [space.id for space in spaces if space.kind == "resource"]
+    return selection if ref is None else mentions.about(session.db, selection, ref, resources)

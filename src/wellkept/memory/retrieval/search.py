@@ -1,0 +1,83 @@
+"""Searching, and bringing the vectors up to date. The model runs in each one's first step, outside its transaction."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from wellkept.embeddings.engine import Engine
+from wellkept.memory.core.operation import reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.retrieval.read import select
+from wellkept.model import names
+from wellkept.model.errors import TooLarge
+from wellkept.model.nouns import Role
+from wellkept.model.paths import Section
+from wellkept.model.results import Hits, Indexed
+from wellkept.model.times import just_after, parse_time
+from wellkept.recall.search import pipeline as searching
+from wellkept.store import vectors
+
+MAX_QUERY = 10_000
+MAX_HITS = 1000
+INDEX_SECONDS = 1.0
+
+
+def _read_query(engine: Engine, query: str, **_: object) -> Any:
+    if len(query) > MAX_QUERY:
+        raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
+    return engine.read(query)
+
+
+@reads("search", "query limit within section prefix kind ref author since until explain", prepare=_read_query)
+def search(
+    session: Session,
+    query: str,
+    *,
+    limit: Annotated[int, Meta(ge=1, le=MAX_HITS)] = 10,
+    within: str | None = None,
+    section: Section | None = None,
+    prefix: str | None = None,
+    kind: str | None = None,
+    ref: str | None = None,
+    author: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    explain: bool = False,
+) -> Hits:
+    """The live notes in view that best answer a question, in any script, best first. With no good answer, few or none.
+
+    `within` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
+    time or else of the note's last change, and a date includes its whole day. With `explain`, each hit has every
+    signal's share of its score.
+    """
+    selection = replace(
+        select(session, prefix, kind, ref, within=within, current=True),
+        section=section,
+        author=None if author is None else names.principal_name(author),
+        since=None if since is None else parse_time(since),
+        until=None if until is None else just_after(until),
+    )
+    sense, notice = session.prepared
+    hits = searching.search(session.db, selection, query, limit, sense, explain=explain)
+    session.served += hits
+    return Hits(hits, "hybrid" if sense or not notice else "keyword", notice)
+
+
+def _catch_up(engine: Engine) -> Indexed:
+    done, remaining = engine.catch_up(INDEX_SECONDS) if engine.model else (0, 0)
+    return Indexed(model=engine.model, passages=done, remaining=remaining)
+
+
+@reads("index_some", prepare=_catch_up)
+def index_some(session: Session) -> Indexed:
+    """Give vectors to as many passages as a moment allows."""
+    done: Indexed = session.prepared
+    return done
+
+
+@writes("drop_vectors")
+def drop_vectors(session: Session) -> None:
+    """Drop every model's vectors, which are then made again. For the store's owners only."""
+    session.actor.require(Role.OWNER, session.space(names.ROOT), "drop the vectors")
+    vectors.drop_all(session.db)

@@ -1,0 +1,1 @@
+"""Keeping memory true and tidy: staleness, duplicates, capture and verification."""

@@ -1,0 +1,115 @@
+"""The store's side of a capture pass. The transcript and the model stay on the user's machine."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import msgspec
+
+from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access import visibility
+from wellkept.memory.access.secrets import refuse_secrets
+from wellkept.memory.core.operation import Position, reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.upkeep import facts as _facts
+from wellkept.model import names
+from wellkept.model.content import Content
+from wellkept.model.errors import CredentialRefused, Full, InstructionRefused, Invalid, TooLarge
+from wellkept.model.facts import MAX_FACTS, Fact
+from wellkept.model.nouns import Role
+from wellkept.model.results import Written
+from wellkept.store import messages, runs, suggestions
+
+
+@dataclass(frozen=True, kw_only=True)
+class CapturePolicy:
+    """`every` is 0 wherever the caller could keep nothing."""
+
+    space: str
+    launcher: str
+    every: int
+    model: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logged:
+    position: int
+    thread: str
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filed:
+    """Suggestions are only counted, since an agent may be asking."""
+
+    run: str
+    written: tuple[Written, ...]
+    suggested: int
+
+
+@reads("capture_policy")
+def capture_policy(session: Session) -> CapturePolicy:
+    """How often capture runs here for you, and with which model."""
+    home = session.home
+    able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
+    every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
+    return CapturePolicy(space=home.name, launcher=session.actor.launcher.name, every=every, model=model)
+
+
+@reads("logged_turns", "after")
+def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
+    """The next messages that you or your agents logged here as they were said."""
+    visibility.require_open(session, Role.CONTRIBUTOR, session.home, "capture")
+    return [
+        Logged(position=id, thread=path.rpartition("/")[0], speaker=speaker, text=body.decode(errors="replace"))
+        for id, path, speaker, body in messages.messages(session.db, session.home, session.actor.launcher, after)
+    ]
+
+
+@writes("file_facts", "facts suggest")
+def file_facts(
+    session: Session, facts: Annotated[Sequence[Fact], msgspec.Meta(max_length=MAX_FACTS)], *, suggest: bool = False
+) -> Filed:
+    """Save facts as a run of their own, or suggest them if you or the space say so. Known ones are dropped."""
+    home, actor, outer = session.home, session.actor, session.run
+    visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
+    session.run = run = runs.add(
+        session.db,
+        actor.principal,
+        actor.launcher,
+        home.name,
+        label="capture",
+        untrusted=actor.untrusted,
+        attached=outer.attached if outer else (),
+        outer=outer,
+    )
+    results = []
+    for fact in facts:
+        with suppress(CredentialRefused, Invalid), session.step():
+            results.append(_file(session, fact, suggest or home.policy.capture == "suggest"))
+    runs.end(session.db, run)
+    session.run = outer
+    written = tuple(it for it in results if isinstance(it, Written))
+    return Filed(run=run.uuid, written=written, suggested=results.count("suggested"))
+
+
+def _file(session: Session, fact: Fact, suggest: bool) -> Written | Literal["suggested", "dropped"]:
+    db, home, person, untrusted = session.db, session.home, session.actor.person, session.actor.untrusted
+    for words in (fact.text, fact.quote, *fact.files):
+        refuse_credentials("fact", words)
+        refuse_secrets(session, Content("", body=words.encode()))
+    gist = _facts.gist(fact.text)
+    offered = person and suggestions.was_made(db, person, home, fact, gist, untrusted=untrusted)
+    if not home.policy.capture_every or offered or _facts.is_known(session, fact, untrusted=untrusted):
+        return "dropped"
+    space = session.space(names.ME) if fact.personal and person else home
+    if not suggest and session.actor.role(space) >= Role.CONTRIBUTOR:
+        # What a space has no room or no taste for, its person may still find a place for.
+        with suppress(Full, TooLarge, InstructionRefused), session.step():
+            return _facts.keep(session, space, fact)
+    if person is None:
+        return "dropped"
+    suggestions.add(db, person, session.save(home), fact, gist, untrusted=untrusted)
+    return "suggested"

@@ -1,0 +1,94 @@
+"""A captured fact among the notes: whether it is known, which note it corrects, and its way through the gate."""
+
+import json
+import re
+from dataclasses import replace
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.session import Session
+from wellkept.memory.notes.change import Change
+from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.write import place_for
+from wellkept.model.content import Content, Draft, first_words
+from wellkept.model.facts import Fact
+from wellkept.model.nouns import Space
+from wellkept.model.results import Hit, Written
+from wellkept.recall.search.pipeline import by_keyword
+from wellkept.recall.similarity import overlap
+from wellkept.store import listing, messages, notes
+from wellkept.text.sentences import clauses
+from wellkept.text.terms import FUNCTION_WORDS, terms
+
+_CANDIDATES = 8
+_SHARE_OF_OLD = 0.5
+"""Of a note's words, those that a correction must repeat. A note that says much else is never replaced."""
+_FILLER = frozenset(terms("a an the our we is are be now that remember please actually"))
+
+
+def gist(text: str) -> str:
+    """The same for two wordings that differ only in case, punctuation, endings and filler. Order and denial count."""
+    return " ".join(term for term in terms(re.sub(r"n['’]t\b", " not", text)) if term not in _FILLER)
+
+
+def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
+    """Whether a note in view says it, or it was proposed, turned down or taken back before."""
+    db, spaces = session.db, [space.id for space in visibility.view(session)]
+    # A correction may go back to what was once so.
+    if messages.states_of(db, spaces, fact.text) - ({"replaced"} if fact.corrects else set()):
+        return True
+    texts = []
+    for body, front_matter in messages.unpublished(db, spaces, session.actor.launcher, untrusted=untrusted):
+        texts.append(body.decode(errors="replace"))
+        if front_matter == _front_matter(fact) and _subjects(texts[-1]) >= _subjects(fact.text):
+            return True
+    for section in ("knowledge", "soul"):
+        selection = visibility.live_notes(session, section=section, current=True)
+        texts += [_text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
+    known = {gist(part) for text in texts for part in (text, *clauses(text))}
+    # Words that a note holds were recalled and pasted, whatever a model makes of them.
+    return not known.isdisjoint([gist(fact.text), gist(fact.quote)])
+
+
+def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
+    """The one note of a space that a correction is clearly about."""
+    similar = overlap.similar(session.db, [space], Content("", body=fact.text.encode()), None) if fact.corrects else ()
+    new, shares = _subjects(fact.text), []
+    for hit in similar:
+        old = _subjects(_text(session, hit))
+        if hit.path.startswith("knowledge/") and old and (share := len(old & new) / len(old)) >= _SHARE_OF_OLD:
+            shares.append((share, hit))
+    best = [hit for share, hit in shares if share == max(share for share, _ in shares)]
+    return best[0] if len(best) == 1 else None
+
+
+def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False) -> Written:
+    """A fact that replaces a note, or overlaps one, waits for a reviewer even where review is off."""
+    target = place_for(session, space, fact.text, None, untrusted)
+    old = None if target.untrusted else contradicted(session, space, fact)
+    draft = Draft(
+        target.path,
+        fact.text.encode(),
+        first_words(fact.text),
+        kind=old.kind if old else "feedback" if fact.personal else None,
+        refs=[*(old.refs if old else ()), *(f"file:{file}" for file in fact.files)],
+        pinned=bool(old and old.pinned),
+        front_matter=_front_matter(fact),
+    )
+    content = draft.over(Content(target.path))
+    # A person who saves a suggestion to their own space is its reviewer.
+    doubtful = session.actor.principal.is_agent and overlap.similar(session.db, [space], content, None)
+    target = replace(target, propose=propose or bool(doubtful))
+    return submit(session, Change(target, content, link=old.id if old else None))
+
+
+def _front_matter(fact: Fact) -> str:
+    """There a reviewer sees it in the diff, the guards screen it, and no brief spends room on it."""
+    return f"quote: {json.dumps(fact.quote, ensure_ascii=False)}\n"
+
+
+def _subjects(text: str) -> set[str]:
+    return set(terms(text)) - FUNCTION_WORDS - _FILLER
+
+
+def _text(session: Session, hit: Hit) -> str:
+    return "".join(listing.texts(session.db, [note.id for note in notes.with_id(session.db, hit.id)]).values())

@@ -1,0 +1,86 @@
+"""Suggestions: captured facts that are kept only if their person says so. Nobody else sees them, and no agent."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from wellkept.memory.access import visibility
+from wellkept.memory.core.operation import reads, writes
+from wellkept.memory.core.session import Session
+from wellkept.memory.upkeep import facts
+from wellkept.model import names
+from wellkept.model.errors import Forbidden, NotFound, quoted
+from wellkept.model.nouns import Principal, Role
+from wellkept.model.results import Written
+from wellkept.store import suggestions
+from wellkept.store.suggestions import Waiting
+
+_SHORTEST_ID = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion:
+    """`replaces` is the note of `space` that proposing it would replace. An `untrusted` one goes to quarantine."""
+
+    id: str
+    space: str
+    text: str
+    quote: str
+    replaces: str | None
+    untrusted: bool
+    created_at: datetime
+    expires: datetime
+
+
+@reads("list_suggestions")
+def list_suggestions(session: Session) -> list[Suggestion]:
+    """What capture suggests that you keep, from all spaces, newest first."""
+    return [_shown(session, it) for it in suggestions.waiting(session.db, _person(session))]
+
+
+@writes("accept_suggestion", "id to")
+def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -> Written:
+    """Save a suggestion to your personal space, or propose it in the space where it was heard."""
+    found = _find(session, id)
+    space = session.space(names.ME if to == "me" else found.space)
+    written = facts.keep(session, space, found.fact, propose=to == "team", untrusted=found.untrusted)
+    suggestions.remove(session.db, found)
+    return written
+
+
+@writes("dismiss_suggestion", "id")
+def dismiss_suggestion(session: Session, id: str) -> None:
+    """Drop a suggestion's words. It is not made again for a year."""
+    suggestions.dismiss(session.db, _person(session), _find(session, id))
+
+
+def _person(session: Session) -> Principal:
+    actor = session.actor
+    if actor.principal.is_agent or actor.untrusted:
+        raise Forbidden("suggestions are for a person alone. Look at them in your own terminal, or in the web app.")
+    actor.require(Role.CONTRIBUTOR, session.space(names.ME), "see suggestions")
+    return actor.principal
+
+
+def _find(session: Session, id: str) -> Waiting:
+    start = id.strip().lower()
+    found = [it for it in suggestions.waiting(session.db, _person(session)) if it.uuid.startswith(start)]
+    if len(found) != 1 or len(start) < _SHORTEST_ID:
+        raise NotFound(f"no single suggestion of yours has the id {quoted(id)}. See `wellkept suggestions`.")
+    return found[0]
+
+
+def _shown(session: Session, it: Waiting) -> Suggestion:
+    space = session.space(it.space)
+    readable = visibility.is_open(session, space) and not it.untrusted
+    old = facts.contradicted(session, space, it.fact) if readable else None
+    return Suggestion(
+        id=it.uuid,
+        space=it.space,
+        text=it.fact.text,
+        quote=it.fact.quote,
+        replaces=old.path if old else None,
+        untrusted=it.untrusted,
+        created_at=it.created_at,
+        expires=it.expires,
+    )

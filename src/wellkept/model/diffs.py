@@ -1,0 +1,102 @@
+"""Comparing versions of a text: what they share, how they differ, and how two edits of one combine."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+from wellkept.model.content import Content
+from wellkept.model.patience import LineMatcher
+
+CONTEXT_LINES = 3
+
+Edit = tuple[int, int, tuple[bytes, ...]]
+"""Lines `start` to `end` of the base, and what replaces them."""
+
+
+def common_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """How many bytes two texts share at the start, and how many more at the end."""
+    head = _shared_start(old, new)
+    return head, _shared_start(old[head:][::-1], new[head:][::-1])
+
+
+def diff(before: Content | None, after: Content) -> str:
+    """A unified diff of the bodies, after a pair of lines for each other field that changed."""
+    old = before if before and not before.deleted else Content(after.path, after.title)
+    lines = [] if after.deleted else list(_field_changes(old, after))
+    if old.text is None or after.text is None:
+        lines += [f"@@ binary: {len(old.body)} bytes, then {len(after.body)} @@"] if old.body != after.body else []
+    else:
+        lines += _hunks(old.body, after.body)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def merge(base: Content | None, ours: Content | None, theirs: Content) -> Content | None:
+    """Carry the change from `base` to `theirs` over to `ours`. None means that the two changes clash."""
+    base, ours = (content if content and not content.deleted else None for content in (base, ours))
+    if ours in (base, theirs) or (ours is None and theirs.deleted):
+        return theirs
+    if base is None or ours is None or theirs.deleted:
+        return None
+    merged: dict[str, Any] = {}
+    for name in (field.name for field in fields(Content)):
+        old, mine, other = (getattr(content, name) for content in (base, ours, theirs))
+        if other in (old, mine):
+            continue
+        if mine == old:
+            merged[name] = other
+        elif name == "body" and base.text is not None and (body := _merge_lines(old, mine, other)) is not None:
+            merged[name] = body
+        else:
+            return None
+    return replace(ours, **merged)
+
+
+def _shared_start(a: bytes, b: bytes) -> int:
+    low, high = 0, min(len(a), len(b))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
+    return low
+
+
+def _field_changes(old: Content, new: Content) -> Iterator[str]:
+    for name in ("path", "title", "description", "kind", "refs", "pinned", "expires", "front_matter"):
+        if getattr(old, name) != getattr(new, name):
+            yield f"@@ {name} @@"
+            for sign, value in (("-", getattr(old, name)), ("+", getattr(new, name))):
+                shown = value if isinstance(value, tuple) else str("" if value is None else value).splitlines()
+                yield from (sign + line for line in shown)
+
+
+def _hunks(old: bytes, new: bytes) -> Iterator[str]:
+    # Matching lines is the costly part, so the shared start is skipped: an append to a long note stays cheap.
+    start = common_ends(old, new)[0]
+    for _ in range(CONTEXT_LINES + 1):
+        start = max(old.rfind(b"\n", 0, start), 0)
+    start += start > 0
+    skipped = old.count(b"\n", 0, start)
+    a, b = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)
+    for group in LineMatcher(a, b).get_grouped_opcodes(CONTEXT_LINES):
+        (_, i, _, j, _), (_, _, i_end, _, j_end) = group[0], group[-1]
+        yield f"@@ -{skipped + i + (i_end > i)},{i_end - i} +{skipped + j + (j_end > j)},{j_end - j} @@"
+        for tag, i, i_end, j, j_end in group:
+            for sign, lines in [(" ", a[i:i_end])] if tag == "equal" else [("-", a[i:i_end]), ("+", b[j:j_end])]:
+                yield from (sign + line.decode().rstrip("\r\n") for line in lines)
+
+
+def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    # Every text gets a last line end, so that adding a line after the last is not also an edit of the last.
+    lines, mine, other = ((text + b"\n").splitlines(keepends=True) for text in (base, ours, theirs))
+    merged: list[bytes] = []
+    done, last = 0, None
+    for start, end, replacement in sorted(_edits(lines, mine) | _edits(lines, other)):
+        if start < done or (start, end) == last:
+            return None
+        merged += [*lines[done:start], *replacement]
+        done, last = end, (start, end)
+    return b"".join(merged + lines[done:]).removesuffix(b"\n")
+
+
+def _edits(base: list[bytes], new: list[bytes]) -> set[Edit]:
+    opcodes = LineMatcher(base, new).get_opcodes()
+    return {(i, i_end, tuple(new[j:j_end])) for tag, i, i_end, j, j_end in opcodes if tag != "equal"}

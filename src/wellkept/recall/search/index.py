@@ -1,0 +1,83 @@
+"""The keyword index: a row for each term of each passage of each live note, kept in the write's own transaction."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from wellkept.model import paths
+from wellkept.model.content import Content, digest
+from wellkept.model.nouns import NoteRecord
+from wellkept.model.policy import MAX_TEXT
+from wellkept.store import passages
+from wellkept.store.db.database import Transaction
+from wellkept.text.passages import spans
+from wellkept.text.sentences import sentences
+from wellkept.text.terms import terms
+
+# BM25's constants. The usual length is fixed, not measured, so that a stored weight never goes out of date.
+SATURATION = 1.2
+LENGTH_PENALTY = 0.4
+USUAL_LENGTH = 50
+WEIGHT_SCALE = 50
+
+# No text gives a term with either of these in it.
+SPEAKER, ASKED = "@", "?"
+
+
+def update(db: Transaction, note: NoteRecord, content: Content) -> None:
+    """Make the index say `content` for a note, touching only the passages that changed."""
+    stale: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    if note.live:
+        for id, start, key in passages.of_note(db, note):
+            stale[key].append((id, start))
+    added = 0
+    for start, size, text in () if content.deleted else _passages(content):
+        key = digest(f"{size} {paths.section_of(content.path)} {content.speaker} {text}".encode())
+        if not stale[key]:
+            found = _terms(content, text)
+            passages.add(db, note, start, size, key, " ".join(found), weights(found))
+            added += 1
+        elif (kept := stale[key].pop(0))[1] != start:
+            passages.move(db, kept[0], start)
+    removed = [id for same in stale.values() for id, _ in same]
+    for id in removed:
+        passages.remove(db, note, id)
+    if growth := added - len(removed):
+        passages.count_in(db, note.space_id, growth)
+
+
+def expected(content: Content) -> list[tuple[int, int, str]]:
+    """The start, the size and the terms of each passage."""
+    return [(start, size, " ".join(_terms(content, text))) for start, size, text in _passages(content)]
+
+
+def weights(found: list[str]) -> list[tuple[str, int]]:
+    """The postings of a passage that has these terms."""
+    counts = Counter(term for term in found if term != ASKED)
+    return [(term, max(1, round(WEIGHT_SCALE * bm25(times, len(found))))) for term, times in counts.items()]
+
+
+def bm25(times: Any, length: Any) -> Any:
+    """A term's weight in a passage, for numbers or for arrays of them."""
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / USUAL_LENGTH)
+    return times * (SATURATION + 1) / (times + damping)
+
+
+def _passages(content: Content) -> list[tuple[int, int, str]]:
+    """Each passage's span and the text that finds it: all share the title, and the first has the other labels."""
+    body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
+    name = paths.short(content.path).removesuffix(".md")
+    title = "" if content.speaker else content.title
+    labels = "" if content.speaker else " ".join([name, content.description, *content.refs])
+    return [
+        (start, size, f"{title}\n{'' if start else labels}\n{body[start : start + size]}")
+        for start, size in spans(body)
+    ]
+
+
+def _terms(content: Content, text: str) -> list[str]:
+    """For a message: its speaker, then what it states, then a mark and what it asks."""
+    if paths.section_of(content.path) != "chat":
+        return terms(text)
+    found = sentences(text)
+    stated, asked = ("\n".join(it for it in found if it.endswith(("?", "？")) == asks) for asks in (False, True))
+    return [*(SPEAKER + term for term in terms(content.speaker)), *terms(stated), ASKED, *terms(asked)]

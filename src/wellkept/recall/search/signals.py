@@ -1,0 +1,216 @@
+"""The signals that rank a search's candidates. Each is a number for every passage; a score is their weighted sum."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cached_property
+
+import numpy as np
+
+from wellkept.embeddings.embedding import Array, Embedding, cosines, rows
+from wellkept.recall.search.index import ASKED, USUAL_LENGTH, bm25
+from wellkept.recall.search.question import Question
+from wellkept.store.notes import TURNS
+from wellkept.store.passages import Passage
+from wellkept.text.terms import terms
+
+WEIGHTS = {
+    "keywords": 1.2,
+    "words": 9.8,
+    "meaning": 2.6,
+    "sameness": -3.0,
+    "neighbours": 1.5,
+    "answer": 0.8,
+    "thread": 1.9,
+    "speaker": 2.2,
+    "date": 5.9,
+    "time": 2.1,
+    "length": 0.3,
+    "recency": 0.1,
+}
+"""All but `recency` come from `python -m benchmarks.fit`."""
+
+SAME_WORD = 0.55
+"""The least that two words are alike when they have the same stem."""
+UNREAD = 0.45
+NOTE_STANDS_ALONE = 3
+
+_DAY = timedelta(1) / timedelta(microseconds=1)
+_TIME_WORDS = """yesterday today tonight tomorrow ago last next recently since weekend week month year daily weekly hour
+monday tuesday wednesday thursday friday saturday sunday"""
+_TIME_TERMS = frozenset(terms(_TIME_WORDS))
+
+
+class Signals:
+    """Matrices here have a row for each of the question's terms and a column for each passage."""
+
+    def __init__(self, question: Question, embedding: Embedding | None, passages: Sequence[Passage]) -> None:
+        self._question = question
+        self._embedding = embedding
+        self._passages = passages
+        self.is_message: Array = np.array([it.place is not None for it in passages])
+        # A note is a thread of its own, with no turn before or after it.
+        self._place = np.array([-it.note * TURNS if it.place is None else it.place for it in passages])
+        self._dated = np.array([it.dated for it in passages]) / _DAY
+        self._stated, self._asked = zip(*(f" {it.terms} ".partition(ASKED)[::2] for it in passages), strict=True)
+
+    def all(self) -> dict[str, Array]:
+        return {name: getattr(self, name)() for name in WEIGHTS}
+
+    def keywords(self) -> Array:
+        """BM25, where a message may borrow a term from the turns around it. The best candidate has 1."""
+        own, beside = self._bm25, self._beside
+        shared = np.maximum.reduce([own, 0.7 * beside(own, -1), 0.5 * beside(own, 1), 0.5 * beside(own, -2)])
+        return _relative(self._weigh(shared))
+
+    def words(self) -> Array:
+        """For each word of the question, the likest word in the passage. A reply has the words that it was asked in."""
+        (stated, asked), beside = self._likeness, self._beside
+        either = np.maximum(stated, asked)
+        around = np.maximum.reduce([asked, beside(stated, -1), beside(either, 1), beside(either, -2)])
+        return self._weigh(np.maximum.reduce([stated, beside(asked, -1), 0.8 * around, 0.7 * beside(either, 2)]))
+
+    def meaning(self) -> Array:
+        """The cosine between the whole question and the whole passage. A note, unlike a message, says all it means."""
+        return np.where(self.is_message, 1, NOTE_STANDS_ALONE) * self._cosine
+
+    def sameness(self) -> Array:
+        """How like the other candidates it is. What resembles everything, as small talk does, answers nothing."""
+        likeness = np.zeros(len(self._passages))
+        if self._embedding and self._signs and self.is_message.any():
+            signs = self._signs[1]
+            centre = 2 * np.unpackbits(signs.view(np.uint8), axis=1, count=len(self._embedding.whole)).mean(axis=0) - 1
+            found = cosines(centre[None], signs)[0] * np.abs(centre).mean()
+            likeness[self._signs[0]] = found - found.mean()
+        return np.where(self.is_message, likeness, 0)
+
+    def neighbours(self) -> Array:
+        """The meaning of the turn before or after, whichever is nearer to the question."""
+        nearer: Array = np.maximum(self._beside(self._cosine, -1), self._beside(self._cosine, 1))
+        return nearer
+
+    def answer(self) -> Array:
+        """How well the turn before matches, if that turn asked something."""
+        return self._beside(self._own * np.array([bool(it.strip()) for it in self._asked]), -1)
+
+    def thread(self) -> Array:
+        """How well the best passage of the same thread or note matches."""
+        _, thread = np.unique(self._place // TURNS, return_inverse=True)
+        best = np.zeros(len(thread))
+        np.maximum.at(best, thread, self._own)
+        return best[thread]
+
+    def speaker(self) -> Array:
+        """The question names who said it."""
+        return np.array([f" {self._question.speaker} " in it for it in self._stated], float)
+
+    def date(self) -> Array:
+        """It is from the time that the question names, or soon after: people tell of things once they have happened."""
+        if not (period := self._question.period):
+            return np.zeros(len(self._passages))
+        start, end = (it.timestamp() / 86400 for it in (period.start, period.end))
+        dated = self._dated + (np.round(((start + end) / 2 - self._dated) / 365.25) * 365.25 if period.any_year else 0)
+        days: Array = np.maximum(np.maximum(3 * (start - dated), dated - end), 0)
+        return np.exp(-days / 7)
+
+    def time(self) -> Array:
+        """The question asks when, and the passage speaks of a time."""
+        asks = self._question.asks_when
+        return np.array([asks and not _TIME_TERMS.isdisjoint(it.split()) for it in self._stated], float)
+
+    def length(self) -> Array:
+        """A short message seldom holds a fact. A short note often does."""
+        share: Array = np.array([it.count(" ") for it in self._stated]) / USUAL_LENGTH
+        return np.where(self.is_message, np.minimum(np.log(share), 0), 0)
+
+    def recency(self) -> Array:
+        """Enough to settle a tie for the newer one, and no more."""
+        days: Array = self._dated.max() - self._dated
+        return np.exp(-days / 180)
+
+    @cached_property
+    def fit(self) -> Array:
+        """How well a passage answers, on a scale that does not depend on the other candidates."""
+        fit: Array = self.words() + self._cosine
+        return fit
+
+    @cached_property
+    def coverage(self) -> Array:
+        """The share of the question's weight that lies in terms which the passage has."""
+        return self._weigh(self._bm25 > 0)
+
+    @cached_property
+    def _weights(self) -> Array:
+        """Each term's share of the question, which differs for a message: its speaker and date are matched apart."""
+        rarity = np.array(list(self._question.rarity.values()))[:, None]
+        said = np.array([term not in self._question.about_context for term in self._question.rarity])[:, None]
+        weights = np.where(said | ~self.is_message | (not said.any()), rarity, 0)
+        shares: Array = weights / weights.sum(axis=0)
+        return shares
+
+    def _weigh(self, matrix: Array) -> Array:
+        total: Array = (self._weights * matrix).sum(axis=0)
+        return total
+
+    @cached_property
+    def _counts(self) -> tuple[Array, Array]:
+        marked = [f" {term} " for term in self._question.rarity]
+        stated = np.array([[it.count(term) for it in self._stated] for term in marked])
+        if not self.is_message.any():
+            return stated, np.zeros_like(stated)
+        return stated, np.array([[it.count(term) for it in self._asked] for term in marked])
+
+    @cached_property
+    def _bm25(self) -> Array:
+        weights: Array = bm25(sum(self._counts), np.array([it.terms.count(" ") + 1 for it in self._passages]))
+        return weights
+
+    @cached_property
+    def _likeness(self) -> tuple[Array, Array]:
+        """Of each term to the likest word that a passage states, and to the likest that it asks about."""
+        stated, asked = (SAME_WORD * (count > 0) for count in self._counts)
+        read = [(n, it.words, it.stated or 0) for n, it in enumerate(self._passages) if it.words]
+        if self._embedding and self._embedding.word_of and read:
+            query, width = self._embedding.words, len(self._embedding.signs)
+            columns, stored, n_stated = map(list, zip(*read, strict=True))
+            sizes = np.array([len(it) for it in stored]) // (8 * width)
+            starts = sizes.cumsum() - sizes
+            alike = cosines(query, rows(b"".join(stored), width))
+            is_stated = np.arange(sizes.sum()) < np.repeat(starts + n_stated, sizes)
+            word = np.array([self._embedding.word_of.get(term, -1) for term in self._question.rarity])
+            for likeness, which in ((stated, is_stated), (asked, ~is_stated)):
+                best = np.maximum.reduceat(alike * which, starts, axis=1)[word] * (word >= 0)[:, None]
+                likeness[:, columns] = np.maximum(likeness[:, columns], best)
+        return stated, asked
+
+    @cached_property
+    def _cosine(self) -> Array:
+        cosine = UNREAD * self.coverage  # A stand-in, for a passage that no model has read.
+        if self._embedding and self._signs:
+            cosine[self._signs[0]] = cosines(self._embedding.whole[None], self._signs[1])[0]
+        return cosine
+
+    @cached_property
+    def _signs(self) -> tuple[list[int], Array] | None:
+        """The columns of the passages that the model has read, and their signs."""
+        read = {n: it.signs for n, it in enumerate(self._passages) if it.signs}
+        return (list(read), np.frombuffer(b"".join(read.values()), np.uint64).reshape(len(read), -1)) if read else None
+
+    @cached_property
+    def _own(self) -> Array:
+        """How well a passage matches by itself, from 0 for the hundredth best, or else the worst, to 1 for the best."""
+        match = self._weigh(np.maximum(*self._likeness)) + 0.5 * self._cosine + 0.2 * self._weigh(self._bm25)
+        return _relative(np.maximum(match - np.sort(match)[max(len(match) - 100, 0)], 0))
+
+    def _beside(self, matrix: Array, turns: int) -> Array:
+        """Each passage's column from the message so many turns away, or zeros where that is no candidate."""
+        if not self.is_message.any():
+            return np.zeros_like(matrix)
+        order = np.argsort(self._place, kind="stable")
+        found = order[np.minimum(np.searchsorted(self._place[order], self._place + turns), len(order) - 1)]
+        moved: Array = matrix[..., found] * (self._place[found] == self._place + turns)
+        return moved
+
+
+def _relative(values: Array) -> Array:
+    shares: Array = values / (values.max() or 1)
+    return shares

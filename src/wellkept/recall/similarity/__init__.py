@@ -1,0 +1,1 @@
+"""Comparing notes with each other: repeats, contradictions and mentions."""

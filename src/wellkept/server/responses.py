@@ -1,0 +1,35 @@
+"""Results and failures as HTTP: the same JSON as the command line's, with a status to match."""
+
+import msgspec
+from starlette.responses import Response
+
+from wellkept.memory.core.outcomes import safe_to_show
+from wellkept.model.errors import WellkeptError
+from wellkept.server.rate_limits import TooOften
+
+STATUS = {
+    "invalid": 400,
+    "unauthenticated": 401,
+    "forbidden": 403,
+    "memory_off": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "full": 409,
+    "too_large": 413,
+    "credential": 422,
+    "instruction": 422,
+    "unavailable": 503,
+}
+
+
+def json_reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def refusal(error: WellkeptError, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
+    if isinstance(error, TooOften):
+        status, headers = 429, {"Retry-After": str(error.seconds)}
+    elif error.code == "unauthenticated":
+        headers = {"WWW-Authenticate": "Bearer"}
+    body = {"error": {"code": error.code, "message": safe_to_show(error.message)}}
+    return json_reply(body, status or STATUS[error.code], headers)

@@ -1,0 +1,67 @@
+"""Notes as they stood at a past moment. It is read from the revisions, so what was erased since is not in it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from wellkept.model import paths
+from wellkept.model.names import lineage
+from wellkept.model.nouns import Revision
+from wellkept.model.results import Entry
+from wellkept.store import listing, revisions
+from wellkept.store.db.database import Transaction
+from wellkept.store.listing import Selection
+
+
+class Past:
+    """It answers as `listing.Present` does, from one pass over the history of the spaces."""
+
+    def __init__(self, db: Transaction, spaces: list[int], without_history: list[int], before: datetime) -> None:
+        """Of the spaces `without_history`, it holds only what is still live."""
+        self._db = db
+        self.at = before
+        last = db.value("SELECT seq FROM events WHERE at < :before ORDER BY seq DESC LIMIT 1", before=before) or 0
+        rows = db.all(
+            f"""SELECT v.published, v.space_id, {listing.COLUMNS.format(stale="FALSE")}
+            FROM notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
+                SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
+            ) {listing.NAMES}
+            WHERE n.space_id IN :spaces AND v.change <> 'delete' AND (v.state = 'live' OR n.space_id IN :open)""",
+            last=last,
+            spaces=spaces,
+            open=[id for id in spaces if id not in without_history],
+        )
+        sql = """SELECT e.note, max(e.seq) FROM events e JOIN spaces s ON s.name = e.space
+        WHERE s.id IN :spaces AND e.action = 'reaffirm' AND e.seq <= :last GROUP BY e.note"""
+        reaffirmed: dict[str, int] = dict(db.all(sql, spaces=spaces, last=last))
+        self.touched = {id: max(published, reaffirmed.get(uuid, 0)) for published, _, id, uuid, *_ in rows}
+        self._notes = {
+            id: (space, listing.entry(tuple(row), []))
+            for _, space, id, *row in sorted(rows, key=lambda row: -self.touched[row[2]])
+        }
+
+    def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
+        above = lineage(selection.home)[1:]
+        return {id: replace(it, inherited=it.space in above) for id, it in list(self._selected(selection))[:limit]}
+
+    def count(self, selection: Selection, sections: list[str]) -> int:
+        return sum(paths.section_of(it.path) in sections for _, it in self._selected(selection))
+
+    def texts(self, ids: list[int]) -> dict[int, str]:
+        return {id: self.revision(id).content.body.decode(errors="replace") for id in ids}
+
+    def revision(self, id: int) -> Revision:
+        return revisions.get(self._db, id, self._notes[id][1].revision)
+
+    def _selected(self, wanted: Selection) -> Iterator[tuple[int, Entry]]:
+        prefix = paths.fold(f"{wanted.prefix}/") if wanted.prefix else ""
+        for id, (space, it) in self._notes.items():
+            if (
+                space in wanted.spaces
+                and paths.fold(f"{it.path}/").startswith(prefix)
+                and wanted.section in (None, paths.section_of(it.path))
+                and wanted.kind in (None, it.kind)
+                and wanted.pinned in (None, it.pinned)
+                and not (wanted.current and it.expires and it.expires < self.at)
+            ):
+                yield id, it

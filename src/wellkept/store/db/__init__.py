@@ -1,0 +1,1 @@
+"""Connections, transactions and migrations. Only `sqlite` and `postgres` know which database is in use."""

@@ -1,0 +1,197 @@
+"""The default store: one SQLite file that many processes share."""
+
+import glob
+import sqlite3
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any, ClassVar
+
+from wellkept.model.errors import Unavailable
+from wellkept.store.db.copy import Table
+from wellkept.store.db.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction, cause_of
+
+_SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
+_NO_PLACE_FOR_A_LOG = (
+    sqlite3.SQLITE_READONLY_DIRECTORY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_IOERR_SHMOPEN,
+    sqlite3.SQLITE_IOERR_SHMSIZE,
+)
+
+
+class _Unlocked(sqlite3.Connection):
+    """Reads the file alone, with no log and no locks. That is sound only while the file stays as it was."""
+
+    stamp: tuple[int, int, int]
+
+
+class SQLite(Database):
+    mark = "?"
+    # AUTOINCREMENT, because an id that came back after an erasure would confuse whoever cached the old one.
+    types: ClassVar = {
+        "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "key": "TEXT",
+        "bytes": "BLOB",
+        "clustered": "WITHOUT ROWID",
+        "comparable_signs": "",
+        "signs": "signs",
+    }
+    failure = sqlite3.Error
+    begin_read = "BEGIN"
+    begin_write = "BEGIN IMMEDIATE"
+    begin_casual = ("PRAGMA synchronous = NORMAL", f"PRAGMA busy_timeout = {CASUAL_TIMEOUT * 1000:.0f}", begin_write)
+    end_casual = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
+    list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    erase_notice = "Backups and exports made earlier still hold the text."
+    advice = "Check that the file is there, that you may write to it and its folder, and that the disk has room"
+
+    def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
+            raise Unavailable(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and Wellkept needs 3.35 or later. "
+                "Nothing was changed. Install Wellkept with a Python that has a newer one, such as uv's or conda's."
+            )
+        super().__init__(str(path))
+        self.path = path
+
+    def connect(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+        connection = sqlite3.connect(self.path, LOCK_TIMEOUT, isolation_level=None, check_same_thread=False)
+        try:
+            connection.executescript(_SETTINGS)
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def back_up(self, version: int) -> None:
+        backup = self.path.with_name(f"{self.path.name}.v{version}.bak")
+        backup.touch(mode=0o600)
+        with closing(self.connect()) as connection, closing(sqlite3.connect(backup, LOCK_TIMEOUT)) as copy:
+            connection.backup(copy)
+
+    def prepare_migration(self) -> None:
+        with closing(self.connect()) as connection:
+            # This pragma fails at once, and does not wait its turn, when two processes make a store together.
+            deadline = time.monotonic() + LOCK_TIMEOUT
+            while True:
+                try:
+                    connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def hamming_distance(self, db: Transaction) -> None:
+        """SQLite has none without a loadable extension, which many Pythons cannot load."""
+
+    def damage(self, db: Transaction) -> str | None:
+        try:
+            whole = db.value("PRAGMA integrity_check(1)") == "ok" and not db.one("PRAGMA foreign_key_check")
+        except sqlite3.DatabaseError:
+            whole = False
+        return None if whole else f"SQLite finds {self.path} damaged"
+
+    def scrub(self) -> None:
+        for copy in self.path.parent.glob(f"{glob.escape(self.path.name)}.v*.bak"):  # Made before a migration.
+            copy.unlink(missing_ok=True)
+        # secure_delete misses the copies that are left behind when rows move between pages.
+        try:
+            with closing(self.connect()) as connection:
+                connection.execute("VACUUM")
+                busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not busy:
+                    connection.execute("PRAGMA user_version = 0")
+        except sqlite3.Error as error:
+            raise Unavailable(
+                f"erased text is gone from every table, but the store's files may still hold it: {cause_of(error)}. "
+                "Make room for two more copies of the store, and erase again to clear them."
+            ) from None
+        if busy:
+            raise Unavailable(
+                f"the text is erased from every table, but a program that is reading {self.path} keeps it in the "
+                "write-ahead log beside that file. Close that program: the log goes with the last connection."
+            )
+
+    def owe_scrub(self, db: Transaction) -> None:
+        db.execute("PRAGMA user_version = 1")
+
+    def finish_scrub(self) -> None:
+        with self.transaction() as db:
+            owed = db.value("PRAGMA user_version")
+        if owed:
+            self.scrub()
+
+    def refused(self, connection: sqlite3.Connection, error: Exception) -> bool:
+        """After any other failure, such as of the flush, the log may hold the commit for the next process to find."""
+        certain = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+        return connection.in_transaction or getattr(error, "sqlite_errorcode", None) in certain
+
+    def tables(self) -> list[Table]:
+        """Each table after those that it refers to. `table_info` leaves generated columns out."""
+        found, parents = {}, {}
+        with self.transaction() as db:
+            listing = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+            for name, sql in db.all(f"{listing} ORDER BY name"):
+                columns = db.all("SELECT name, pk FROM pragma_table_info(:name)", name=name)
+                serial = next((column for column, key in columns if key), None) if self.types["id"] in sql else None
+                found[name] = Table(name, tuple(column for column, _ in columns), serial)
+                parents[name] = db.column(
+                    'SELECT "table" FROM pragma_foreign_key_list(:name) WHERE "table" <> :name', name=name
+                )
+        return [found[name] for name in TopologicalSorter(parents).static_order() if name in found]
+
+    def read_rows(self, db: Transaction, table: Table) -> Generator[Row]:
+        yield from db.execute(f"SELECT {', '.join(table.columns)} FROM {table.name}")
+
+    def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
+        db.execute("PRAGMA defer_foreign_keys = ON")
+        marks = ", ".join("?" * len(table.columns))
+        db.connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
+
+    def last_id(self, db: Transaction, table: Table) -> int:
+        return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name) or 0)
+
+    def set_last_id(self, db: Transaction, table: Table, id: int) -> None:
+        db.execute("DELETE FROM sqlite_sequence WHERE name = :name", name=table.name)
+        db.execute("INSERT INTO sqlite_sequence VALUES (:name, :id)", name=table.name, id=id)
+
+    def pragma(self, text: str) -> object:
+        """Run one outside any transaction, with no other connection open."""
+        self.close()
+        with self.explaining_failures(), closing(self.connect()) as connection:
+            return (connection.execute(f"PRAGMA {text}").fetchone() or (None,))[0]
+
+    def _begin(self, statements: Sequence[str]) -> Any:
+        """Even a reader makes the log and its index, which a read-only folder or a full disk does not allow."""
+        try:
+            return super()._begin(statements)
+        except sqlite3.OperationalError as error:
+            if statements[0] != self.begin_read or error.sqlite_errorcode not in _NO_PLACE_FOR_A_LOG:
+                raise
+            stamp, log = self._stamp(), Path(f"{self.path.resolve()}-wal")
+            if log.exists() and log.stat().st_size:  # The file alone lacks the latest writes.
+                raise
+        address = f"{self.path.absolute().as_uri()}?immutable=1"
+        connection = sqlite3.connect(address, isolation_level=None, factory=_Unlocked, uri=True)
+        connection.stamp = stamp
+        connection.execute(self.begin_read)
+        return connection
+
+    def _release(self, connection: Any) -> None:
+        if not isinstance(connection, _Unlocked):
+            super()._release(connection)
+            return
+        connection.close()
+        if connection.stamp != self._stamp():
+            raise sqlite3.OperationalError("another process changed it during a read that could take no lock")
+
+    def _stamp(self) -> tuple[int, int, int]:
+        status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns

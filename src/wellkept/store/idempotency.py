@@ -1,0 +1,30 @@
+"""Answers to requests that may be sent again. Each is written in its request's own transaction."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from wellkept.model.nouns import Token
+from wellkept.model.times import now
+from wellkept.store.db.database import Transaction
+
+KEPT_FOR = timedelta(days=1)
+
+
+class Earlier(NamedTuple):
+    request: str | None
+    reply: bytes | None
+
+
+def find(db: Transaction, token: Token, key: str) -> Earlier | None:
+    db.execute("DELETE FROM replies WHERE created_at < :oldest", oldest=now() - KEPT_FOR)
+    row = db.one("SELECT request, reply FROM replies WHERE token_id = :token AND key = :key", token=token.id, key=key)
+    return Earlier._make(row) if row else None
+
+
+def add(db: Transaction, token: Token, key: str, answered: Earlier) -> None:
+    db.insert("replies", returning="token_id", token_id=token.id, key=key, created_at=now(), **answered._asdict())
+
+
+def blank(db: Transaction) -> None:
+    """After an erasure: a reply may quote the note. Its key stays, so that the request is still not done twice."""
+    db.execute("UPDATE replies SET request = NULL, reply = NULL WHERE request IS NOT NULL")

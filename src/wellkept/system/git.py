@@ -1,0 +1,49 @@
+"""What git knows of a folder: its branch, and which files it tracks or ignores."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from wellkept.system import roots
+
+
+def head(folder: Path) -> str | None:
+    """The branch that is checked out, or else the commit. It is read at every request, so without starting git."""
+    if (root := roots.nearest(folder, ".git")) is None:
+        return None
+    repository, directory = Path(root), Path(root, ".git")
+    if directory.is_file():  # A worktree or a submodule.
+        directory = repository / directory.read_text("utf-8").removeprefix("gitdir:").strip()
+    found = (directory / "HEAD").read_text("utf-8", "replace").strip()
+    # A repository that keeps its refs in a table has only this placeholder in the file.
+    return run(repository, "branch", "--show-current").strip() if found.endswith("/.invalid") else found
+
+
+def files(repository: Path, patterns: list[str]) -> set[str]:
+    """The files that match, tracked or not, without those that git is told to leave out."""
+    if not (repository / ".git").exists():
+        return set()
+    return _paths(run(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns))
+
+
+def ignored(repository: Path, paths: set[str]) -> set[str]:
+    """Those of some paths that git is told to leave out. None may lead through a link, or git stops at it."""
+    if not (paths and (repository / ".git").exists()):
+        return set()
+    # With its index, git would also stop at a path in a submodule. So tracked files are taken out afterwards.
+    asked = "\0".join(f"./{path}" for path in paths)
+    found = _paths(run(repository, "check-ignore", "--no-index", "-z", "--stdin", input=asked))
+    return found and found - _paths(run(repository, "ls-files", "-z"))
+
+
+def _paths(listed: str) -> set[str]:
+    return {path.removeprefix("./") for path in listed.split("\0") if path}
+
+
+def run(repository: Path, *arguments: str, input: str = "") -> str:
+    """Return what a git command prints, which is nothing if it fails or git is missing."""
+    try:
+        done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, input=os.fsencode(input))
+    except OSError:
+        return ""
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,140 @@
+"""Settings, read once at the edge: where the store is, who the user is, and which model searches."""
+
+import getpass
+import os
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+
+from wellkept.model import names
+from wellkept.model.errors import Invalid, Unauthenticated
+from wellkept.system.files import write_whole
+from wellkept.system.home import BRIEFS_FOLDER, LOGIN_FILE, STORE_FILE, home as home_folder
+
+DEFAULT_PORT = 8765
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?)(:\d{1,5})?(/[\w./~-]*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str
+    token: str = field(repr=False)
+
+
+def home() -> Path:
+    """Return the folder that holds this user's store and settings."""
+    return _folder(os.environ.get("WELLKEPT_HOME") or home_folder())
+
+
+def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
+    """A SQLite file, or a PostgreSQL address."""
+    url = os.environ.get("WELLKEPT_DATABASE_URL") if given is None else os.fspath(given)
+    if not url:
+        return home() / STORE_FILE
+    if url.startswith(("postgresql://", "postgres://")):
+        return url
+    if given is None or "://" in url:
+        raise Invalid("a database's address starts with postgresql://. For SQLite, give a folder or set WELLKEPT_HOME.")
+    return _folder(url) / STORE_FILE
+
+
+def server(given: str | None = None, token: str | None = None) -> Server | None:
+    """The server to use instead of a database, if any. A saved token only ever goes to the server that it is from."""
+    named = os.environ.get("WELLKEPT_SERVER", "").strip()
+    if given is None and not named and not os.environ.get("WELLKEPT_DATABASE_URL") and (saved := saved_login()):
+        url = saved.url
+    elif given is None and named.lower() not in ("", "off"):
+        url = server_url(named)
+    elif given and given.lower().startswith(("http://", "https://")):
+        url = server_url(given)
+    elif token is None:
+        return None
+    else:
+        raise Invalid("a token is for a server. Give the server's address too, as in https://memory.example.com.")
+    if token is None and (given is None or named.rstrip("/") in ("", url)):
+        token = os.environ.get("WELLKEPT_TOKEN") or None
+    if token is None and (saved := saved_login()) and saved.url == url:
+        token = saved.token
+    if not (token and (token := token.strip()) and token.isascii() and token.isprintable()):
+        raise Unauthenticated(f"there is no usable token for {url}. Set WELLKEPT_TOKEN, or run: wellkept login {url}")
+    return Server(url, token)
+
+
+def server_url(given: str) -> str:
+    with suppress(ValueError):
+        if _URL.fullmatch(url := given.strip().rstrip("/")) and urlsplit(url).port != 0:
+            return url
+    raise Invalid("a server's address is like https://memory.example.com, with no name, password or query in it.")
+
+
+def public_url() -> str | None:
+    """Where people reach the server that this machine runs."""
+    return server_url(url) if (url := os.environ.get("WELLKEPT_URL")) else None
+
+
+def saved_login() -> Server | None:
+    file = home() / LOGIN_FILE
+    try:
+        saved = msgspec.json.decode(file.read_text("utf-8-sig"), type=Server)
+        return Server(server_url(saved.url), saved.token)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, RecursionError, Invalid):
+        raise Invalid(f"{file} cannot be read. Delete it, and run `wellkept login` again.") from None
+
+
+def save_login(login: Server | None) -> None:
+    forget_briefs()
+    file = home() / LOGIN_FILE
+    try:
+        if login:
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(file, msgspec.json.encode(login), mode=0o600)
+        else:
+            file.unlink(missing_ok=True)
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}. Check WELLKEPT_HOME.") from None
+
+
+def forget_briefs() -> None:
+    """Drop the copies that hooks keep for when the server is down."""
+    shutil.rmtree(home() / BRIEFS_FOLDER, ignore_errors=True)
+
+
+def key_file(location: Path | str) -> Path:
+    """The key that secrets are encrypted with. It is never in the database, so it is backed up on its own."""
+    if chosen := os.environ.get("WELLKEPT_SECRETS_KEY_FILE"):
+        return _folder(chosen)
+    return (location.parent if isinstance(location, Path) else home()) / "secrets.key"
+
+
+def model() -> str | None:
+    """The embedding model's name or folder, unless search is to be by keyword alone."""
+    chosen = os.environ.get("WELLKEPT_EMBEDDINGS", "").strip() or DEFAULT_MODEL
+    return None if chosen.lower() == "off" else chosen
+
+
+def runs_folder() -> Path:
+    return home() / "runs"
+
+
+def user() -> str:
+    try:
+        return names.name_from(getpass.getuser())
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return "owner"
+
+
+def _folder(name: str) -> Path:
+    try:
+        return Path(name).expanduser().absolute()
+    except RuntimeError:
+        raise Invalid(f"the ~ in {name} stands for no home folder here. Give the store's folder in full.") from None

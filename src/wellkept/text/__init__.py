@@ -1,0 +1,1 @@
+"""Reading plain text: its terms, sentences, passages and dates."""
