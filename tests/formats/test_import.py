@@ -24,7 +24,7 @@ quick = Quick()
 
 
 def bring(memory, path, **options):
-    return import_export.import_notes(memory, Path(path), False, None, **options)
+    return memory.import_notes(path, **options)
 
 
 def bodies(memory):

@@ -12,13 +12,13 @@ from tests.mcp.clients import call, exchange, request
 from tests.support import WELLKEPT
 
 NOISY_SERVER = """
-import os, sys, wellkept.api, wellkept.cli.main
-search = wellkept.api.Memory.search
+import os, sys, wellkept.cli.main
+search = wellkept.Memory.search
 def noisy(*args, **kwargs):
     print("chatter", flush=True)
     os.write(1, b"native chatter")
     return search(*args, **kwargs)
-wellkept.api.Memory.search = noisy
+wellkept.Memory.search = noisy
 sys.exit(wellkept.cli.main.run(["mcp"]))
 """
 

@@ -149,7 +149,7 @@ class Machine(RuleBasedStateMachine):
         space, path = self.place(random)
         who = random.choice([it for it in EVERYONE if it.role(space)])
         run, root = self.start(who, space), self.scratch / str(next(self.numbers))
-        checkout.create(self.memory(run, space), root)
+        checkout.create(self.memory(run, space)._client, root)
         assert routes.in_folder(root) == markers([it.live for it in self.model.live_in(who.view(space))]), (
             "leak: folder"
         )

@@ -26,7 +26,7 @@ def in_folder(root):
 
 
 def synced(memory, root):
-    folder = checkout.reopen(memory, root)
+    folder = checkout.reopen(memory._client, root)
     with folder.locked():
         return folder.exchange().items
 

@@ -15,7 +15,6 @@ import pytest
 
 import wellkept
 from tests.proofs.forks import forked
-from tests.support import with_caller
 from wellkept.local import import_export
 from wellkept.local.folder import checkout
 from wellkept.memory.history.runs import start_run
@@ -162,7 +161,7 @@ def files():
 
 
 def sync(store):
-    folder = checkout.reopen(store, Path("memory").absolute())
+    folder = checkout.reopen(store._client, Path("memory").absolute())
     with folder.locked():
         return folder.exchange()
 
@@ -173,7 +172,7 @@ def diverge(store):
     with memory.batch() as batch:
         for name in ("edited", "deleted", "renamed", "merged", "updated", "archived", "moved"):
             batch.write(name, lines(name))
-    checkout.create(with_caller(memory, run=memory._client.call(start_run).run), folder.parent.absolute())
+    checkout.create(memory._client.with_caller(run=memory._client.call(start_run).run), folder.parent.absolute())
     (folder / "edited.md").write_text(lines("edited", last="on disk"))
     (folder / "merged.md").write_text(lines("merged") + "on disk\n")
     (folder / "deleted.md").unlink()

@@ -16,7 +16,7 @@ from tests import servers
 from tests.hooks.conftest import Agent
 from tests.mcp.clients import call, exchange
 from tests.support import OWNER, WELLKEPT, Quick
-from wellkept import remote
+from wellkept.api import remote_backend
 from wellkept.system import settings
 
 quick = Quick()
@@ -203,7 +203,7 @@ def test_what_needs_the_database_itself_is_refused(dana):
     ids=range(7),
 )
 def test_a_listener_that_is_not_wellkept_is_explained(answer, told, monkeypatch):
-    monkeypatch.setattr(remote, "READ_TIMEOUT", 30 if answer is not None else 0.1)
+    monkeypatch.setattr(remote_backend, "READ_TIMEOUT", 30 if answer is not None else 0.1)
     with listener(answer) as (url, _):
         error = quick.error("login", url, "--token", input="made-up")
     assert (error["code"], url in error["message"], told in error["message"]) == ("unavailable", True, True)

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _BYTES = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
-_SET_BITS = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(axis=1, dtype=np.uint16)
-"""How many bits are set in each 16-bit number. NumPy 1 has no `bitwise_count`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +39,16 @@ def rows(stored: bytes, width: int) -> Array:
 
 def distances(signs: Array, columns: Array) -> Array:
     """The Hamming distance from one vector's signs to each column's."""
-    quarters = np.zeros((columns.shape[1], 4), np.uint16)
+    total = np.zeros(columns.shape[1], np.uint16)
     for word, column in zip(signs, columns, strict=True):
-        quarters += _SET_BITS.take((word ^ column).view(np.uint16)).reshape(-1, 4)
-    total: Array = np.einsum("ij->i", quarters)  # Several times faster than `sum` on so short an axis.
+        total += _count_bits(word ^ column)
     return total
+
+
+def _count_bits(words: Array) -> Array:
+    if hasattr(np, "bitwise_count"):  # From NumPy 2, and several times faster.
+        return np.asarray(np.bitwise_count(words))
+    return np.asarray(np.unpackbits(words.view(np.uint8)).reshape(-1, 64).sum(axis=1, dtype=np.uint8))
 
 
 def cosines(vectors: Array, signs: Array) -> Array:

@@ -85,10 +85,13 @@ def _load_network(file: Path) -> Any:
 def _load_tokenizer(file: Path) -> Any:
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(file))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
+    tokenizer: Any = Tokenizer.from_file(str(file))
+    if not hasattr(tokenizer, "compile"):  # Before version 1, which many other libraries still need.
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer.compile()
 
 
 def _fingerprint(*files: Path) -> str:

@@ -8,7 +8,6 @@ import wellkept
 from tests.local.capture.parts import cli, fact, is_idle
 from tests.servers import eventually
 from tests.support import with_caller
-from wellkept.local.capture import threads
 from wellkept.memory.upkeep.capture import file_facts
 from wellkept.memory.upkeep.suggestions import accept_suggestion, dismiss_suggestion, list_suggestions
 from wellkept.model.facts import Fact
@@ -36,7 +35,6 @@ def texts(memory):
 
 def log(memory, messages, **options):
     memory.log("support", messages, **options)
-    threads.after_log(memory, messages)
 
 
 @everywhere

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support import with_caller
 from wellkept.local.folder import checkout
 from wellkept.memory.history.runs import start_run
 
@@ -12,7 +11,7 @@ class Workplace:
         self.root = root
         self.run = memory._client.call(start_run, **run).run
         self._memory = memory
-        checkout.create(with_caller(memory, run=self.run), root)
+        checkout.create(memory._client.with_caller(run=self.run), root)
 
     def __truediv__(self, name):
         return self.root / name
@@ -28,7 +27,7 @@ class Workplace:
         return "".join(f"{path} {path.read_text(errors='replace')}" for path in self.root.rglob("*") if path.is_file())
 
     def report(self):
-        folder = checkout.reopen(self._memory, self.root)
+        folder = checkout.reopen(self._memory._client, self.root)
         with folder.locked():
             return folder.exchange()
 
