@@ -31,6 +31,8 @@ def open_database(location: str | None = None) -> "LocalBackend":
 
 
 class LocalBackend:
+    """A store's database, with the secrets' vault and the embedding engine. Threads can share it."""
+
     def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
         self.vault = Vault(key_file)
         self.database = migrate.open_database(location)
@@ -64,7 +66,8 @@ class LocalBackend:
     def _run(self, db: Transaction, caller: Caller, calls: Sequence[Call], prepared: list[Any]) -> list[Any]:
         label = calls[0].operation.name.partition("_")[0] if len(calls) == 1 else "batch"
         session, results = Session(db, self.vault, caller, label), []
-        for call, session.prepared in zip(calls, prepared, strict=True):
+        for call, given in zip(calls, prepared, strict=True):
+            session.prepared = given
             results.append(call.operation.signature.invoke(session, call.arguments))
         if session.served and (session.run or caller.run):
             self._exposure.note(caller, session.served)
@@ -78,7 +81,7 @@ class LocalBackend:
         self.database.close()
 
     def _admit(self, user: str) -> None:
-        """Whoever can open the database owns the store, so a user who is new to it is made an owner."""
+        """Make a user who is new to the store its owner, since whoever can open the database owns it anyway."""
         for write in (False, True):
             with self.database.transaction(write=write) as db:
                 if principals.find(db, user):

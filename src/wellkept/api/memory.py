@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from wellkept.api.wrapper import Wrapper, check_place, method_for
 from wellkept.local import cited, import_export
 from wellkept.local.import_export import Progress
 from wellkept.memory.access import members as _members, secrets as _secrets, spaces as _spaces, tokens as _tokens
-from wellkept.memory.core.operation import Call, Operation
+from wellkept.memory.core.operation import Call, Operation, P
 from wellkept.memory.history import (
     erase as _erase,
     exposure as _exposure,
@@ -25,9 +25,6 @@ from wellkept.memory.retrieval import read as _read, search as _search
 from wellkept.memory.upkeep import staleness as _staleness, tidy as _tidy
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.results import Checked, Exported, Indexed, Report, Written
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def _step(operation: Operation[P, Written]) -> Callable[Concatenate["Batch", P], None]:
@@ -58,7 +55,7 @@ class Memory(Wrapper):
         attach: Sequence[str] = (),
         untrusted: bool = False,
     ) -> Iterator["Run"]:
-        """A stretch of work that one `undo` takes back, done as `agent` or else as you.
+        """Start a run, which one `undo` takes back, as `agent` or else as you. It ends with the block.
 
         A `namespace` confines its `kv/` writes to that folder, `attach` adds spaces to its view, and all that an
         `untrusted` run writes lands in quarantine.
@@ -85,7 +82,7 @@ class Memory(Wrapper):
                 return replace(step, passages=done)
 
     def check(self, folder: str | os.PathLike[str] | None = None, *, mark: bool = True) -> Checked:
-        """This space's notes that have expired, or whose cited files have changed or gone.
+        """Return this space's notes that have expired, or whose cited files have changed or gone.
 
         The files are those of the repository around `folder`, by default the working directory. Briefs and hits then
         show such a note as "may be out of date", unless `mark` is false or you are only a reader.

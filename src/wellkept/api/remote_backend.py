@@ -1,4 +1,4 @@
-"""Running operations on a server. It is `http.client` because a hook has no time to import more."""
+"""Running operations on a server. It uses `http.client`, because a hook has no time to import more."""
 
 import http.client
 import time
@@ -37,7 +37,7 @@ class _Refusal(msgspec.Struct):
 
 
 class RemoteBackend:
-    """It keeps its connections open, and is safe to share between threads."""
+    """A server, called over connections that stay open. Threads can share it."""
 
     def __init__(self, server: settings.Server) -> None:
         self.location = server.url
@@ -69,13 +69,14 @@ class RemoteBackend:
             ) from None
 
     def request(self, method: str, path: str, body: object, gives: Any, headers: Mapping[str, str] = {}) -> Any:
+        """Send JSON to a path of the API and return the reply as the type `gives`, or raise the server's error."""
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
             raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **headers}
         lost = False
-        for patience in reversed(range(PATIENCE + 1)):
+        for retries in reversed(range(PATIENCE + 1)):
             response, answer, lost = self._send(method, f"{self._url.path}/api/v1{path}", data, headers, sent=lost)
-            if not (patience and response.getheader("Retry-After") == "1"):
+            if not (retries and response.getheader("Retry-After") == "1"):
                 break
             time.sleep(1)
         try:
@@ -102,7 +103,7 @@ class RemoteBackend:
     def _send(
         self, method: str, path: str, data: bytes, headers: Mapping[str, str], *, again: bool = True, sent: bool = False
     ) -> tuple[http.client.HTTPResponse, bytes, bool]:
-        """The answer, and whether the request had been `sent` before with its answer lost."""
+        """Send a request, twice if need be. Return the response, its body, and whether an earlier answer was lost."""
         lost = sent
         try:
             connection = self._idle.pop()
@@ -124,16 +125,15 @@ class RemoteBackend:
             # An idle connection may have been closed, or a node stopped. A write's key makes it safe to send again.
             if again and not isinstance(error, TimeoutError):
                 return self._send(method, path, data, headers, again=False, sent=sent)
-            raise Unavailable(
-                f"the server at {self.location} cannot be reached: {_cause(error)}. "
-                f"{_doubt(headers) * sent}Check the address, or try again later."
-            ) from None
+            advice = f"{_doubt(headers) if sent else ''}Check the address, or try again later."
+            raise Unavailable(f"the server at {self.location} cannot be reached: {_cause(error)}. {advice}") from None
         self._idle.append(connection)
         return response, answer, lost
 
 
 def _doubt(headers: Mapping[str, str]) -> str:
-    return f"{IN_DOUBT} " * ("Idempotency-Key" in headers)
+    """Return the warning that a write may have happened, or nothing for a read."""
+    return f"{IN_DOUBT} " if "Idempotency-Key" in headers else ""
 
 
 def _cause(error: Exception) -> str:

@@ -28,7 +28,7 @@ class Store(Wrapper):
     """A database of spaces. It can be shared between threads, and other processes can use it at the same time."""
 
     def space(self, name: str | None = None, *, create: bool = False, kind: SpaceKind | None = None) -> "Memory":
-        """The memory in one space. `@me` is your personal space, and `/` stands for the whole store.
+        """Return the memory of one space. `@me` is your personal space, and `/` stands for the whole store.
 
         With no name it is the space of the working directory, as on the command line, and the first write makes it.
         With `create`, a space that is missing is made now, as a `kind` of space or else as a project.
@@ -36,7 +36,7 @@ class Store(Wrapper):
         return Memory(self._client.in_space(None if name is None else check_name(name), create=create, kind=kind))
 
     def acting_as(self, principal: str) -> Self:
-        """The same store, with another principal's rights."""
+        """Return the same store with another principal's rights. A server does not allow this."""
         return type(self)(self._client.acting_as(check_name(principal)))
 
     def verify(self, *, repair: bool = False) -> Verified:

@@ -5,14 +5,11 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from wellkept.api.client import Client
-from wellkept.memory.core.operation import Operation
+from wellkept.memory.core.operation import Operation, P, R
 from wellkept.model.errors import Invalid
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 class Wrapper:

@@ -1,4 +1,4 @@
-"""Becoming a caller: tokens, passwords and one-time links. A password is hashed outside any transaction."""
+"""Signing in: tokens, passwords and one-time links. A password is hashed outside any transaction."""
 
 import threading
 from datetime import timedelta
@@ -33,7 +33,7 @@ _hashing = threading.Semaphore(2)
 
 
 def authenticate(database: Database, value: str) -> Caller:
-    """Whom a token stands for. Where it reaches one space only, requests that name none are made there."""
+    """Return the caller that a token stands for. If it reaches only one space, that is their default."""
     with database.transaction() as db:
         token = tokens.find(db, value)
         if token is None or token.purpose in _LINKS:
@@ -73,12 +73,13 @@ def redeem(database: Database, code: Text, password: Text | None = None, purpose
 
 
 def link(database: Database, code: str) -> Token:
+    """Return the invitation or sign-in link of this code without using it up, or raise `Unauthenticated`."""
     with database.transaction() as db:
         return _link(db, code)
 
 
 def change_password(database: Database, caller: Caller, new: str, old: str | None) -> None:
-    """It ends every other browser session."""
+    """Set the caller's password, given the `old` one if they have one, and end their other browser sessions."""
     if caller.token is None or not caller.token.is_unlimited or caller.agent:
         raise Forbidden("only a person, with a token that has no limit or expiry, may change their password.")
     with database.transaction() as db:
@@ -93,7 +94,7 @@ def change_password(database: Database, caller: Caller, new: str, old: str | Non
 
 
 def first_link(database: Database, owner: str) -> str | None:
-    """The code of a sign-in link, for an owner who has no password yet."""
+    """Return the code of a new sign-in link for the store's owner, or None once they have a password."""
     with database.transaction(write=True) as db:
         if tokens.password_of(db, owner) is None:
             return tokens.add(db, Token(purpose="sign-in", principal=owner, expires=now() + LINK_LASTS))[1]
@@ -108,6 +109,7 @@ def _link(db: Transaction, code: str) -> Token:
 
 
 def _admit(db: Transaction, person: Principal, purpose: Purpose) -> NewToken:
+    """Record a sign-in, and return a new token for it."""
     expires = now() + BROWSER_SESSION_LASTS if purpose == "browser" else None
     token, value = tokens.add(db, Token(purpose=purpose, name="sign-in", principal=person.name, expires=expires))
     events.add(db, "sign-in", person, None, ROOT, None, None, f"id={token.uuid[:8]}")
@@ -130,7 +132,7 @@ def _hash(password: str) -> str:
 
 
 def _matches(hashed: str | None, password: str) -> bool:
-    """It takes as long for a name that nobody has."""
+    """Whether a password is right. It takes as long when there is no hash, so that timing reveals no names."""
     try:
         with _hashing:
             return _hasher.verify(hashed or _stand_in(), password) and hashed is not None

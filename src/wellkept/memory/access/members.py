@@ -3,9 +3,8 @@
 from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
 from wellkept.model import names
 from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
@@ -42,7 +41,7 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
 
 @reads("members")
 def members(session: Session) -> list[Member]:
-    """Everyone with a role here, given in this space or above it."""
+    """List everyone with a role here, given in this space or above it."""
     session.actor.require(Role.READER, session.home, "list members")
     above = [] if session.home.kind == "personal" else names.lineage(session.home.name)
     return principals.members(session.db, above)

@@ -1,7 +1,7 @@
 """What anyone may read: the live `knowledge/` of a space whose owner published it, and nothing else."""
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Cursor, PageSize
+from wellkept.memory.core import Cursor, PageSize
 from wellkept.model import paths
 from wellkept.model.errors import NotFound
 from wellkept.model.results import Entry, Page, PublicEntry, PublicNote
@@ -13,7 +13,7 @@ from wellkept.store.listing import Selection
 def public_notes(
     database: Database, space: str, *, limit: PageSize = 100, cursor: Cursor | None = None
 ) -> Page[PublicEntry]:
-    """The notes of a published space, the one updated last first. It needs no token."""
+    """List the notes of a published space, the one updated last first. It needs no token."""
     with database.transaction() as db:
         selection = Selection([visibility.published_space(db, space).id], section="knowledge", current=True)
         page = listing.page(db, selection, limit, cursor)
@@ -21,7 +21,7 @@ def public_notes(
 
 
 def public_note(database: Database, space: str, path: str) -> PublicNote:
-    """One note of a published space. It needs no token."""
+    """Read one note of a published space. It needs no token."""
     with database.transaction() as db:
         home = visibility.published_space(db, space)
         ids = [note.id for note in notes.all_at(db, home, paths.normalise(path))]
@@ -32,5 +32,5 @@ def public_note(database: Database, space: str, path: str) -> PublicNote:
 
 
 def _shown(entry: Entry) -> PublicEntry:
-    """Without who wrote it, and without refs, which name private files and tables."""
+    """Return the public part of an entry: no author, and no refs, which name private files and tables."""
     return PublicEntry(path=entry.path, title=entry.title, description=entry.description, updated_at=entry.updated_at)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import Secret
 from wellkept.model.content import Content
@@ -37,7 +36,7 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
 
 @reads("list_secrets")
 def list_secrets(session: Session) -> list[Secret]:
-    """The names of the secrets of this space and those above it. For owners only."""
+    """List the names of the secrets of this space and those above it. For owners only."""
     session.actor.require(Role.OWNER, session.home, "list secrets")
     own = session.home.kind == "personal"  # Everyone owns one, which gives no standing in the store above it.
     return secrets.described(session.db, [session.home.name] if own else names.lineage(session.home.name))
@@ -55,7 +54,7 @@ def delete_secret(session: Session, name: str) -> Secret:
 
 @writes("reveal_secrets", "wanted=secret_names", confidential=True)
 def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, str]:
-    """Values for a command's environment, each from the nearest space that has it, and whose owner is asking."""
+    """Return secrets' values by name, each from the nearest space that has it. You must own that space."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
     values = {}
     for name in map(_check_name, secret_names):
@@ -75,7 +74,7 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
 
 
 def refuse_secrets(session: Session, content: Content) -> None:
-    """The message does not say which secret, since it may be of a space that the author cannot see."""
+    """Raise `CredentialRefused` if the content holds a secret's value. It is not named: its space may be hidden."""
     for value in () if content.deleted else session.secret_values:
         if value.encode() in content.body or any(value in label for label in content.labels):
             raise CredentialRefused(

@@ -6,8 +6,7 @@ from dataclasses import fields
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
 from wellkept.model.errors import Conflict, Invalid
@@ -39,19 +38,19 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
 
 @reads("list_spaces")
 def list_spaces(session: Session) -> list[SpaceInfo]:
-    """The spaces that you can read."""
+    """List the spaces that you can read."""
     return [describe(session, space) for space in spaces.below(session.db, names.ROOT) if session.actor.role(space)]
 
 
 @reads("check_space")
 def check_space(session: Session) -> str:
-    """This space's full name. Fails if there is no such space."""
+    """Return this space's full name, or fail if there is no such space."""
     return session.home.name
 
 
 @reads("info")
 def info(session: Session) -> SpaceInfo:
-    """This space: its policy, your role, its counts, and whether memory is on for you."""
+    """Describe this space: its policy, your role, its counts, and whether memory is on for you."""
     return describe(session, session.home)
 
 

@@ -9,9 +9,8 @@ from msgspec import Meta
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access.members import RoleName, add_member
+from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
 from wellkept.model import names
 from wellkept.model.administration import Identity, Invitation, NewToken, TokenInfo
 from wellkept.model.errors import Forbidden, Invalid, NotFound
@@ -71,7 +70,7 @@ def create_token(
 
 @reads("list_tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
-    """Your tokens and browser sessions, and all that are confined to spaces that you own."""
+    """List your tokens and browser sessions, and all that are confined to spaces that you own."""
     _require_a_person(session, "list tokens")
     return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
@@ -131,7 +130,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
 
 @reads("whoami")
 def whoami(session: Session) -> Identity:
-    """Who you act as, and the roles in force."""
+    """Say who you act as, and which roles are in force."""
     actor, token = session.actor, session.caller.token
     return Identity(
         name=actor.principal.name,
@@ -156,7 +155,7 @@ def describe(token: Token) -> TokenInfo:
 
 
 def _require_a_person(session: Session, doing: str) -> None:
-    """A token with limits must not be a way to one without."""
+    """Raise `Forbidden` for an agent, a run or a limited token, none of which may get one without limits."""
     token = session.caller.token
     if session.actor.ceiling < Role.OWNER or (token and not token.is_unlimited):
         raise Forbidden(f"only a person, outside a run and with a token that has no limit or expiry, may {doing}.")
@@ -167,11 +166,13 @@ def _has_the_database(session: Session) -> bool:
 
 
 def _answers_for(session: Session, token: Token) -> bool:
+    """Whether the caller may list and revoke a token: it is theirs, or reaches only spaces that they own."""
     actor = session.actor
     return token.principal == actor.launcher.name or all(actor.granted(it) == Role.OWNER for it in token.spaces)
 
 
 def _is_new(session: Session, person: Principal) -> bool:
+    """Whether a person has never signed in, and has roles only in spaces that the caller owns."""
     db, grants = session.db, principals.grants_of(session.db, person)
     return (
         bool(grants)

@@ -7,7 +7,7 @@ notes they get. Their *subtree* is the open spaces whose queues and history they
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.model import names
 from wellkept.model.errors import MemoryOff, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from wellkept.memory.core.identity import Caller
-from wellkept.memory.core.operation import Call, Operation
+from wellkept.memory.core.operation import Call, Operation, P, R
 from wellkept.system import settings
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 class Backend(Protocol):

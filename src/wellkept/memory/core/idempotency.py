@@ -17,10 +17,11 @@ from wellkept.store.idempotency import Earlier
 
 
 class KeyUsed(Conflict):
-    """Unlike other conflicts, it says nothing of the note's revision."""
+    """An idempotency key that cannot be used again. Unlike other conflicts, it is not about a note's revision."""
 
 
 def once(db: Transaction, caller: Caller, calls: Sequence[Call], key: str, run: Callable[[], list[Any]]) -> list[Any]:
+    """Return what `run` returns or, if the caller's token has used this key, what it returned then."""
     assert caller.token is not None
     key = hashlib.sha256(key.encode()).hexdigest()[:32]  # A client chooses it, so it could hold anything.
     asked = [replace(caller, token=None), [(call.operation.name, call.arguments) for call in calls]]

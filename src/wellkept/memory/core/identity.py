@@ -1,4 +1,4 @@
-"""From what an edge knows about a request to who is acting, and in which run."""
+"""Working out who is acting, and in which run, from what an edge knows about a request."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ MAX_KEY = 200
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Only `user` and `token` are trusted. The rest is what the request asks for, and is checked against it."""
+    """Who makes a request, and where. Only `user` and `token` are trusted; the rest is checked against them."""
 
     user: str
     acting_as: str | None = None
@@ -32,6 +32,7 @@ class Caller:
 
 
 def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
+    """Return who is acting, with their grants, and their run if it exists yet."""
     user = principal_named(db, caller.acting_as or caller.user)
     launched = user.is_agent and (caller.agent or not user.registered)
     principal, launcher = user, principal_named(db, caller.user) if launched else user
@@ -43,6 +44,7 @@ def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
 
 
 def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:
+    """Return a principal with the grants in force when `launcher` starts it, within the token's limits."""
     grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
     if token and principal.registered and principal != launcher:  # Anyone can name an agent, so that must gain nothing.
         grants = common(grants, principals.grants_of(db, launcher))
@@ -52,13 +54,14 @@ def actor_for(db: Transaction, principal: Principal, launcher: Principal, token:
 
 
 def principal_named(db: Transaction, name_or_id: str) -> Principal:
+    """Return the person or agent of this name or id, or raise `NotFound`."""
     if found := principals.find(db, names.principal_name(name_or_id)):
         return found
     raise NotFound(f"nobody is called {name_or_id}. Add them with: wellkept member add {name_or_id} --role ROLE")
 
 
 def agent_named(db: Transaction, name_or_id: str) -> Principal:
-    """The agent of this name, made if it is new. A client that calls itself after a person is still an agent."""
+    """Return the agent of this name, made if it is new. A person's name stands for the agent `<name>-agent`."""
     name = names.principal_name(name_or_id)
     if found := principals.find(db, name):
         return found if found.is_agent else agent_named(db, f"{found.name[:56]}-agent")
@@ -69,6 +72,7 @@ def agent_named(db: Transaction, name_or_id: str) -> Principal:
 
 
 def check_key(key: str) -> str:
+    """Return a run's id, key or label if it is short and printable, or raise `Invalid`."""
     if not 0 < len(key) <= MAX_KEY or not key.isprintable():
         raise Invalid(f"a run is named by its id, or by up to {MAX_KEY} printable characters.")
     return key
@@ -92,7 +96,7 @@ def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principa
 
 
 def _within(db: Transaction, own: Run, wanted: str | None) -> Run:
-    """A run's token acts in that run, or in one that was started inside it."""
+    """Return the run that a run's token acts in: its `own`, or the `wanted` one if that was started inside it."""
     if wanted is None or not names.is_id(wanted):
         return own
     found = runs.matching(db, wanted)

@@ -10,6 +10,7 @@ from wellkept.model.results import Outcome, Written
 
 
 def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcome:
+    """Return the outcome of `write`. If that fails, take back what it did and return the refusal of `path`."""
     try:
         with session.step():
             return write()
@@ -20,6 +21,7 @@ def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcom
 
 
 def outcome_of(written: Written) -> Outcome:
+    """Return the verdict on a write as one item of a report."""
     deleted = written.status == "live" and written.change == "delete"
     status = "deleted" if deleted else "refused" if written.status == "rejected" else written.status
     return Outcome(
@@ -28,12 +30,13 @@ def outcome_of(written: Written) -> Outcome:
 
 
 def refusal(space: str, path: str, error: WellkeptError) -> Outcome:
+    """Return an error as one item of a report, with any credential in it masked."""
     reason = safe_to_show(error.message)
     return Outcome(space=space, path=safe_to_show(path), status="refused", code=error.code, reason=reason)
 
 
 def safe_to_show(text: str) -> str:
-    """Text that may quote refused input, which can hold a key or bytes that are not text."""
+    """Return text with credentials masked and bytes that are not text replaced, as refused input needs."""
     return mask_credentials(text.encode(errors="replace").decode())
 
 

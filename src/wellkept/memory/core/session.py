@@ -8,7 +8,7 @@ from typing import Any
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.core.identity import Caller, identify, principal_named
-from wellkept.model import names
+from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.nouns import UNSAVED, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
@@ -34,14 +34,19 @@ class Session:
     def namespace(self) -> str | None:
         return self.run.namespace if self.run else None
 
+    def in_namespace(self, path: str) -> str:
+        """Return where the caller's run writes when it names a path: under its own folder, for one in `kv/`."""
+        return paths.in_namespace(path, self.namespace)
+
     @cached_property
     def secret_values(self) -> list[str]:
-        """The secrets that this machine's key opens. Not others' personal ones, or anyone could ban any word."""
+        """The values that the caller's notes may not hold: shared spaces' secrets, and their own personal ones."""
+        # With other people's personal ones, anyone could ban any word.
         sealed = secrets.all_sealed(self.db, names.own_space(self.actor.launcher.name))
         return [value.strip() for value in map(self.vault.open, sealed) if value]
 
     def writing_run(self) -> Run:
-        """The run that this request's writes belong to. A write outside any run is a run of its own."""
+        """Return the run that this request's writes belong to. If there is none, start one for them."""
         if self.run is None:
             key, actor = self.caller.run, self.actor
             refuse_credentials("run's name", key or "")
@@ -52,12 +57,13 @@ class Session:
     def record(
         self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
     ) -> int:
+        """Add an event by the caller, and return its number. One about a note is always part of a run."""
         run = self.writing_run() if note else self.run
         return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """A part of the request that may fail, and leave nothing behind, while the rest goes on."""
+        """Run a block that may fail, and leave nothing behind, while the rest of the request goes on."""
         try:
             with self.db.savepoint():
                 yield
@@ -86,12 +92,12 @@ class Session:
 
     @property
     def conversation(self) -> Space | None:
-        """A place for what matters to this run alone, once there is a run."""
+        """The space for notes that matter to this run alone, which may not be saved yet. None without a run."""
         shared = self.run.space.partition("@")[0].rstrip("/") if self.run else ""
         return _preset(f"{shared}/conversation-{self.run.uuid[:8]}", "conversation") if self.run and shared else None
 
     def space(self, name: str) -> Space:
-        """The space of this name, or the one that the first write to it would make."""
+        """Return the space of this name, or the unsaved one that a first write would make, or raise `NotFound`."""
         given, name = name, names.space_name(name)
         if name == names.ME:
             name = names.own_space(self.actor.launcher.name)
@@ -105,7 +111,7 @@ class Session:
         raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
 
     def saved(self, wanted: list[str]) -> list[Space]:
-        """Those of the named spaces that exist, in the same order."""
+        """Return those of the named spaces that exist, in the same order."""
         if missing := [name for name in wanted if name not in self._spaces]:
             self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
         return [space for name in wanted if (space := self._spaces[name])]
@@ -117,7 +123,7 @@ class Session:
         return found
 
     def save(self, space: Space) -> Space:
-        """Make a space if it is not there yet. That takes an owner, unless it is someone's own or this run's."""
+        """Return a space as saved, making it if need be. That takes an owner, unless it is someone's own or a run's."""
         if found := self.saved([space.name]):
             return found[0]
         if names.holder_of(space.name) or space == self.conversation:

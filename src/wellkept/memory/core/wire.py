@@ -11,17 +11,19 @@ from wellkept.memory.core.operation import Signature
 
 
 def to_object(result: object) -> object:
-    """A list goes under `items`, beside its own attributes. Anything else that is not a record goes under `value`."""
+    """Return a result as a JSON object: a list under `items`, a record as it is, anything else under `value`."""
     if isinstance(result, list):
         return {"items": list(result), **getattr(result, "__dict__", {})}
     return result if is_dataclass(result) else {"value": result}
 
 
 def reply(signature: Signature, result: object) -> object:
+    """Return an operation's result as the JSON object that its declared type calls for."""
     return to_object(result) if _is_list(signature) or is_dataclass(signature.returns) else {"value": result}
 
 
 def result(signature: Signature, reply: bytes | msgspec.Raw) -> Any:
+    """Decode the JSON of a `reply` into the type that the operation returns."""
     decoded = msgspec.json.decode(reply, type=reply_type(signature))
     if _is_list(signature):
         attributes = msgspec.structs.asdict(decoded)
@@ -32,6 +34,7 @@ def result(signature: Signature, reply: bytes | msgspec.Raw) -> Any:
 
 @cache
 def reply_type(signature: Signature) -> Any:
+    """Return the type of an operation's `reply`, for decoding it and for schemas."""
     returns, name = signature.returns, f"{signature.name}_reply"
     if not _is_list(signature):
         return returns if is_dataclass(returns) else msgspec.defstruct(name, [("value", returns)])

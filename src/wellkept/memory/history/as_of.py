@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import NotFound
@@ -20,6 +20,7 @@ Moment = Annotated[str, Meta(description="Answer as of this moment, or of the en
 
 
 def past_view(session: Session, moment: str) -> Past:
+    """Return the caller's view as it stood at a moment. Where they only inherit, it has just what is still live."""
     spaces = visibility.view(session)
     heirs = [space.id for space in spaces if session.actor.role(space) < Role.READER]
     return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
@@ -28,6 +29,7 @@ def past_view(session: Session, moment: str) -> Past:
 def past_page(
     session: Session, moment: str, selection: Selection, ref: str | None, limit: int | None, cursor: str | None
 ) -> Page[Entry]:
+    """Return a page of the selected notes as they stood at a moment, and only those about `ref` if it is given."""
     then = past_view(session, moment)
     found = [
         (then.touched[id], entry)
@@ -38,9 +40,10 @@ def past_page(
 
 
 def past_revision(session: Session, moment: str, address: str) -> Revision:
+    """Return the revision that was live at an address at a moment, or raise `NotFound`."""
     named, rest = addresses.split(session, address)
     then, path = past_view(session, moment), paths.normalise(rest)
-    keys = {paths.fold(path), paths.fold(paths.in_namespace(path, session.namespace))}
+    keys = {paths.fold(path), paths.fold(session.in_namespace(path))}
     for space in [named] if named else visibility.view(session):
         for id, entry in then.entries(Selection([space.id])).items():
             if paths.fold(entry.path) in keys or (names.is_id(rest) and entry.id.startswith(rest)):

@@ -1,7 +1,6 @@
 """Erasing: the one change that cannot be undone."""
 
-from wellkept.memory.core.operation import writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, writes
 from wellkept.memory.notes import addresses
 from wellkept.model import paths
 from wellkept.model.content import Content
@@ -32,7 +31,8 @@ def erase(session: Session, path: str) -> Erased:
             folders.adjust(db, space.id, note.key, -1)
         suggestions.erase(db, space, note)
         if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
-            session.record("erase", space, note.uuid, detail=f"revisions={erased}" + " quarantined" * only_untrusted)
+            detail = f"revisions={erased} quarantined" if only_untrusted else f"revisions={erased}"
+            session.record("erase", space, note.uuid, detail=detail)
         fingerprints.drop_unused(db, note)
         notes.remove_if_bare(db, note)
         total += erased

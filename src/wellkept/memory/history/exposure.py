@@ -7,9 +7,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from wellkept.memory.access import visibility
+from wellkept.memory.core import PageSize, Session, reads
 from wellkept.memory.core.identity import Caller
-from wellkept.memory.core.operation import PageSize, reads
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import addresses
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.nouns import Role, Run, Space
@@ -29,7 +28,7 @@ _Served = dict[Caller, dict[tuple[str, int], datetime]]
 
 @reads("exposure", "path limit", reads_exposure=True)
 def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exposure]:
-    """The runs that were served each revision of a note in the last 90 days, newest first, with their later writes."""
+    """List the runs that were served a note in the last 90 days, newest first, with what they wrote afterwards."""
     for space, note in addresses.matches(session, path):
         visibility.require_open(session, Role.READER, space, "trace a note")
         if note.current:
@@ -38,6 +37,7 @@ def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exp
 
 
 def to_work_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
+    """Return the other runs that were served what a run wrote or accepted in these spaces."""
     return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MOST_IN_A_PREVIEW))
 
 
@@ -57,11 +57,12 @@ class Recorder:
         self._noting, self._writing = threading.Lock(), threading.Lock()
 
     def note(self, caller: Caller, served: Iterable[Entry]) -> None:
+        """Keep in mind that the caller's run was served these revisions just now."""
         at = now()
         self._add({caller: {(entry.id, entry.revision): at for entry in served}})
 
     def write(self) -> None:
-        """It never fails a request and hardly waits: the store may be read-only, or busy with a long import."""
+        """Write what has gathered. If the store is read-only or busy, keep it for later, and neither fail nor wait."""
         with self._writing:
             if waiting := self._take():
                 try:

@@ -1,8 +1,7 @@
 """Following a store as it changes. Events are numbered in commit order, so a reader who keeps its place misses none."""
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import PageSize, Position, reads
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import PageSize, Position, Session, reads
 from wellkept.model.nouns import Role
 from wellkept.model.results import Changes
 from wellkept.store import events, feed
@@ -11,7 +10,7 @@ from wellkept.store.db.database import Database
 
 @reads("changes", "after limit")
 def changes(session: Session, after: Position | None = None, *, limit: PageSize = 500) -> Changes:
-    """The events after a number that you may see, here, below and in view, oldest first, with no note text.
+    """List the events after a number that you may see, here, below and in view, oldest first, with no note text.
 
     Pass `cursor` as the next `after`. With no `after`, it only says where to start from.
     """
@@ -25,6 +24,6 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
 
 
 def newest(database: Database) -> int:
-    """The number of the store's last event."""
+    """Return the number of the store's last event."""
     with database.transaction() as db:
         return feed.newest(db)

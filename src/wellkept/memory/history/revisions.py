@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Cursor, Limit, Number, reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Cursor, Limit, Number, Session, reads, writes
 from wellkept.memory.notes import addresses, describe
 from wellkept.memory.notes.change import Change
 from wellkept.memory.notes.gate import submit
@@ -17,7 +16,7 @@ from wellkept.store import revisions
 
 @reads("history", "path limit cursor")
 def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
-    """A note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
+    """List a note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
     for space, note in addresses.matches(session, path):
         visibility.require_open(session, Role.READER, space, "read history")
         visible, before = visibility.revisions_in(session, [space]), None if cursor is None else int(cursor)

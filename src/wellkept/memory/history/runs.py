@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
+from wellkept.memory.core import Cursor, Limit, Session, reads, writes
 from wellkept.memory.core.identity import actor_for, agent_named, check_key
-from wellkept.memory.core.operation import Cursor, Limit, reads, writes
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
@@ -37,7 +36,7 @@ def start_run(
     for space in attached:
         actor.require(Role.HEIR, space, "read")
     if namespace is not None:
-        confined = paths.in_namespace(paths.normalise_prefix(f"kv/{namespace}"), session.namespace)
+        confined = session.in_namespace(paths.normalise_prefix(f"kv/{namespace}"))
         if not (namespace := confined.partition("/")[2]):
             raise Invalid("the namespace is empty. Give it a name, such as task-42.")
     refuse_credentials("run's label or namespace", f"{check_key(label)}\n{namespace or ''}")
@@ -72,7 +71,7 @@ def activity(
     changes: Limit | None = None,
     cursor: Cursor | None = None,
 ) -> Page[Activity]:
-    """Runs that changed something in this space or below it, newest first, or one run.
+    """List the runs that changed something in this space or below it, newest first, or one run.
 
     Each has its latest `changes`: by default 20 in a list, and all for one run.
     """
@@ -92,7 +91,7 @@ def audit(
     limit: Limit = 1000,
     cursor: Cursor | None = None,
 ) -> Page[Event]:
-    """What happened in this space and below it, newest first, with no note text. For owners only."""
+    """List what happened in this space and below it, newest first, with no note text. For owners only."""
     home = session.home
     session.actor.require(Role.OWNER, home, "read the audit trail")
     owned = [it.name for it in [home, *spaces.below(session.db, home.name)] if session.actor.role(it) == Role.OWNER]
@@ -107,6 +106,7 @@ def audit(
 
 
 def find_run(session: Session, id_or_key: str) -> Run:
+    """Return the one run with this id or key, preferring the caller's own, or raise `NotFound`."""
     found = runs.matching(session.db, check_key(id_or_key))
     found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
     if len(found) != 1:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import writes
+from wellkept.memory.core import Session, writes
 from wellkept.memory.core.outcomes import outcome_of
-from wellkept.memory.core.session import Session
 from wellkept.memory.history import exposure
 from wellkept.memory.history.runs import find_run
 from wellkept.memory.notes.change import Change, target_at, verdict
@@ -72,7 +71,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
 
 
 def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
-    """The run's notes, once the caller is known to have the right. What it wrote for its person is that person's."""
+    """Return the notes that a run changed, without others' personal ones. Raise if the caller may not undo it."""
     actor = session.actor
     mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
         not actor.principal.is_agent and run.launcher == actor.principal.name
@@ -89,6 +88,7 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
 
 
 def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Reversal | None:
+    """Return what undoing the run does to a note, or None if it is as it was before the run."""
     db = session.db
     timeline = revisions.timeline(db, note, run)
     ours = [position for position, (_, is_ours) in enumerate(timeline) if is_ours]
@@ -101,18 +101,13 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
         return None
     # A later change that was itself undone is no clash; one made in the middle of the run is.
     between = [number for number, is_ours in timeline[ours[0] : ours[-1]] if not is_ours]
-    clash = (
-        current
-        if not current.content.same_as(last.content)
-        else revisions.get(db, note.id, between[-1])
-        if between
-        else None
-    )
-    return _Reversal(space, note, content, clash)
+    if not current.content.same_as(last.content):
+        return _Reversal(space, note, content, current)
+    return _Reversal(space, note, content, revisions.get(db, note.id, between[-1]) if between else None)
 
 
 def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcome:
-    """`waiting` holds the notes that are still to be reversed."""
+    """Submit a reversal to the gate. `waiting` has the ids of the notes that are still to be reversed."""
     db, space, content = session.db, reversal.space, reversal.content
     # Read afresh: an earlier reversal may have archived it.
     note = notes.get(db, reversal.note.id)
@@ -141,7 +136,7 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
 
 
 def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]]) -> list[Outcome]:
-    """A check changes no text, only the marks."""
+    """Take off the "may be out of date" marks that the run made."""
     marked, items = fingerprints.marked_in(session.db, run), []
     for space, note in touched:
         if note.id in marked:

@@ -1,9 +1,9 @@
-"""From what a caller typed to a note: a path, a slug or an id, after `space:` for another space of the view."""
+"""Finding the note that a caller means: by path, slug or id, after `space:` for another space of the view."""
 
 from collections.abc import Iterator
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.model import names, paths
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Role, Space
@@ -11,7 +11,7 @@ from wellkept.store import notes, spaces
 
 
 def split(session: Session, address: str) -> tuple[Space | None, str]:
-    """The space that an address names, if it names one, and the rest of it."""
+    """Return the space that an address names before a colon, or None, and the rest of the address."""
     name, colon, rest = address.partition(":")
     if not colon:
         return None, address
@@ -24,10 +24,10 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
 
 
 def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]]:
-    """Every note that an address could mean, live or not, nearest first."""
+    """Yield every note that an address could mean, live or not, with its space, nearest first."""
     named, rest = split(session, address)
     path = paths.intended(paths.normalise(rest))
-    namespaced = paths.in_namespace(path, session.namespace)
+    namespaced = session.in_namespace(path)
     for space in [named] if named else visibility.view(session):
         for each in dict.fromkeys([namespaced, path]):
             yield from ((space, note) for note in notes.all_at(session.db, space, each))
@@ -35,6 +35,7 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
 
 
 def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
+    """Return the note whose id starts so, with its space, if the caller can reach it. The list has one at most."""
     found = notes.with_id(session.db, id.lower()) if names.is_id(id.lower()) else []
     pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
     pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]
@@ -44,7 +45,7 @@ def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
 
 
 def find(session: Session, address: str, needed: Role, doing: str) -> tuple[Space, NoteRecord]:
-    """The nearest note that an address means, whether or not it is live."""
+    """Return the nearest note that an address means, live or not, if the caller has the `needed` role there."""
     for space, note in matches(session, address):
         visibility.require_open(session, needed, space, doing)
         return space, note

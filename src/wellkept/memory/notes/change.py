@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.diffs import merge
@@ -37,6 +37,8 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """The content that a note should have, and the terms on which the gate should take it."""
+
     target: Target
     content: Content
     if_revision: int | None = None

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.memory.notes import replacing
 from wellkept.model import names, paths
 from wellkept.model.content import Content, change_between
 from wellkept.model.diffs import diff
 from wellkept.model.nouns import Revision
-from wellkept.model.results import Note, Version, Written
-from wellkept.store import fingerprints, revisions
+from wellkept.model.results import Entry, Note, Version, Written
+from wellkept.store import fingerprints, listing, notes, revisions
 
 
 def note(session: Session, revision: Revision) -> Note:
     """Return a revision as a whole note."""
-    content, text = revision.content, revision.content.text
+    content, body = revision.content, revision.content.text
     cited = fingerprints.of(session.db, revision.note_id) if revision.state == "live" and content.refs else {}
     return Note(
         id=revision.note,
@@ -33,14 +33,19 @@ def note(session: Session, revision: Revision) -> Note:
         updated_at=revision.created_at,
         inherited=revision.space in names.lineage(session.home.name)[1:],
         stale=any(found for _, found in cited.values()),
-        body=text or "",
-        data=content.body if text is None else None,
+        body=body or "",
+        data=content.body if body is None else None,
         state=revision.state,
         reviewer=revision.reviewer,
         speaker=content.speaker,
         time=content.time,
         front_matter=content.front_matter,
     )
+
+
+def text(session: Session, entry: Entry) -> str:
+    """Return the whole text of a note that a list or a search gave."""
+    return "".join(listing.texts(session.db, [it.id for it in notes.with_id(session.db, entry.id)]).values())
 
 
 def version(session: Session, revision: Revision, before: Content | None, after: Content | None = None) -> Version:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wellkept.guards.screen import screen
 from wellkept.memory.access.secrets import refuse_secrets
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.memory.notes import limits, publish, replacing
 from wellkept.memory.notes.change import Change, target_at, verdict
 from wellkept.model import paths
@@ -63,6 +63,7 @@ def _authorise(session: Session, change: Change) -> None:
 
 
 def _check_revision(change: Change) -> None:
+    """Raise `Conflict` if the author named the revision that they last saw, and the note has moved past it."""
     target, seen = change.target, change.if_revision
     current = target.current.number if target.current else 0
     # Having seen one's own draft is not having seen what went live after it, which a whole new text would drop.

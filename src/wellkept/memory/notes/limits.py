@@ -11,6 +11,7 @@ from wellkept.store.db.database import Transaction
 
 
 def check_size(space: Space, content: Content, *, quarantined: bool = False) -> None:
+    """Raise `TooLarge` past the space's limit for knowledge, or the fixed one for other and quarantined content."""
     section, size = paths.section_of(content.path), len(content.body)
     if section != "knowledge" or quarantined or size > MAX_TEXT:
         limit = MAX_FILE if section == "files" else MAX_TEXT
@@ -30,7 +31,7 @@ def check_size(space: Space, content: Content, *, quarantined: bool = False) -> 
 
 
 def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
-    """One author must not bury everyone else's proposals. A reviewer can clear their own."""
+    """Raise `Full` if the actor has as many proposals waiting as the space allows. A reviewer has no such cap."""
     cap = space.policy.max_pending
     if (
         cap
@@ -44,14 +45,14 @@ def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
 
 
 def to_archive(db: Transaction, space: Space) -> list[NoteRecord]:
-    """The notes that must go before a space can take one more."""
+    """Return the notes to archive before a space can take one more, or raise `Full` if that cannot make room."""
     cap = space.policy.max_notes
     excess = 0 if cap is None else notes.count(db, space, "knowledge") + 1 - cap
     if excess <= 0:
         return []
     stalest = notes.stalest(db, space, excess) if space.policy.when_full == "archive" else []
     if len(stalest) < excess:
-        pinned = ", and too many of them are pinned to archive one" * (space.policy.when_full == "archive")
+        pinned = ", and too many of them are pinned to archive one" if space.policy.when_full == "archive" else ""
         raise Full(
             f"{space.name} is at its cap of {cap} notes{pinned}. "
             f"Delete one, or raise the cap with: wellkept space set {space.name} max_notes=N"

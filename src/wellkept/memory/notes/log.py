@@ -5,9 +5,8 @@ from functools import partial
 from typing import NotRequired, TypedDict
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import writes
+from wellkept.memory.core import Session, writes
 from wellkept.memory.core.outcomes import attempt, outcome_of
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes.change import Change
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.write import locate

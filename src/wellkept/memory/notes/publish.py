@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from wellkept.memory.core import Session
 from wellkept.memory.core.identity import principal_named
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import describe, limits, replacing
 from wellkept.memory.notes.change import Change, rebased, verdict
 from wellkept.model.content import change_between

@@ -1,7 +1,7 @@
 """One note taking the place of another. Both are knowledge of one space, so one verdict covers the two changes."""
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
 from wellkept.memory.notes import addresses
 from wellkept.model import paths
 from wellkept.model.content import Content
@@ -13,6 +13,7 @@ from wellkept.store import notes, revisions
 
 
 def similar(session: Session, space: Space, content: Content, own: int) -> tuple[Hit, ...]:
+    """Return the live notes, in a space or inherited by it, that content seems to repeat or contradict."""
     if content.deleted or not content.is_knowledge or not content.body:
         return ()
     above = visibility.inherited_by(session, space)
@@ -20,7 +21,7 @@ def similar(session: Session, space: Space, content: Content, own: int) -> tuple
 
 
 def counterpart(session: Session, space: Space, path: str, address: str) -> str:
-    """The id of the other note, for the one at `path`."""
+    """Return the id of the note at `address`, if it may replace or be replaced by the note at `path`."""
     name, _, rest = address.rpartition(":")
     key = paths.normalise(rest)
     found = [*notes.all_at(session.db, space, key), *(it for _, it in addresses.with_id(session, rest))]
@@ -33,7 +34,7 @@ def counterpart(session: Session, space: Space, path: str, address: str) -> str:
 
 
 def linked(session: Session, revision: Revision) -> tuple[NoteRecord, Revision] | None:
-    """The note that a revision replaces or is replaced by, as it is now, unless that has been erased."""
+    """Return the note that a revision replaces or is replaced by, and its current revision, unless it is erased."""
     for note in notes.with_id(session.db, revision.link) if revision.link else ():
         if current := revisions.current(session.db, note):
             return note, current
@@ -45,7 +46,7 @@ def linked_path(session: Session, revision: Revision) -> str | None:
 
 
 def has_lost_its_heir(session: Session, held: Revision) -> bool:
-    """A deletion in favour of another note must not go through once that one has gone, or says something else."""
+    """Whether a held deletion was in favour of a note that has since gone, or been changed by another run."""
     if not (held.content.deleted and held.link):
         return False
     note, heir = linked(session, held) or (None, held)

@@ -8,8 +8,7 @@ from msgspec import Meta
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Cursor, Limit, Number, reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Cursor, Limit, Number, Session, reads, writes
 from wellkept.memory.notes import addresses, describe, replacing
 from wellkept.memory.notes.change import Change, Target, rebased, target_at
 from wellkept.memory.notes.gate import submit
@@ -27,13 +26,13 @@ Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 @reads("pending", "limit cursor")
 def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
-    """Proposals that wait in this space and below it, oldest first: all of them for a reviewer, otherwise your own."""
+    """List the proposals in this space and below it, oldest first: all for a reviewer, and otherwise your own."""
     return _queue(session, "pending", limit, cursor)
 
 
 @reads("quarantine", "limit cursor")
 def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
-    """What waits in quarantine in this space and below it. For reviewers only."""
+    """List what waits in quarantine in this space and below it. For reviewers only."""
     visibility.require_open(session, Role.REVIEWER, session.home, "see the quarantine")
     return _queue(session, "quarantined", limit, cursor)
 
@@ -116,6 +115,7 @@ def promote(session: Session, target: str, *, to: str | None = None) -> Written:
 def close(
     session: Session, space: Space, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = ""
 ) -> Written:
+    """End a held revision's wait as rejected or withdrawn. The caller has checked the right to."""
     revisions.close(session.db, held, state, reason)
     if state == "rejected":
         revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
@@ -167,6 +167,7 @@ def _queue(session: Session, state: State, limit: int | None, cursor: str | None
 
 
 def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
+    """Return the held revisions that the targets name, if the caller has the `needed` role for each."""
     if not targets:
         raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
     waiting = revisions.held(session.db, visibility.revisions_in(session), state)
@@ -187,7 +188,7 @@ def _choose(session: Session, targets: Targets, state: State | None, needed: Rol
 
 
 def _named(session: Session, target: str, waiting: list[Revision], *, own: bool) -> list[Revision]:
-    """A client chooses its run's key, so a key that looks like a note's address must never win over that note."""
+    """Return the revisions that one target names. A note's address wins over a run's key, which a client chooses."""
     if exact := re.fullmatch(r"(.+)@(\d{1,9})", target):
         return _at(session, exact[1], int(exact[2]), waiting, own=own)
     of_run = {run.id for run in runs.matching(session.db, target)} if target.isprintable() else set()
@@ -201,6 +202,7 @@ def _named(session: Session, target: str, waiting: list[Revision], *, own: bool)
 
 
 def _at(session: Session, address: str, number: int | None, waiting: list[Revision], *, own: bool) -> list[Revision]:
+    """Return the one waiting revision at an address, preferring this space's and, if `own`, the caller's."""
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
     key = paths.fold(paths.intended(path))
@@ -224,4 +226,5 @@ def _at(session: Session, address: str, number: int | None, waiting: list[Revisi
 
 
 def _answers_for(session: Session, held: Revision) -> bool:
+    """Whether the caller wrote a revision, or launched the agent that did."""
     return session.actor.wrote(held) or held.launcher == session.actor.principal.name

@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Position, reads, writes
+from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.outcomes import outcome_of, refusal
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import addresses, describe
 from wellkept.memory.notes.change import Change, Target, starting_point, target_at
 from wellkept.memory.notes.gate import run_guards, submit
@@ -45,6 +44,8 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
+    """What a folder should hold as of the event `cursor`, and what became of its held changes."""
+
     store: str
     """Differs for any other store, and for a space that was deleted and made again."""
     cursor: int
@@ -58,12 +59,16 @@ class Survey:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """The `store` of a space's survey, which is None if the space does not exist, and whether it was deleted."""
+
     store: str | None
     deleted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class FileChange:
+    """A file that was added, edited, moved or deleted in a folder."""
+
     space: str
     draft: Draft
     base: Stamp | None = None
@@ -79,6 +84,8 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class Filed:
+    """What became of a `FileChange`."""
+
     outcome: Outcome
     stamp: Stamp | None = None
     """The revision that the change made, or that made it needless."""
@@ -90,7 +97,7 @@ class Filed:
 def survey(
     session: Session, after: Position | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
 ) -> Survey | None:
-    """What a folder of this view should hold, or None if nothing has happened to it since the event `after`."""
+    """Return what a folder of this view should hold, or None if nothing has happened since the event `after`."""
     db, home, actor = session.db, session.home, session.actor
     own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
     in_view = [space.name for space in visibility.view(session)]
@@ -121,7 +128,7 @@ def adopt_space(session: Session) -> None:
 
 @reads("identify_space", "known")
 def identify_space(session: Session, known: str | None = None) -> Standing:
-    """The `store` of a survey if the space exists, or else that the one `known` from an earlier survey was deleted."""
+    """Say whether this space exists, or whether the one that was `known` from an earlier survey was deleted."""
     # Before the role is checked, since roles go with their space.
     if known and known != _identity(session) and _was_deleted(session, known):
         return Standing(None, deleted=True)
@@ -131,7 +138,7 @@ def identify_space(session: Session, known: str | None = None) -> Standing:
 
 @reads("check_out", "ids")
 def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
-    """Live notes, whole, without any that the credential guard would refuse today."""
+    """Return live notes whole, without any that the credential guard would refuse today."""
     found = []
     for id in ids:
         for space, note in addresses.with_id(session, id):
@@ -146,7 +153,7 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
 
 @writes("sync_files", "changes")
 def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
-    """File each change through the gate. One that is refused or clashes does not stop the rest."""
+    """Submit each change to the gate, and return the run's id with each result. A refusal does not stop the rest."""
     run, results = session.writing_run(), []
     for change in changes:
         try:
@@ -167,6 +174,7 @@ def _was_deleted(session: Session, identity: str) -> bool:
 
 
 def _file(session: Session, change: FileChange) -> Filed:
+    """Merge one file's change with the note as it is now. If they clash, propose the file's version beside it."""
     target, path = _target(session, change)
     if target.untrusted and not change.deleted:
         content = change.draft.over(replace(target.live or Content(path), path=path))
@@ -195,11 +203,11 @@ def _file(session: Session, change: FileChange) -> Filed:
 
 
 def _target(session: Session, change: FileChange) -> tuple[Target, str]:
-    """The note that a file stands for, and the path that it should have afterwards."""
+    """Return the target for the note that a file stands for, and the path that it should have afterwards."""
     space = session.space(change.space)
     if space.name in names.lineage(session.home.name)[1:]:
         raise Forbidden(f"it is inherited from {space.name} and read-only here. Write it with --space {space.name}.")
-    path = paths.in_namespace(paths.normalise(change.draft.path), session.namespace)
+    path = session.in_namespace(paths.normalise(change.draft.path))
     note: NoteRecord | None
     if change.base is None:
         note = notes.at(session.db, space, path)
@@ -222,6 +230,7 @@ def _delete(session: Session, target: Target, base: Revision | None, held: int |
 
 
 def _said_before(session: Session, target: Target, draft: Draft) -> Revision | None:
+    """Return a revision that was once live and says what the draft says, if there is one."""
     assert target.note is not None
     published = revisions.published_with_body(session.db, target.note, draft.body)
     return next((it for it in published if draft.over(it.content) == it.content), None)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from wellkept.memory.access import visibility
+from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.identity import agent_named
-from wellkept.memory.core.operation import Position, reads, writes
 from wellkept.memory.core.outcomes import attempt, outcome_of
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import describe
 from wellkept.memory.notes.change import Change
 from wellkept.memory.notes.gate import submit
@@ -47,7 +46,7 @@ def import_drafts(
 
 @reads("export_page", "after")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
-    """The live notes of this space and of its agents' own spaces and, for a reviewer, the proposals on them."""
+    """Return a page of this space's and its agents' live notes and, for a reviewer, the proposals on them."""
     home, agents = session.home.name, names.own_space("", session.home.name)
     own = [it for it in visibility.subtree(session) if it.name == home or it.name.startswith(agents)]
     reviewed = {it.id for it in own if session.actor.role(it) >= Role.REVIEWER}

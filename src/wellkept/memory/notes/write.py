@@ -8,9 +8,8 @@ from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
+from wellkept.memory.core import Number, Session, writes
 from wellkept.memory.core.identity import principal_named
-from wellkept.memory.core.operation import Number, writes
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes import addresses, replacing
 from wellkept.memory.notes.change import Change, Target, starting_point, target_at
 from wellkept.memory.notes.gate import submit
@@ -133,7 +132,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
     if not wanted:
         raise Invalid("the text to replace is empty. Give the exact words, or use `append`.")
     if (first := body.find(wanted)) < 0:
-        whose = "your waiting change to " * (content != target.live)
+        whose = "" if content == target.live else "your waiting change to "
         raise Invalid(
             f"{whose}{target.path} does not hold the text to replace. Read it again and copy the exact words."
         )
@@ -147,7 +146,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
 def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
     """Give a note another path in its space. Its id and history stay."""
     target, content = existing(session, path)
-    new_path = _in_namespace(session, paths.normalise(new_path))
+    new_path = session.in_namespace(paths.normalise(new_path))
     return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
 
 
@@ -174,13 +173,14 @@ def delete(
 def delete_prefix(session: Session, prefix: str) -> list[Written]:
     """Archive every note of this space under a prefix, which matches whole segments."""
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
-    prefix = _in_namespace(session, paths.normalise_prefix(prefix))
+    prefix = session.in_namespace(paths.normalise_prefix(prefix))
     found = notes.under(session.db, session.home, prefix)
     targets = [target_at(session, session.home, note.key, note) for note in found]
     return [submit(session, Change(target, target.live.tombstone())) for target in targets if target.live]
 
 
 def change_for(session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False) -> Change:
+    """Return the change that gives the note at a draft's path the draft's text and fields."""
     space = None if draft.agent is None else agent_space(session, draft.agent)
     target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
     return Change(target, draft.over(starting_point(session, target) or Content(target.path)), if_revision)
@@ -189,7 +189,7 @@ def change_for(session: Session, draft: Draft, *, if_revision: int | None = None
 def locate(
     session: Session, address: str, space: Space | None = None, *, untrusted: bool = False, propose: bool = False
 ) -> Target:
-    """The target of a write: always in the space that it names, never in one that the view merely inherits."""
+    """Return the target for an address: in the space that it names, or else in `space` or the home space."""
     named, rest = addresses.split(session, address)
     space = named or space or session.home
     try:
@@ -197,7 +197,7 @@ def locate(
     except Invalid:
         refuse_credentials("path", rest)
         raise
-    path = _in_namespace(session, paths.intended(given))
+    path = session.in_namespace(paths.intended(given))
     note = notes.at(session.db, space, path)
     if note is None:
         note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
@@ -211,10 +211,12 @@ def locate(
 
 
 def agent_space(session: Session, agent: str) -> Space:
+    """Return an agent's own space within the home space."""
     return session.space(names.own_space(principal_named(session.db, agent).name, session.home.name))
 
 
 def _in_place_of(session: Session, change: Change, address: str | None) -> Written:
+    """Submit a change, and archive the note at `address` in its favour if one is given."""
     if address is None:
         return submit(session, change)
     space = change.target.space
@@ -249,7 +251,7 @@ def _audience(session: Session, to: Audience) -> Space:
 
 
 def place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
-    """The note that already says this, or else a path that no other note has had."""
+    """Return the target for a fact: the note that already says it, or else a path that no note has had."""
     slug = paths.slugify(title or text)
     for note in notes.that_said(session.db, space, text.encode()):
         target = target_at(session, space, note.key, note, untrusted=untrusted)
@@ -266,6 +268,7 @@ def place_for(session: Session, space: Space, text: str, title: str | None, untr
 
 
 def existing(session: Session, address: str) -> tuple[Target, Content]:
+    """Return the target for an address and the content to change, or raise if this space has no such note."""
     target = locate(session, address)
     # A quarantined draft is nobody's to read, and a failed edit would tell of its words.
     content = target.live if target.untrusted else starting_point(session, target)
@@ -282,7 +285,3 @@ def _refuse_if_elsewhere(session: Session, target: Target, address: str) -> None
                 f"{note.key} belongs to {space.name} and is read-only from {target.space.name}. "
                 f"To change it there, name it as {space.name}:{note.key}"
             )
-
-
-def _in_namespace(session: Session, path: str) -> str:
-    return paths.in_namespace(path, session.namespace)

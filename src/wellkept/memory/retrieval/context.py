@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Number, Position, reads
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Number, Position, Session, reads
+from wellkept.memory.notes import describe
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.recall.search import prompt_match
-from wellkept.store import events, feed, listing, notes
+from wellkept.store import events, feed, listing
 from wellkept.store.listing import Selection
 
 MAX_NOTICES = 8
@@ -52,7 +52,7 @@ class News:
 
 @reads("news", "cursor")
 def news(session: Session, cursor: Position | None) -> News:
-    """The notes in view that other runs have changed since an event. With no cursor, only where to start from."""
+    """Return the notes in view that other runs have changed since an event or, with no cursor, where to start."""
     on = visibility.memory_setting(session, session.home).on
     run = session.run.uuid if session.run else None
     now = News(cursor=feed.newest(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
@@ -67,7 +67,7 @@ def news(session: Session, cursor: Position | None) -> News:
 
 @reads("opening", "cap tools")
 def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
-    """The brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
+    """Return the brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
     brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)
     session.served += brief.shown
@@ -76,7 +76,7 @@ def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
 
 @reads("for_prompt", "prompt skip")
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
-    """The few notes that clearly match a prompt, by keywords alone, and usually none."""
+    """Return the few notes that clearly match a prompt by keyword, usually none, without the ids in `skip`."""
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
     hits = prompt_match.matches(session.db, _knowledge(session), prompt)[:PROMPT_NOTES]
     return _passage(session, [(hit, hit.snippet) for hit in hits if hit.id not in skip])
@@ -84,7 +84,7 @@ def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Pa
 
 @reads("for_files", "files skip")
 def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
-    """The newest notes whose `file:` refs cover any of these paths from the repository's root."""
+    """Return the newest notes whose `file:` refs cover any of these paths, without the ids in `skip`."""
     db, selection = session.db, _knowledge(session)
     refs = {ref for file in files for ref in listing.with_ref(db, selection, f"file:{file}").refs or ()}
     entries = listing.entries(db, replace(selection, refs=list(refs)), len(skip) + FILE_NOTES) if refs else {}
@@ -92,7 +92,7 @@ def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = (
 
 
 def _knowledge(session: Session) -> Selection:
-    """Working state, logs and attachments skip review, so they must not be a way into an agent's context."""
+    """Select the view's unexpired knowledge. Other sections skip review, so they must not reach an agent unasked."""
     return visibility.live_notes(session, section="knowledge", current=True)
 
 
@@ -110,7 +110,7 @@ def _notice(published: feed.Published, home: str) -> Notice:
 
 
 def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
-    """A line for each note while there is room, and then its whole text, or else its excerpt, where that fits."""
+    """Render a line for each note while there is room, and then its whole text or its excerpt where that fits."""
     room, chosen = RECALL_SIZE, list[tuple[Entry, str, str]]()
     for entry, excerpt in found:
         line = briefs.summary(entry, session.home.name)
@@ -120,12 +120,8 @@ def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
     text = ""
     session.served += [entry for entry, *_ in chosen]
     for entry, line, excerpt in chosen:
-        choices = map(briefs.quote, [_text(session, entry) if entry.size <= room else "", excerpt])
+        choices = map(briefs.quote, [describe.text(session, entry) if entry.size <= room else "", excerpt])
         quoted = next((it for it in choices if 0 < len(it.encode()) <= room), "")
         text += line + quoted
         room -= len(quoted.encode())
     return Passage(text=text, notes=tuple(entry.id for entry, *_ in chosen))
-
-
-def _text(session: Session, entry: Entry) -> str:
-    return "".join(listing.texts(session.db, [note.id for note in notes.with_id(session.db, entry.id)]).values())

@@ -1,4 +1,4 @@
-"""Finding one's way about: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
+"""What the web app navigates by: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import get_args
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import reads
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads
 from wellkept.memory.history.as_of import Moment, past_view
 from wellkept.memory.retrieval.read import select
 from wellkept.model import names, paths
@@ -33,7 +32,7 @@ class Queue:
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
-    """One that is not `open` only lends its live notes to a space below it."""
+    """A space's name and kind. One that is not `open` only lends its live notes to a space below it."""
 
     name: str
     kind: SpaceKind
@@ -43,7 +42,7 @@ class Place:
 
 @dataclass(frozen=True, kw_only=True)
 class Folder:
-    """Under `kv/`, `task` is the namespace of the runs that own it."""
+    """A folder and how many live notes it holds. Under `kv/`, `task` is the namespace of the runs that own it."""
 
     path: str
     notes: int
@@ -52,7 +51,7 @@ class Folder:
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
-    """One with no `role` of its own has the rights of whoever launches it."""
+    """An agent and its own space. With no `role`, it has the rights of whoever launches it."""
 
     name: str
     role: str | None
@@ -72,7 +71,7 @@ class BriefInFull:
 
 @reads("queue")
 def queue(session: Session) -> Queue:
-    """How many proposals wait in this space and below it, and since when."""
+    """Count the proposals that wait in this space and below it, and say since when."""
     waiting = revisions.count_held(session.db, visibility.revisions_in(session))
     pending, oldest = waiting.get("pending", (0, None))
     return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
@@ -80,7 +79,7 @@ def queue(session: Session) -> Queue:
 
 @reads("places")
 def places(session: Session) -> list[Place]:
-    """The spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
+    """List the spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
     readable = visibility.is_open(session, session.home)
     view = {space.name for space in visibility.view(session)} if readable else set()
     found = spaces.below(session.db, names.ROOT, but="conversation")
@@ -93,7 +92,7 @@ def places(session: Session) -> list[Place]:
 
 @reads("tree", "prefix within")
 def tree(session: Session, prefix: str = "", *, within: str | None = None) -> list[Folder]:
-    """The sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
+    """List the sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
     selection = select(session, prefix, None, None, within=within)
     steps = paths.fold(selection.prefix or "").split("/")
     tasks = runs.namespaces(session.db, session.home.name) if steps[0] == "kv" else {}
@@ -111,7 +110,7 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
 
 @reads("openings", "ids")
 def openings(session: Session, ids: list[str]) -> dict[str, str]:
-    """The first line of text, headings aside, of each of these notes that is live and in view."""
+    """Return by id the first line of text, headings aside, of each of these notes that is live and in view."""
     rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
     found = listing.entries(session.db, visibility.live_notes(session, ids=rows))
     texts = listing.texts(session.db, list(found))
@@ -120,13 +119,13 @@ def openings(session: Session, ids: list[str]) -> dict[str, str]:
 
 @reads("list_refs")
 def list_refs(session: Session) -> list[str]:
-    """The refs that notes in view carry."""
+    """List the refs that notes in view carry."""
     return sorted(listing.known_refs(session.db, [space.id for space in visibility.view(session)]))
 
 
 @reads("agents")
 def agents(session: Session) -> list[Agent]:
-    """The agents that can work here, and whether each one's memory is on."""
+    """List the agents that can work here, and whether each one's memory is on."""
     home = session.home
     session.actor.require(Role.READER, home, "list agents")
     members = principals.members(session.db, names.lineage(home.name))
@@ -140,7 +139,7 @@ def agents(session: Session) -> list[Agent]:
 
 @reads("brief_in_full", "as_of")
 def brief_in_full(session: Session, as_of: Moment | None = None) -> BriefInFull:
-    """The brief, with its budget and, for the present, what did not fit."""
+    """Return the brief with its budget and, unless it is of the past, the first notes that did not fit."""
     home, budget = session.home, session.home.policy.brief_budget
     then = past_view(session, as_of) if as_of else None
     made = briefs.compose(session.db, home, visibility.view(session), budget, past=then)

@@ -1,8 +1,7 @@
 """Operations that read live notes."""
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import Cursor, Limit, Number, reads
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Cursor, Limit, Number, Session, reads
 from wellkept.memory.history.as_of import Moment, past_page, past_revision, past_view
 from wellkept.memory.notes import addresses, describe, replacing
 from wellkept.model import paths
@@ -19,7 +18,7 @@ from wellkept.store.listing import Selection
 
 @reads("read", "path revision as_of")
 def read(session: Session, path: str, *, revision: Number | None = None, as_of: Moment | None = None) -> Note:
-    """The live note at a path, slug or id, from the nearest space of the view that has one; or one revision of it."""
+    """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it."""
     if as_of is not None:
         if revision is not None:
             raise Invalid("a revision and a moment each choose one text. Give only one of them.")
@@ -51,7 +50,7 @@ def list_notes(
     limit: Limit | None = None,
     cursor: Cursor | None = None,
 ) -> Page[Entry]:
-    """The live notes in view, the one updated last first. A prefix matches whole segments of a path.
+    """List the live notes in view, the one updated last first. A prefix matches whole segments of a path.
 
     `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
     in a resource space, those that name that table.
@@ -63,7 +62,7 @@ def list_notes(
 
 @reads("brief", "budget as_of")
 def brief(session: Session, *, budget: int | None = None, as_of: Moment | None = None) -> Brief:
-    """What a run starts with, in at most `budget` bytes."""
+    """Return what a run starts out knowing, in at most `budget` bytes."""
     budget = session.home.policy.brief_budget if budget is None else budget
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:
@@ -93,6 +92,7 @@ def select(
     within: str | None = None,
     current: bool = False,
 ) -> Selection:
+    """Select the live notes in view that pass the filters of `list_notes`. With `current`, none that has expired."""
     named, prefix = addresses.split(session, prefix or "")
     spaces = [named] if named else visibility.view(session)
     if within is not None:

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from wellkept.embeddings.engine import Engine
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.retrieval.read import select
 from wellkept.model import names
 from wellkept.model.errors import TooLarge
@@ -45,7 +44,7 @@ def search(
     until: str | None = None,
     explain: bool = False,
 ) -> Hits:
-    """The live notes in view that best answer a question, in any script, best first. With no good answer, few or none.
+    """Find the live notes in view that best answer a question, best first. With no good answer, few or none.
 
     `within` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
     time or else of the note's last change, and a date includes its whole day. With `explain`, each hit has every
@@ -71,7 +70,7 @@ def _catch_up(engine: Engine) -> Indexed:
 
 @reads("index_some", prepare=_catch_up)
 def index_some(session: Session) -> Indexed:
-    """Give vectors to as many passages as a moment allows."""
+    """Give vectors to as many passages as about a second allows, and say how many remain."""
     done: Indexed = session.prepared
     return done
 

@@ -10,8 +10,7 @@ import msgspec
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
 from wellkept.memory.access.secrets import refuse_secrets
-from wellkept.memory.core.operation import Position, reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.upkeep import facts as _facts
 from wellkept.model import names
 from wellkept.model.content import Content
@@ -24,7 +23,7 @@ from wellkept.store import messages, runs, suggestions
 
 @dataclass(frozen=True, kw_only=True)
 class CapturePolicy:
-    """`every` is 0 wherever the caller could keep nothing."""
+    """How capture runs in a space: a pass `every` so many turns, which is 0 if the caller could keep nothing."""
 
     space: str
     launcher: str
@@ -34,6 +33,8 @@ class CapturePolicy:
 
 @dataclass(frozen=True, kw_only=True)
 class Logged:
+    """A logged message, with its `position` for use as a cursor."""
+
     position: int
     thread: str
     speaker: str
@@ -42,7 +43,7 @@ class Logged:
 
 @dataclass(frozen=True, kw_only=True)
 class Filed:
-    """Suggestions are only counted, since an agent may be asking."""
+    """What a pass wrote, and how many facts it `suggested`. Those are only counted, since an agent may be asking."""
 
     run: str
     written: tuple[Written, ...]
@@ -51,7 +52,7 @@ class Filed:
 
 @reads("capture_policy")
 def capture_policy(session: Session) -> CapturePolicy:
-    """How often capture runs here for you, and with which model."""
+    """Say how often capture runs here for you, and with which model."""
     home = session.home
     able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
     every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
@@ -60,7 +61,7 @@ def capture_policy(session: Session) -> CapturePolicy:
 
 @reads("logged_turns", "after")
 def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
-    """The next messages that you or your agents logged here as they were said."""
+    """Return the next messages that you or your agents logged here, leaving out old and bulk imports."""
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "capture")
     return [
         Logged(position=id, thread=path.rpartition("/")[0], speaker=speaker, text=body.decode(errors="replace"))

@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session
+from wellkept.memory.notes import describe
 from wellkept.memory.notes.change import Change
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.write import place_for
@@ -15,7 +16,7 @@ from wellkept.model.nouns import Space
 from wellkept.model.results import Hit, Written
 from wellkept.recall.search.pipeline import by_keyword
 from wellkept.recall.similarity import overlap
-from wellkept.store import listing, messages, notes
+from wellkept.store import messages
 from wellkept.text.sentences import clauses
 from wellkept.text.terms import FUNCTION_WORDS, terms
 
@@ -26,7 +27,7 @@ _FILLER = frozenset(terms("a an the our we is are be now that remember please ac
 
 
 def gist(text: str) -> str:
-    """The same for two wordings that differ only in case, punctuation, endings and filler. Order and denial count."""
+    """Return a text without case, punctuation, endings and filler, for comparing wordings. Order and denial stay."""
     return " ".join(term for term in terms(re.sub(r"n['’]t\b", " not", text)) if term not in _FILLER)
 
 
@@ -43,18 +44,18 @@ def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
             return True
     for section in ("knowledge", "soul"):
         selection = visibility.live_notes(session, section=section, current=True)
-        texts += [_text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
+        texts += [describe.text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
     known = {gist(part) for text in texts for part in (text, *clauses(text))}
     # Words that a note holds were recalled and pasted, whatever a model makes of them.
     return not known.isdisjoint([gist(fact.text), gist(fact.quote)])
 
 
 def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
-    """The one note of a space that a correction is clearly about."""
+    """Return the one note of a space that a correction is clearly about, or None."""
     similar = overlap.similar(session.db, [space], Content("", body=fact.text.encode()), None) if fact.corrects else ()
     new, shares = _subjects(fact.text), []
     for hit in similar:
-        old = _subjects(_text(session, hit))
+        old = _subjects(describe.text(session, hit))
         if hit.path.startswith("knowledge/") and old and (share := len(old & new) / len(old)) >= _SHARE_OF_OLD:
             shares.append((share, hit))
     best = [hit for share, hit in shares if share == max(share for share, _ in shares)]
@@ -62,7 +63,7 @@ def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
 
 
 def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False) -> Written:
-    """A fact that replaces a note, or overlaps one, waits for a reviewer even where review is off."""
+    """Submit a fact as a note. An agent's that overlaps or replaces a note is proposed, even where review is off."""
     target = place_for(session, space, fact.text, None, untrusted)
     old = None if target.untrusted else contradicted(session, space, fact)
     draft = Draft(
@@ -82,13 +83,9 @@ def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, u
 
 
 def _front_matter(fact: Fact) -> str:
-    """There a reviewer sees it in the diff, the guards screen it, and no brief spends room on it."""
+    """Return a fact's quote as front matter, which a reviewer sees, the guards screen and no brief holds."""
     return f"quote: {json.dumps(fact.quote, ensure_ascii=False)}\n"
 
 
 def _subjects(text: str) -> set[str]:
     return set(terms(text)) - FUNCTION_WORDS - _FILLER
-
-
-def _text(session: Session, hit: Hit) -> str:
-    return "".join(listing.texts(session.db, [note.id for note in notes.with_id(session.db, hit.id)]).values())

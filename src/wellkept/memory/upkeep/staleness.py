@@ -7,11 +7,10 @@ from typing import Annotated
 from msgspec import Meta
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.history.exposure import KEPT_FOR
 from wellkept.memory.notes import addresses
-from wellkept.memory.notes.change import Change, Target, target_at, verdict
+from wellkept.memory.notes.change import Change, target_at, verdict
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.write import existing
 from wellkept.model.errors import Forbidden, Invalid
@@ -56,7 +55,7 @@ class Health:
 
 @reads("citing")
 def citing(session: Session) -> Citing:
-    """This space's notes that cite a file or have expired."""
+    """Return this space's notes that cite a file or have expired, with the fingerprints of those files."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "check notes")
     found = _entries(session, [*fingerprints.citing(db, home.id), *listing.expired(db, home.id)])
@@ -68,7 +67,7 @@ def citing(session: Session) -> Citing:
 
 @reads("citations", "written")
 def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Citation]:
-    """Those of some revisions, each given by its note's id and its number."""
+    """Return the citations of some revisions, each given by its note's id and its number."""
     return [
         citation
         for id, number in written
@@ -79,7 +78,7 @@ def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Cita
 
 @writes("record_citations", "seen")
 def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
-    """Keep fingerprints, and mark the notes where something else was `found`. Gives the run, if a mark changed."""
+    """Keep fingerprints, and mark the notes where another was `found`. Return the run's id if a mark changed."""
     db, run = session.db, None
     for citation in seen:
         for space, note, revision in _revision(session, citation.id, citation.revision):
@@ -89,7 +88,8 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
             number = fingerprints.LIVE if revision.state == "live" else revision.number
             taken, before = fingerprints.of(db, note.id, number).get(citation.ref, (UNKNOWN, None))
             vouches = number == fingerprints.LIVE and citation.taken != taken != UNKNOWN
-            if vouches and not _goes_live(session, target_at(session, space, note.key, note)):
+            # Taking a warning off a note is as good as changing it.
+            if vouches and verdict(session, target_at(session, space, note.key, note)) != "live":
                 continue
             if number == fingerprints.LIVE and (before is None) != (citation.found is None):
                 session.record("stale" if citation.found else "fresh", space, note.uuid, revision.number)
@@ -109,7 +109,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
         content = replace(content, expires=parse_expiry(expires))
     if content.expires and content.expires <= now():
         raise Invalid(f"{content.path} has expired. Give it a new expiry, such as 90d, or never.")
-    if content == target.live and not _goes_live(session, target):
+    if content == target.live and verdict(session, target) != "live":
         raise Forbidden(f"changes to {content.path} pass review, so a reviewer reaffirms it. Ask one, or edit it.")
     # Writing the same text would take back a proposal of the caller's own, which this must leave alone.
     return submit(session, Change(replace(target, held=()) if content == target.live else target, content))
@@ -117,7 +117,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
 
 @reads("health", reads_exposure=True)
 def health(session: Session) -> Health:
-    """The notes of this space that may be out of date, that have expired, and that no run gets."""
+    """List the notes of this space that may be out of date, that have expired, and that no run gets."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "read")
     stale, expired, unserved = (
@@ -131,17 +131,12 @@ def health(session: Session) -> Health:
     return Health(stale=stale, expired=expired, unserved=unserved)
 
 
-def _goes_live(session: Session, target: Target) -> bool:
-    """Taking a warning off a note is as good as changing it."""
-    return verdict(session, target) == "live"
-
-
 def _entries(session: Session, ids: list[int]) -> dict[int, Entry]:
     return listing.by_id(session.db, Selection([session.home.id], session.home.name), ids)
 
 
 def _revision(session: Session, id: str, number: int) -> list[tuple[Space, NoteRecord, Revision]]:
-    """It, if it is live or is the caller's own proposal. It may have been replaced since the caller saw it."""
+    """Return a revision with its space and note, if it is still live or the caller's own proposal: one at most."""
     return [
         (space, note, it)
         for space, note in addresses.with_id(session, id)

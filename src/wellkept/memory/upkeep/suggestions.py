@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.upkeep import facts
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, NotFound, quoted
@@ -20,7 +19,7 @@ _SHORTEST_ID = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Suggestion:
-    """`replaces` is the note of `space` that proposing it would replace. An `untrusted` one goes to quarantine."""
+    """A fact that waits for its person. Proposing it `replaces` that note; if `untrusted`, it is quarantined."""
 
     id: str
     space: str
@@ -34,7 +33,7 @@ class Suggestion:
 
 @reads("list_suggestions")
 def list_suggestions(session: Session) -> list[Suggestion]:
-    """What capture suggests that you keep, from all spaces, newest first."""
+    """List what capture suggests that you keep, from all spaces, newest first."""
     return [_shown(session, it) for it in suggestions.waiting(session.db, _person(session))]
 
 

@@ -8,9 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core.operation import PageSize, reads, writes
+from wellkept.memory.core import PageSize, Session, reads, writes
 from wellkept.memory.core.outcomes import outcome_of, refusal
-from wellkept.memory.core.session import Session
 from wellkept.memory.notes.change import Change, Target, target_at
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.review import close
@@ -42,7 +41,7 @@ class Overlap:
 
 @dataclass(frozen=True, kw_only=True)
 class Overlaps:
-    """Likest first. Unless it is `complete`, a limit on count or on time was reached and there may be more."""
+    """Pairs of notes, most alike first. Unless it is `complete`, a limit was reached and there may be more."""
 
     pairs: tuple[Overlap, ...]
     complete: bool
@@ -56,7 +55,7 @@ class _Note(NamedTuple):
 
 @reads("overlaps", "limit")
 def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
-    """Pairs of live notes in this space that seem to repeat or contradict each other."""
+    """List pairs of live notes in this space that seem to repeat or contradict each other."""
     visibility.require_open(session, Role.READER, session.home, "read")
     within = Selection([session.home.id], session.home.name)
     # The oldest copy of a text stands for them all.
@@ -102,7 +101,7 @@ def tidy(session: Session, *, dry_run: bool = False) -> Report:
 
 
 def _copies(session: Session, within: Selection, limit: int) -> list[list[int]]:
-    """Groups of notes with the same text, oldest first, with about `limit` spare copies in all."""
+    """Return groups of notes with the same text, each oldest first, with about `limit` spare copies in all."""
     groups = []
     for digest in duplicates.repeated(session.db, within, limit):
         if limit > 0:
@@ -112,7 +111,7 @@ def _copies(session: Session, within: Selection, limit: int) -> list[list[int]]:
 
 
 def _newest(session: Session, within: Selection) -> Iterator[tuple[int, dict[int, tuple[float, str]]]]:
-    """Each of the notes that were written last, with those that it overlaps."""
+    """Yield each of the notes written last, with the score and snippet of those it overlaps, while time lasts."""
     deadline = time.monotonic() + SECONDS
     for id in duplicates.newest(session.db, within, NEWEST):
         if time.monotonic() > deadline:
@@ -127,7 +126,7 @@ def _withdraw_earlier(session: Session) -> list[Outcome]:
 
 
 def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
-    """Each note to keep, with those that add nothing to it."""
+    """Return each note to keep, with those that add nothing to it."""
     within = Selection([session.home.id], session.home.name)
     near: dict[int, set[int]] = defaultdict(set)
     for group in _copies(session, within, NEWEST):
@@ -152,7 +151,7 @@ def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
 
 
 def _undisputed(session: Session, id: int) -> _Note | None:
-    """A note with a proposal waiting is left alone: a merge would replace that proposal, or make it outdated."""
+    """Return a live note unless a proposal on it waits, which a merge would replace or make outdated."""
     note = notes.get(session.db, id)
     target = target_at(session, session.home, note.key, note, propose=True)
     if target.live is None or any(held.state == "pending" for held in revisions.held_on(session.db, note)):
@@ -161,7 +160,7 @@ def _undisputed(session: Session, id: int) -> _Note | None:
 
 
 def _propose(session: Session, kept: _Note, copies: list[_Note]) -> list[Outcome]:
-    """All of one merge or none, so that no copy goes without its refs."""
+    """Propose deleting copies in favour of `kept`, which takes their refs: all of that, or none."""
     refs = tuple(dict.fromkeys(ref for it in (kept, *copies) for ref in it.content.refs))
     changes = [Change(it.target, it.content.tombstone(), flags=(MERGE,), link=kept.uuid) for it in copies]
     reasons = [f"delete: {kept.content.path} says it all"] * len(copies)

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wellkept.memory.core.operation import reads, writes
-from wellkept.memory.core.session import Session
+from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names, paths
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.recall.search import index
@@ -30,7 +29,7 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Verified:
-    """What is wrong among so many `notes`, deleted and held ones included, and the spaces that were `repaired`."""
+    """What is wrong with a store, how many `notes` were checked, and the spaces that were `repaired`."""
 
     items: tuple[Problem, ...]
     notes: int
@@ -88,6 +87,7 @@ def _problems(db: Transaction, space: Space) -> Iterator[Problem]:
 
 
 def _out_of_step(db: Transaction, note: NoteRecord, current: Revision | None, passages: list[object]) -> Iterator[str]:
+    """Yield the name of each derived part, such as the keyword index, that disagrees with a note's revision."""
     content = current.content if current and not current.content.deleted else None
     key, section, live, kind, pinned, expires = inspection.columns(db, note)
     if bool(live) != bool(content) or (
@@ -103,5 +103,4 @@ def _out_of_step(db: Transaction, note: NoteRecord, current: Revision | None, pa
 
 
 def _notes(db: Transaction, space: Space) -> Iterator[NoteRecord]:
-    for id in inspection.note_ids(db, space.id):
-        yield notes.get(db, id)
+    return (notes.get(db, id) for id in inspection.note_ids(db, space.id))
