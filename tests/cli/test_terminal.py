@@ -11,8 +11,9 @@ import pytest
 import typer
 
 import wellkept
-from tests.support import WELLKEPT, Cli, Quick
+from tests.support import REPOSITORY, WELLKEPT, Cli, Quick
 from wellkept.cli.main import app
+from wellkept.cli.overview import GROUPS
 
 
 def commands(group, prefix=()):
@@ -56,6 +57,30 @@ def test_help_has_the_common_options_and_examples_that_parse(words):
     for example in map(shlex.split, examples):
         assert tuple(example[: len(words)]) == words
         COMMANDS[words].make_context(words[-1], example[len(words) :])
+
+
+def test_every_command_but_the_aliases_is_in_exactly_one_group():
+    grouped = [name for names in GROUPS.values() for name in names]
+    assert sorted([*grouped, "archive", "sync-drafts"]) == sorted({words[0] for words in COMMANDS})
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["-h"], []], ids=str)
+def test_help_leads_with_daily_use_and_gives_each_other_group_one_line(arguments):
+    shown = on_terminal(*arguments)
+    assert re.findall(r"╭─ ([\w ]+) ─", shown) == ["Daily use", "More commands", "Options"]
+    rows = [tuple(re.split(" {2,}", line.strip("│ "))) for line in shown.splitlines() if line.startswith("│")]
+    daily = ["init", "connect", "remember", "search", "pending", "confirm", "undo", "doctor"]
+    others = [(title, ", ".join(names)) for title, names in list(GROUPS.items())[1:]]
+    assert [name for name, _summary in rows[:8]] == daily
+    assert rows[8 : 8 + len(others)] == others
+
+
+def test_the_manual_has_the_same_groups_as_help():
+    page = (REPOSITORY / "docs/reference/cli.md").read_text("utf-8")
+    table = page.partition("| Job | Commands |\n|---|---|\n")[2].partition("\n\n")[0]
+    rows = re.findall(r"(?m)^\| \[?([\w ]+)\S* \| (.*) \|$", table)
+    listed = [(title, list(dict.fromkeys(re.findall(r"(?<!or )`(\w+)", cell)))) for title, cell in rows]
+    assert listed == list(GROUPS.items())
 
 
 def test_the_shell_completes_commands_and_options():

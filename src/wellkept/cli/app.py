@@ -14,7 +14,8 @@ from wellkept.api.client import Client, open_client
 from wellkept.api.memory import Memory
 from wellkept.api.store import Store
 from wellkept.cli import terminal
-from wellkept.cli.parsing import Command, Group
+from wellkept.cli.overview import Overview
+from wellkept.cli.parsing import Command
 from wellkept.hooks.conversation import surrounding
 from wellkept.local.import_export import Progress
 from wellkept.memory.core import wire
@@ -24,8 +25,9 @@ F = TypeVar("F", bound=Callable[..., None])
 
 app = typer.Typer(
     name="wellkept",
-    cls=Group,
-    help="Memory for AI agents that a team can trust.\n\nNew here? Try: wellkept demo",
+    cls=Overview,
+    help="Memory for AI agents that a team can trust.\n\nNew here? Try: wellkept demo\n"
+    "For a command's options and examples: wellkept COMMAND --help",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
@@ -133,7 +135,7 @@ class Invocation:
             yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def command(panel: str | None, *examples: str, name: str | None = None, group: typer.Typer = app) -> Callable[[F], F]:
+def command(*examples: str, name: str | None = None, group: typer.Typer = app) -> Callable[[F], F]:
     """Register a function whose first parameter is an `Invocation`, which the common options make."""
 
     def register(function: F) -> F:
@@ -151,13 +153,13 @@ def command(panel: str | None, *examples: str, name: str | None = None, group: t
         shown = "\n".join(f"wellkept {example}" for example in examples)
         summary = inspect.cleandoc(function.__doc__ or "")
         help = f"{summary}\n\nExamples:\n\n```text\n{shown}\n```"
-        group.command(name, cls=Command, help=help, rich_help_panel=panel)(invoke)
+        group.command(name, cls=Command, help=help)(invoke)
         return function
 
     return register
 
 
 def subcommands(name: str, help: str) -> typer.Typer:
-    group = typer.Typer(cls=Group, help=help, no_args_is_help=True)
-    app.add_typer(group, name=name, rich_help_panel="Manage")
+    group = typer.Typer(help=help, no_args_is_help=True)
+    app.add_typer(group, name=name)
     return group

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from typer import BadParameter
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperCommand
 
 UsageError: Any = BadParameter.__base__
 """What a wrong command line raises. Typer exports no name for it, and later versions have their own copy of Click."""
@@ -14,9 +14,6 @@ _SHIELD = "\0"
 
 
 class Command(TyperCommand):
-    def get_params(self, ctx: Any) -> Any:
-        return _without_types_on_flags(super().get_params(ctx))
-
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Text such as "- a bullet" starts with a dash, but no option's name holds a space."""
         rest = super().parse_args(ctx, [_SHIELD + it if _PROSE.match(it) else it for it in args])
@@ -24,20 +21,7 @@ class Command(TyperCommand):
         return rest
 
 
-class Group(TyperGroup):
-    def get_params(self, ctx: Any) -> Any:
-        return _without_types_on_flags(super().get_params(ctx))
-
-
 def _unshielded(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_unshielded(it) for it in value]
     return value.removeprefix(_SHIELD) if isinstance(value, str) else value
-
-
-def _without_types_on_flags(parameters: list[Any]) -> list[Any]:
-    """Help would show `--json <bool>`, as if the flag took a value."""
-    for parameter in parameters:
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""
-    return parameters

@@ -22,14 +22,12 @@ from wellkept.model.administration import NewToken, TokenInfo
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
 from wellkept.system import settings
 
-PANEL = "Set up"
 _OVERRIDING = ("WELLKEPT_SERVER", "WELLKEPT_DATABASE_URL", "WELLKEPT_TOKEN")
 
 token = subcommands("token", "Make and revoke tokens for a server.")
 
 
 @command(
-    PANEL,
     "login https://memory.example.com --name dana",
     "login 'https://memory.example.com/join?code=…'",
     "login https://memory.example.com --token < token.txt",
@@ -71,7 +69,7 @@ def login(
     cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.")
 
 
-@command(PANEL, "logout")
+@command("logout")
 def logout(cli: Invocation) -> None:
     """Go back to this machine's own store. A token that came from a password or a link is revoked."""
     if (server := settings.saved_login()) is None:
@@ -81,7 +79,7 @@ def logout(cli: Invocation) -> None:
     cli.show({"server": server.url}, lambda _: f"Signed out of {server.url}.")
 
 
-@command(PANEL, "whoami")
+@command("whoami")
 def whoami(cli: Invocation) -> None:
     """Show who you act as, in which store, and with which roles."""
     me, server = cli.store.whoami(), settings.server()
@@ -90,7 +88,7 @@ def whoami(cli: Invocation) -> None:
     cli.show(me, lambda _: plain(f"{me.name}, {where}{roles}"))
 
 
-@command(None, "member invite dana --role reviewer --space acme", name="invite", group=member)
+@command("member invite dana --role reviewer --space acme", name="invite", group=member)
 def member_invite(
     cli: Invocation,
     name: MemberName,
@@ -105,7 +103,6 @@ def member_invite(
 
 
 @command(
-    None,
     "token create dana",
     "token create ci-bot --space acme/payments --role reader --expires 90d",
     name="create",
@@ -129,7 +126,7 @@ def token_create(
         terminal.print_text(dim(f"It is {made.principal}'s, {_reach(made)}. It is not shown again."), err=True)
 
 
-@command(None, "token list", name="list", group=token)
+@command("token list", name="list", group=token)
 def token_list(cli: Invocation) -> None:
     """List your tokens, and those confined to spaces that you own."""
     found = cli.store.tokens()
@@ -138,7 +135,7 @@ def token_list(cli: Invocation) -> None:
     cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
 
-@command(None, "token revoke 3f2a9c1e", name="revoke", group=token)
+@command("token revoke 3f2a9c1e", name="revoke", group=token)
 def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help="From `token list`.")]) -> None:
     """End a token at once."""
     cli.show(cli.store.revoke_token(id), lambda it: f"Revoked {it.principal}'s token {it.id[:8]}.")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from wellkept.cli.app import Invocation, command, not_empty
-from wellkept.cli.commands.import_export import PANEL
 from wellkept.cli.terminal import counted, plain
 from wellkept.hooks.conversation import surrounding
 from wellkept.model.errors import Forbidden, Invalid
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 File = Annotated[str, Argument(metavar="FILE", callback=not_empty, help="The backup's file.")]
 
 
-@command(PANEL, "backup monday.backup", "backup latest.backup --force")
+@command("backup monday.backup", "backup latest.backup --force")
 def backup(
     cli: Invocation,
     file: File,
@@ -33,7 +32,7 @@ def backup(
     cli.show(result, lambda it: _copied("Backed up", it, it.store, it.file))
 
 
-@command(PANEL, "recover monday.backup")
+@command("recover monday.backup")
 def recover(cli: Invocation, file: File) -> None:
     """Fill an empty store, SQLite or PostgreSQL, from a backup."""
     from wellkept.local.backup import recover

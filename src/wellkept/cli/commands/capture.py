@@ -21,10 +21,8 @@ from wellkept.system import settings
 if TYPE_CHECKING:
     from wellkept.local.capture.passes import Outcome
 
-PANEL = "Review"
 
-
-@command(PANEL, "capture on", "capture on --url http://localhost:11434/v1 --model qwen3", "capture off", "capture")
+@command("capture on", "capture on --url http://localhost:11434/v1 --model qwen3", "capture off", "capture")
 def capture(
     cli: Invocation,
     switch: Annotated[
@@ -59,7 +57,7 @@ def capture(
         cli.show(chosen, _turned_on)
 
 
-@command(PANEL, "suggestions", "suggestions save 3f9a2c1b", "suggestions propose 3f9a2c1b", "suggestions dismiss 3f9a")
+@command("suggestions", "suggestions save 3f9a2c1b", "suggestions propose 3f9a2c1b", "suggestions dismiss 3f9a")
 def suggestions(
     cli: Invocation,
     action: Annotated[

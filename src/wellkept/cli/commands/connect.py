@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from wellkept.clients.connection import Connected, Disconnected
     from wellkept.clients.doctor import Check
 
-PANEL = "Set up"
 
 ClientName = Annotated[
     Literal["claude", "codex", "gemini", "pi"], Argument(metavar="CLIENT", help="claude, codex, gemini or pi.")
@@ -30,14 +29,14 @@ User = Annotated[bool, Option("--user", help="Your own settings, for every proje
 _COLOURS = {"ok": "green", "todo": "yellow", "broken": "red"}
 
 
-@command(PANEL, "connect claude", "connect codex --user", "connect gemini --read-only")
+@command("connect claude", "connect codex --user", "connect gemini --read-only")
 def connect(
     cli: Invocation,
     client: ClientName,
     user: User = False,
     read_only: Annotated[bool, Option("--read-only", help="Give it the brief and notices, and no tools.")] = False,
 ) -> None:
-    """Give a coding agent this memory, by adding hooks and an MCP server to its settings."""
+    """Give a coding agent this memory. Hooks and an MCP server are added to its settings."""
     from wellkept.clients import connection
 
     if cli.space:
@@ -47,7 +46,7 @@ def connect(
     cli.show(connection.connect(chosen, read_only=read_only, space=space), _connected)
 
 
-@command(PANEL, "disconnect claude", "disconnect codex --user")
+@command("disconnect claude", "disconnect codex --user")
 def disconnect(cli: Invocation, client: ClientName, user: User = False) -> None:
     """Take Wellkept out of a coding agent's settings. No note is deleted."""
     from wellkept.clients import connection
@@ -55,9 +54,9 @@ def disconnect(cli: Invocation, client: ClientName, user: User = False) -> None:
     cli.show(connection.disconnect(connection.CLIENTS[client](_root(), user)), _disconnected)
 
 
-@command(PANEL, "doctor", "doctor --json")
+@command("doctor", "doctor --json")
 def doctor(cli: Invocation) -> None:
-    """Check the store, run each connected agent's hooks and tools, and name any step that is left."""
+    """Check the store and each connected agent. It runs their hooks and tools, and names any step that is left."""
     from wellkept.clients.doctor import examine
 
     checks = list(examine(_root(), lambda: cli.store, cli.space))

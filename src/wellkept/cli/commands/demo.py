@@ -14,10 +14,9 @@ from typer import Option
 
 import wellkept
 from wellkept.api.local_backend import open_database
-from wellkept.cli import terminal
+from wellkept.cli import example, terminal
 from wellkept.cli.app import Invocation, command
-
-PANEL = "Set up"
+from wellkept.cli.commands.serve import run_server
 
 _TOUR = [
     (
@@ -36,7 +35,7 @@ _TOUR = [
 ]
 
 
-@command(PANEL, "demo", "demo --serve")
+@command("demo", "demo --serve")
 def demo(
     cli: Invocation,
     serve: Annotated[bool, Option("--serve", help="Serve a made-up team's memory in the web app instead.")] = False,
@@ -51,9 +50,6 @@ def demo(
 
 
 def _serve(cli: Invocation, scratch: str, port: int) -> None:
-    from wellkept.cli import example
-    from wellkept.cli.commands.serve import run_server  # Help lists commands in the order of their import.
-
     with wellkept.open(scratch) as store:
         example.fill(store)
     backend = cli.cleanup.enter_context(closing(open_database(scratch)))

@@ -10,18 +10,16 @@ from wellkept.cli.app import Invocation, NotePath, Yes, command
 from wellkept.cli.terminal import counted
 from wellkept.memory.history.undo import OnConflict
 
-PANEL = "History"
-
 Limit = Annotated[int, Option(metavar="N", help="Show this many of the newest.")]
 
 
-@command(PANEL, "history deploy-day")
+@command("history deploy-day")
 def history(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
     """Show a note's revisions with their diffs, newest first."""
     cli.show(cli.memory.history(path, limit=limit), render.versions)
 
 
-@command(PANEL, "restore deploy-day", "restore ops/runbook.md --revision 2")
+@command("restore deploy-day", "restore ops/runbook.md --revision 2")
 def restore(
     cli: Invocation,
     path: NotePath,
@@ -31,14 +29,14 @@ def restore(
     cli.show(cli.memory.restore(path, revision=revision), render.written)
 
 
-@command(PANEL, "activity", "activity --run 3f9a2c1b")
+@command("activity", "activity --run 3f9a2c1b")
 def activity(cli: Invocation, limit: Limit = 20) -> None:
     """List runs with what each changed, newest first."""
     run = cli.take_run()
     cli.show(cli.memory.activity(run, limit=limit), render.activity)
 
 
-@command(PANEL, "undo 3f9a2c1b --dry-run", "undo 3f9a2c1b --skip-conflicts")
+@command("undo 3f9a2c1b --dry-run", "undo 3f9a2c1b --skip-conflicts")
 def undo(
     cli: Invocation,
     undone: Annotated[str, Argument(metavar="RUN", help="The run's id, from `activity`.")],
@@ -46,20 +44,20 @@ def undo(
     skip_conflicts: Annotated[bool, Option("--skip-conflicts", help="Leave notes that others changed since.")] = False,
     force: Annotated[bool, Option("--force", help="Undo those notes too.")] = False,
 ) -> None:
-    """Take back everything that a run did."""
+    """Take back everything that a run, such as a conversation, did."""
     if skip_conflicts and force:
         raise typer.BadParameter("give one of --skip-conflicts and --force.")
     conflicts: OnConflict = "force" if force else "skip" if skip_conflicts else "stop"
     cli.show(cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run), render.report)
 
 
-@command(PANEL, "exposure deploy-day")
+@command("exposure deploy-day")
 def exposure(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
     """List the runs that were served each revision of a note, and what they wrote afterwards."""
     cli.show(cli.memory.exposure(path, limit=limit), render.exposure)
 
 
-@command(PANEL, "erase customer-address --yes")
+@command("erase customer-address --yes")
 def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
     """Destroy a note and its whole history, for good."""
     cli.make_sure(yes, "destroys every revision of the note, and cannot be undone")
@@ -67,7 +65,7 @@ def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
     cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}")
 
 
-@command(PANEL, "audit", "audit deploy-day", "audit --space / --limit 100000 --json")
+@command("audit", "audit deploy-day", "audit --space / --limit 100000 --json")
 def audit(
     cli: Invocation,
     path: Annotated[str | None, Argument(metavar="PATH", help="Only this note's events.")] = None,

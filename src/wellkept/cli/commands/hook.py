@@ -7,10 +7,8 @@ from typer import Argument, Option
 
 from wellkept.cli.app import Invocation, command
 
-PANEL = "Serve"
 
-
-@command(PANEL, "hook claude < event.json", "hook codex --read-only --space acme/payments < event.json")
+@command("hook claude < event.json", "hook codex --read-only --space acme/payments < event.json")
 def hook(
     cli: Invocation,
     client: Annotated[Literal["claude", "codex", "gemini", "pi"], Argument(help="The client that runs the hook.")],

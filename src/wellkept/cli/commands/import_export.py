@@ -11,11 +11,8 @@ from wellkept.cli.terminal import counted, dim, plain
 from wellkept.formats import sources
 from wellkept.model.results import Exported, Report
 
-PANEL = "Move data"
-
 
 @command(
-    PANEL,
     "import . --dry-run",
     "import CLAUDE.md --split",
     "import docs/notes",
@@ -51,7 +48,7 @@ def imported(report: Report, format: str, split: bool = False) -> str:
     return "\n".join(lines)
 
 
-@command(PANEL, "export notes/", "export mine.json --space @me")
+@command("export notes/", "export mine.json --space @me")
 def export(
     cli: Invocation,
     path: Annotated[

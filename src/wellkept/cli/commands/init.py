@@ -10,6 +10,8 @@ from typer import Option, confirm
 from wellkept.api.memory import Memory
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.commands.connect import offer_clients
+from wellkept.cli.commands.import_export import imported
 from wellkept.cli.terminal import bold, plain
 from wellkept.formats import sources
 from wellkept.local import project
@@ -18,10 +20,8 @@ from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.system.roots import project_root
 
-PANEL = "Set up"
 
-
-@command(PANEL, "init", "init --review --space acme/payments", "init --folder")
+@command("init", "init --review --space acme/payments", "init --folder")
 def init(
     cli: Invocation,
     review: Annotated[bool, Option("--review", help="Agents' shared notes wait until a person confirms them.")] = False,
@@ -29,8 +29,7 @@ def init(
         bool | None, Option("--folder/--no-folder", help="Also keep the notes as Markdown in .wellkept/memory/.")
     ] = None,
 ) -> None:
-    """Tie this repository to a space, in a file that is safe to commit."""
-    from wellkept.cli.commands.connect import offer_clients  # Help lists commands in the order of their import.
+    """Tie this repository to a space, in a file that you can commit."""
     from wellkept.local.folder.adoption import sync_at_setup
 
     root = Path(project_root(Path.cwd(), by_config=False))
@@ -71,8 +70,6 @@ def init(
 
 def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -> list[str]:
     """On a terminal, offer the repository's memory files. Elsewhere, return the commands for them."""
-    from wellkept.cli.commands.import_export import imported
-
     found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
     if not found or not cli.can_offer:
         return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]

@@ -8,14 +8,12 @@ from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, NotePath, command, not_empty
 from wellkept.model.paths import Section
 
-PANEL = "Read"
-
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")]
 AsOf = Annotated[str | None, Option(metavar="WHEN", help="As things stood at this moment, or at the end of this day.")]
 Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes about this, such as file:src/app.py.")]
 
 
-@command(PANEL, "list", "list kv --limit 20", "list --ref file:src/billing/tax.py", name="list")
+@command("list", "list kv --limit 20", "list --ref file:src/billing/tax.py", name="list")
 def list_notes(
     cli: Invocation,
     prefix: Annotated[str | None, Argument(metavar="PREFIX", help="A section or folder.")] = None,
@@ -32,7 +30,7 @@ def list_notes(
         terminal.print_text(terminal.dim(f"{waiting} See: wellkept pending"), err=True)
 
 
-@command(PANEL, "show deploy-profile", "show ops/runbook.md --revision 2", "show files/logo.png --raw > logo.png")
+@command("show deploy-profile", "show ops/runbook.md --revision 2", "show files/logo.png --raw > logo.png")
 def show(
     cli: Invocation,
     path: NotePath,
@@ -48,7 +46,7 @@ def show(
         cli.show(note, render.note)
 
 
-@command(PANEL, 'search "when do we deploy?" --explain', "search 备份 --limit 3", "search outage --since 2026-03-01")
+@command('search "when do we deploy?" --explain', "search 备份 --limit 3", "search outage --since 2026-03-01")
 def search(
     cli: Invocation,
     query: Annotated[list[str], Argument(metavar="QUERY", help="A question or keywords, in any script.")],
@@ -67,7 +65,7 @@ def search(
     until: Annotated[str | None, Option(metavar="DATE", help="Only up to and including this day or moment.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show each signal's share of a hit's score.")] = False,
 ) -> None:
-    """Find the notes that best answer a question, by its words and by its meaning."""
+    """Find the notes that answer a question, by words and by meaning."""
     hits = cli.memory.search(
         " ".join(query),
         limit=limit,
@@ -86,7 +84,7 @@ def search(
         terminal.print_text(terminal.dim(terminal.line(hits.notice)), err=True)
 
 
-@command(PANEL, "brief", "brief --as helper --budget 4000")
+@command("brief", "brief --as helper --budget 4000")
 def brief(
     cli: Invocation,
     budget: Annotated[int | None, Option(metavar="BYTES", help="Its largest size; 8000 unless the space says.")] = None,

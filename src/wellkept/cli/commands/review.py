@@ -7,28 +7,26 @@ from typer import Argument, BadParameter, Option
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Replaces, command
 
-PANEL = "Review"
-
 Targets = Annotated[
     list[str] | None,
     Argument(metavar="PATH...", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
 ]
 
 
-@command(PANEL, "pending")
+@command("pending")
 def pending(cli: Invocation) -> None:
-    """List the proposals that wait, with their diffs."""
+    """List the proposed changes that wait for review, with diffs."""
     cli.show(cli.memory.pending(), render.proposals)
 
 
-@command(PANEL, "confirm deploy-day", "confirm ops/runbook.md@4 retries", "confirm --run 3f9a2c1b")
+@command("confirm deploy-day", "confirm ops/runbook.md@4 retries", "confirm --run 3f9a2c1b")
 def confirm(cli: Invocation, targets: Targets = None, replaces: Replaces = None) -> None:
-    """Put proposals live, all or none."""
+    """Accept proposed changes, so that they go live. It takes all of them or none."""
     chosen = _chosen(cli, targets)
     cli.show(cli.memory.confirm(chosen, replaces=replaces), render.all_written)
 
 
-@command(PANEL, 'reject deploy-day --reason "It is Thursdays now."', "reject --run 3f9a2c1b")
+@command('reject deploy-day --reason "It is Thursdays now."', "reject --run 3f9a2c1b")
 def reject(
     cli: Invocation,
     targets: Targets = None,
@@ -39,20 +37,20 @@ def reject(
     cli.show(cli.memory.reject(chosen, reason=reason), render.all_written)
 
 
-@command(PANEL, "withdraw deploy-day")
+@command("withdraw deploy-day")
 def withdraw(cli: Invocation, targets: Targets = None) -> None:
     """Take back your own proposals. To revise one, write or edit the note again."""
     chosen = _chosen(cli, targets)
     cli.show(cli.memory.withdraw(chosen), render.all_written)
 
 
-@command(PANEL, "quarantine")
+@command("quarantine")
 def quarantine(cli: Invocation) -> None:
     """List what came from outside, which no agent sees."""
     cli.show(cli.memory.quarantine(), render.proposals)
 
 
-@command(PANEL, "promote untrusted/vendor-limits.md", "promote vendor-limits --to vendors/limits.md")
+@command("promote untrusted/vendor-limits.md", "promote vendor-limits --to vendors/limits.md")
 def promote(
     cli: Invocation,
     path: NotePath,

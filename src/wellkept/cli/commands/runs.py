@@ -20,15 +20,13 @@ from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
 from wellkept.model.results import Report
 from wellkept.system import roots, settings
 
-PANEL = "Runs"
-
 Agent = Annotated[str | None, Option(metavar="NAME", help="Act as this agent. Without it, the run is yours.")]
 Namespace = Annotated[str | None, Option(metavar="NAME", help="Confine the run's kv/ writes to kv/NAME/.")]
 Attach = Annotated[list[str] | None, Option(metavar="SPACE", help="Add a space to the run's view.")]
 Untrusted = Annotated[bool, Option("--untrusted", help="Quarantine all that the run writes.")]
 
 
-@command(PANEL, "run --agent helper -- claude", "run --namespace task-42 --secret DEPLOY_TOKEN -- ./release.sh")
+@command("run --agent helper -- claude", "run --namespace task-42 --secret DEPLOY_TOKEN -- ./release.sh")
 def run(
     cli: Invocation,
     program: Annotated[list[str], Argument(metavar="-- COMMAND...", help="What to run.")],
@@ -73,7 +71,7 @@ def run(
     raise typer.Exit(status)
 
 
-@command(PANEL, "checkout /tmp/memory", "checkout memory --agent helper --namespace task-42", name="checkout")
+@command("checkout /tmp/memory", "checkout memory --agent helper --namespace task-42", name="checkout")
 def check_out(
     cli: Invocation,
     directory: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
@@ -97,8 +95,8 @@ def check_out(
     cli.show(result, lambda _: f"{said}\n{advice}")
 
 
-@command(PANEL, "sync-drafts", name="sync-drafts")
-@command(PANEL, "sync /tmp/memory", "sync")
+@command("sync-drafts", name="sync-drafts")
+@command("sync /tmp/memory", "sync")
 def sync(
     cli: Invocation,
     directory: Annotated[Path | None, Argument(metavar="DIR", help="By default this run's, or this one.")] = None,
@@ -106,6 +104,7 @@ def sync(
     """File what changed in a folder, and bring it up to date.
 
     Outside one, it syncs the repository's memory folder and what crashed runs left behind.
+    `sync` and `sync-drafts` are the same command.
     """
     from wellkept.local.folder import checkout, launch
 
@@ -131,7 +130,7 @@ def sync(
     cli.show(report, render.report, failed=bool(report.refused))
 
 
-@command(PANEL, "fetch files/schema.pdf", "fetch chat/support-17")
+@command("fetch files/schema.pdf", "fetch chat/support-17")
 def fetch(
     cli: Invocation, path: Annotated[str, Argument(metavar="PATH", help="A note, or a prefix such as a thread.")]
 ) -> None:

@@ -16,13 +16,12 @@ from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.system import settings
 
-PANEL = "Serve"
 RATE = 200
 
 Port = Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")]
 
 
-@command(PANEL, "serve", "serve --host 0.0.0.0 --url https://memory.example.com")
+@command("serve", "serve --host 0.0.0.0 --url https://memory.example.com")
 def serve(
     cli: Invocation,
     host: Annotated[str, Option("--host", metavar="HOST", callback=not_empty, help="Where to listen.")] = "127.0.0.1",
@@ -67,7 +66,7 @@ def run_server(
     process.serve(app, node, listener)
 
 
-@command(PANEL, "mcp", "mcp --space acme/payments --agent helper")
+@command("mcp", "mcp --space acme/payments --agent helper")
 def mcp(
     cli: Invocation,
     agent: Annotated[str | None, Option(metavar="NAME", help="The agent's name; by default the client's.")] = None,

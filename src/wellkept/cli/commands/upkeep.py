@@ -13,10 +13,8 @@ from wellkept.memory.upkeep.verify import Verified
 from wellkept.model.results import Checked, Indexed
 from wellkept.system import settings
 
-PANEL = "Upkeep"
 
-
-@command(PANEL, "check", "check --dry-run")
+@command("check", "check --dry-run")
 def check(
     cli: Invocation, dry_run: Annotated[bool, Option("--dry-run", help="List them, but mark none.")] = False
 ) -> None:
@@ -25,7 +23,7 @@ def check(
     cli.show(result, _checked, failed=bool(result.items))
 
 
-@command(PANEL, "reaffirm deploy-day", "reaffirm on-call --expires 90d")
+@command("reaffirm deploy-day", "reaffirm on-call --expires 90d")
 def reaffirm(
     cli: Invocation,
     path: NotePath,
@@ -36,7 +34,7 @@ def reaffirm(
     cli.show(result, lambda it: f"Reaffirmed {it.path}." if it.status == "unchanged" else render.written(it))
 
 
-@command(PANEL, "reindex", "reindex --fresh")
+@command("reindex", "reindex --fresh")
 def reindex(
     cli: Invocation,
     fresh: Annotated[bool, Option("--fresh", help="Drop every model's vectors first. For the store's owners.")] = False,
@@ -51,7 +49,7 @@ def reindex(
     cli.show(result, _indexed)
 
 
-@command(PANEL, "verify", "verify --repair")
+@command("verify", "verify --repair")
 def verify(
     cli: Invocation, repair: Annotated[bool, Option("--repair", help="Rebuild the indexes that are wrong.")] = False
 ) -> None:
@@ -60,7 +58,7 @@ def verify(
     cli.show(result, _verified, failed=bool(result.items))
 
 
-@command(PANEL, "tidy", "tidy --dry-run")
+@command("tidy", "tidy --dry-run")
 def tidy(
     cli: Invocation, dry_run: Annotated[bool, Option("--dry-run", help="Show what would be proposed.")] = False
 ) -> None:
@@ -70,7 +68,7 @@ def tidy(
     cli.show(report, lambda it: render.report(it) if it.items else nothing, failed=bool(report.refused))
 
 
-@command(PANEL, "health")
+@command("health")
 def health(cli: Invocation) -> None:
     """List the notes that are stale, expired, overlapping or never served."""
     memory = cli.memory

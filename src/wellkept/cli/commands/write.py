@@ -15,8 +15,6 @@ from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid, NotFound
 
-PANEL = "Write"
-
 Title = Annotated[str | None, Option(metavar="TEXT", help="One line, of up to 200 characters.")]
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="fact, feedback, project or reference.")]
 Refs = Annotated[list[str] | None, Option("--ref", metavar="REF", help="What it is about, such as file:src/app.py.")]
@@ -24,7 +22,7 @@ Pin = Annotated[bool | None, Option("--pin/--no-pin", help="A pinned note is alw
 IfRevision = Annotated[int | None, Option(metavar="N", help="Fail unless the note is at this revision; 0 if new.")]
 
 
-@command(PANEL, 'remember "Deploys happen on Tuesdays."', 'remember "I prefer short answers." --to person')
+@command('remember "Deploys happen on Tuesdays."', 'remember "I prefer short answers." --to person')
 def remember(
     cli: Invocation,
     text: Annotated[str, Argument(metavar="TEXT", help="The fact.")],
@@ -36,7 +34,7 @@ def remember(
     replaces: Replaces = None,
     untrusted: Untrusted = False,
 ) -> None:
-    """Keep a fact, named after its first words."""
+    """Keep a fact, as a note named after its first words."""
     result = cli.memory.remember(
         text, to=to, title=title, kind=kind, refs=refs, pinned=pin, replaces=replaces, untrusted=untrusted
     )
@@ -44,7 +42,6 @@ def remember(
 
 
 @command(
-    PANEL,
     'write deploy-profile --body "Deploys need AWS_PROFILE=prod." --pin',
     "write ops/runbook.md --from-file runbook.md --if-revision 3",
     "write --from-file export/knowledge/deploy-profile.md",
@@ -95,7 +92,7 @@ def write(
     cli.show(result, render.written)
 
 
-@command(PANEL, "append kv/log.md $'Checked the invoices.\\n'")
+@command("append kv/log.md $'Checked the invoices.\\n'")
 def append(
     cli: Invocation,
     path: NotePath,
@@ -107,7 +104,7 @@ def append(
     cli.show(cli.memory.append(path, text, if_revision=if_revision, untrusted=untrusted), render.written)
 
 
-@command(PANEL, "edit deploy-day --old Tuesdays --new Thursdays")
+@command("edit deploy-day --old Tuesdays --new Thursdays")
 def edit(
     cli: Invocation,
     path: NotePath,
@@ -119,7 +116,7 @@ def edit(
     cli.show(cli.memory.edit(path, old, new, if_revision=if_revision), render.written)
 
 
-@command(PANEL, "move runbook ops/runbook.md")
+@command("move runbook ops/runbook.md")
 def move(
     cli: Invocation,
     path: NotePath,
@@ -130,8 +127,8 @@ def move(
     cli.show(cli.memory.move(path, new, if_revision=if_revision), render.written)
 
 
-@command(PANEL, "archive deploy-day", name="archive")
-@command(PANEL, "delete deploy-day", "delete --prefix kv/task-42 --yes")
+@command("archive deploy-day", name="archive")
+@command("delete deploy-day", "delete --prefix kv/task-42 --yes")
 def delete(
     cli: Invocation,
     path: Annotated[str | None, Argument(metavar="PATH", help="A note's path, slug or id.")] = None,
@@ -140,7 +137,7 @@ def delete(
     yes: Yes = False,
     if_revision: IfRevision = None,
 ) -> None:
-    """Take a note out of memory. `restore` brings it back."""
+    """Take a note out of memory. `restore` brings it back. `delete` and `archive` are the same command."""
     if path is not None and prefix is None:
         cli.show(cli.memory.delete(path, replaced_by=replaced_by, if_revision=if_revision), render.written)
     elif path is not None or prefix is None:
