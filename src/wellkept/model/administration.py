@@ -1,4 +1,4 @@
-"""What operations on spaces, members, tokens and secrets return. These are public, as those in `results` are."""
+"""What operations on spaces, members, tokens and secrets return. These are public, like those in `results`."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +10,11 @@ from wellkept.model.policy import Policy, SpaceKind
 
 @dataclass(frozen=True, kw_only=True)
 class SpaceInfo:
-    """A space as the caller sees it. `memory` is the switch's effective value, decided in `memory_set_in`."""
+    """A space, with its policy and the caller's `role` in it.
+
+    `parent` is the nearest space above, if any. `notes` counts its live notes and `pending` the proposals that wait for
+    review. `memory` says whether memory is on here, and `memory_set_in` names the space whose setting decides that.
+    """
 
     name: str
     kind: SpaceKind
@@ -26,7 +30,7 @@ class SpaceInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
-    """A principal's role, and the space in which it was granted."""
+    """A person or an agent, with their `role` and the `space` in which it was granted."""
 
     id: str
     name: str
@@ -37,7 +41,7 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class Secret:
-    """That a secret exists. Its value is never shown."""
+    """A stored secret's name and space, and who set it last and when. Its value is never returned."""
 
     name: str
     space: str
@@ -47,7 +51,11 @@ class Secret:
 
 @dataclass(frozen=True, kw_only=True)
 class TokenInfo:
-    """That a token exists, and how far it reaches."""
+    """A token, without its value.
+
+    It acts as `principal`, in `spaces` and the spaces below them, with at most `role`. `purpose` says what it was
+    issued for, and `expires` is None if it lasts until it is revoked.
+    """
 
     id: str
     name: str
@@ -61,14 +69,14 @@ class TokenInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class NewToken(TokenInfo):
-    """A token with its value, which is shown this once."""
+    """A token that was just created. `token` is its value, which cannot be retrieved later."""
 
     token: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Invitation:
-    """The person follows `/join?code=…` on the server, in a browser or with `wellkept login`."""
+    """An invitation for the person `name`, who opens `/join?code=…` in a browser or with `wellkept login`."""
 
     name: str
     code: str
@@ -77,7 +85,7 @@ class Invitation:
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:
-    """Who a caller is, their role in each space where they have one, and the id of the token in use."""
+    """Who the caller is. `roles` has their role by space, and `token` is the id of the token in use, if any."""
 
     name: str
     kind: Literal["person", "agent"]
@@ -88,7 +96,7 @@ class Identity:
 
 @dataclass(frozen=True, kw_only=True)
 class Removed:
-    """A principal who has left the store, and how many personal notes went with them."""
+    """A person or an agent who was removed from the store, and how many of their personal notes were erased."""
 
     name: str
     notes_erased: int

@@ -1,4 +1,4 @@
-"""What a revision says, and how a draft becomes that."""
+"""The content of a revision, the rules that it must meet, and the drafts that it is made from."""
 
 import hashlib
 import re
@@ -44,7 +44,7 @@ class Content:
 
     @property
     def text(self) -> str | None:
-        """The body, unless it is binary."""
+        """The body as text, or None if it is not UTF-8."""
         try:
             return self.body.decode()
         except UnicodeDecodeError:
@@ -52,7 +52,7 @@ class Content:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The text that is stored beside the body."""
+        """The text fields that are stored beside the body."""
         return (self.path, self.title, self.description, *self.refs, self.speaker, self.front_matter)
 
     @property
@@ -64,7 +64,7 @@ class Content:
         return self == other or (self.deleted and other.deleted)
 
     def with_body(self, body: bytes) -> "Content":
-        """A title that was taken from the old text follows the new one, so that it cannot go on stating an old fact."""
+        """Return a copy with a new body. A title taken from the old body is taken afresh, lest it go stale."""
         old, new = self.text or "", replace(self, body=body)
         for derive in (heading_of, first_words):
             if self.title and self.title == derive(old):
@@ -72,6 +72,7 @@ class Content:
         return new
 
     def tombstone(self) -> "Content":
+        """Return the content that records this note's deletion."""
         return Content(self.path, self.title, kind=self.kind, deleted=True)
 
 
@@ -96,6 +97,7 @@ class Draft:
     """Asks for review even where the author could write live."""
 
     def over(self, content: Content) -> Content:
+        """Return `content` with the draft's fields applied. With no title, the heading or the path gives one."""
         given: dict[str, Any] = {
             "title": self.title and self.title.strip(),
             "description": self.description and self.description.strip(),
@@ -113,7 +115,7 @@ class Draft:
 
 
 def check(content: Content) -> None:
-    """Refuse content that breaks a rule of every space."""
+    """Raise `Invalid` if content breaks a rule that holds in every space."""
     for name, value, limit in (
         ("title", content.title, MAX_TITLE),
         ("speaker", content.speaker, MAX_TITLE),
@@ -140,6 +142,7 @@ def check(content: Content) -> None:
 
 
 def check_kind(kind: str) -> str:
+    """Return a kind of note in its stored spelling, or raise `Invalid`."""
     if (plain := kind.strip().lower()) not in KINDS:
         raise Invalid(f"{quoted(kind)} is not a kind of note. The kinds are {', '.join(KINDS)}.")
     return plain
@@ -154,11 +157,12 @@ def change_between(before: Content | None, after: Content) -> ChangeKind:
 
 
 def digest(body: bytes) -> str:
-    """Equal for two bodies that differ only in the white space around them."""
+    """Return a short hash of a body, ignoring the white space around it."""
     return hashlib.sha256(body.strip()).hexdigest()[:16]
 
 
 def first_words(text: str, length: int = 60) -> str:
+    """Return a title made from a text's first line, cut at a word if it is longer than `length`."""
     line = _one_line(next(iter(text.lstrip()[:400].splitlines()), "")).lstrip("#>*- ")
     if len(line) > length:
         return (line[:length].rpartition(" ")[0] or line[:length]).rstrip(",;:") + "…"
@@ -166,8 +170,14 @@ def first_words(text: str, length: int = 60) -> str:
 
 
 def heading_of(text: str) -> str:
+    """Return the Markdown heading that a text starts with, or ""."""
     found = _HEADING.match(text[:1000])
     return _one_line(found[1])[:MAX_TITLE].strip() if found else ""
+
+
+def opens_with(text: str, title: str) -> bool:
+    """Whether a text starts with its title, so that showing both would say it twice."""
+    return text.lstrip("#>*- \n").startswith(title.rstrip("…"))
 
 
 def _one_line(text: str) -> str:

@@ -14,24 +14,24 @@ Edit = tuple[int, int, tuple[bytes, ...]]
 
 
 def common_ends(old: bytes, new: bytes) -> tuple[int, int]:
-    """How many bytes two texts share at the start, and how many more at the end."""
+    """Return how many bytes two texts share at the start, and how many more at the end."""
     head = _shared_start(old, new)
     return head, _shared_start(old[head:][::-1], new[head:][::-1])
 
 
 def diff(before: Content | None, after: Content) -> str:
-    """A unified diff of the bodies, after a pair of lines for each other field that changed."""
+    """Return a unified diff of the bodies, after a hunk for each other field that changed."""
     old = before if before and not before.deleted else Content(after.path, after.title)
     lines = [] if after.deleted else list(_field_changes(old, after))
-    if old.text is None or after.text is None:
-        lines += [f"@@ binary: {len(old.body)} bytes, then {len(after.body)} @@"] if old.body != after.body else []
-    else:
+    if old.text is not None and after.text is not None:
         lines += _hunks(old.body, after.body)
+    elif old.body != after.body:
+        lines.append(f"@@ binary: {len(old.body)} bytes, then {len(after.body)} @@")
     return "".join(f"{line}\n" for line in lines)
 
 
 def merge(base: Content | None, ours: Content | None, theirs: Content) -> Content | None:
-    """Carry the change from `base` to `theirs` over to `ours`. None means that the two changes clash."""
+    """Return `ours` with the change from `base` to `theirs` applied, or None if the two changes clash."""
     base, ours = (content if content and not content.deleted else None for content in (base, ours))
     if ours in (base, theirs) or (ours is None and theirs.deleted):
         return theirs
@@ -73,18 +73,23 @@ def _hunks(old: bytes, new: bytes) -> Iterator[str]:
     start = common_ends(old, new)[0]
     for _ in range(CONTEXT_LINES + 1):
         start = max(old.rfind(b"\n", 0, start), 0)
-    start += start > 0
+    start = start + 1 if start else 0
     skipped = old.count(b"\n", 0, start)
     a, b = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)
     for group in LineMatcher(a, b).get_grouped_opcodes(CONTEXT_LINES):
         (_, i, _, j, _), (_, _, i_end, _, j_end) = group[0], group[-1]
-        yield f"@@ -{skipped + i + (i_end > i)},{i_end - i} +{skipped + j + (j_end > j)},{j_end - j} @@"
+        yield f"@@ -{_line_range(skipped + i, i_end - i)} +{_line_range(skipped + j, j_end - j)} @@"
         for tag, i, i_end, j, j_end in group:
             for sign, lines in [(" ", a[i:i_end])] if tag == "equal" else [("-", a[i:i_end]), ("+", b[j:j_end])]:
                 yield from (sign + line.decode().rstrip("\r\n") for line in lines)
 
 
+def _line_range(lines_before: int, size: int) -> str:
+    return f"{lines_before + 1},{size}" if size else f"{lines_before},0"
+
+
 def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Return a three-way merge of lines, or None if the two sides edit the same place."""
     # Every text gets a last line end, so that adding a line after the last is not also an edit of the last.
     lines, mine, other = ((text + b"\n").splitlines(keepends=True) for text in (base, ours, theirs))
     merged: list[bytes] = []

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 
 def quoted(text: str) -> str:
-    """Input as a message may repeat it: whole or not at all, since a key that is cut short escapes masking."""
+    """Return input quoted for a message, or only its length if it is long: a key cut short would escape masking."""
     return repr(text) if len(text) <= 140 else f"a text of {len(text)} characters"
 
 
@@ -15,6 +15,7 @@ class WellkeptError(Exception):
 
     @property
     def message(self) -> str:
+        """What happened, and what to do next."""
         return str(self)
 
 
@@ -31,7 +32,7 @@ class Forbidden(WellkeptError):
 
 
 class Conflict(WellkeptError):
-    """Someone else's change is in the way."""
+    """The request clashes with another change, such as a newer revision of the note."""
 
     code = "conflict"
 
@@ -43,7 +44,7 @@ class Invalid(WellkeptError):
 
 
 class TooLarge(WellkeptError):
-    """The input is past a limit of size."""
+    """The input exceeds a size limit."""
 
     code = "too_large"
 
@@ -67,13 +68,13 @@ class InstructionRefused(WellkeptError):
 
 
 class MemoryOff(WellkeptError):
-    """Memory is switched off here."""
+    """Memory is switched off for this space, agent or person."""
 
     code = "memory_off"
 
 
 class Unauthenticated(WellkeptError):
-    """The caller is nobody that the store knows."""
+    """The store does not recognise the caller or their token."""
 
     code = "unauthenticated"
 

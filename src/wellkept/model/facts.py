@@ -13,12 +13,12 @@ MAX_FILES = 5
 BULK = 50
 """More messages than this, logged within seconds of each other, are an import and not a conversation."""
 FRESH = timedelta(days=1)
-"""A message that is older when it is logged is history too."""
+"""A message that is older than this when it is logged counts as imported too."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fact:
-    """A statement, and the person's own words that support it. One that `corrects` may replace a note."""
+    """A statement, with a `quote` of the person's own words to support it. One that `corrects` may replace a note."""
 
     text: Annotated[str, Meta(min_length=1, max_length=MAX_FACT)]
     quote: Annotated[str, Meta(min_length=1, max_length=MAX_FACT)]

@@ -1,4 +1,4 @@
-"""Patterns of paths, matched one segment at a time, so that `**/*/**/*` takes no longer than its length suggests."""
+"""Matching paths against globs one segment at a time, so that a pattern such as `**/*/**/*` cannot backtrack."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -10,7 +10,7 @@ def is_pattern(text: str) -> bool:
 
 
 class Glob:
-    """A path in which `**` stands for any folders. It covers all below a match, and a lone pattern, any depth.
+    """A path pattern in which `**` stands for any folders. A lone pattern, such as `*.py`, matches at any depth.
 
     A state is the set of places in the pattern that the segments so far can have led to.
     """
@@ -39,6 +39,7 @@ class Glob:
         return self.is_match(state)
 
     def _past_any_folders(self, places: list[int]) -> set[int]:
+        """Return these places, and the place after each `**` among them, since it may match no folder."""
         state = set(places)
         for at, part in enumerate(self._parts):
             if part == "**" and at in state:

@@ -17,6 +17,7 @@ _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{0,27})?")
 
 
 def principal_name(name: str) -> str:
+    """Return a person's or an agent's name in its stored spelling, or raise `Invalid`."""
     folded = _fold(name).removeprefix("@")
     if not _NAME.fullmatch(folded) or f"@{folded}" == ME:
         raise Invalid(
@@ -27,6 +28,7 @@ def principal_name(name: str) -> str:
 
 
 def space_name(name: str) -> str:
+    """Return a space's name in its stored spelling, or raise `Invalid`."""
     if name == ROOT:
         return name
     *parents, last = _fold(name).split("/")
@@ -39,7 +41,7 @@ def space_name(name: str) -> str:
 
 
 def name_from(text: str) -> str:
-    """A valid name that is as close as possible to one chosen elsewhere, such as a login or a client's title."""
+    """Return a valid name as close as possible to one chosen elsewhere, such as a login or a client's title."""
     try:
         return principal_name(text)
     except Invalid:
@@ -48,17 +50,18 @@ def name_from(text: str) -> str:
 
 
 def lineage(name: str) -> list[str]:
-    """A space's name and the names above it, nearest first."""
+    """Return a space's name and the names above it, nearest first and ending with the root."""
     parts = name.split("/") if name != ROOT else []
     return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)] + [ROOT]
 
 
 def holder_of(name: str) -> str | None:
-    """The principal whose own space this is: `bot` for `acme/@bot`."""
+    """Return the principal whose own space this is (`bot` for `acme/@bot`), or None for a shared space."""
     return name.partition("@")[2] or None
 
 
 def own_space(principal: str, within: str = ROOT) -> str:
+    """Return the name of a principal's own space: `@bot`, or `acme/@bot` within `acme`."""
     shared = within.partition("@")[0].rstrip("/")
     return f"{shared}/@{principal}" if shared else f"@{principal}"
 

@@ -1,4 +1,4 @@
-"""The stored nouns. Each `id` is the store's own row number; callers only ever see a `uuid` or a name."""
+"""The stored records. Each `id` is the store's own row number; callers only ever see a `uuid` or a name."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,13 +11,15 @@ from wellkept.model.policy import Policy, SpaceKind
 from wellkept.model.times import now
 
 UNSAVED = 0
-"""The id of a space or an agent that is made by the first write that needs it."""
+"""The id of a record that is not stored yet, such as a space or an agent that its first write will create."""
 
 State = Literal["live", "pending", "quarantined", "rejected", "withdrawn", "replaced"]
 Purpose = Literal["api", "browser", "run", "sign-in", "invitation"]
 
 
 class Role(IntEnum):
+    """What a principal may do in a space. Each role includes those below it."""
+
     NONE = 0
     HEIR = 1
     """Never granted: comes from a grant further down, and reads live notes only."""
@@ -32,6 +34,8 @@ class Role(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Principal:
+    """A person or an agent. An agent that is not `registered` borrows the grants of whoever launches it."""
+
     id: int
     uuid: str
     name: str
@@ -41,7 +45,7 @@ class Principal:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Token:
-    """A way in to a server. It has its principal's rights, in `spaces` and below them, up to `role`."""
+    """A credential for a server. It has its principal's rights, in `spaces` and below them, up to `role`."""
 
     id: int = UNSAVED
     uuid: str = ""
@@ -58,7 +62,7 @@ class Token:
 
     @property
     def is_unlimited(self) -> bool:
-        """An expiry is a limit too, except that of a browser's session, which its person did not choose."""
+        """Whether it has all of its principal's rights for good. A browser session's expiry is not counted."""
         lasting = self.run is None and (self.expires is None or self.purpose == "browser")
         return lasting and self.personal and self.spaces == (ROOT,) and self.role == Role.OWNER
 
@@ -73,6 +77,8 @@ class Space:
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """A unit of work that can be undone as a whole. It acts as `principal`, and was started by `launcher`."""
+
     id: int
     uuid: str
     principal: str
@@ -88,6 +94,8 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class NoteRecord:
+    """A note's identity across its revisions. `key` is its path, folded by `paths.fold`."""
+
     id: int
     uuid: str
     space_id: int
@@ -99,6 +107,8 @@ class NoteRecord:
 
 @dataclass(frozen=True, slots=True)
 class Revision:
+    """One stored version of a note. `note` and `run` are UUIDs, and `number` counts within the note."""
+
     id: int
     note_id: int
     note: str

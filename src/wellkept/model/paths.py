@@ -19,7 +19,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *
 
 
 def normalise(path: str) -> str:
-    """The full form of a path or slug: `deploy` is `knowledge/deploy.md`."""
+    """Return the full form of a path or slug (`deploy` is `knowledge/deploy.md`), or raise `Invalid`."""
     section, *rest = _segments(path, bare_section=False)
     if section == "untrusted":
         return in_quarantine(normalise("/".join(rest)))
@@ -29,48 +29,51 @@ def normalise(path: str) -> str:
 
 
 def normalise_prefix(prefix: str) -> str:
-    """The full form of a folder's path: `ops/` is `knowledge/ops`."""
+    """Return the full form of a folder's path (`ops/` is `knowledge/ops`), or raise `Invalid`."""
     section, *rest = _segments(prefix.removesuffix("/"), bare_section=True)
     return _join(section, rest)
 
 
 def fold(path: str) -> str:
-    """The key under which two spellings are one file on a case-insensitive disk."""
+    """Return the key under which two spellings are one file on a case-insensitive disk."""
     return unicodedata.normalize("NFC", path.casefold())
 
 
 def section_of(path: str) -> str:
+    """Return the first segment of a full path, such as `knowledge`."""
     return path.partition("/")[0]
 
 
 def stem_of(path: str) -> str:
+    """Return a path's file name without its extension."""
     return _EXTENSION.sub("", path.rpartition("/")[2])
 
 
 def short(path: str) -> str:
-    """A path without `knowledge/`, where leaving that out keeps its meaning."""
+    """Return a path without `knowledge/`, where leaving that out keeps its meaning."""
     rest = path.removeprefix("knowledge/")
     return path if section_of(rest).lower() in SECTIONS else rest
 
 
 def in_quarantine(path: str) -> str:
-    """Where a note meant for `path` shows while it is quarantined."""
+    """Return the path under `untrusted/` at which a note meant for `path` shows while it is quarantined."""
     return path if section_of(path) == "untrusted" else f"untrusted/{short(path)}"
 
 
 def intended(path: str) -> str:
-    """The inverse of `in_quarantine`."""
+    """Return the path that a quarantined note is meant for. Any other path is returned as it is."""
     return normalise(path.removeprefix("untrusted/")) if section_of(path) == "untrusted" else path
 
 
 def in_namespace(path: str, namespace: str | None) -> str:
-    """Where a run that is confined to `namespace` writes when it names `path`."""
+    """Return where a run confined to `namespace` writes when it names `path`. Only paths under `kv/` change."""
     if not namespace or section_of(path) != "kv" or fold(f"{path}/").startswith(fold(f"kv/{namespace}/")):
         return path
     return _join("kv", [namespace, *path.split("/")[1:]])
 
 
 def from_slug(slug: str) -> str:
+    """Return the full path that a slug means, or raise `Invalid`."""
     if not _SLUG.fullmatch(slug):
         raise Invalid(
             f"{quoted(slug)} is not a slug. Use lower-case letters, digits and hyphens, at most {MAX_SLUG} of them."
@@ -79,13 +82,13 @@ def from_slug(slug: str) -> str:
 
 
 def slug_of(path: str) -> str | None:
-    """The slug that means `path`, if one does."""
+    """Return the slug that means `path`, or None if none does."""
     stem = stem_of(path)
     return stem if path == f"knowledge/{stem}.md" and _SLUG.fullmatch(stem) else None
 
 
 def slugify(text: str, length: int = 48) -> str:
-    """A file name from the first words of `text`, in the text's own script."""
+    """Return a file name made from the first words of `text`, in the text's own script."""
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text[:400]).casefold())
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", plain))
     slug = "-".join(spaced.split())
@@ -95,13 +98,13 @@ def slugify(text: str, length: int = 48) -> str:
 
 
 def escape(name: str, keep: str = "") -> str:
-    """A name from another system, with the characters that a path cannot hold written as in a URL."""
+    """Percent-encode the characters that a path segment cannot hold, other than those in `keep`."""
     unsafe = re.compile(rf"{_FORBIDDEN.pattern}|[/%]")
     return unsafe.sub(lambda found: found[0] if found[0] in keep else f"%{ord(found[0]):02X}", name)
 
 
 def check_segment(segment: str, what: str = "path") -> str:
-    """Refuse a file or folder name that some file system would refuse, hide or read as another."""
+    """Return a file or folder name, or raise `Invalid` if some file system would refuse, hide or misread it."""
     if segment in ("", ".", ".."):
         problem = "is empty, absolute or steps out of its folder. Give a relative one such as ops/runbook.md"
     elif found := _FORBIDDEN.search(segment):
@@ -120,6 +123,7 @@ def check_segment(segment: str, what: str = "path") -> str:
 
 
 def _segments(path: str, *, bare_section: bool) -> list[str]:
+    """Return a path's checked segments, section first. With `bare_section`, a lone `kv` is that section."""
     _check_length(path)
     first, *rest = [check_segment(segment) for segment in unicodedata.normalize("NFC", path).split("/")]
     if first.lower() in SECTIONS and (rest or bare_section):

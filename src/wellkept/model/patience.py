@@ -1,4 +1,4 @@
-"""Which lines two texts share, in time that grows as n log n. difflib's own search can grow as the cube."""
+"""A patience diff of lines, in time that grows as n log n. difflib's own search can grow as the cube."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ _ROUNDS = 3
 
 
 class LineMatcher(SequenceMatcher[bytes]):
-    """A patience diff, from which difflib makes its opcodes and hunks."""
+    """A `SequenceMatcher` that finds its matching blocks by patience diff."""
 
     def __init__(self, a: list[bytes], b: list[bytes]) -> None:
         super().__init__(None, [], [])
@@ -18,34 +18,35 @@ class LineMatcher(SequenceMatcher[bytes]):
 
     def get_matching_blocks(self) -> list[Match]:
         blocks: list[Match] = []
-        for i, j, size in self._shared(range(len(self._a)), range(len(self._b)), _ROUNDS):
+        for i, j, size in self._matching_runs(range(len(self._a)), range(len(self._b)), _ROUNDS):
             if blocks and (last := blocks[-1]).a + last.size == i and last.b + last.size == j:
                 blocks[-1] = Match(last.a, last.b, last.size + size)
             elif size:
                 blocks.append(Match(i, j, size))
         return [*blocks, Match(len(self._a), len(self._b), 0)]
 
-    def _shared(self, old: range, new: range, rounds: int) -> Iterator[tuple[int, int, int]]:
+    def _matching_runs(self, old: range, new: range, rounds: int) -> Iterator[tuple[int, int, int]]:
+        """Yield the start on each side, and the length, of each run of lines that two ranges share."""
         if not (old and new):
             return
-        head = self._alike(old, new)
-        tail = self._alike(old[head:][::-1], new[head:][::-1])
+        head = self._common_prefix(old, new)
+        tail = self._common_prefix(old[head:][::-1], new[head:][::-1])
         yield old.start, new.start, head
         old, new = old[head : len(old) - tail], new[head : len(new) - tail]
         if rounds and old and new:
-            for i, j in _longest_rising(self._pairs(old, new, repeats=rounds == 1)):
-                yield from self._shared(range(old.start, i), range(new.start, j), rounds - 1)
+            for i, j in _longest_increasing(self._pairs(old, new, repeats=rounds == 1)):
+                yield from self._matching_runs(range(old.start, i), range(new.start, j), rounds - 1)
                 yield i, j, 1
                 old, new = range(i + 1, old.stop), range(j + 1, new.stop)
-            yield from self._shared(old, new, rounds - 1)
+            yield from self._matching_runs(old, new, rounds - 1)
         yield old.stop, new.stop, tail
 
-    def _alike(self, old: range, new: range) -> int:
+    def _common_prefix(self, old: range, new: range) -> int:
         differing = (n for n, (i, j) in enumerate(zip(old, new, strict=False)) if self._a[i] != self._b[j])
         return next(differing, min(len(old), len(new)))
 
     def _pairs(self, old: range, new: range, *, repeats: bool) -> list[tuple[int, int]]:
-        """A line's first place on one side with its first on the other, and so on."""
+        """Pair the positions of equal lines, first with first. Without `repeats`, only of unique lines."""
         counts, places = Counter(self._a[old.start : old.stop]), defaultdict(list)
         for j in reversed(new):
             places[self._b[j]].append(j)
@@ -53,8 +54,8 @@ class LineMatcher(SequenceMatcher[bytes]):
         return [(i, at.pop()) for i in old if (at := wanted.get(self._a[i]))]
 
 
-def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs that are in order on both sides."""
+def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Return the longest subsequence of pairs that is in order on both sides."""
     ends: list[int] = []
     piles = []
     for _, j in pairs:

@@ -23,7 +23,14 @@ Setting = str | int | bool | Sequence[str] | None
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """What a space accepts, and who must look first. `memory=None` follows the space above."""
+    """A space's settings, which `Memory.configure` and `wellkept space set` change.
+
+    With `review`, a contributor's writes to `review_sections` wait for a reviewer, up to `max_pending` for each author.
+    `max_size` and `max_notes` limit knowledge notes, and `when_full` is "refuse" or "archive". `inherit` lets the
+    spaces below read this one, and `public` publishes it. `memory` switches memory on or off, and None follows the
+    space above. `keywords` and `patterns` are the space's own guard rules, and `brief_budget` is in bytes. `capture` is
+    "save" or "suggest": what to do with the facts that `capture_model` finds every `capture_every` turns.
+    """
 
     review: bool = False
     review_sections: tuple[str, ...] = ("knowledge", "soul")
@@ -37,7 +44,6 @@ class Policy:
     brief_budget: int = 8000
     public: bool = False
     max_pending: int | None = 200
-    """Open proposals for each author."""
     capture: str = "save"
     capture_every: int = 5
     capture_model: str | None = "claude-haiku-5-5"
@@ -54,7 +60,7 @@ PRESETS: Mapping[SpaceKind, Policy] = {
 
 
 def changed(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
-    """Apply settings, given as Python values or as the text of `space set KEY=VALUE`."""
+    """Return `policy` with settings applied, given as values or as the text of `space set`, or raise `Invalid`."""
     values = {}
     for given, value in settings.items():
         key = given.strip().lower().replace("-", "_")
@@ -69,6 +75,7 @@ def changed(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
 
 
 def size_limit(max_size: str) -> tuple[int, Literal["bytes", "characters"]]:
+    """Return the number and the unit in a size such as `8KB` or `500chars`, or raise `ValueError`."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(b|bytes|kb|mb|chars|characters)?", max_size.strip().lower())
     if not found:
         raise ValueError(max_size)
@@ -77,71 +84,73 @@ def size_limit(max_size: str) -> tuple[int, Literal["bytes", "characters"]]:
 
 
 def describe_size(size: int) -> str:
+    """Return a number of bytes as text for a message, such as `9.1 KB`."""
     unit, name = (MB, "MB") if size >= MB else (KB, "KB")
     return f"{size} bytes" if size < KB else f"{round(size / unit, 1):g} {name}"
 
 
-def _word(value: Setting) -> str:
+def _lowered(value: Setting) -> str:
     return str(value).strip().lower()
 
 
 def _switch(value: Setting) -> bool:
-    return {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}[_word(value)]
+    return {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}[_lowered(value)]
 
 
-def _whole(value: Setting, least: int, most: int) -> int:
-    if not least <= (number := int(_word(value))) <= most:
+def _integer(value: Setting, least: int, most: int) -> int:
+    if not least <= (number := int(_lowered(value))) <= most:
         raise ValueError(value)
     return number
 
 
 def _limit(value: Setting) -> int | None:
-    return None if _word(value) == "none" else _whole(value, 1, 10**9)
+    return None if _lowered(value) == "none" else _integer(value, 1, 10**9)
 
 
 def _size(value: Setting) -> str:
-    _whole(size_limit(str(value))[0], 1, MAX_TEXT)
+    _integer(size_limit(str(value))[0], 1, MAX_TEXT)
     return str(value).strip()
 
 
 def _model(value: Setting) -> str | None:
-    if not re.fullmatch(r"none|claude-[a-z0-9.-]{1,40}", name := _word(value)):
+    if not re.fullmatch(r"none|claude-[a-z0-9.-]{1,40}", name := _lowered(value)):
         raise ValueError(value)
     return None if name == "none" else name
 
 
-def _rules(value: Any) -> tuple[str, ...]:
+def _distinct_strings(value: Any) -> tuple[str, ...]:
     rules = tuple(dict.fromkeys(filter(None, [value] if isinstance(value, str) else value)))
     if len(rules) > MAX_RULES or any(len(rule) > MAX_RULE_LENGTH for rule in rules):
         raise ValueError(value)
     return rules
 
 
-def _words(value: Setting) -> tuple[str, ...]:
-    return _rules([word.strip() for rule in _rules(value) for word in rule.split(",")])
+def _comma_list(value: Setting) -> tuple[str, ...]:
+    return _distinct_strings([word.strip() for rule in _distinct_strings(value) for word in rule.split(",")])
 
 
 def _sections(value: Setting) -> tuple[str, ...]:
-    sections = tuple(word.lower().rstrip("/") for word in _words(value))
+    sections = tuple(word.lower().rstrip("/") for word in _comma_list(value))
     if not set(sections) <= {"knowledge", "soul", "kv", "chat", "files"}:
         raise ValueError(value)
     return tuple(dict.fromkeys(("knowledge", "soul", *sections)))
 
 
+# Each setting's parser, and what it takes in the words of an error message.
 _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "review": (_switch, "on or off"),
     "review_sections": (_sections, "any of kv, chat and files, with commas between"),
     "max_size": (_size, "a size of up to 1MB, such as 8KB or 500chars"),
     "max_notes": (_limit, "a number, or none"),
     "max_pending": (_limit, "a number, or none"),
-    "when_full": (lambda value: {"archive": "archive", "refuse": "refuse"}[_word(value)], "archive or refuse"),
+    "when_full": (lambda value: {"archive": "archive", "refuse": "refuse"}[_lowered(value)], "archive or refuse"),
     "inherit": (_switch, "on or off"),
     "public": (_switch, "on or off"),
-    "memory": (lambda value: None if _word(value) in ("inherit", "none") else _switch(value), "on, off or inherit"),
-    "keywords": (_words, f"up to {MAX_RULES} words of up to {MAX_RULE_LENGTH} characters, with commas between"),
-    "patterns": (_rules, f"up to {MAX_RULES} regular expressions of up to {MAX_RULE_LENGTH} characters"),
-    "capture": (lambda value: {"save": "save", "suggest": "suggest"}[_word(value)], "save or suggest"),
-    "capture_every": (lambda value: _whole(value, 0, 1000), "a number of turns up to 1000, or 0 for no capture"),
+    "memory": (lambda value: None if _lowered(value) in ("inherit", "none") else _switch(value), "on, off or inherit"),
+    "keywords": (_comma_list, f"up to {MAX_RULES} words of up to {MAX_RULE_LENGTH} characters, with commas between"),
+    "patterns": (_distinct_strings, f"up to {MAX_RULES} regular expressions of up to {MAX_RULE_LENGTH} characters"),
+    "capture": (lambda value: {"save": "save", "suggest": "suggest"}[_lowered(value)], "save or suggest"),
+    "capture_every": (lambda value: _integer(value, 0, 1000), "a number of turns up to 1000, or 0 for no capture"),
     "capture_model": (_model, "the name of a Claude model, such as claude-haiku-5-5, or none"),
-    "brief_budget": (lambda value: _whole(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
+    "brief_budget": (lambda value: _integer(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
 }

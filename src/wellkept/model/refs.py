@@ -14,7 +14,7 @@ _LINES = re.compile(r"(?:#[Ll]|:[Ll]?)(\d{1,9})(?:-[Ll]?(\d{1,9}))?\Z")
 
 
 def covers(pattern: str, ref: str) -> bool:
-    """Whether a note's ref is about `ref`. A `file:` ref may be a folder or a glob, and may cite lines."""
+    """Whether the ref `pattern` is about `ref`. A `file:` pattern may be a folder or a glob, and may cite lines."""
     if pattern == ref or not (pattern.startswith("file:") and ref.startswith("file:")):
         return pattern == ref
     return glob_of(pattern).covers(_segments(ref))
@@ -26,11 +26,12 @@ def glob_of(ref: str) -> Glob:
 
 
 def file_of(ref: str) -> str:
-    """The path or the pattern of a `file:` ref, from the repository's root."""
+    """Return the path or the pattern of a `file:` ref, from the repository's root."""
     return "/".join(_segments(ref))
 
 
 def cited_lines(ref: str) -> slice | None:
+    """Return the slice of a file's lines that a ref such as `file:a.py#L3-L9` cites, or None if it cites none."""
     if not (found := _LINES.search(ref.removeprefix("file:"))):
         return None
     first, last = sorted([int(found[1]), int(found[2] or found[1])])
@@ -38,7 +39,7 @@ def cited_lines(ref: str) -> slice | None:
 
 
 def naming(ref: str) -> tuple[str, str] | None:
-    """A table's or a file's own name, and a pattern for text that names it: in full, or by its last parts alone."""
+    """Return a table's or a file's last name, and a regex for text that mentions it. Other refs give None."""
     kind, _, rest = ref.partition(":")
     if len(ref) > MAX_REF or len(re.findall(r"[./]", rest)) > 40:
         return None
@@ -51,10 +52,11 @@ def naming(ref: str) -> tuple[str, str] | None:
     return None
 
 
-def _endings(parts: list[str], joint: str, before_all: str) -> str:
+def _endings(parts: list[str], separator: str, before_all: str) -> str:
+    """Return a regex for the last part, optionally preceded by more and more of the parts before it."""
     pattern = before_all
     for part in parts[:-1]:
-        pattern = f"(?:{pattern}{re.escape(part)}{joint})?"
+        pattern = f"(?:{pattern}{re.escape(part)}{separator})?"
     return pattern + re.escape(parts[-1])
 
 

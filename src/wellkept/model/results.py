@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Page(list[T]):
-    """A list that may have been cut at its limit. If so, passing `next_cursor` as `cursor` gives what follows."""
+    """A list that may have been cut at its limit. Pass `next_cursor` as `cursor` for more; it is None at the end."""
 
     next_cursor: str | None
 
@@ -23,17 +23,20 @@ class Page(list[T]):
 
 
 def paged(numbered: Iterable[tuple[int, T]], limit: int | None) -> Page[T]:
-    """From up to one item more than the limit, each with the number that orders it."""
+    """Return a page of `limit` items. Pass up to `limit + 1`, each after the number that serves as its cursor."""
     found = list(numbered)
-    more = limit is not None and len(found) > limit
-    return Page((item for _, item in found[:limit]), str(found[:limit][-1][0]) if more else None)
+    kept = found[:limit]
+    return Page((item for _, item in kept), str(kept[-1][0]) if len(found) > len(kept) else None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A note without its body. Under `kv/`, `task` is the namespace of the runs that own its folder.
+    """A note without its body.
 
-    It is `stale` when a check has found that a file which it cites has changed or gone.
+    `id` stays the same when the note moves, and `size` is the body's, in bytes. `author`, `run` and `updated_at` are
+    those of the revision numbered `revision`. An `inherited` note is from a space above, and is read-only here. Under
+    `kv/`, `task` is the namespace of the runs that own its folder. It is `stale` when a check has found that a file
+    which it cites has changed or gone.
     """
 
     id: str
@@ -57,7 +60,12 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Note(Entry):
-    """One revision of a note, whole. A binary attachment has its bytes in `data` and an empty `body`."""
+    """One revision of a note, with its text in `body`.
+
+    A binary attachment has its bytes in `data` and an empty `body`. `state` says whether the revision is live, and
+    `reviewer` who decided on it, if anyone did. `speaker` and `time` say who sent a logged message and when.
+    `front_matter` keeps a Markdown file's other fields.
+    """
 
     body: str
     data: bytes | None
@@ -70,7 +78,7 @@ class Note(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Entry):
-    """A note that a search found, with the part of it that matched best."""
+    """A note that a search found. A higher `score` is a better match, and `snippet` is the part that matched best."""
 
     score: float
     snippet: str
@@ -79,7 +87,11 @@ class Hit(Entry):
 
 
 class Hits(list[Hit]):
-    """A search's hits, best first. `notice` says why `mode` is "keyword", or that some notes lack their vectors."""
+    """A search's hits, best first.
+
+    `mode` is "hybrid" for a search by keyword and by meaning. `notice`, if set, says why the search was by keyword
+    only, or that some notes have no embeddings yet.
+    """
 
     mode: Literal["hybrid", "keyword"]
     notice: str | None
@@ -94,7 +106,7 @@ class Hits(list[Hit]):
 
 @dataclass(frozen=True, kw_only=True)
 class Indexed:
-    """How many passages were given their vectors, and how many lack them. With embeddings off, `model` is None."""
+    """How many `passages` were just embedded, and how many are `remaining`. `model` is None if embeddings are off."""
 
     model: str | None
     passages: int
@@ -103,10 +115,12 @@ class Indexed:
 
 @dataclass(frozen=True, kw_only=True)
 class Written:
-    """What became of a write or of a decision on one.
+    """The result of a write, or of a decision on a held one.
 
-    `similar` are live notes that it seems to repeat or contradict, `archived` names those that made room for it, and
-    `replaces` is the one whose place it takes.
+    `status` says whether the revision went live, is held as "pending" or "quarantined", or was turned down or taken
+    back. `change` is None when the status is "unchanged". `flags` are warnings, such as "shrunk". `similar` are live
+    notes that it seems to repeat or contradict. `archived` has the paths of notes that were archived to make room for
+    it, and `replaces` the path of the note whose place it takes.
     """
 
     status: Literal["live", "pending", "quarantined", "unchanged", "rejected", "withdrawn"]
@@ -124,14 +138,19 @@ class Written:
 
     @property
     def confirm_command(self) -> str | None:
-        """The shell command with which a reviewer accepts exactly this revision, if it is held."""
+        """The shell command with which a reviewer accepts exactly this revision, or None if it is not held."""
         verb = {"pending": "confirm", "quarantined": "promote"}.get(self.status)
         return verb and shlex.join(["wellkept", verb, f"{self.path}@{self.revision}", "--space", self.space])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Version:
-    """A revision as history shows it, with its diff from the one before."""
+    """One revision in a note's history.
+
+    `id` is the note's, and `diff` is a unified diff from the revision before. `reviewer` is whoever decided on it, if
+    anyone did, and `reason` may say why. `flags` are warnings, such as "shrunk". `replaces` has the paths of the notes
+    whose place it took. For a deletion, `replaced_by` is the path of the note that took its place, if one did.
+    """
 
     id: str
     space: str
@@ -153,7 +172,11 @@ class Version:
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal(Version):
-    """A held revision. Its diff is what accepting it would do; an outdated one clashes with a later change."""
+    """A revision that is held for review or in quarantine, with its text in `body`.
+
+    `diff` is what accepting it would do. It is `outdated` if it clashes with a later change. `similar` are live notes
+    that it seems to repeat or contradict.
+    """
 
     body: str
     outdated: bool
@@ -162,7 +185,11 @@ class Proposal(Version):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What became of one item among many. A refused one has the error's `code` and its message as `reason`."""
+    """The result for one note in a `Report`.
+
+    A "refused" item has the error's `code`, and its message as `reason`. A "conflict" says in `reason` what is in the
+    way. `flags` and `archived` are as in `Written`.
+    """
 
     space: str
     path: str
@@ -175,7 +202,7 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Touch:
-    """One note that a run changed or proposed to change."""
+    """A revision that a run wrote or proposed: which note, what kind of `change`, and its `state` now."""
 
     space: str
     path: str
@@ -186,7 +213,10 @@ class Touch:
 
 @dataclass(frozen=True, kw_only=True)
 class Exposure:
-    """A run that was served one revision of a note, and the first changes that it made afterwards."""
+    """A run that was served one revision of a note, and in `wrote` the first changes that it made afterwards.
+
+    The run acted as `principal` and was started by `launcher`. `space`, `path` and `revision` say what it was served.
+    """
 
     run: str
     principal: str
@@ -201,7 +231,7 @@ class Exposure:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """The outcome of each item of an import, a log or an undo, and the run that did the work, if any did."""
+    """The result of an import, a log, an undo or a tidy. `run` is the id of the run that did it, if there was one."""
 
     run: str | None
     items: tuple[Outcome, ...]
@@ -210,12 +240,17 @@ class Report:
 
     @property
     def refused(self) -> tuple[Outcome, ...]:
+        """The items whose status is "refused"."""
         return tuple(item for item in self.items if item.status == "refused")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
-    """What a run starts with, how many notes did not fit, and how many proposals wait in its space."""
+    """The `text` that a run starts with.
+
+    `omitted` counts the notes that were left out. `pending` counts the proposals that wait in the space, the oldest
+    since `oldest_pending`.
+    """
 
     text: str
     omitted: int
@@ -225,7 +260,7 @@ class Brief:
 
 @dataclass(frozen=True, kw_only=True)
 class Stale(Entry):
-    """A note that may be out of date, and why. `ref` is the one whose file has changed or gone."""
+    """A note that may be out of date. `ref` is the ref whose file changed or vanished, or None for an expired note."""
 
     reason: Literal["changed", "vanished", "expired"]
     ref: str | None
@@ -233,7 +268,7 @@ class Stale(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class Checked:
-    """What a check of so many `citations` found, and the run that marked it, if a mark changed."""
+    """The stale notes that a check of so many `citations` found. `run` is None unless a note's stale mark changed."""
 
     items: tuple[Stale, ...]
     citations: int
@@ -242,7 +277,7 @@ class Checked:
 
 @dataclass(frozen=True, kw_only=True)
 class Activity:
-    """A run, with the latest of its `total` changes."""
+    """A run, with the latest of its `total` changes. It acted as `principal` and was started by `launcher`."""
 
     run: str
     principal: str
@@ -256,7 +291,11 @@ class Activity:
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """A line of the audit trail. It names a note by id alone, since a path can repeat the note's first words."""
+    """An entry in the audit trail: `principal` did `action` in `space`. `seq` numbers events in commit order.
+
+    `note` is a note's id, never its path, which could repeat its first words. `detail` is short text that depends on
+    the action, such as a secret's name.
+    """
 
     seq: int
     at: datetime
@@ -271,7 +310,7 @@ class Event:
 
 @dataclass(frozen=True, kw_only=True)
 class Changes:
-    """Events in the order that they happened, and the number to go on from."""
+    """Events in the order that they happened. Pass `cursor` as the next call's `after`."""
 
     items: tuple[Event, ...]
     cursor: int
@@ -279,14 +318,14 @@ class Changes:
 
 @dataclass(frozen=True, kw_only=True)
 class Started:
-    """A run that has just begun."""
+    """The id of a run that has just begun."""
 
     run: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Erased:
-    """What an erasure removed, and what it could not reach."""
+    """The id of an erased note, and how many `revisions` went. `notice` says which copies erasing cannot reach."""
 
     id: str
     space: str
@@ -296,7 +335,10 @@ class Erased:
 
 @dataclass(frozen=True, kw_only=True)
 class Exported:
-    """Where an export went and what it holds. `notice` says what the caller's role kept out of it."""
+    """An export's `path`, and how many live `notes` and `pending` proposals it holds.
+
+    `notice`, if set, says what the caller's role kept out of it.
+    """
 
     path: str
     notes: int
@@ -306,7 +348,7 @@ class Exported:
 
 @dataclass(frozen=True, kw_only=True)
 class PublicEntry:
-    """A note of a published space."""
+    """A note of a published space, without its text."""
 
     path: str
     title: str
@@ -316,6 +358,6 @@ class PublicEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class PublicNote(PublicEntry):
-    """The same, with its text."""
+    """A note of a published space, with its text in `body`."""
 
     body: str

@@ -1,4 +1,4 @@
-"""Who may do what."""
+"""Working out the role that a caller has in a space."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,33 +23,37 @@ class Actor:
 
     @property
     def person(self) -> Principal | None:
+        """The person who launched this, or None if an agent did."""
         return None if self.launcher.is_agent else self.launcher
 
     @property
     def ceiling(self) -> Role:
+        """The highest role that this actor can have anywhere, whatever the grants say."""
         own = Role.CONTRIBUTOR if self.principal.is_agent or self.untrusted else Role.OWNER
         return min(own, self.token.role) if self.token else own
 
     def role(self, space: Space) -> Role:
+        """Return the role in force in a space."""
         return min(self._uncapped_role(space), self.ceiling)
 
     def granted(self, name: str) -> Role:
-        """The highest grant on the space of this name or above it."""
+        """Return the highest grant on the space of this name or above it, before the ceiling applies."""
         return _granted(self.grants, name)
 
     def require(self, needed: Role, space: Space, doing: str) -> None:
+        """Raise `Forbidden` unless the role in `space` is at least `needed`. `doing` completes "may not …"."""
         if self.role(space) < needed:
             raise Forbidden(f"{self.principal.name} may not {doing} in {space.name}: {self._remedy(needed, space)}")
 
     def wrote(self, revision: Revision) -> bool:
-        """One agent's name can be launched by many people, whose drafts are not each other's."""
+        """Whether this principal wrote a revision for this launcher. Many people can launch one agent's name."""
         return (revision.author, revision.launcher) == (self.principal.name, self.launcher.name)
 
     def _uncapped_role(self, space: Space) -> Role:
         holder, granted = holder_of(space.name), self.granted(space.name)
         if space.kind == "personal":
-            shut = self.token and not (self.token.personal and self._covers(space))
-            return Role.OWNER if self.person and self.person.name == holder and not shut else Role.NONE
+            locked_out = self.token and not (self.token.personal and self._covers(space))
+            return Role.OWNER if self.person and self.person.name == holder and not locked_out else Role.NONE
         if holder == self.principal.name:
             return self._in_own_space(space, granted)
         if holder:
@@ -60,19 +64,18 @@ class Actor:
 
     def _in_own_space(self, space: Space, granted: Role) -> Role:
         reach = granted if "/" in space.name else max(self.grants.values(), default=Role.NONE)
-        if (
-            self.principal.registered
-            and (self.token is None or self.principal == self.launcher)
-            and self._covers(space)
-        ):
+        acts_for_itself = self.token is None or self.principal == self.launcher
+        if self.principal.registered and acts_for_itself and self._covers(space):
             return Role.CONTRIBUTOR if reach else Role.NONE
         # Many people launch one name, and what `@claude` holds reaches all their runs in every space.
         return max(granted, min(reach, Role.READER))
 
     def _covers(self, space: Space) -> bool:
+        """Whether the token in use, if there is one, reaches a space."""
         return self.token is None or bool(set(self.token.spaces) & set(lineage(space.name)))
 
     def _remedy(self, needed: Role, space: Space) -> str:
+        """Return the end of a refusal: why the role is lacking, or how to get it."""
         if self.token and (self.token.role < needed or not self._covers(space)):
             return f"this token is limited to {', '.join(self.token.spaces)}, as {self.token.role} at most."
         if space.kind == "personal" and not self.role(space):
@@ -91,7 +94,7 @@ class Actor:
 
 
 def common(one: Grants, other: Grants) -> Grants:
-    """In every space, the lesser of two roles."""
+    """Return the grants that give, in every space, the lesser of the two roles."""
     lesser = {name: min(_granted(one, name), _granted(other, name)) for name in {*one, *other}}
     return {name: role for name, role in lesser.items() if role}
 

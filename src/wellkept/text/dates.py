@@ -1,4 +1,4 @@
-"""The stretch of time that a question names. Dates in ISO form are read in any language, and words in English."""
+"""Finding the period that a question names. ISO dates are read in any language, and words in English."""
 
 import re
 from contextlib import suppress
@@ -21,6 +21,8 @@ _DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (7, 0), "last w
 
 @dataclass(frozen=True, slots=True)
 class Period:
+    """The time from `start` up to `end`, and the `words` that named it. With `any_year`, they gave no year."""
+
     start: datetime
     end: datetime
     words: str
@@ -28,7 +30,7 @@ class Period:
 
 
 def period_in(question: str, now: datetime) -> Period | None:
-    """With no year it is the latest such day or month, and stands for those of other years too."""
+    """Return the period that a question names, or None. With no year, it is the latest such day or month."""
     question = question.lower()
     for found in filter(None, (re.search(form, question) for form in _FORMS)):
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""A note is searched by passage, so that a match deep in a long one counts as much as a match in a short one."""
+"""Cutting text into passages, so that a match deep in a long note counts as much as a match in a short one."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
 
 
 def spans(text: str, longest: int = MAX_PASSAGE) -> Iterator[tuple[int, int]]:
-    """The start and size of each passage. Cutting from the front keeps earlier passages the same after an append."""
+    """Yield each passage's start and size. Cutting from the front keeps earlier ones the same after an append."""
     start = 0
     while len(text) - start > longest:
         cuts = (text.rfind(mark, start + longest // 3, start + longest) for mark in _BREAKS)
@@ -22,10 +22,12 @@ def spans(text: str, longest: int = MAX_PASSAGE) -> Iterator[tuple[int, int]]:
 
 
 def snippet(passage: str, weights: dict[str, float]) -> str:
-    """The part of a passage that holds the most of a query, on one line."""
+    """Return, on one line, the part of a passage whose terms have the greatest total in `weights`."""
     pieces = [passage[start : start + size] for start, size in spans(passage, SNIPPET)]
     best = 0
     if len(pieces) > 1:
         scores = [sum(weights.get(term, 0) for term in set(terms(piece))) for piece in pieces]
         best = scores.index(max(scores))
-    return "…" * (best > 0) + " ".join(pieces[best].split()) + "…" * (best < len(pieces) - 1)
+    before = "…" if best > 0 else ""
+    after = "…" if best < len(pieces) - 1 else ""
+    return before + " ".join(pieces[best].split()) + after

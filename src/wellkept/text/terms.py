@@ -1,4 +1,4 @@
-"""Text to search terms, for every script. It is done here, once, so that both databases answer alike."""
+"""Turning text in any script into search terms. Neither database does this, so both answer alike."""
 
 import re
 import unicodedata
@@ -24,9 +24,9 @@ _IS_HAN = re.compile(rf"[{_HAN}]")
 # Accents and vowel points, which people often leave out when they type.
 _MARKS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
 # Normalising sorts each run of marks, in time that grows as its square. No script piles up this many.
-_PILE = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
+_RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
 _CLITIC = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\Z", re.IGNORECASE)
-_JOINT = re.compile(r"[-_.']|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_PART_BOUNDARY = re.compile(r"[-_.']|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LANGUAGES = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 
 _FUNCTION_WORDS = """a about after again all also am an and any are as at be because been before being between both but
@@ -37,37 +37,37 @@ who whom whose why will with would you your yours"""
 
 
 def terms(text: str) -> list[str]:
-    """Every term of a text, in order. A name such as `setup.cfg` gives its parts and then itself."""
-    plain = _normal("NFC", _MARKS.sub("", _normal("NFKD", text))).replace("’", "'")
+    """Return every term of a text, stemmed and in order. A name such as `setup.cfg` gives its parts, then itself."""
+    plain = _normalise("NFC", _MARKS.sub("", _normalise("NFKD", text))).replace("’", "'")
     found: list[str] = []
     for token in _TOKEN.finditer(plain):
         if token["word"]:
             found += _word_terms(token["word"][: 4 * MAX_TERM])
         else:
-            found += _pairs(token[0])
+            found += _bigrams(token[0])
     return found
 
 
 def query_terms(query: str) -> list[str]:
-    """The distinct terms of a question, without its function words unless it has no others."""
+    """Return the distinct terms of a query, without its function words unless it has no others."""
     found = list(dict.fromkeys(terms(query)))
     return [term for term in found if term not in FUNCTION_WORDS] or found
 
 
-def _normal(form: Literal["NFC", "NFKD"], text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize(form, _PILE.sub(r"\g<0> ", text))
+def _normalise(form: Literal["NFC", "NFKD"], text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize(form, _RUN_OF_MARKS.sub(r"\g<0> ", text))
 
 
 @lru_cache(maxsize=1 << 15)
 def _word_terms(word: str) -> tuple[str, ...]:
     word = _CLITIC.sub("", word) or word
-    parts = [_stem(part.casefold()[:MAX_TERM]) for part in _JOINT.split(word) if part]
+    parts = [_stem(part.casefold()[:MAX_TERM]) for part in _PART_BOUNDARY.split(word) if part]
     whole = _stem(re.sub(r"[-_']", "", word).casefold()[:MAX_TERM])
     return (*parts, whole) if len(parts) > 1 else (whole,)
 
 
-def _pairs(run: str) -> Iterator[str]:
-    """Neighbouring characters stand in for words. One Han character is often a word too."""
+def _bigrams(run: str) -> Iterator[str]:
+    """Yield each pair of neighbouring characters in place of words, and each Han character, which is often one."""
     for position, character in enumerate(run):
         if len(run) == 1 or _IS_HAN.match(character):
             yield character
