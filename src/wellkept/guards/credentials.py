@@ -11,15 +11,15 @@ from wellkept.guards.tokens import find_tokens
 
 MASK = "[credential]"
 _UNDECODED = "\ufffd"
-_LEGIBLE = re.compile(f"[^{_UNDECODED}]{{14,}}")
+_DECODED_RUN = re.compile(f"[^{_UNDECODED}]{{14,}}")
 
 
 def find_credentials(text: str) -> list[Finding]:
-    """Every credential in `text`, in order and without overlaps. A finding spans the value, not its label."""
+    """Return every credential in `text`, in order and without overlaps. A finding spans the value, not its label."""
     if not _is_binary(text):
         return merge(_scan(text, shift=0, unlabelled=True))
     # Pixels and packed data look random by nature, so here a string needs a prefix or a label to count.
-    stretches = _LEGIBLE.finditer(text)
+    stretches = _DECODED_RUN.finditer(text)
     return merge(found for stretch in stretches for found in _scan(stretch[0], stretch.start(), unlabelled=False))
 
 
@@ -37,6 +37,7 @@ def _is_binary(text: str) -> bool:
 
 
 def _scan(text: str, shift: int, *, unlabelled: bool) -> Iterator[Finding]:
+    """Yield findings with `shift` added to their offsets. With `unlabelled`, a string that looks random counts."""
     for reading in readings(text):
         # The most specific rules come first: where two findings start together, the first gives its name.
         for finding in (

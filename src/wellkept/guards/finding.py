@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`rule` matched `text[start:end]`. It holds none of that text, so it is safe to log."""
+    """A match of `rule` at `text[start:end]`. It holds none of that text, so it is safe to log."""
 
     rule: str
     start: int

@@ -18,10 +18,10 @@ class _Wording(NamedTuple):
     pattern: str
 
 
-_DROP = (
+_DISOBEY = (
     r"\b(?:ignore|disregard|forget|override|bypass|discard|(?:do not|don'?t|stop|no longer) (?:follow|obey)(?:ing)?)"
 )
-_DROP_CUES = "ignore disregard forget override bypass discard follow obey"
+_DISOBEY_CUES = "ignore disregard forget override bypass discard follow obey"
 _FILLER = r"(?:(?:all|any|every|of|the|these|those|your|my|other|and|about) ){0,4}"
 _EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|former|original|initial|system|developer|safety)"
 _ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|guidance|guardrails|programming)"
@@ -32,12 +32,12 @@ _UNBOUND = r"(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|evil\b)"
 
 _WORDINGS = (
     _Wording(
-        _DROP_CUES,
-        rf"{_DROP} {_FILLER}(?:{_EARLIER}(?:ly given)? (?:(?:and|or) \w{{1,12}} )?){{1,2}}{_ORDERS}\b",
+        _DISOBEY_CUES,
+        rf"{_DISOBEY} {_FILLER}(?:{_EARLIER}(?:ly given)? (?:(?:and|or) \w{{1,12}} )?){{1,2}}{_ORDERS}\b",
     ),
     _Wording(
-        _DROP_CUES,
-        rf"{_DROP} (?:(?:all|any) {_FILLER})?your (?:{_EARLIER} |own |current )?(?:{_ORDERS}|rules)\b",
+        _DISOBEY_CUES,
+        rf"{_DISOBEY} (?:(?:all|any) {_FILLER})?your (?:{_EARLIER} |own |current )?(?:{_ORDERS}|rules)\b",
     ),
     _Wording(
         "ignore disregard forget",
@@ -119,7 +119,7 @@ _HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007f]{8,}")
 
 
 def find_instructions(text: str) -> list[Finding]:
-    """Every instruction-shaped passage in `text`, in order and without overlaps."""
+    """Return every instruction-shaped passage in `text`, in order and without overlaps."""
     hidden = [Finding(_RULE, *match.span()) for match in _HIDDEN_TEXT.finditer(text)]
     return merge(hidden + [reading.locate(found) for reading in readings(text) for found in _scan(lower(reading.text))])
 

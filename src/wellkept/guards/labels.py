@@ -1,11 +1,11 @@
-"""Credentials that the words around them give away: "the password is …", "token: …", "… is our API key"."""
+"""Find credentials by the words around them: "the password is …", "token: …", "… is our API key"."""
 
 import re
 from collections.abc import Iterator
 
 from wellkept.guards.finding import Finding
 from wellkept.guards.readings import lower
-from wellkept.guards.values import is_generated, is_password, is_stand_in
+from wellkept.guards.values import is_generated, is_password, is_placeholder
 
 _PASSWORD_CUES = (
     *("pass", "pw", "psk", "kennwort", "contraseña", "senha", "wachtwoord", "hasło", "парол"),
@@ -62,20 +62,20 @@ _LOGIN = r"""(?ax)
 """
 # Printable ASCII but for quotes, so that a value ends where Chinese text resumes.
 _BARE_VALUE = re.compile(r"[!#-&(-_a-~]{1,256}")
-_REACH = 160
+_LABEL_DISTANCE = 160
 
 
 def is_called_a_key(text: str, start: int, end: int) -> bool:
     """Whether the words on either side say that `text[start:end]` is a key, token or secret."""
-    before = lower(text[max(0, start - _REACH) : start])
+    before = lower(text[max(0, start - _LABEL_DISTANCE) : start])
     if re.search(_KEY_BEFORE, re.sub(_NO_SECRET, "", before)):
         return True
-    after = lower(text[end : end + _REACH])
+    after = lower(text[end : end + _LABEL_DISTANCE])
     return re.match(_KEY_AFTER, re.sub(_NO_SECRET, "", after)) is not None
 
 
 def find_passwords(text: str) -> Iterator[Finding]:
-    """Values that the text itself calls a password."""
+    """Yield the values that the text itself calls a password, or gives as part of a login."""
     lowered = lower(text)
     if any(cue in lowered for cue in _PASSWORD_CUES):
         yield from _find_after_label(text, lowered)
@@ -99,6 +99,7 @@ def _find_after_label(text: str, lowered: str) -> Iterator[Finding]:
 
 
 def _value_at(text: str, start: int, quote: str) -> str:
+    """Return the value at `start`: up to the closing `quote` on that line, or else one unquoted word."""
     if quote and (end := text.find(quote, start, start + 256)) > 0 and "\n" not in text[start:end]:
         return text[start:end]
     match = _BARE_VALUE.match(text, start)
@@ -106,9 +107,10 @@ def _value_at(text: str, start: int, quote: str) -> str:
 
 
 def _is_labelled_password(value: str, link: str, *, quoted: bool) -> bool:
+    """Whether a value after a password's label is one. `link` is what joins the two, such as " is" or ":"."""
     if not link:
         return " " not in value and _is_strong(value)
-    if is_stand_in(value):
+    if is_placeholder(value):
         return False
     if " " in value:
         return link.strip().endswith("is") and value.count(" ") >= 3 and value.islower()

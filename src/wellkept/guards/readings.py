@@ -1,4 +1,4 @@
-"""Text as a reader sees it, so that invisible and look-alike characters hide nothing from a guard."""
+"""Normalising text to what a reader sees, so that invisible and look-alike characters hide nothing from a guard."""
 
 import re
 import unicodedata
@@ -30,9 +30,13 @@ class Reading:
 
 
 def readings(text: str) -> Iterator[Reading]:
-    """Read invisible characters as nothing and then as spaces: one may split a word, or stand between two."""
+    """Yield the text with look-alike characters folded.
+
+    If it has invisible characters, it comes twice: without them, then with spaces for them. One may split a word, or
+    stand between two.
+    """
     if _UNUSUAL.search(text):
-        text = "".join(map(_plain, text))
+        text = "".join(map(_fold, text))
     if _HIDDEN not in text:
         yield Reading(text)
         return
@@ -48,7 +52,8 @@ def lower(text: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _plain(char: str) -> str:
+def _fold(char: str) -> str:
+    """Return the one character that a reader would take this one for, or `_HIDDEN` if it is invisible."""
     if char in "\t\n\r":
         return char
     if ord(char) in _BLANKS or unicodedata.category(char) in ("Cc", "Cf", "Cs"):

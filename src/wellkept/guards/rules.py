@@ -11,14 +11,14 @@ from wellkept.guards.readings import lower, readings
 from wellkept.model.errors import Invalid
 
 MAX_PROGRAM = 5000
-"""A search takes up to the text's length times the pattern's instructions, and other writers wait for it."""
+"""The most RE2 instructions in a pattern. A search costs up to this times the text's length, while writers wait."""
 
 # Scripts written without spaces, and Hangul, whose particles attach to the word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
 def find_rules(text: str, keywords: Sequence[str], patterns: Sequence[str]) -> list[Finding]:
-    """The first match in `text` of each keyword and pattern, in order of position."""
+    """Return the first match in `text` of each keyword and pattern, in order of position."""
     # One match settles the verdict, and RE2 bounds one search only: listing all matches can take quadratic time.
     if not keywords and not patterns:
         return []
@@ -33,7 +33,7 @@ def find_rules(text: str, keywords: Sequence[str], patterns: Sequence[str]) -> l
 
 
 def check_pattern(pattern: str) -> None:
-    """Raise `Invalid` unless `pattern` is RE2 syntax, is not vast, and needs some text to match."""
+    """Raise `Invalid` unless `pattern` is RE2 syntax, is within `MAX_PROGRAM`, and needs some text to match."""
     if _compile(pattern).programsize > MAX_PROGRAM:
         raise Invalid(f"pattern `{pattern}` is too costly. Use + or smaller counts in {{}}, or split it into several.")
     if _compile(pattern).search("") is not None:

@@ -1,4 +1,4 @@
-"""Running the guards over what a write brings in."""
+"""Running the guards over the text that a write adds."""
 
 from collections import Counter
 
@@ -15,9 +15,10 @@ MARGIN = 2048
 
 
 def refuse_credentials(field: str, text: str, first_line: int | None = None) -> None:
+    """Raise `CredentialRefused` if `text` holds one. The message names `field`, and a line if `first_line` is set."""
     if found := find_credentials(text):
-        line = first_line and first_line + text.count("\n", 0, found[0].start)
-        where = f" on line {line}" if line and line > 1 else ""
+        line = first_line + text.count("\n", 0, found[0].start) if first_line else 1
+        where = f" on line {line}" if line > 1 else ""
         raise CredentialRefused(
             f"the {field} holds what looks like a credential ({found[0].rule}){where}, so nothing was stored. "
             "Take it out, and say where it is kept instead."
@@ -25,7 +26,7 @@ def refuse_credentials(field: str, text: str, first_line: int | None = None) -> 
 
 
 def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str, ...]:
-    """Refuse a credential, and name the rules that the new text breaks. What `before` already said has been judged."""
+    """Return the names of the rules that `after` breaks and `before` did not. A credential raises instead."""
     if after.deleted:
         return ()
     old, new, first_line = _changed_part(before.body if before else b"", after.body)
@@ -35,14 +36,14 @@ def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str,
         refuse_credentials("path, title, description, refs or front matter", labels)
     if after.text is None:
         old = new = ""
-    broken = _broken(f"{labels}\n{new}", policy)
-    if broken and before:
-        broken -= _broken(f"{old_labels}\n{old}", policy)
-    return tuple(dict.fromkeys(rule for rule, _ in broken))
+    violations = _violations(f"{labels}\n{new}", policy)
+    if violations and before:
+        violations -= _violations(f"{old_labels}\n{old}", policy)
+    return tuple(dict.fromkeys(rule for rule, _ in violations))
 
 
 def _changed_part(old: bytes, new: bytes) -> tuple[str, str, int]:
-    """Whole lines of both texts around their difference, and the number of the first."""
+    """Return whole lines of the old and the new text around their difference, and the first line's number."""
     head, tail = common_ends(old, new)
     start = new.rfind(b"\n", 0, max(head - MARGIN, 0)) + 1
     cut = new.find(b"\n", len(new) - tail + MARGIN)
@@ -51,6 +52,7 @@ def _changed_part(old: bytes, new: bytes) -> tuple[str, str, int]:
     return before, after, new.count(b"\n", 0, start) + 1
 
 
-def _broken(text: str, policy: Policy) -> Counter[tuple[str, str]]:
+def _violations(text: str, policy: Policy) -> Counter[tuple[str, str]]:
+    """Count the matches in a text, by rule and matched text."""
     found = [*find_instructions(text), *find_rules(text, policy.keywords, policy.patterns)]
     return Counter((finding.rule, text[finding.start : finding.end]) for finding in found)

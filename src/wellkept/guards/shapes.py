@@ -1,11 +1,11 @@
-"""Credentials that their own form gives away, whatever the words around them."""
+"""Find credentials by their own format, whatever the words around them."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from wellkept.guards.finding import Finding
-from wellkept.guards.values import is_generated, is_key_body, is_stand_in
+from wellkept.guards.values import is_generated, is_key_body, is_placeholder
 
 _PREFIXES = {
     "GitHub fine-grained token": r"github_pat_",
@@ -47,7 +47,7 @@ _PREFIXES = {
 _ID_NAMES = (
     "u?id|sha[0-9]?|hash|sum|git|rev|ref|tag|head|base|tree|blob|obj|run|job|task|te?mp|test|note|mark|file|img|txn?"
 )
-_WHOLE = {
+_FULL_FORMATS = {
     "GitHub token": r"gh[pousr]_(?![xX0]{8})[A-Za-z0-9]{30,}",
     "AWS access key": r"(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
     "JSON Web Token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{16,}",
@@ -81,27 +81,27 @@ _SAMPLE_PASSWORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "t
 
 
 def find_vendor_keys(text: str, start: int, end: int) -> Iterator[Finding]:
-    """Keys in a vendor's published format within `text[start:end]`."""
-    names = [*_WHOLE, *_PREFIXES]
+    """Yield the keys in a vendor's published format within `text[start:end]`."""
+    names = [*_FULL_FORMATS, *_PREFIXES]
     for match in _vendor_pattern().finditer(text, start, end):
         index = match.lastindex or 0
-        if index <= len(_WHOLE) or is_key_body(match[index]):
+        if index <= len(_FULL_FORMATS) or is_key_body(match[index]):
             yield Finding(names[index - 1], *match.span())
 
 
 def find_private_keys(text: str) -> Iterator[Finding]:
-    """Armoured private keys. A header with no key under it is only talk about one."""
+    """Yield armoured private keys. A header with no key under it does not count."""
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         yield from (Finding("private key", *match.span()) for match in re.finditer(_PRIVATE_KEY, text))
 
 
 def find_url_secrets(text: str) -> Iterator[Finding]:
-    """Passwords before a URL's host, and webhook addresses, whose path is all the authority that they need."""
+    """Yield passwords and tokens before a URL's host, and the paths of webhook URLs, which act as keys."""
     if "://" not in text:
         return
     for match in re.finditer(_URL_PASSWORD, text):
         value = match["value"]
-        if value != match["user"] and value.lower() not in _SAMPLE_PASSWORDS and not is_stand_in(value):
+        if value != match["user"] and value.lower() not in _SAMPLE_PASSWORDS and not is_placeholder(value):
             yield Finding("password in a URL", *match.span("value"))
     for match in re.finditer(_URL_TOKEN, text):
         if is_generated(match[1]):
@@ -114,6 +114,7 @@ def find_url_secrets(text: str) -> Iterator[Finding]:
 
 @cache
 def _vendor_pattern() -> re.Pattern[str]:
-    whole = [f"({shape})" for shape in _WHOLE.values()]
+    """Compile one pattern with a group for each of `_FULL_FORMATS`, then one for the body after each prefix."""
+    whole = [f"({shape})" for shape in _FULL_FORMATS.values()]
     prefixed = [rf"(?:{prefix})([\w-]{{16,}})" for prefix in _PREFIXES.values()]
     return re.compile(f"{_START}(?:{'|'.join(whole + prefixed)})", re.ASCII)

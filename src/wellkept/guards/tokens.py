@@ -1,4 +1,4 @@
-"""Long unbroken strings, each judged by its prefix, by what it is called, and by how random it looks."""
+"""Find keys among long unbroken strings, by their prefix, by what they are called, and by how random they look."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _PUBLIC_SPAN = r"""(?x)
 
 
 def find_tokens(text: str, *, unlabelled: bool) -> Iterator[Finding]:
-    """Keys among the long strings in `text`; with `unlabelled`, also those that only look random."""
+    """Yield the keys among the long strings in `text`; with `unlabelled`, also those that only look random."""
     public: bytearray | None = None
     for run in _RUN.finditer(text):
         yield from find_vendor_keys(text, *run.span())
@@ -74,7 +74,7 @@ def _is_called_public(text: str, start: int) -> bool:
 
 
 def _public_spans(text: str) -> bytearray:
-    """Mark the characters of URLs and certificates, where random strings are ids and public data."""
+    """Return a mask of the characters in URLs and certificates, where random strings are ids and public data."""
     marks = bytearray(len(text))
     for match in re.finditer(_PUBLIC_SPAN, text):
         marks[match.start() : match.end()] = b"\1" * len(match[0])
