@@ -16,7 +16,7 @@ from benchmarks.recall import conversation_space, turn_id
 from wellkept.memory.core.operation import reads
 from wellkept.memory.core.session import Session
 from wellkept.memory.retrieval.read import select
-from wellkept.recall.search import pipeline
+from wellkept.recall.search import candidates
 from wellkept.recall.search.question import understand
 from wellkept.recall.search.signals import WEIGHTS, Signals
 from wellkept.store import listing
@@ -35,10 +35,10 @@ class Example:
 
 @reads("example", "query evidence", prepare=lambda engine, query, **_: engine.read(query)[0])
 def example(session: Session, query: str, evidence: list[str]) -> Example:
-    db, sense, selection = session.db, session.prepared, select(session, None, None, None, current=True)
+    db, embedded, selection = session.db, session.prepared, select(session, None, None, None, current=True)
     question = understand(db, selection, query)
-    found = pipeline.gather(db, selection, question, sense, 10)
-    values = Signals(question, sense.embedding, found).all()
+    found = candidates.gather(db, selection, question, embedded, 10)
+    values = Signals(question, embedded.embedding, found).all()
     entries = listing.entries(db, listing.Selection(selection.spaces, ids=[it.note for it in found]))
     shares = [(turn_id(entries[it.note].path) in evidence) / len(evidence) for it in found]
     return Example(np.stack([values[it] for it in FITTED], 1), WEIGHTS["recency"] * values["recency"], np.array(shares))

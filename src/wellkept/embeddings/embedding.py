@@ -1,4 +1,4 @@
-"""What a model makes of a text, and how two such things compare. Only each dimension's sign is stored."""
+"""Embeddings, and how they are packed and compared. Only the sign of each dimension is stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_BYTES = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
+_SIGNS_OF_BYTE = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
 
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
+    """A text's vectors: `whole` for all of it, and a row of `words` for each word that is not a function word."""
+
     whole: Array
     words: Array
-    """A vector for each word that is not a function word. A message has those of its questions last."""
     stated: int
+    """How many rows of `words` are from statements. The rest, which come last, are from a message's questions."""
     word_of: Mapping[str, int]
     """The row of `words` that each search term came from."""
 
@@ -27,18 +29,19 @@ class Embedding:
 
 
 def pack(vectors: Array) -> Array:
-    """Signs as 64-bit words, with zeros to fill the last."""
-    padded = np.zeros((*vectors.shape[:-1], -(-vectors.shape[-1] // 64) * 64), bool)
+    """Return each vector's signs as 64-bit words, with zeros to fill the last."""
+    padded = np.zeros((*vectors.shape[:-1], (vectors.shape[-1] + 63) // 64 * 64), bool)
     padded[..., : vectors.shape[-1]] = vectors > 0
     return np.packbits(padded, axis=-1).view(np.uint64)
 
 
 def rows(stored: bytes, width: int) -> Array:
+    """Return stored signs as an array with `width` 64-bit words in each row."""
     return np.frombuffer(stored, np.uint64).reshape(-1, width)
 
 
 def distances(signs: Array, columns: Array) -> Array:
-    """The Hamming distance from one vector's signs to each column's."""
+    """Return the Hamming distance from one vector's signs to each column's."""
     total = np.zeros(columns.shape[1], np.uint16)
     for word, column in zip(signs, columns, strict=True):
         total += _count_bits(word ^ column)
@@ -52,14 +55,14 @@ def _count_bits(words: Array) -> Array:
 
 
 def cosines(vectors: Array, signs: Array) -> Array:
-    """From each of some whole vectors to each row of signs: a row for each vector.
+    """Estimate the cosine between each vector (a row of the result) and each row of packed signs (a column).
 
-    Each byte of signs is looked up in a table of its 256 possible products. That beats a matrix product, whose
-    library would also start threads that stall on a busy machine.
+    Each byte of signs is looked up in a table of its 256 possible products. That beats a matrix product, whose library
+    would also start threads that stall on a busy machine.
     """
     stored = signs.view(np.uint8).T
     scaled = np.zeros((8 * len(stored), len(vectors)), np.float32)
     scaled[: vectors.shape[1]] = vectors.T / np.maximum(np.abs(vectors).sum(axis=1), 1e-9)
-    table = (_BYTES @ scaled.reshape(len(stored), 8, -1)).reshape(-1, len(vectors))
+    table = (_SIGNS_OF_BYTE @ scaled.reshape(len(stored), 8, -1)).reshape(-1, len(vectors))
     estimates: Array = table.take(stored + 256 * np.arange(len(stored))[:, None], axis=0).sum(axis=0).T
     return estimates

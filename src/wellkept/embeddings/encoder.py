@@ -19,6 +19,8 @@ _SMALLEST_MULTILINGUAL_VOCABULARY = 60_000
 
 
 class Encoder:
+    """An ONNX network and its tokenizer, loaded. `fingerprint` identifies the pair."""
+
     def __init__(self, network: Path, tokenizer: Path) -> None:
         with ThreadPoolExecutor() as pool:
             loading = pool.submit(_load_tokenizer, tokenizer), pool.submit(_fingerprint, network, tokenizer)
@@ -31,11 +33,11 @@ class Encoder:
         self._opening, self._closing = framed[:start], framed[start + len(bare) :]
 
     def understands(self, text: str) -> bool:
-        """To a model for English, all texts in another script mean much the same."""
+        """Whether the model can read a text's script. To an English model, all texts in another look alike."""
         return not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
 
     def encode(self, text: str, *, message: bool = False) -> Embedding:
-        """One text at a time: a quantised network's output depends on the rest of its batch."""
+        """Return a text's embedding. With `message`, the words of its questions are kept apart from the rest."""
         words = _WORD.findall(text)[:MAX_TOKENS]
         ids, spans = list(self._opening), []
         for word in words:  # Not `encode_batch`, which starts threads of its own.
@@ -46,23 +48,25 @@ class Encoder:
             ids += encoding.ids
         tokens = np.array([[*ids, *self._closing] or [0]], np.int64)
         given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        # One text at a time: a quantised network's output depends on the rest of its batch.
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
 
         asked = _in_a_question(words) if message else [False] * len(words)
         found = [terms(word) for word in words[: len(spans)]]
-        telling = [n for n, (start, end) in enumerate(spans) if end > start and not FUNCTION_WORDS.issuperset(found[n])]
-        telling.sort(key=asked.__getitem__)
-        vectors = np.array([states[slice(*spans[n])].sum(axis=0) for n in telling]).reshape(-1, states.shape[1])
+        kept = [n for n, (start, end) in enumerate(spans) if end > start and not FUNCTION_WORDS.issuperset(found[n])]
+        kept.sort(key=lambda n: asked[n])
+        vectors = np.array([states[slice(*spans[n])].sum(axis=0) for n in kept]).reshape(-1, states.shape[1])
         whole = states.mean(axis=0)
         return Embedding(
             whole=whole / (np.linalg.norm(whole) or 1),
             words=vectors,
-            stated=sum(not asked[n] for n in telling),
-            word_of={term: row for row, n in enumerate(telling) for term in found[n]},
+            stated=sum(not asked[n] for n in kept),
+            word_of={term: row for row, n in enumerate(kept) for term in found[n]},
         )
 
 
 def _in_a_question(words: list[str]) -> list[bool]:
+    """Return, for each word, whether the next closing mark after it is a question mark."""
     asked, inside = [], False
     for word in reversed(words):
         inside = word in "?？" if word in ".!?。！？" else inside
@@ -95,5 +99,5 @@ def _load_tokenizer(file: Path) -> Any:
 
 
 def _fingerprint(*files: Path) -> str:
-    """Vectors are tied to a model's bytes, since a folder or a name can come to stand for another."""
+    """Return a checksum of a model's files. Vectors are tied to it, since a name can come to mean another model."""
     return "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)

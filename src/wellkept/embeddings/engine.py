@@ -1,12 +1,13 @@
-"""The model's life in one process: loaded by the first search, and from then on keeping the vectors up by itself."""
+"""The embedding model in one process: the first search loads it, and a background thread then embeds new passages."""
 
 import atexit
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from wellkept.embeddings import hub, indexer
 from wellkept.model.errors import Unavailable, WellkeptError
@@ -18,21 +19,19 @@ if TYPE_CHECKING:  # A hook searches by keyword alone, and has no time to import
     from wellkept.embeddings.encoder import Encoder
     from wellkept.embeddings.nearest import Nearest
 
-T = TypeVar("T")
-
 LONGEST_WAIT = 2.0
 """Seconds that a process's first search waits for missing vectors. It is how a user of the CLI alone gets them."""
 SMALL_BACKLOG = 64
 """Any search waits for up to so many passages, so that a note just written is found by meaning."""
-AFTER_A_WRITE = 1.0
+WRITE_DELAY = 1.0
 RETRY_AFTER = 300.0
 
 log = logging.getLogger("wellkept")
 
 
 @dataclass(frozen=True, slots=True)
-class Sense:
-    """What a model made of the question, before the transaction began, and the way to that model's vectors."""
+class EmbeddedQuery:
+    """A query's embedding, made before the transaction began, with its model's row id and nearest-neighbour index."""
 
     embedding: "Embedding"
     model: int
@@ -40,6 +39,8 @@ class Sense:
 
 
 class Engine:
+    """Embeds a store's queries and passages with `model`, which is None when embeddings are off."""
+
     def __init__(self, database: Database, model: str | None) -> None:
         self.model = model
         self._database = database
@@ -48,16 +49,17 @@ class Engine:
         self._loading, self._stepping = threading.Lock(), threading.Lock()
         self._worker: threading.Thread | None = None
         self._state = threading.Condition()
-        self._hurry = self._closed = self._searched = False
-        self._read = 0
+        self._search_waiting = self._closed = self._searched = False
+        self._embedded = 0
 
-    def read(self, query: str) -> tuple[Sense | None, str | None]:
-        """What the model makes of a question, and what the user should know if that is less than usual."""
+    def read(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
+        """Return a query's embedding, or None to search by keyword, and a notice if the search will be limited."""
         try:
             encoder = self._load()
             if not encoder.understands(query):
                 return None, f"Searched by keyword only: {self.model} reads English. A multilingual model can be set."
-            embedding = self._guarded(lambda: encoder.encode(query))
+            with self._model_errors():
+                embedding = encoder.encode(query)
         except Unavailable as error:
             return None, f"Searched by keyword only: {error}"
         model, behind = self._backlog(encoder, SMALL_BACKLOG + 1)
@@ -66,19 +68,19 @@ class Engine:
             model, behind = self._backlog(encoder)
         self._searched = True
         notice = f"{behind} passages can be found by keyword only so far. `wellkept reindex` finishes them now."
-        return Sense(embedding, model, self._nearest) if model else None, notice if behind else None
+        return EmbeddedQuery(embedding, model, self._nearest) if model else None, notice if behind else None
 
     def catch_up(self, seconds: float) -> tuple[int, int]:
-        """Read passages for about so long. Returns how many were read, and how many are left."""
+        """Embed passages for about `seconds`. Return how many were embedded, and how many are left."""
         encoder, done, deadline = self._load(retry=True), 0, time.monotonic() + seconds
-        while read := self._step(encoder):
-            done += read
+        while count := self._step(encoder):
+            done += count
             if time.monotonic() > deadline:
                 break
         return done, self._backlog(encoder)[1]
 
     def written(self) -> None:
-        """A process that has never searched leaves its notes' vectors to the next one that does."""
+        """Start embedding new passages if the model is loaded. Otherwise the next process that searches will."""
         if self._encoder:
             self._start()
 
@@ -91,6 +93,7 @@ class Engine:
         atexit.unregister(self.close)
 
     def _load(self, *, retry: bool = False) -> "Encoder":
+        """Return the encoder, loading it once, or raise `Unavailable`. `retry` ignores a recent failure."""
         if self.model is None:
             raise Unavailable("WELLKEPT_EMBEDDINGS is off.")
         with self._loading:
@@ -102,17 +105,19 @@ class Engine:
                 from wellkept.embeddings.encoder import Encoder
                 from wellkept.embeddings.nearest import Nearest
 
-                model, self._nearest = self.model, Nearest()
-                self._encoder = self._guarded(lambda: Encoder(*(hub.find(model) or hub.download(model))))
+                self._nearest = Nearest()
+                with self._model_errors():
+                    self._encoder = Encoder(*(hub.find(self.model) or hub.download(self.model)))
                 # Python must not tear the runtime down under a thread that is inside it.
                 atexit.register(self.close)
             self._failure = None
             return self._encoder
 
-    def _guarded(self, use_model: Callable[[], T]) -> T:
-        """A model is someone else's file run by native code, and can fail in any way."""
+    @contextmanager
+    def _model_errors(self) -> Iterator[None]:
+        """Record any failure of the model and raise it as `Unavailable`. Native code can fail in any way."""
         try:
-            return use_model()
+            yield
         except WellkeptError:
             raise
         except Exception as error:
@@ -122,21 +127,22 @@ class Engine:
             raise Unavailable(problem) from error
 
     def _backlog(self, encoder: "Encoder", most: int | None = None) -> tuple[int | None, int]:
+        """Return the model's row id, if it has one yet, and how many passages it has to embed, up to `most`."""
         with self._database.transaction() as db:
             model, through = vectors.progress(db, encoder.fingerprint)
             return model, vectors.count_after(db, through, most)
 
     def _step(self, encoder: "Encoder") -> int:
-        with self._stepping:
-            return self._guarded(lambda: indexer.step(self._database, encoder))
+        with self._stepping, self._model_errors():
+            return indexer.step(self._database, encoder)
 
     def _wait_for(self, passages: int) -> None:
-        """Not for the worker to finish: while others keep writing, it never does."""
+        """Wait briefly for so many passages to be embedded. The worker may never finish while others write."""
         with self._state:
-            target, self._hurry = self._read + passages, True
+            target, self._search_waiting = self._embedded + passages, True
             self._start()
             self._state.notify_all()
-            self._state.wait_for(lambda: self._read >= target or self._worker is None, LONGEST_WAIT)
+            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, LONGEST_WAIT)
 
     def _start(self) -> None:
         with self._state:
@@ -147,17 +153,17 @@ class Engine:
     def _work(self) -> None:
         try:
             with self._state:  # Unless a search is waiting, writes gather for a moment, and share one commit.
-                self._state.wait_for(lambda: self._hurry or self._closed, AFTER_A_WRITE)
-            while self._encoder and not self._closed and (read := self._step(self._encoder)):
+                self._state.wait_for(lambda: self._search_waiting or self._closed, WRITE_DELAY)
+            while self._encoder and not self._closed and (count := self._step(self._encoder)):
                 with self._state:
-                    self._read += read
+                    self._embedded += count
                     self._state.notify_all()
-                    if read < indexer.STEP:
-                        self._hurry = False
-                        self._state.wait_for(lambda: self._hurry or self._closed, AFTER_A_WRITE)
+                    if count < indexer.STEP:
+                        self._search_waiting = False
+                        self._state.wait_for(lambda: self._search_waiting or self._closed, WRITE_DELAY)
         except WellkeptError as error:
             log.warning("Vectors are behind: %s", error)
         finally:
             with self._state:
-                self._worker, self._hurry = None, False
+                self._worker, self._search_waiting = None, False
                 self._state.notify_all()

@@ -8,7 +8,7 @@ from pathlib import Path
 TOKENIZER = "tokenizer.json"
 NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 NO_RUNTIME = "onnxruntime, which runs the model, is not installed. On a Mac, install Wellkept with Python 3.13 for it."
-_PATIENCE = 10
+_TIMEOUT = 10
 
 
 def has_runtime() -> bool:
@@ -17,7 +17,7 @@ def has_runtime() -> bool:
 
 
 def find(model: str) -> tuple[Path, Path] | None:
-    """The network and the tokenizer, if they are on this machine."""
+    """Return the paths of a model's network and tokenizer, or None if they are not on this machine."""
     folder = Path(model).expanduser()
     if not _is_folder(model):
         # The hub's client takes longer to import than the model takes to load, and its cache's layout is documented.
@@ -33,7 +33,7 @@ def find(model: str) -> tuple[Path, Path] | None:
 
 
 def download(model: str) -> tuple[Path, Path]:
-    """The hub's client shows its progress on standard error."""
+    """Download a model's network and tokenizer, with progress on standard error, and return their paths."""
     missing = FileNotFoundError(f"it needs {TOKENIZER} and one of {', '.join(NETWORKS)}")
     if _is_folder(model):
         raise missing
@@ -43,7 +43,7 @@ def download(model: str) -> tuple[Path, Path]:
     for name in NETWORKS:
         try:
             # Unlike a download this does not retry, so a machine with no network is told at once.
-            size = get_hf_file_metadata(hf_hub_url(model, name), timeout=_PATIENCE).size or 0
+            size = get_hf_file_metadata(hf_hub_url(model, name), timeout=_TIMEOUT).size or 0
         except EntryNotFoundError:
             continue
         print(f"Downloading the search model {model} ({size / 1e6:.0f} MB), once.", file=sys.stderr)
@@ -52,5 +52,5 @@ def download(model: str) -> tuple[Path, Path]:
 
 
 def _is_folder(model: str) -> bool:
-    """A relative path must start with a dot, so that a folder in a repository cannot pose as a model of the hub."""
+    """Whether `model` is a path. A relative one needs a dot, so that a repository's folder cannot pose as a model."""
     return model.startswith((".", "~")) or Path(model).is_absolute()

@@ -1,8 +1,9 @@
-"""Giving passages their vectors. No transaction is open while the model runs, so no write ever waits for it."""
+"""Embedding passages. No transaction is open while the model runs, so no write ever waits for it."""
 
 import os
 from typing import TYPE_CHECKING
 
+from wellkept.model.content import opens_with
 from wellkept.model.paths import section_of
 from wellkept.model.policy import MAX_TEXT
 from wellkept.store import vectors
@@ -17,7 +18,7 @@ _THREADS = min(os.cpu_count() or 1, 4)
 
 
 def step(database: Database, encoder: "Encoder") -> int:
-    """Read the next few passages, and say how many there were. Each step is kept, so any may be the last."""
+    """Embed and commit the next `STEP` passages at most, and return how many there were."""
     from concurrent.futures import ThreadPoolExecutor
 
     from wellkept.embeddings.embedding import pack
@@ -27,24 +28,24 @@ def step(database: Database, encoder: "Encoder") -> int:
         unread = vectors.unread(db, through, STEP)
         notes = vectors.sources(db, list({passage.note for passage in unread}))
 
-    def read(passage: Unread) -> tuple[int, bytes, bytes, int]:
+    def embed(passage: Unread) -> tuple[int, bytes, bytes, int]:
         note = notes[passage.note]
         embedding = encoder.encode(_text(passage, note), message=section_of(note[0]) == "chat")
         return passage.id, embedding.signs.tobytes(), pack(embedding.words).tobytes(), embedding.stated
 
     if unread:
         with ThreadPoolExecutor(_THREADS) as pool:
-            found = list(pool.map(read, unread))
+            found = list(pool.map(embed, unread))
         with database.transaction(write=True) as db:
             vectors.add(db, encoder.fingerprint, through, found)
     return len(unread)
 
 
 def _text(passage: Unread, note: Row) -> str:
-    """A message is read without its speaker, whose name would outweigh what a short one says."""
+    """Return the text to embed for a passage. A message's omits its speaker, whose name would outweigh it."""
     path, title, description, body = note
     text: str = body[:MAX_TEXT].decode(errors="replace")[passage.start : passage.start + passage.size]
     if section_of(path) == "chat":
         return text
-    heading = "" if text.lstrip("#>*- \n").startswith(title.rstrip("…")) else title
+    heading = "" if opens_with(text, title) else title
     return ". ".join(filter(None, [heading, "" if passage.start else description, text]))

@@ -1,1 +1,1 @@
-"""Finding notes again: the keyword index, search and the brief."""
+"""Finding notes again: search, similarity and the brief."""

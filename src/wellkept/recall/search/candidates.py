@@ -1,10 +1,12 @@
 """The second stage of a search: the few hundred passages worth ranking. Every filter applies before any cut."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from itertools import accumulate
 
+from wellkept.embeddings.engine import EmbeddedQuery
 from wellkept.recall.search.question import Question
 from wellkept.store import passages, postings
 from wellkept.store.db.database import Transaction
@@ -12,19 +14,22 @@ from wellkept.store.listing import Selection
 from wellkept.store.passages import Passage
 
 FROM_EACH_SOURCE = 30
-"""Messages among them bring the two turns on either side."""
+"""The fewest passages to ask of each source. Each message among this many also brings two turns on either side."""
 AMONG_MESSAGES = 150
-"""A message can rise far on what is said around it, so more of them get a close look."""
-SCANNED = 1000
+"""Passages to ask of a source that finds messages, since a message can rise far on what is said around it."""
+MAX_SCANNED = 1000
 """Postings to read for the rarest terms. Commoner terms only add to the scores of the passages found that way."""
 _CONTEXT_WEIGHT = 0.1
-_TOLD_WITHIN = timedelta(10)
+_REPORTING_DELAY = timedelta(10)
 
 Source = Callable[[Selection, int], list[int]]
-"""Gives the ids of the best passages of a selection, best first."""
+"""A function that returns the ids of a selection's best passages, best first, up to a limit."""
+Ranked = tuple[Passage, float, dict[str, float]]
+"""A candidate, its score, and each signal's share of that score."""
 
 
 def by_keyword(db: Transaction, question: Question) -> Source:
+    """Return a source that orders passages by their BM25 score for the question."""
     weights = {
         term: rarity * (_CONTEXT_WEIGHT if term in question.about_context else 1)
         for term, rarity in question.rarity.items()
@@ -34,7 +39,7 @@ def by_keyword(db: Transaction, question: Question) -> Source:
         weights[question.speaker] = 1
     by_weight = sorted(weights, key=lambda term: -weights[term])
     scanned = accumulate(question.counts.get(term, 0) for term in by_weight)
-    cut = max(1, sum(total <= SCANNED for total in scanned))
+    cut = max(1, bisect_right(list(scanned), MAX_SCANNED))
     rare, common = ({term: weights[term] for term in part} for part in (by_weight[:cut], by_weight[cut:]))
 
     def best(selection: Selection, limit: int) -> list[int]:
@@ -45,26 +50,37 @@ def by_keyword(db: Transaction, question: Question) -> Source:
 
 
 def gather(
-    db: Transaction, selection: Selection, question: Question, sources: list[Source], model: int | None, notes: int
+    db: Transaction, selection: Selection, question: Question, embedded: EmbeddedQuery | None, notes: int
 ) -> list[Passage]:
-    """Passages of at least so many `notes`, where that many match."""
+    """Return the passages to rank, found by keyword and by meaning, from at least `notes` notes if so many match."""
+    if not question.rarity:
+        return []
+    sources = [by_keyword(db, question)]
+    if embedded:
+        signs = embedded.embedding.signs
+        sources.append(lambda within, size: embedded.nearest.find(db, within, embedded.model, signs, size))
+    model = embedded.model if embedded else None
     found: dict[int, Passage] = {}
     leading: list[int] = []
 
     def load(ids: list[int]) -> set[int]:
-        """Gives their notes."""
+        """Add passages to `found`, and return the ids of their notes."""
         found.update((it.id, it) for it in passages.load(db, selection, [id for id in ids if id not in found], model))
         return {found[id].note for id in ids}
 
-    for within in [selection, *_in_period(selection, question)]:
+    for within in _selections(selection, question):
         for source in sources:
-            ids = source(within, size := max(FROM_EACH_SOURCE, 2 * notes))
+            size = max(FROM_EACH_SOURCE, 2 * notes)
+            ids = source(within, size)
             seen = load(ids)
             leading += ids[:FROM_EACH_SOURCE]
             if len(ids) == size < AMONG_MESSAGES and any(found[id].place is not None for id in ids):
-                seen = load(ids := source(within, size := AMONG_MESSAGES))
+                size = AMONG_MESSAGES
+                ids = source(within, size)
+                seen = load(ids)
             while len(ids) == size and len(seen) < notes:  # A few long notes took every place.
-                seen |= load(ids := source(replace(within, without=list(seen)), size))
+                ids = source(replace(within, without=list(seen)), size)
+                seen |= load(ids)
     places = {found[id].place for id in leading} - {None}
     around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)}
     around -= {it.place for it in found.values()}
@@ -72,8 +88,9 @@ def gather(
     return [found[id] for id in sorted(found)]
 
 
-def _in_period(selection: Selection, question: Question) -> list[Selection]:
-    if not (period := question.period):
-        return []
-    since, until = period.start, period.end + _TOLD_WITHIN
-    return [replace(selection, since=max(since, selection.since or since), until=min(until, selection.until or until))]
+def _selections(selection: Selection, question: Question) -> Iterator[Selection]:
+    """Yield the selection, and then its part in or soon after the period that the question names, if it names one."""
+    yield selection
+    if period := question.period:
+        since, until = period.start, period.end + _REPORTING_DELAY
+        yield replace(selection, since=max(since, selection.since or since), until=min(until, selection.until or until))

@@ -19,12 +19,12 @@ LENGTH_PENALTY = 0.4
 USUAL_LENGTH = 50
 WEIGHT_SCALE = 50
 
-# No text gives a term with either of these in it.
+# The prefix of a speaker's terms, and the term before a message's questions. No text gives a term with either in it.
 SPEAKER, ASKED = "@", "?"
 
 
 def update(db: Transaction, note: NoteRecord, content: Content) -> None:
-    """Make the index say `content` for a note, touching only the passages that changed."""
+    """Index `content` as a note's text, touching only the passages that changed. A tombstone removes them all."""
     stale: dict[str, list[tuple[int, int]]] = defaultdict(list)
     if note.live:
         for id, start, key in passages.of_note(db, note):
@@ -46,24 +46,24 @@ def update(db: Transaction, note: NoteRecord, content: Content) -> None:
 
 
 def expected(content: Content) -> list[tuple[int, int, str]]:
-    """The start, the size and the terms of each passage."""
+    """Return the start, the size and the terms of each passage that the index should hold for `content`."""
     return [(start, size, " ".join(_terms(content, text))) for start, size, text in _passages(content)]
 
 
 def weights(found: list[str]) -> list[tuple[str, int]]:
-    """The postings of a passage that has these terms."""
+    """Return each distinct term of a passage, with the BM25 weight that its posting stores."""
     counts = Counter(term for term in found if term != ASKED)
     return [(term, max(1, round(WEIGHT_SCALE * bm25(times, len(found))))) for term, times in counts.items()]
 
 
 def bm25(times: Any, length: Any) -> Any:
-    """A term's weight in a passage, for numbers or for arrays of them."""
+    """Return the weight of a term that occurs `times` in a passage of `length` terms. Both may be arrays."""
     damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / USUAL_LENGTH)
     return times * (SATURATION + 1) / (times + damping)
 
 
 def _passages(content: Content) -> list[tuple[int, int, str]]:
-    """Each passage's span and the text that finds it: all share the title, and the first has the other labels."""
+    """Return each passage's start, size and text to index. All have the title, and the first has the other labels."""
     body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
     name = paths.short(content.path).removesuffix(".md")
     title = "" if content.speaker else content.title
@@ -75,7 +75,7 @@ def _passages(content: Content) -> list[tuple[int, int, str]]:
 
 
 def _terms(content: Content, text: str) -> list[str]:
-    """For a message: its speaker, then what it states, then a mark and what it asks."""
+    """Return a passage's terms. A message has its speaker's, its statements', `ASKED`, and then its questions'."""
     if paths.section_of(content.path) != "chat":
         return terms(text)
     found = sentences(text)

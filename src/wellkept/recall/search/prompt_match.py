@@ -1,7 +1,7 @@
 """Which notes clearly match a prompt. Search always has a best hit; a note that nobody asked for needs more.
 
 A term weighs 1 if at most one note has it and less the more have, so the rule reads the same in a space of any size.
-A note and one sentence of the prompt must share two telling terms, which make up much of the one or the other.
+A note and one sentence of the prompt must share two distinctive terms, which make up much of the one or the other.
 """
 
 import math
@@ -17,7 +17,7 @@ from wellkept.store.listing import Selection
 from wellkept.text.sentences import clauses
 from wellkept.text.terms import FUNCTION_WORDS, terms
 
-LEAST_WEIGHT = 1.0
+MIN_WEIGHT = 1.0
 SHARE_OF_SENTENCE = 0.5
 SHARE_OF_TITLE = 0.6
 EVERYDAY_WEIGHT = 0.2
@@ -25,7 +25,7 @@ MAX_PROMPT = 4000
 _CANDIDATES = 12
 
 # One character, a short number or two hiragana, which are grammar more often than not.
-_SLIGHT = re.compile(r".|\d{2}|[\u3041-\u309f]{2}")
+_TOO_SHORT = re.compile(r".|\d{2}|[\u3041-\u309f]{2}")
 # What people say to a coding agent whatever the subject. A small space cannot show that these words are common.
 _EVERYDAY_WORDS = """add ahead already always another anything back bad best better bit broken bug call change check
 clean code continue create current day delete done edit else error everything example explain fail feature file find
@@ -38,10 +38,10 @@ _EVERYDAY = frozenset(terms(_EVERYDAY_WORDS))
 
 
 def matches(db: Transaction, selection: Selection, prompt: str) -> list[Hit]:
-    """Best first."""
+    """Return the notes that clearly match a prompt, best first."""
     if len(prompt) > MAX_PROMPT:  # The request is at one end or the other of whatever was pasted.
         prompt = f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
-    sentences = [found for sentence in clauses(prompt) if _telling(found := _terms(sentence))]
+    sentences = [found for sentence in clauses(prompt) if _distinctive(found := _terms(sentence))]
     hits = by_keyword(db, selection, prompt, _CANDIDATES) if sentences else []
     if not hits:
         return []
@@ -51,7 +51,7 @@ def matches(db: Transaction, selection: Selection, prompt: str) -> list[Hit]:
 
 
 def _evidence(hit: Hit, sentences: list[set[str]], weights: Mapping[str, float]) -> float:
-    """The weight of what the note shares with the sentence that it best matches, or 0 if it clearly matches none."""
+    """Return the weight of the terms that a note shares with its best sentence, or 0 if it clearly matches none."""
 
     def weigh(found: Iterable[str]) -> float:
         return math.fsum(weights[term] for term in found)
@@ -62,23 +62,24 @@ def _evidence(hit: Hit, sentences: list[set[str]], weights: Mapping[str, float])
     for sentence in sentences:
         shared = sentence & note
         # A short question may have one subject only, as "how do I deploy?" has. Then the title must name it.
-        subjects = len(_telling(shared)) >= 2 or (len(sentences) == 1 and _telling(sentence) <= title)
-        much = weigh(shared) >= SHARE_OF_SENTENCE * weigh(sentence) or (
-            len(_telling(shared & title)) >= 2 and weigh(shared & title) >= SHARE_OF_TITLE * weigh(title)
+        same_subject = len(_distinctive(shared)) >= 2 or (len(sentences) == 1 and _distinctive(sentence) <= title)
+        large_share = weigh(shared) >= SHARE_OF_SENTENCE * weigh(sentence) or (
+            len(_distinctive(shared & title)) >= 2 and weigh(shared & title) >= SHARE_OF_TITLE * weigh(title)
         )
-        if subjects and much and weigh(shared) >= LEAST_WEIGHT:
+        if same_subject and large_share and weigh(shared) >= MIN_WEIGHT:
             best = max(best, weigh(shared))
     return best
 
 
 def _weights(db: Transaction, selection: Selection, wanted: set[str]) -> dict[str, float]:
-    telling = _telling(wanted)
+    """Return a weight from 0 to 1 for each term: the fewer notes have it, the higher."""
+    distinctive = _distinctive(wanted)
     # Notes are counted, and not passages, or a long note would make its own subject look common.
-    counts = postings.notes_having(db, selection.spaces, list(telling))
+    counts = postings.notes_having(db, selection.spaces, list(distinctive))
     scale = listing.count_current(db, selection.spaces, list(SECTIONS)) + 1
     known = {term: math.log(scale / count, scale) for term, count in counts.items()}
     # In a script without spaces, a pair that no note has is most often the end of one word and the start of the next.
-    unknown = {term: 1.0 for term in telling if len(term) > 2 or term.isascii()}
+    unknown = {term: 1.0 for term in distinctive if len(term) > 2 or term.isascii()}
     return dict.fromkeys(wanted, EVERYDAY_WEIGHT) | unknown | known
 
 
@@ -86,5 +87,5 @@ def _terms(text: str) -> set[str]:
     return set(terms(text)) - FUNCTION_WORDS
 
 
-def _telling(found: set[str]) -> set[str]:
-    return {term for term in found - _EVERYDAY if not _SLIGHT.fullmatch(term)}
+def _distinctive(found: set[str]) -> set[str]:
+    return {term for term in found - _EVERYDAY if not _TOO_SHORT.fullmatch(term)}

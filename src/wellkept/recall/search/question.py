@@ -17,10 +17,12 @@ _ASKS_WHEN = re.compile(r"\bwhen\b|\bhow long\b|\b(what|which) (year|month|week|
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A query's terms and their statistics, with the speaker and the period that it names."""
+
     rarity: dict[str, float]
     """The inverse document frequency of each term, among the caller's spaces alone."""
     counts: dict[str, int]
-    """How many passages have each term that any has."""
+    """How many passages have each term. A term that none has is left out."""
     among: int
     """How many passages there are in view."""
     about_context: frozenset[str]
@@ -32,6 +34,7 @@ class Question:
 
 
 def understand(db: Transaction, selection: Selection, text: str) -> Question:
+    """Parse a query, and count its terms in the selection's spaces. Only the `MAX_TERMS` rarest are kept."""
     asked = query_terms(text)
     total, counts = postings.passages_in(db, selection.spaces), postings.counts(db, selection.spaces, asked)
     kept = sorted(asked, key=lambda term: counts.get(term, math.inf))[:MAX_TERMS]

@@ -1,7 +1,6 @@
 """The signals that rank a search's candidates. Each is a number for every passage; a score is their weighted sum."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -29,19 +28,22 @@ WEIGHTS = {
 }
 """All but `recency` come from `python -m benchmarks.fit`."""
 
-SAME_WORD = 0.55
-"""The least that two words are alike when they have the same stem."""
-UNREAD = 0.45
-NOTE_STANDS_ALONE = 3
+SAME_STEM_LIKENESS = 0.55
+"""The least likeness of two words that have the same stem."""
+COSINE_WITHOUT_VECTOR = 0.45
+NOTE_MEANING_FACTOR = 3
 
-_DAY = timedelta(1) / timedelta(microseconds=1)
+_MICROSECONDS_A_DAY = 86_400e6
 _TIME_WORDS = """yesterday today tonight tomorrow ago last next recently since weekend week month year daily weekly hour
 monday tuesday wednesday thursday friday saturday sunday"""
 _TIME_TERMS = frozenset(terms(_TIME_WORDS))
 
 
 class Signals:
-    """Matrices here have a row for each of the question's terms and a column for each passage."""
+    """The signals of one search. Each key of `WEIGHTS` names a method that returns a value for every passage.
+
+    Matrices here have a row for each of the question's terms and a column for each passage.
+    """
 
     def __init__(self, question: Question, embedding: Embedding | None, passages: Sequence[Passage]) -> None:
         self._question = question
@@ -50,61 +52,61 @@ class Signals:
         self.is_message: Array = np.array([it.place is not None for it in passages])
         # A note is a thread of its own, with no turn before or after it.
         self._place = np.array([-it.note * TURNS if it.place is None else it.place for it in passages])
-        self._dated = np.array([it.dated for it in passages]) / _DAY
-        self._stated, self._asked = zip(*(f" {it.terms} ".partition(ASKED)[::2] for it in passages), strict=True)
+        self._dated = np.array([it.dated for it in passages]) / _MICROSECONDS_A_DAY
+        self._stated, _, self._asked = zip(*(f" {it.terms} ".partition(ASKED) for it in passages), strict=True)
 
     def all(self) -> dict[str, Array]:
+        """Return every signal's unweighted values, by name."""
         return {name: getattr(self, name)() for name in WEIGHTS}
 
     def keywords(self) -> Array:
         """BM25, where a message may borrow a term from the turns around it. The best candidate has 1."""
         own, beside = self._bm25, self._beside
         shared = np.maximum.reduce([own, 0.7 * beside(own, -1), 0.5 * beside(own, 1), 0.5 * beside(own, -2)])
-        return _relative(self._weigh(shared))
+        return _scale_to_max(self._weigh(shared))
 
     def words(self) -> Array:
-        """For each word of the question, the likest word in the passage. A reply has the words that it was asked in."""
+        """How like the question's words the passage's likest words are. A reply borrows those of what it answers."""
         (stated, asked), beside = self._likeness, self._beside
         either = np.maximum(stated, asked)
         around = np.maximum.reduce([asked, beside(stated, -1), beside(either, 1), beside(either, -2)])
         return self._weigh(np.maximum.reduce([stated, beside(asked, -1), 0.8 * around, 0.7 * beside(either, 2)]))
 
     def meaning(self) -> Array:
-        """The cosine between the whole question and the whole passage. A note, unlike a message, says all it means."""
-        return np.where(self.is_message, 1, NOTE_STANDS_ALONE) * self._cosine
+        """The cosine between question and passage. It counts more for a note, which needs no context."""
+        return np.where(self.is_message, 1, NOTE_MEANING_FACTOR) * self._cosine
 
     def sameness(self) -> Array:
-        """How like the other candidates it is. What resembles everything, as small talk does, answers nothing."""
+        """How like the other candidates a message is. What resembles everything, such as small talk, is no answer."""
         likeness = np.zeros(len(self._passages))
         if self._embedding and self._signs and self.is_message.any():
-            signs = self._signs[1]
+            columns, signs = self._signs
             centre = 2 * np.unpackbits(signs.view(np.uint8), axis=1, count=len(self._embedding.whole)).mean(axis=0) - 1
             found = cosines(centre[None], signs)[0] * np.abs(centre).mean()
-            likeness[self._signs[0]] = found - found.mean()
+            likeness[columns] = found - found.mean()
         return np.where(self.is_message, likeness, 0)
 
     def neighbours(self) -> Array:
-        """The meaning of the turn before or after, whichever is nearer to the question."""
-        nearer: Array = np.maximum(self._beside(self._cosine, -1), self._beside(self._cosine, 1))
-        return nearer
+        """The cosine of the turn before or after, whichever is nearer to the question."""
+        return np.asarray(np.maximum(self._beside(self._cosine, -1), self._beside(self._cosine, 1)))
 
     def answer(self) -> Array:
         """How well the turn before matches, if that turn asked something."""
-        return self._beside(self._own * np.array([bool(it.strip()) for it in self._asked]), -1)
+        return self._beside(self._own_match * np.array([bool(it.strip()) for it in self._asked]), -1)
 
     def thread(self) -> Array:
         """How well the best passage of the same thread or note matches."""
         _, thread = np.unique(self._place // TURNS, return_inverse=True)
         best = np.zeros(len(thread))
-        np.maximum.at(best, thread, self._own)
+        np.maximum.at(best, thread, self._own_match)
         return best[thread]
 
     def speaker(self) -> Array:
-        """The question names who said it."""
+        """1 if the question names the message's speaker, and otherwise 0."""
         return np.array([f" {self._question.speaker} " in it for it in self._stated], float)
 
     def date(self) -> Array:
-        """It is from the time that the question names, or soon after: people tell of things once they have happened."""
+        """1 within the period that the question names, fading outside it: slower after, when people report things."""
         if not (period := self._question.period):
             return np.zeros(len(self._passages))
         start, end = (it.timestamp() / 86400 for it in (period.start, period.end))
@@ -113,25 +115,24 @@ class Signals:
         return np.exp(-days / 7)
 
     def time(self) -> Array:
-        """The question asks when, and the passage speaks of a time."""
+        """1 if the question asks when and the passage speaks of a time, and otherwise 0."""
         asks = self._question.asks_when
         return np.array([asks and not _TIME_TERMS.isdisjoint(it.split()) for it in self._stated], float)
 
     def length(self) -> Array:
-        """A short message seldom holds a fact. A short note often does."""
+        """A penalty for a short message, which seldom holds a fact. A short note often does, and has none."""
         share: Array = np.array([it.count(" ") for it in self._stated]) / USUAL_LENGTH
         return np.where(self.is_message, np.minimum(np.log(share), 0), 0)
 
     def recency(self) -> Array:
-        """Enough to settle a tie for the newer one, and no more."""
+        """1 for the newest candidate, fading with age. Its weight is only enough to settle a tie."""
         days: Array = self._dated.max() - self._dated
         return np.exp(-days / 180)
 
     @cached_property
     def fit(self) -> Array:
         """How well a passage answers, on a scale that does not depend on the other candidates."""
-        fit: Array = self.words() + self._cosine
-        return fit
+        return np.asarray(self.words() + self._cosine)
 
     @cached_property
     def coverage(self) -> Array:
@@ -144,15 +145,14 @@ class Signals:
         rarity = np.array(list(self._question.rarity.values()))[:, None]
         said = np.array([term not in self._question.about_context for term in self._question.rarity])[:, None]
         weights = np.where(said | ~self.is_message | (not said.any()), rarity, 0)
-        shares: Array = weights / weights.sum(axis=0)
-        return shares
+        return np.asarray(weights / weights.sum(axis=0))
 
     def _weigh(self, matrix: Array) -> Array:
-        total: Array = (self._weights * matrix).sum(axis=0)
-        return total
+        return np.asarray((self._weights * matrix).sum(axis=0))
 
     @cached_property
     def _counts(self) -> tuple[Array, Array]:
+        """How often each term occurs in what a passage states, and how often in what it asks."""
         marked = [f" {term} " for term in self._question.rarity]
         stated = np.array([[it.count(term) for it in self._stated] for term in marked])
         if not self.is_message.any():
@@ -161,17 +161,16 @@ class Signals:
 
     @cached_property
     def _bm25(self) -> Array:
-        weights: Array = bm25(sum(self._counts), np.array([it.terms.count(" ") + 1 for it in self._passages]))
-        return weights
+        return np.asarray(bm25(sum(self._counts), np.array([it.terms.count(" ") + 1 for it in self._passages])))
 
     @cached_property
     def _likeness(self) -> tuple[Array, Array]:
-        """Of each term to the likest word that a passage states, and to the likest that it asks about."""
-        stated, asked = (SAME_WORD * (count > 0) for count in self._counts)
-        read = [(n, it.words, it.stated or 0) for n, it in enumerate(self._passages) if it.words]
-        if self._embedding and self._embedding.word_of and read:
+        """How like each term is to the likest word that a passage states, and to the likest that it asks."""
+        stated, asked = (SAME_STEM_LIKENESS * (count > 0) for count in self._counts)
+        embedded = [(n, it.words, it.stated or 0) for n, it in enumerate(self._passages) if it.words]
+        if self._embedding and self._embedding.word_of and embedded:
             query, width = self._embedding.words, len(self._embedding.signs)
-            columns, stored, n_stated = map(list, zip(*read, strict=True))
+            columns, stored, n_stated = map(list, zip(*embedded, strict=True))
             sizes = np.array([len(it) for it in stored]) // (8 * width)
             starts = sizes.cumsum() - sizes
             alike = cosines(query, rows(b"".join(stored), width))
@@ -184,33 +183,31 @@ class Signals:
 
     @cached_property
     def _cosine(self) -> Array:
-        cosine = UNREAD * self.coverage  # A stand-in, for a passage that no model has read.
+        cosine = COSINE_WITHOUT_VECTOR * self.coverage
         if self._embedding and self._signs:
             cosine[self._signs[0]] = cosines(self._embedding.whole[None], self._signs[1])[0]
         return cosine
 
     @cached_property
     def _signs(self) -> tuple[list[int], Array] | None:
-        """The columns of the passages that the model has read, and their signs."""
+        """The columns of the passages that have vectors, and their signs, or None if none has."""
         read = {n: it.signs for n, it in enumerate(self._passages) if it.signs}
         return (list(read), np.frombuffer(b"".join(read.values()), np.uint64).reshape(len(read), -1)) if read else None
 
     @cached_property
-    def _own(self) -> Array:
+    def _own_match(self) -> Array:
         """How well a passage matches by itself, from 0 for the hundredth best, or else the worst, to 1 for the best."""
         match = self._weigh(np.maximum(*self._likeness)) + 0.5 * self._cosine + 0.2 * self._weigh(self._bm25)
-        return _relative(np.maximum(match - np.sort(match)[max(len(match) - 100, 0)], 0))
+        return _scale_to_max(np.maximum(match - np.sort(match)[max(len(match) - 100, 0)], 0))
 
     def _beside(self, matrix: Array, turns: int) -> Array:
-        """Each passage's column from the message so many turns away, or zeros where that is no candidate."""
+        """Return each passage's column from the message `turns` away, or zeros where that is no candidate."""
         if not self.is_message.any():
             return np.zeros_like(matrix)
         order = np.argsort(self._place, kind="stable")
         found = order[np.minimum(np.searchsorted(self._place[order], self._place + turns), len(order) - 1)]
-        moved: Array = matrix[..., found] * (self._place[found] == self._place + turns)
-        return moved
+        return np.asarray(matrix[..., found] * (self._place[found] == self._place + turns))
 
 
-def _relative(values: Array) -> Array:
-    shares: Array = values / (values.max() or 1)
-    return shares
+def _scale_to_max(values: Array) -> Array:
+    return np.asarray(values / (values.max() or 1))

@@ -1,4 +1,4 @@
-"""The notes about a ref: those that carry it, and those whose text names that table or file."""
+"""Finding the notes about a table or a file."""
 
 import re
 from dataclasses import replace
@@ -13,8 +13,12 @@ MOST_READ = 2000
 
 
 def about(db: Transaction, selection: Selection, ref: str, resources: list[int]) -> Selection:
-    """A table's name is often an everyday word, so it counts only in the spaces of `resources`."""
-    tagged, spaces = listing.with_ref(db, selection, ref), resources if ref.startswith("table:") else selection.spaces
+    """Narrow a selection to the notes that carry `ref`, or whose text names its table or file.
+
+    A table's name is often an everyday word, so it is looked for only in the spaces of `resources`.
+    """
+    tagged = listing.with_ref(db, selection, ref)
+    spaces = resources if ref.startswith("table:") else selection.spaces
     if not (spaces and (named := naming(ref))):
         return tagged
     name, pattern = named

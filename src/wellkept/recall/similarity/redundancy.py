@@ -1,13 +1,13 @@
 """Whether a note can go, because another says all that it does. When in doubt, it cannot."""
 
 from wellkept.model.content import Content, Draft, first_words
-from wellkept.recall.similarity.likeness import tells_change
+from wellkept.recall.similarity.likeness import signals_change
 from wellkept.text.sentences import sentences
 from wellkept.text.terms import terms
 
 
 def adds_nothing(copy: Content, kept: Content) -> bool:
-    """Refs are left out of this, because a merge carries them over."""
+    """Whether `kept` says all that `copy` does. Refs are not compared, because a merge carries them over."""
     return (
         copy.kind == kept.kind
         and (kept.pinned or not copy.pinned)
@@ -20,20 +20,20 @@ def adds_nothing(copy: Content, kept: Content) -> bool:
 
 
 def _title_within(copy: Content, kept: Content) -> bool:
-    """A title that someone chose may be all that tells "Staging" from "Production"."""
+    """Whether the copy's title adds nothing. A chosen one may be all that tells "Staging" from "Production"."""
     derived = (first_words(copy.text or ""), Draft(copy.path, copy.body).over(Content(copy.path)).title)
     return copy.title in (*derived, kept.title) or set(terms(copy.title)) <= set(terms(f"{kept.title} {kept.text}"))
 
 
 def _text_within(copy: str, kept: str) -> bool:
-    """Whole sentences in their order, not words: "Never deploy on Friday" has every word of "Deploy on Friday"."""
-    part, whole = _plain(copy), _plain(kept)
+    """Whether `kept` has the copy's whole sentences, in order. Words would not do: one "never" reverses them."""
+    part, whole = _sentence_lines(copy), _sentence_lines(kept)
     before, found, after = whole.partition(part)
     # A heading or a lead-in such as "Never do these:" can turn what follows it around, and so can "It is now…".
     framed = "\n#" in before or ":\n" in f"{before}\n"
-    return bool(found) and not framed and not tells_change(f"{before} {after}")
+    return bool(found) and not framed and not signals_change(f"{before} {after}")
 
 
-def _plain(text: str) -> str:
-    """A sentence a line, without a first capital or a last stop. Other case can matter, as in `-u` and `-U`."""
+def _sentence_lines(text: str) -> str:
+    """Return a sentence a line, without a first capital or a last stop. Other case matters, as in `-u` and `-U`."""
     return "\n" + "".join(f"{it[0].lower()}{it[1:].rstrip('.。!')}\n" for it in sentences(text.strip()))
