@@ -18,7 +18,7 @@ MANIFEST = ".wellkept-export.json"
 
 
 def write_folder(root: Path, notes: Iterable[Note]) -> None:
-    """Other files stay. Those of an earlier export go, if their notes have gone and nobody edited them."""
+    """Write a file for each note, and delete an earlier export's unedited files whose notes are gone. Others stay."""
     with _writing_to(root):
         root.mkdir(parents=True, exist_ok=True)
         manifest = _inside(root, MANIFEST)
@@ -26,7 +26,7 @@ def write_folder(root: Path, notes: Iterable[Note]) -> None:
         written: dict[str, str] = {}
         taken: dict[str, Path] = {}
         for note in notes:
-            name, data = file_name(note), markdown.render(note)
+            name, data = _file_name(note), markdown.render(note)
             while paths.fold(name) in taken:  # As for run.sh and run.sh.md. The front matter has the true path.
                 name += ".md"
             file = taken[paths.fold(name)] = _inside(root, name)
@@ -49,9 +49,8 @@ def write_json(file: Path, space: str, notes: Iterable[Note]) -> None:
         file.write_bytes(msgspec.json.format(document) + b"\n")
 
 
-def file_name(note: Note) -> str:
-    as_it_is = markdown.is_raw(note.path) or note.path.lower().endswith(markdown.SUFFIXES)
-    name = note.path if as_it_is else f"{note.path}.md"
+def _file_name(note: Note) -> str:
+    name = note.path if markdown.is_raw(note.path) or markdown.is_markdown(note.path) else f"{note.path}.md"
     if agent := markdown.agent_of(note):
         name = f"@{agent}/{name}"
     return f"{PENDING}/{note.author}-{note.revision}/{name}" if note.state == "pending" else name

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from urllib.parse import unquote
@@ -27,22 +28,28 @@ _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 
 
 def has_many_topics(file: Path) -> bool:
+    """Whether a file is one, such as CLAUDE.md, that holds many topics and so is worth splitting at any size."""
     return file.name.lower() in _MANY_TOPICS
 
 
 def plain(source: Source) -> list[Entry]:
-    def load(source: Source, file: Path) -> list[Draft]:
-        defaults = importer.defaults_for(file) if file == source.asked else importer.placed(source.name(file))
+    """Read Markdown in Wellkept's own format, and the files that an export writes byte for byte."""
+
+    def load(file: Path) -> list[Draft]:
+        defaults = importer.defaults_for(file) if file == source.asked else importer.defaults_at(source.name(file))
         draft = markdown.parse(data := source.read(file), defaults)
         if file.suffix.lower() == ".mdc" and draft.refs is None and not markdown.is_raw(draft.path):
             draft = replace(draft, refs=_refs(markdown.parse_foreign(data, draft.path)[1].get("globs")))
         return [draft]
 
-    return [source.entry(it, load, has_many_topics(it)) for it in importer.own_files(source)]
+    files = source.files(lambda name: markdown.is_markdown(name) or markdown.is_raw(importer.defaults_at(name).path))
+    return [source.entry(it, load, has_many_topics(it)) for it in files]
 
 
 def instructions(source: Source) -> list[Entry]:
-    def load(source: Source, file: Path) -> list[Draft]:
+    """Read files such as `AGENTS.md`. One in a subfolder gets a ref to that folder."""
+
+    def load(file: Path) -> list[Draft]:
         draft, folder = _note(source, file)[0], source.name(file).rpartition("/")[0]
         return [replace(draft, refs=[f"file:{folder}/**"]) if folder and not folder.startswith(".") else draft]
 
@@ -50,31 +57,25 @@ def instructions(source: Source) -> list[Entry]:
 
 
 def claude(source: Source, folder: str = "claude") -> list[Entry]:
+    """Read Claude Code's or Gemini's memory into `knowledge/<folder>/`. `MEMORY.md` gives titles and summaries."""
     listed, only_links = _index(source)
 
-    def load(source: Source, file: Path) -> list[Draft]:
+    def load(file: Path) -> list[Draft]:
         draft, fields = _note(source, file, folder)
-        title, hook = listed.get(source.name(file), ("", ""))
+        listed_title, summary = listed.get(source.name(file), ("", ""))
+        title = draft.title or (listed_title or _text(fields, "name"))[:MAX_TITLE]
         typed = _TYPE.search("".join(f"\n{fields[key].source}" for key in ("metadata", "type") if key in fields))
-        return [
-            replace(
-                draft,
-                title=draft.title or (title or _text(fields, "name"))[:MAX_TITLE] or None,
-                description=draft.description or hook or None,
-                kind=typed and (typed[1].lower() if typed[1].lower() in KINDS else "fact"),
-            )
-        ]
+        kind = typed and (typed[1].lower() if typed[1].lower() in KINDS else "fact")
+        return [replace(draft, title=title or None, description=draft.description or summary or None, kind=kind)]
 
     files = [it for it in source.files() if not (only_links and it == source.root / INDEX and it != source.asked)]
     return [source.entry(it, load, has_many_topics(it)) for it in files]
 
 
-def gemini(source: Source) -> list[Entry]:
-    return claude(source, "gemini")
-
-
 def codex(source: Source) -> list[Entry]:
-    def load(source: Source, file: Path) -> list[Draft]:
+    """Read Codex's memories, with a note for each task group in `MEMORY.md`."""
+
+    def load(file: Path) -> list[Draft]:
         draft = _note(source, file, "codex")[0]
         found = headings.find(draft.body) if file.name == INDEX else []
         groups = [it for it in found if it.title.lower().startswith("task group:")]
@@ -92,7 +93,7 @@ def codex(source: Source) -> list[Entry]:
 
 
 def cursor(source: Source) -> list[Entry]:
-    def load(source: Source, file: Path) -> list[Draft]:
+    def load(file: Path) -> list[Draft]:
         draft, fields = _note(source, file, "cursor")
         pinned = _text(fields, "alwaysapply").lower() == "true" if "alwaysapply" in fields else None
         return [replace(draft, refs=_refs(fields.get("globs")), pinned=pinned)]
@@ -101,22 +102,18 @@ def cursor(source: Source) -> list[Entry]:
 
 
 def cline(source: Source) -> list[Entry]:
-    folder = "cline/rules" if source.root.name == ".clinerules" else "cline"
-
-    def load(source: Source, file: Path) -> list[Draft]:
-        return [_note(source, file, folder)[0]]
-
+    load = partial(_as_written, source, "cline/rules" if source.root.name == ".clinerules" else "cline")
     return [source.entry(it, load, it.name == ".clinerules") for it in source.files()]
 
 
 def serena(source: Source) -> list[Entry]:
-    return [source.entry(it, lambda source, file: [_note(source, file, "serena")[0]]) for it in source.files()]
+    return [source.entry(it, partial(_as_written, source, "serena")) for it in source.files()]
 
 
 def vault(source: Source) -> list[Entry]:
-    """Obsidian and basic-memory, where a file's name is its title. Links, tags and observations stay as written."""
+    """Read Obsidian or basic-memory, where a file's name is its title. Links, tags and observations stay as written."""
 
-    def load(source: Source, file: Path) -> list[Draft]:
+    def load(file: Path) -> list[Draft]:
         draft = _note(source, file)[0]
         return [replace(draft, title=draft.title or file.stem)]
 
@@ -124,14 +121,16 @@ def vault(source: Source) -> list[Entry]:
 
 
 def journal(source: Source) -> list[Entry]:
-    """`MEMORY.md`, with dated or topical notes in `memory/` beside it."""
+    """Read `MEMORY.md`, and the dated or topical notes in `memory/` beside it."""
     parts = [source.root / INDEX, source.root / "memory"] if source.part == source.root else [source.part]
     files = [file for part in parts if part.exists() for file in replace(source, part=part).files()]
-    return [source.entry(it, lambda source, file: [_note(source, file)[0]], has_many_topics(it)) for it in files]
+    return [source.entry(it, partial(_as_written, source, ""), has_many_topics(it)) for it in files]
 
 
 def agw(source: Source) -> list[Entry]:
-    def load(source: Source, file: Path) -> list[Draft]:
+    """Read `.agw/memory`, where `<name>_description.md` holds the description of `<name>.md`."""
+
+    def load(file: Path) -> list[Draft]:
         draft = _note(source, file, "agw")[0]
         if not (beside := _description_of(file)).exists():
             return [draft]
@@ -152,8 +151,13 @@ def _description_of(file: Path) -> Path:
     return file.with_name(f"{file.stem}_description.md")
 
 
+def _as_written(source: Source, folder: str, file: Path) -> list[Draft]:
+    return [_note(source, file, folder)[0]]
+
+
 def _note(source: Source, file: Path, folder: str = "") -> tuple[Draft, dict[str, Field]]:
-    """Always under `knowledge/`: another tool's folder called `soul` or `files` is not one of our sections."""
+    """Return another tool's file as a draft under `knowledge/<folder>/`, and the fields of its front matter."""
+    # Always under knowledge/, since that tool's folder called `soul` or `files` is not one of Wellkept's sections.
     names = [paths.escape(it, keep="%").strip(". ") for it in source.name(file).split("/")]
     return markdown.parse_foreign(source.read(file), "/".join(filter(None, ["knowledge", folder, *names])))
 
@@ -164,7 +168,7 @@ def _text(fields: dict[str, Field], key: str) -> str:
 
 
 def _index(source: Source) -> tuple[dict[str, tuple[str, str]], bool]:
-    """The title and the summary that `MEMORY.md` gives each file, and whether it says nothing else."""
+    """Return the title and the summary that `MEMORY.md` gives each file, and whether it says nothing else."""
     with suppress(WellkeptError, OSError):  # It is then read as a note, and refused by name.
         lines = markdown.split(source.read(source.root / INDEX))[1].decode().splitlines()
         found = [_INDEX_LINE.fullmatch(it.strip()) for it in lines if it.strip() and not it.startswith("#")]
@@ -175,16 +179,17 @@ def _index(source: Source) -> tuple[dict[str, tuple[str, str]], bool]:
 
 
 def _refs(globs: Field | None) -> list[str] | None:
+    """Return the `file:` refs for the `globs` of a Cursor rule, leaving out negated ones."""
     if globs is None:
         return None
     listed = globs.value if isinstance(globs.value, list) else [re.sub(r"^\[(.*)\]$", r"\1", globs.value or "")]
     patterns = [it.strip(" \"'") for text in listed for it in _GLOB.findall(text)]
-    found = (f"file:{one}" for it in patterns if it and not it.startswith("!") for one in _alternatives(it))
+    found = (f"file:{one}" for it in patterns if it and not it.startswith("!") for one in _expand_braces(it))
     return list(islice(found, MAX_REFS + 1))  # One too many is enough for the gate to refuse.
 
 
-def _alternatives(pattern: str) -> Iterator[str]:
-    """A ref has no braces, so `*.{js,ts}` becomes two."""
+def _expand_braces(pattern: str) -> Iterator[str]:
+    """Yield the patterns that braces stand for, as two for `*.{js,ts}`. A ref has no braces."""
     waiting = [pattern]
     while waiting:
         if found := _BRACES.search(pattern := waiting.pop()):

@@ -26,6 +26,8 @@ _Anchors = dict[str | None, str | None]
 
 @dataclass(frozen=True, slots=True)
 class Field:
+    """One top-level key, with its line number and the text that it was written as."""
+
     key: str
     line: int
     value: str | list[str] | None
@@ -34,7 +36,7 @@ class Field:
 
 
 def split(text: str) -> tuple[list[Field] | None, str]:
-    """The fields of a text's front matter, if it has any, and its body."""
+    """Return the fields of a text's front matter, or None if it has none, and its body."""
     if not (opening := _OPENING.match(text)):
         return None, text
     first_line = opening[0].count("\n") + 1
@@ -58,21 +60,21 @@ def split(text: str) -> tuple[list[Field] | None, str]:
     return fields, text[closing.end() :]
 
 
-def standing_alone(source: str) -> list[Field]:
-    """Some of a front matter's fields, read without the rest."""
+def parse_fields(source: str) -> list[Field]:
+    """Return the fields of some front matter that is given without its lines of ---."""
     return split(f"---\n{source}---\n")[0] or []
 
 
 def join(fields: Mapping[str, object], more: str, body: str) -> str:
+    """Return a text whose front matter is `fields` and then the YAML `more`."""
     return f"---\n{dump(fields)}{more}---\n{body}"
 
 
 def dump(fields: Mapping[str, object]) -> str:
-    def write(unicode: bool) -> str:
-        return yaml.safe_dump(dict(fields), allow_unicode=unicode, sort_keys=False, width=10**6)
-
+    """Return fields as YAML, in their order and with no line wrapped."""
+    text = yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=10**6)
     # Unless it is escaped, U+0085 reads back as a space.
-    return write(unicode=False) if "\x85" in (text := write(unicode=True)) else text
+    return yaml.safe_dump(dict(fields), sort_keys=False, width=10**6) if "\x85" in text else text
 
 
 def _field(line: int, source: str, anchors: _Anchors) -> Field:
@@ -91,14 +93,15 @@ def _field(line: int, source: str, anchors: _Anchors) -> Field:
 
 
 def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
-    """Reads events and builds nothing, so no alias can multiply and every scalar stays the text that it was."""
-    scalars, shape, depth = [], "", 0
+    """Return one key's `Field.value`. It builds nothing from YAML's events, so aliases cannot multiply."""
+    scalars, shape, depth = [], "", 0  # The shape has { for a mapping, [ for a list and * for an alias of either.
     for event in yaml.parse(source, _LOADER):
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise yaml.YAMLError
             scalars.append(anchors[event.anchor] or "")
-            shape += "*" * (anchors[event.anchor] is None)
+            if anchors[event.anchor] is None:
+                shape += "*"
         elif isinstance(event, yaml.ScalarEvent):
             anchors[event.anchor] = event.value
             scalars.append("" if event.value in ("~", "null") and not event.style else event.value)
@@ -111,4 +114,6 @@ def _value(source: str, line: int, anchors: _Anchors) -> str | list[str] | None:
             depth -= 1
     if not shape.startswith("{"):
         raise yaml.YAMLError
-    return scalars[1] if shape == "{" else scalars[1:] if shape == "{[" else None
+    if shape == "{":
+        return scalars[1]
+    return scalars[1:] if shape == "{[" else None

@@ -22,6 +22,8 @@ MAX_TOKENS = 100_000
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """A heading, and the byte offsets of its lines."""
+
     start: int
     end: int
     level: int
@@ -29,7 +31,7 @@ class Heading:
 
 
 def find(body: bytes) -> list[Heading]:
-    """The headings of a text, and not what looks like one in code, a quotation or a list."""
+    """Return a text's headings, but not those in code, a quotation or a list. A text over `MAX_SPLIT` has none."""
     from markdown_it import MarkdownIt  # Every command imports this module, and few split a note.
 
     if len(body) > MAX_SPLIT:
@@ -46,8 +48,9 @@ def find(body: bytes) -> list[Heading]:
 
 
 def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
-    """Split at the highest headings, and at lower ones for as long as a part is over `max_size`.
+    """Split a note at its highest headings, and at lower ones for as long as a part is over `max_size`.
 
+    A note that fits stays whole unless `always`, and so does any outside `knowledge/`.
     The first part keeps the note's path, so that it takes the place of a copy that was imported whole.
     """
     path = paths.normalise(draft.path)
@@ -75,7 +78,7 @@ def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
 
 
 def free_path(stem: str, taken: Counter[str]) -> str:
-    """A path that no earlier heading of the same text has had."""
+    """Return `stem.md`, numbered if that is `taken` already, and add it to `taken`."""
     name = stem
     while taken[name]:
         taken[stem] += 1
@@ -85,14 +88,14 @@ def free_path(stem: str, taken: Counter[str]) -> str:
 
 
 def _within_budget(state: "StateBlock", *_: object) -> bool:
-    """A rule that matches nothing, and is tried before each block and each item of a list."""
+    """Raise `TooLarge` past `MAX_TOKENS`. As a parser's rule, it runs before each block and matches nothing."""
     if len(state.tokens) > MAX_TOKENS:
         raise TooLarge("it has too many headings, paragraphs and list items to be split. Divide it into several files.")
     return False
 
 
 def _cuts(body: bytes, start: int, headings: list[Heading]) -> list[int]:
-    """Which headings begin a new part. Headings with no text before them stay with what follows."""
+    """Return the indexes of the headings that begin a new part. Those with no text before them begin none."""
     opening = 0
     while opening < len(headings) and not re.search(rb"\S", body[start : headings[opening].start]):
         start, opening = headings[opening].end, opening + 1

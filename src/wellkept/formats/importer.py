@@ -12,6 +12,7 @@ from wellkept.formats.export import MANIFEST, PENDING
 from wellkept.model import paths
 from wellkept.model.content import KINDS, Draft
 from wellkept.model.errors import Conflict, Invalid, TooLarge, WellkeptError
+from wellkept.system import roots
 
 MAX_FILES = 100_000
 MAX_DEPTH = 100
@@ -19,7 +20,7 @@ MAX_DEPTH = 100
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A file or a record, read when its turn comes. One that is `many_topics` is worth splitting at any size."""
+    """A file or a record to import, which `load` reads. One with `many_topics` is worth splitting at any size."""
 
     source: str
     load: Callable[[], list[Draft]]
@@ -37,17 +38,18 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """The `part` to read of a format's `root` folder, which decides the notes' paths. The user named `asked`."""
+    """What to import: a `part` of a format's `root` folder, which decides the notes' paths. The user named `asked`."""
 
     root: Path
     part: Path
     asked: Path
 
     def name(self, file: Path) -> str:
+        """Return a file's path from the root."""
         return file.name if file == self.root else file.relative_to(self.root).as_posix()
 
-    def files(self, wanted: Callable[[str], bool] | None = None) -> list[Path]:
-        """The files that are meant as notes, numbers in their natural order and proposals last."""
+    def files(self, wanted: Callable[[str], bool] = markdown.is_markdown) -> list[Path]:
+        """Return the files whose names are `wanted`, with numbers in their natural order and proposals last."""
         if not self.part.is_dir() or (self.part.is_symlink() and self.part != self.asked):
             return [self.part]
         found = []
@@ -58,7 +60,7 @@ class Source:
                 raise TooLarge(f"{self.part} nests folders over {MAX_DEPTH} levels deep. Flatten it.")
             found += [it for it in below if it.is_symlink() or not os.access(it, os.R_OK)]
             shown = [Path(folder, name) for name in files if not name.startswith(".") and not name.endswith("~")]
-            found += [it for it in shown if (wanted or is_markdown)(self.name(it))]
+            found += [it for it in shown if wanted(self.name(it))]
             if len(found) > MAX_FILES:
                 raise TooLarge(f"{self.part} holds over {MAX_FILES} notes. Import its folders one at a time.")
         proposals = f"{self.root / PENDING}{os.sep}"
@@ -70,13 +72,15 @@ class Source:
         with file.open("rb") as opened:
             return markdown.read_bytes(opened)
 
-    def entry(self, file: Path, load: Callable[["Source", Path], list[Draft]], many_topics: bool = False) -> Entry:
+    def entry(self, file: Path, load: Callable[[Path], list[Draft]], many_topics: bool = False) -> Entry:
+        """Return the entry that reads a file with `load`, under the name that the user knows it by."""
         inside = file != self.asked and file.is_relative_to(self.asked)
         shown = file.relative_to(self.asked).as_posix() if inside else file.name
-        return Entry(shown, partial(load, self, file), many_topics)
+        return Entry(shown, partial(load, file), many_topics)
 
 
 def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]] | None = None) -> Iterator[Item]:
+    """Load each entry and yield its notes, or its error. `divide` is given each draft and `many_topics`."""
     taken: dict[tuple[str | None, str], str] = {}
     for done, entry in enumerate(entries, 1):
         try:
@@ -85,16 +89,16 @@ def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]]
                 drafts = [part for draft in drafts for part in divide(draft, entry.many_topics)]
         except WellkeptError as error:
             yield Item(entry.source, error, done)
-            continue
         except (OSError, UnicodeError) as error:
             yield Item(entry.source, Invalid(f"it cannot be read: {error}. Check its name and its permissions."), done)
-            continue
-        for number, draft in enumerate(drafts, 1):
-            source = f"{entry.source}, part {number}" if len(drafts) > 1 else entry.source
-            yield Item(source, _claimed(draft, source, taken), done)
+        else:
+            for number, draft in enumerate(drafts, 1):
+                source = f"{entry.source}, part {number}" if len(drafts) > 1 else entry.source
+                yield Item(source, _claimed(draft, source, taken), done)
 
 
 def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]) -> Draft | WellkeptError:
+    """Return the draft and add its path to `taken`, or return the error if that path is invalid or taken."""
     try:
         place = (draft.agent, paths.fold(paths.normalise(draft.path)))
     except WellkeptError as error:
@@ -109,24 +113,14 @@ def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]
     return draft
 
 
-def is_markdown(name: str) -> bool:
-    return name.lower().endswith(markdown.SUFFIXES)
-
-
-def own_files(source: Source) -> list[Path]:
-    """Markdown, and what an export writes byte for byte."""
-    return source.files(_travels)
-
-
 def defaults_for(file: Path) -> Draft:
-    """What a single file's place says about it: its name or, inside an export, its path there."""
+    """Return the defaults that a single file gets from its name or, inside an export, from its path there."""
     file = file.absolute()
-    root = next((folder for folder in file.parents if (folder / MANIFEST).is_file()), file.parent)
-    return placed(file.relative_to(root).as_posix())
+    return defaults_at(file.relative_to(roots.nearest(file.parent, MANIFEST) or file.parent).as_posix())
 
 
-def placed(source: str) -> Draft:
-    """What a file's place says about it, in the layout of an export or as `knowledge/<scope>/<kind>/<slug>.md`."""
+def defaults_at(source: str) -> Draft:
+    """Return the defaults that a path implies, in an export's layout or as `knowledge/<scope>/<kind>/<slug>.md`."""
     parts = source.split("/")
     if propose := parts[0] == PENDING and len(parts) > 2:
         parts = parts[2:]
@@ -137,10 +131,6 @@ def placed(source: str) -> Draft:
         ):
             return Draft(f"knowledge/{name}", b"", kind=kind, agent="" if scope == markdown.PERSONA else None)
     return Draft("/".join(parts), b"", agent=agent, propose=propose)
-
-
-def _travels(name: str) -> bool:
-    return is_markdown(name) or markdown.is_raw(placed(name).path)
 
 
 def _padded(number: re.Match[str]) -> str:

@@ -15,17 +15,21 @@ from wellkept.model.policy import MAX_FILE, describe_size
 from wellkept.model.results import Note
 from wellkept.model.times import parse_expiry, parse_time
 
-SUFFIXES = (".md", ".mdc", ".markdown", ".txt")
 SHARED, PERSONA = "workspace_shared", "template_persona"
 
 
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".mdc", ".markdown", ".txt"))
+
+
 def is_raw(path: str) -> bool:
-    """Attachments and working files other than Markdown travel byte for byte, with no front matter."""
+    """Whether a note travels byte for byte, with no front matter, as in `files/` and, unless it is `.md`, `kv/`."""
     section = paths.section_of(path)
     return section == "files" or (section == "kv" and not path.lower().endswith(".md"))
 
 
 def read_bytes(file: BinaryIO) -> bytes:
+    """Return all of a file, or raise `TooLarge` without reading past what a note can hold."""
     if len(data := file.read(MAX_FILE + 1)) > MAX_FILE:
         raise TooLarge(f"the file is over {describe_size(MAX_FILE)}, the most that a note can hold. Split it.")
     return data
@@ -34,14 +38,16 @@ def read_bytes(file: BinaryIO) -> bytes:
 def parse(
     data: bytes, defaults: Draft, *, scope: str | None = None, agent: str | None = None, exact: bool = False
 ) -> Draft:
-    """The note in a file. What its front matter leaves out comes from `defaults`; `scope` and `agent` overrule it.
+    """Return the note in a file. `defaults` fill in what its front matter leaves out; `scope` and `agent` overrule it.
 
     With `exact`, a text that has no front matter keeps its line ends.
     """
     fields, body = (None, data) if is_raw(defaults.path) else split(data, exact=exact)
     given = {field.key.lower(): field for field in fields or []}
     known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
-    unknown = None if fields is None else _kept([field for field in fields if field.key.lower() not in known])
+    unknown = (
+        None if fields is None else _source_of_unknown([field for field in fields if field.key.lower() not in known])
+    )
     known = {key: value for key, value in known.items() if value is not None and key != "status"}
 
     stated_scope = known.pop("scope", SHARED if defaults.agent is None else PERSONA)
@@ -56,6 +62,7 @@ def parse(
 
 
 def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, bytes]:
+    """Return a file's front matter, or None, and its body. With `exact`, a file that has none keeps its line ends."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -69,24 +76,25 @@ def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, byte
 
 
 def parse_foreign(data: bytes, path: str) -> tuple[Draft, dict[str, Field]]:
-    """Another tool's file, and its fields. A key such as `slug` means something else there, so it is only kept."""
+    """Return another tool's file as a draft, and its fields by lower-case key. Only title and description are used."""
     fields, body = split(data)
     given = {field.key.lower(): field for field in fields or []}
     known = {key: _read(given[key], key) for key in ("title", "description") if key in given}
-    unknown = _kept([field for field in fields or [] if field.key.lower() not in known])
+    unknown = _source_of_unknown([field for field in fields or [] if field.key.lower() not in known])
     return Draft(path, body, known.get("title"), known.get("description") or None, front_matter=unknown), given
 
 
-def _kept(fields: list[Field]) -> str:
-    """The keys that are not ours, which an export must be able to write without those that are."""
+def _source_of_unknown(fields: list[Field]) -> str:
+    """Return the YAML of the keys that are not Wellkept's. An export must be able to write it without the rest."""
     source = "".join(field.source for field in fields)
     with suppress(Invalid):
-        if [it.value for it in frontmatter.standing_alone(source)] == [it.value for it in fields]:
+        if [it.value for it in frontmatter.parse_fields(source)] == [it.value for it in fields]:
             return source
     raise Invalid("the front matter has an alias of one of Wellkept's own keys. Write its value out.")
 
 
 def check_scope(scope: str | None, agent: str | None) -> None:
+    """Raise `Invalid` unless the scope is known, and has an agent if and only if it is an agent's own."""
     if scope not in (SHARED, PERSONA, None):
         raise Invalid(f"{scope!r} is not a scope. The scopes are {SHARED} and {PERSONA}.")
     if scope == PERSONA and not agent:
@@ -95,32 +103,34 @@ def check_scope(scope: str | None, agent: str | None) -> None:
         raise Invalid(f"a note in the scope {SHARED} belongs to no agent. Leave that out, or give the scope {PERSONA}.")
 
 
-def render(note: Note, *, placed: bool = False) -> bytes:
-    """A `placed` file says where its note goes by where it lies, and not in its front matter."""
+def render(note: Note, *, with_location: bool = True) -> bytes:
+    """Return a note as a file. Unless `with_location`, its front matter leaves out its path and its agent."""
     if is_raw(note.path):
         return note.body.encode() if note.data is None else note.data
-    slug = paths.slug_of(note.path)
-    fields: dict[str, object] = {} if placed else {"slug": slug} if slug else {"path": note.path}
+    fields: dict[str, object] = {}
+    if with_location:
+        fields = {"slug": slug} if (slug := paths.slug_of(note.path)) else {"path": note.path}
     fields |= {"title": note.title, "description": note.description, "kind": note.kind}
     fields |= {"refs": list(note.refs), "pinned": note.pinned}
     optional = {"expires": note.expires and note.expires.isoformat(), "speaker": note.speaker}
     optional["time"] = note.time and note.time.isoformat()
-    if not placed and (agent := agent_of(note)):
+    if with_location and (agent := agent_of(note)):
         optional |= {"scope": PERSONA, "agent": agent}
     if note.state == "pending":
         optional |= {"status": "pending", "proposed_by": note.author}
     fields |= {key: value for key, value in optional.items() if value}
-    unknown = frontmatter.standing_alone(note.front_matter)
+    unknown = frontmatter.parse_fields(note.front_matter)
     more = "".join(field.source for field in unknown if field.key.lower() not in fields)
     return frontmatter.join(fields, more, note.body).encode()
 
 
 def agent_of(note: Note) -> str | None:
+    """Return the agent whose own memory a note is, if any."""
     return names.holder_of(note.space) if "/" in note.space else None
 
 
 def _is_ours(key: str, given: dict[str, Field], path: str) -> bool:
-    """Other tools use some of the same keys, for values that mean nothing here."""
+    """Whether a key has Wellkept's meaning in this file. Other tools use some of the same keys for other things."""
     value = str(given[key].value).strip().lower()
     if key in ("speaker", "time"):
         return paths.section_of(str(given["path"].value) if "path" in given else path) == "chat"
@@ -146,7 +156,7 @@ def _read(field: Field, key: str) -> Any:
         raise Invalid(f"the front matter's {field.key}, on line {field.line}: {error}") from None
 
 
-def _yes_or_no(value: str) -> bool:
+def _boolean(value: str) -> bool:
     if value.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise Invalid("it must be true or false.")
     return value.lower() in ("true", "yes", "on", "1")
@@ -163,7 +173,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "title": lambda value: " ".join(value.splitlines()),
     "kind": lambda value: check_kind(value.lower()),
     "scope": str.lower,
-    "pinned": _yes_or_no,
+    "pinned": _boolean,
     "expires": _expiry,
     "time": parse_time,
 }

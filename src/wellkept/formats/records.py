@@ -1,8 +1,8 @@
 """The formats that are JSON: one function for each, from a source to its entries."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import accumulate
@@ -88,42 +88,41 @@ class _Node:
 
 
 def wellkept(source: Source) -> list[Entry]:
+    """Read Wellkept's own JSON export."""
     data = _read(source.part)
     export = _document(data, source.part, _Export)
     if export.version != 1:
         raise Invalid(f"{source.part.name} is an export of version {export.version}. Upgrade Wellkept to read it.")
 
-    def load(raw: Raw) -> list[Draft]:
+    def load(raw: Raw) -> Draft:
         it = _decode(raw, _Note)
-        frontmatter.standing_alone(it.front_matter)  # Or a later export would fail on it.
-        return [
-            Draft(
-                paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
-                it.body.encode() if it.data is None else it.data,
-                title=it.title,
-                description=it.description,
-                kind=it.kind,
-                refs=it.refs,
-                pinned=it.pinned,
-                expires=it.expires or "never",
-                speaker=it.speaker,
-                time=it.time,
-                front_matter=it.front_matter.removesuffix("\n") + "\n" if it.front_matter else "",
-                agent=names.holder_of(it.space) if it.space != export.space else None,
-                propose=it.state == "pending",
-            )
-        ]
+        frontmatter.parse_fields(it.front_matter)  # Or a later export would fail on it.
+        return Draft(
+            paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
+            it.body.encode() if it.data is None else it.data,
+            title=it.title,
+            description=it.description,
+            kind=it.kind,
+            refs=it.refs,
+            pinned=it.pinned,
+            expires=it.expires or "never",
+            speaker=it.speaker,
+            time=it.time,
+            front_matter=it.front_matter.removesuffix("\n") + "\n" if it.front_matter else "",
+            agent=names.holder_of(it.space) if it.space != export.space else None,
+            propose=it.state == "pending",
+        )
 
-    return list(_entries(source.part, data, export.items, load))
+    return _entries(source.part, data, export.items, load)
 
 
 def mem0(source: Source) -> list[Entry]:
-    """What `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
+    """Read what mem0's `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
     data = _read(source.part)
     found = _document(data, source.part, _Results | list[Raw])
     records = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
 
-    def load(raw: Raw) -> list[Draft]:
+    def load(raw: Raw) -> Draft:
         it, fields = _decode(raw, _Memory), _decode(raw, dict[str, Any])
         folder = "mem0" if it.user_id is None else f"mem0/{_file_name(str(it.user_id))}"
         name = digest(it.memory.encode()) if it.id is None else _file_name(str(it.id))
@@ -131,21 +130,15 @@ def mem0(source: Source) -> list[Entry]:
         kept = {key: value for key, value in fields.items() if key not in unused and value not in (None, {}, [])}
         if len(msgspec.json.encode(kept).decode()) > MAX_FRONT_MATTER:  # Before it is written as YAML, which is slow.
             raise TooLarge(f"its metadata is over {MAX_FRONT_MATTER} characters. Shorten it.")
-        return [
-            Draft(
-                f"knowledge/{folder}/{name}.md",
-                it.memory.encode(),
-                first_words(it.memory),
-                expires=it.expiration_date or "never",
-                front_matter=frontmatter.dump({"mem0": kept}) if kept else "",
-            )
-        ]
+        draft = Draft(f"knowledge/{folder}/{name}.md", it.memory.encode(), first_words(it.memory))
+        front_matter = frontmatter.dump({"mem0": kept}) if kept else ""
+        return replace(draft, expires=it.expiration_date or "never", front_matter=front_matter)
 
-    return list(_entries(source.part, data, records, load))
+    return _entries(source.part, data, records, load)
 
 
 def graph(source: Source) -> list[Entry]:
-    """The reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
+    """Read the reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
     file, data = source.part, _read(source.part)
     _check_count(file, max(data.count(b"\n"), data.count(b"\r")))
     nodes: dict[str, _Node] = {}
@@ -164,8 +157,8 @@ def graph(source: Source) -> list[Entry]:
             node.relations.append(f"{row.relation_type} [[{row.to}]]")
         else:
             node.kind = row.entity_type or node.kind
-            node.facts += map(_observed, row.observations)
-    return [Entry(f"{file.name}:{it.line}", partial(_entity, name, it)) for name, it in nodes.items()] + refused
+            node.facts += map(_observation_text, row.observations)
+    return [Entry(f"{file.name}:{it.line}", partial(_entity_note, name, it)) for name, it in nodes.items()] + refused
 
 
 def is_json(path: Path) -> bool:
@@ -173,7 +166,7 @@ def is_json(path: Path) -> bool:
 
 
 def start_of(file: Path) -> bytes:
-    """Enough of a JSON file to tell its format by."""
+    """Return enough of a JSON file to tell its format by, or nothing for any other file."""
     if not is_json(file):
         return b""
     with file.open("rb") as opened:
@@ -181,24 +174,27 @@ def start_of(file: Path) -> bytes:
 
 
 def is_personal(file: Path) -> bool:
+    """Whether a file is the JSON export of someone's personal space."""
     return re.match(rb'[^\[]*"wellkept-notes"[^\[]*"space"\s*:\s*"@', start_of(file)) is not None
 
 
-def _entity(name: str, node: _Node) -> list[Draft]:
+def _entity_note(name: str, node: _Node) -> list[Draft]:
     title = " ".join(name.split())
-    body = f"# {title}\n" + f"\nType: {node.kind}\n" * bool(node.kind)
+    body = f"# {title}\n\nType: {node.kind}\n" if node.kind else f"# {title}\n"
     for heading, lines in (("Observations", node.facts), ("Relations", node.relations)):
-        bullets = "".join("- " + it.replace("\n", "\n  ") + "\n" for it in dict.fromkeys(lines))
-        body += f"\n## {heading}\n\n{bullets}" * bool(lines)
+        if bullets := "".join("- " + it.replace("\n", "\n  ") + "\n" for it in dict.fromkeys(lines)):
+            body += f"\n## {heading}\n\n{bullets}"
     return [Draft(f"knowledge/graph/{_file_name(name)}.md", body.encode(), title[:MAX_TITLE])]
 
 
-def _observed(it: str | _Observation) -> str:
-    return it if isinstance(it, str) else it.text + f" ({it.timestamp})" * (it.timestamp is not None)
+def _observation_text(it: str | _Observation) -> str:
+    if isinstance(it, str):
+        return it
+    return it.text if it.timestamp is None else f"{it.text} ({it.timestamp})"
 
 
 def _file_name(name: str) -> str:
-    """`C++` and `C#` have one slug. A digest keeps them apart, whichever comes first and whatever else is there."""
+    """Return a name's slug, with a digest where the two differ, so that `C++` and `C#` always stay apart."""
     slug = paths.slugify(name)
     return slug if slug == name else f"{slug}-{digest(f'<{name}>'.encode())[:6]}"
 
@@ -210,21 +206,24 @@ def _unpaged(raw: Raw) -> list[Raw]:
         return [raw]
 
 
-def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], list[Draft]]) -> Iterator[Entry]:
+def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], Draft]) -> list[Entry]:
+    """Return an entry for each record of the JSON `data`. Its name and its errors say which line it is on."""
+
     def located(raw: Raw, where: str) -> list[Draft]:
         try:
-            return load(raw)
+            return [load(raw)]
         except WellkeptError as error:
             _refuse(where, error)
 
     _check_count(file, len(records))
-    crowded = data.count(b"\n") < len(records)
-    line, start, end = 1, 0, 0
+    share_lines = data.count(b"\n") < len(records)
+    entries, line, start, end = [], 1, 0, 0
     for number, raw in enumerate(records, 1):
         found = data.index(raw, end)
         line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)
-        source = f"{file.name}:{line}" + f", item {number}" * crowded
-        yield Entry(source, partial(located, raw, f"item {number}, on line {line}"))
+        source = f"{file.name}:{line}, item {number}" if share_lines else f"{file.name}:{line}"
+        entries.append(Entry(source, partial(located, raw, f"item {number}, on line {line}")))
+    return entries
 
 
 def _refuse(where: str, error: WellkeptError) -> NoReturn:
@@ -262,7 +261,7 @@ def _decode(data: bytes | Raw, kind: Any) -> Any:
 
 
 def _check_shape(data: bytes) -> None:
-    """Before anything is built from it."""
+    """Raise `TooLarge` for JSON that nests too deep or holds too many values, without building any of it."""
     marks = _STRING.sub(b"", data).translate(None, _NOT_STRUCTURE)
     depths = accumulate(1 if it in b"[{" else -1 for it in marks[:MAX_VALUES].replace(b",", b""))
     if any(depth > MAX_NESTING for depth in depths):

@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from wellkept.formats import folders, records
 from wellkept.formats.export import MANIFEST
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
-from wellkept.formats.importer import Entry, Source, is_markdown
+from wellkept.formats.importer import Entry, Source
+from wellkept.formats.markdown import is_markdown
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.system import git, roots
 
@@ -19,27 +21,29 @@ REPOSITORY = "repository"
 
 @dataclass(frozen=True, slots=True)
 class Format:
+    """How to read one format, and how to recognise it."""
+
     read: Callable[[Source], list[Entry]]
     places: tuple[str, ...] = ()
     """Where its tool keeps it, from a repository's root or a home folder."""
     marker: str | None = None
     """Something that only its root folder holds."""
-    looks: Callable[[Path], object] = lambda _: False
+    detect: Callable[[Path], object] = lambda _: False
     """How to know it anywhere else, as when it was copied or uploaded."""
 
     def owns(self, path: Path) -> bool:
         return any(map(path.match, self.places)) or bool(self.marker and (path / self.marker).exists())
 
 
-def _holds(*patterns: str) -> Callable[[Path], bool]:
+def _has_files(*patterns: str) -> Callable[[Path], bool]:
     return lambda path: all(any(path.glob(it)) for it in patterns)
 
 
-def _says(pattern: bytes) -> Callable[[Path], object]:
+def _start_matches(pattern: bytes) -> Callable[[Path], object]:
     return lambda path: re.search(pattern, records.start_of(path))
 
 
-def _only_rules(path: Path) -> bool:
+def _has_only_cursor_rules(path: Path) -> bool:
     files = path.glob("*") if path.is_dir() else [path]
     return {it.suffix.lower() for it in files if is_markdown(it.name)} == {".mdc"} and not any(path.glob("*/*.md"))
 
@@ -64,19 +68,21 @@ def _repository(source: Source) -> list[Entry]:
 
 # The first that fits is taken.
 FORMATS = {
-    "wellkept": Format(records.wellkept, looks=_says(rb'"format"\s*:\s*"wellkept-notes"')),
-    "mcp-memory": Format(records.graph, looks=_says(rb'(?m)^[^\w\n{]*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')),
-    "mem0": Format(records.mem0, looks=_says(rb'"(memory|results)"\s*:')),
-    "instructions": Format(folders.instructions, looks=lambda it: it.name != INDEX and folders.has_many_topics(it)),
-    "codex": Format(folders.codex, (".codex/memories",), looks=_holds(INDEX, "memory_summary.md")),
-    "gemini": Format(folders.gemini, (".gemini/tmp/*/memory",)),
-    "memory-md": Format(folders.journal, looks=_is_journal),
-    "claude": Format(folders.claude, (".claude/projects/*/memory",), looks=_holds(INDEX)),
-    "cursor": Format(folders.cursor, (".cursor/rules", ".cursorrules"), looks=_only_rules),
-    "cline": Format(folders.cline, ("memory-bank", ".clinerules"), looks=_holds("projectbrief.md")),
+    "wellkept": Format(records.wellkept, detect=_start_matches(rb'"format"\s*:\s*"wellkept-notes"')),
+    "mcp-memory": Format(
+        records.graph, detect=_start_matches(rb'(?m)^[^\w\n{]*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')
+    ),
+    "mem0": Format(records.mem0, detect=_start_matches(rb'"(memory|results)"\s*:')),
+    "instructions": Format(folders.instructions, detect=lambda it: it.name != INDEX and folders.has_many_topics(it)),
+    "codex": Format(folders.codex, (".codex/memories",), detect=_has_files(INDEX, "memory_summary.md")),
+    "gemini": Format(partial(folders.claude, folder="gemini"), (".gemini/tmp/*/memory",)),
+    "memory-md": Format(folders.journal, detect=_is_journal),
+    "claude": Format(folders.claude, (".claude/projects/*/memory",), detect=_has_files(INDEX)),
+    "cursor": Format(folders.cursor, (".cursor/rules", ".cursorrules"), detect=_has_only_cursor_rules),
+    "cline": Format(folders.cline, ("memory-bank", ".clinerules"), detect=_has_files("projectbrief.md")),
     "serena": Format(folders.serena, (".serena/memories",)),
-    "agw": Format(folders.agw, (".agw/memory",), looks=_holds("memories.md", "*_description.md")),
-    "basic-memory": Format(folders.vault, looks=_has_permalinks),
+    "agw": Format(folders.agw, (".agw/memory",), detect=_has_files("memories.md", "*_description.md")),
+    "basic-memory": Format(folders.vault, detect=_has_permalinks),
     "obsidian": Format(folders.vault, marker=".obsidian"),
     REPOSITORY: Format(_repository),
     "markdown": Format(folders.plain),
@@ -84,6 +90,7 @@ FORMATS = {
 
 
 def entries(path: Path, format: str | None) -> list[Entry]:
+    """Return the entries at `path`, in the given format or the recognised one. Raises `Invalid` if there are none."""
     try:
         name, sources = recognise(path, format)
         if found := [entry for kind, source in sources for entry in FORMATS[kind].read(source)]:
@@ -96,7 +103,7 @@ def entries(path: Path, format: str | None) -> list[Entry]:
 
 
 def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[str, Source]]]:
-    """The format of what is at `path`, and the sources to read."""
+    """Return the name of the format at `path`, and the sources to read, each with the name of its own format."""
     if format is not None and (format := format.strip().lower()) not in FORMATS:
         raise Invalid(f"{quoted(format)} is not a format. The formats are {', '.join(FORMATS)}.")
     if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
@@ -110,12 +117,12 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
     for folder in [] if records.is_json(path) else around:
         if name := next((name for name, it in wanted.items() if it.owns(folder)), None):
             return name, [(name, Source(folder, path, path))]
-    if found := [it for it in _gathered(path, top) if format in (None, REPOSITORY, it[0])]:
+    if found := [it for it in _memory_files(path, top) if format in (None, REPOSITORY, it[0])]:
         kinds = {name for name, _ in found}
         return format or (kinds.pop() if len(kinds) == 1 and path != top else REPOSITORY), found
-    if format and path == top and FORMATS[format].places and not FORMATS[format].looks(path):
+    if format and path == top and FORMATS[format].places and not FORMATS[format].detect(path):
         return format, []  # Or every README would pass for one of that tool's notes.
-    name = format or (REPOSITORY if path == top else next((key for key, it in wanted.items() if it.looks(path)), None))
+    name = format or (REPOSITORY if path == top else next((it for it in wanted if wanted[it].detect(path)), None))
     if name is None and records.is_json(path):
         raise Invalid(f"{path} is JSON, but in no format that import knows. See the formats: wellkept import --help")
     name = name or "markdown"
@@ -123,7 +130,7 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
 
 
 def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Source]]:
-    """Agents' memory files in a repository. `CLAUDE.local.md` is one person's own, so it is not among them."""
+    """Return the format and source of each agent's memory in a repository, without the personal `CLAUDE.local.md`."""
     asked = asked or root
     named = [*INSTRUCTIONS, ".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"]
     files = [root / it for it in dict.fromkeys([*named, *_nested_instructions(root)]) if (root / it).is_file()]
@@ -141,8 +148,8 @@ def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Sour
     return [(name, it) for name, it in found if it.part.is_relative_to(asked)]
 
 
-def _gathered(path: Path, top: Path | None) -> list[tuple[str, Source]]:
-    """The memory files of a repository, or of a tool's own folder such as `.serena`."""
+def _memory_files(path: Path, top: Path | None) -> list[tuple[str, Source]]:
+    """Return the sources in a repository, or in a tool's own folder such as `.serena`. `top` is the git root."""
     if not path.is_dir():
         return []
     hidden = {it.partition("/")[0] for format in FORMATS.values() for it in format.places if it.startswith(".")}
@@ -152,7 +159,7 @@ def _gathered(path: Path, top: Path | None) -> list[tuple[str, Source]]:
 
 
 def _root_of(path: Path, name: str, top: Path | None) -> Path:
-    """Such that a file has one path, whether it comes alone or with its repository."""
+    """Return the root for a `Source`, such that a file has one path whether it comes alone or with its repository."""
     if name == "instructions" and path.is_file():
         return top or (path.parent.parent if path.parent.name.startswith(".") else path.parent)
     if name == "memory-md" and path.name == "memory" and not (path / INDEX).exists():

@@ -7,9 +7,10 @@ _MCP_NAMES = {"claude-code": "claude", "codex-mcp-client": "codex", "gemini-cli-
 
 
 def agent_for(client: str) -> str:
-    """The agent behind the name that a client gives itself over MCP, so that its tools and its hooks are one."""
+    """Return the agent for the name that a client gives itself over MCP, so that its tools and hooks act as one."""
     return _MCP_NAMES.get(client, client)
 
 
 def run_key(agent: str, conversation: str) -> str:
+    """Return the key of the run that stands for a client's conversation."""
     return f"{agent}:{conversation}"

@@ -6,35 +6,40 @@ import sys
 import time
 
 from wellkept.hooks.clients import run_key
-from wellkept.system.home import home
+from wellkept.system.home import home, make_private_folder
 
 KEPT_FOR = 30 * 24 * 3600
 _VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 
 
 class State:
+    """What one conversation's hooks remember. The attributes' names are the keys of its file."""
+
     def __init__(self) -> None:
         self.cursor: int | None = None
-        """The last event that the agent has been told of, or needed no word of."""
+        """The last event that the agent has been told of, or that did not concern it."""
         self.shown: list[str] = []
         """The ids of the notes that it has been shown."""
         self.needs_brief: bool | None = None
-        """None until a brief has been due."""
+        """Whether the next prompt must bring the brief. None until one has first been due."""
         self.spaces: list[str] = []
         self.scope: list[str | None] = []
         """The folder and the options that gave those spaces."""
         self.capture_every: int | None = None
-        """As of the last prompt, so that the end of a reply need not open the store."""
+        """With `store` and `caller`, saved at each prompt so that capture can start without opening the store."""
         self.store = ""
         self.caller: dict[str, object] = {}
 
 
 class Conversation:
-    """Entering it waits for the conversation's other hooks, so that parallel ones never say the same thing twice."""
+    """A conversation's file. `with` locks it, gives its `State`, and saves that unless the block fails.
+
+    Hooks of one conversation wait for each other's lock, so that parallel ones never say the same thing twice.
+    """
 
     def __init__(self, key: str, subagent: str = "") -> None:
         self.key = key
-        # A subagent has a context of its own, so what it hears its parent has still to hear.
+        # A subagent has a context of its own, so it has a file of its own.
         self.file = os.path.join(_folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
 
     def is_new(self) -> bool:
@@ -42,7 +47,7 @@ class Conversation:
         return not (os.path.exists(self.file) and os.path.getsize(self.file))
 
     def __enter__(self) -> State:
-        make_folder()
+        make_private_folder(_folder())
         self._stream = open(os.open(self.file, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
         _lock(self._stream.fileno())
         self._saved = self._stream.read()
@@ -58,10 +63,10 @@ class Conversation:
 
 
 def surrounding() -> dict[str, str]:
-    """By agent, the run's key of each conversation that this process was started from, if its hooks use this home.
+    """Return, by agent, the run key of each conversation that started this process and whose hooks use this home.
 
     A client's variable alone proves nothing: a test suite that an agent runs inherits it too. Where one agent has
-    started another, the inner one comes first, since it was heard from last.
+    started another, the inner one comes first, since its hooks ran last.
     """
     keys = [run_key(agent, id) for agent, name in _VARIABLES.items() if (id := os.environ.get(name))]
     keys += filter(None, [os.environ.get("WELLKEPT_CONVERSATION")])
@@ -70,12 +75,8 @@ def surrounding() -> dict[str, str]:
     return {it.key.partition(":")[0]: it.key for it in recorded}
 
 
-def make_folder() -> None:
-    for folder in (home(), _folder()):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-
-
 def prune(folder: str | None = None) -> None:
+    """Delete the files older than `KEPT_FOR` in a folder, by default that of the conversations."""
     with os.scandir(folder or _folder()) as entries:
         for entry in entries:
             try:
@@ -94,7 +95,7 @@ def _file_name(key: str) -> str:
 
 
 def _parse(data: bytes) -> State:
-    """A file that is new, damaged or from another version starts afresh."""
+    """Return the state in a file, or a fresh one if it is new, damaged or from another version."""
     state = State()
     try:
         fields = json.loads(data)
@@ -106,7 +107,7 @@ def _parse(data: bytes) -> State:
 
 
 def _lock(descriptor: int) -> None:
-    """The system releases it when the process ends, however it ends."""
+    """Wait for an exclusive lock on a file. The system releases it when the process ends, however it ends."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -1,4 +1,4 @@
-"""What a client says on standard input, in words that are the same for all of them."""
+"""The event that a client sends on standard input, in terms that are the same for all clients."""
 
 import json
 import os
@@ -25,6 +25,8 @@ _MOMENTS = {
 
 
 class Event:
+    """A hook's parsed input. Raises `BadInput` for anything that is not an event."""
+
     def __init__(self, data: bytes) -> None:
         if len(data) > MAX_INPUT:
             raise BadInput(f"the hook's input is over {MAX_INPUT >> 20} MB")
@@ -44,7 +46,7 @@ class Event:
         if not (self.name and self.conversation):
             raise BadInput("the hook's input lacks hook_event_name or session_id")
         self.moment = _MOMENTS.get(self.name)
-        """None for an event at which memory has nothing to do."""
+        """START, PROMPT, TOOL, REPLY or END, or None for an event at which memory has nothing to do."""
         self.subagent = text("agent_id") or ("unnamed" if self.name == "SubagentStart" else "")
         self.cwd = os.path.abspath(text("cwd"))
         self.source = text("source")

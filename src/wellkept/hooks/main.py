@@ -1,4 +1,4 @@
-"""One hook, from its input to its exit: a line of JSON and status 0, in time, whatever happens."""
+"""One hook, from its input to its exit. Whatever happens, it prints a line of JSON and exits with 0 in time."""
 
 import _thread
 import json
@@ -20,16 +20,16 @@ _UNAVAILABLE = "Wellkept memory is unavailable: {reason}. Carry on without it; `
 
 
 def run(arguments: list[str]) -> None:
-    """Never returns."""
+    """Answer the event on standard input, and end the process."""
     hook = _Hook()
-    _thread.start_new_thread(hook.watch_the_clock, ())
+    _thread.start_new_thread(hook.enforce_deadline, ())
     try:
-        hook.say(hook.answer(arguments))
+        hook.exit_with(hook.answer(arguments))
     except BadInput as error:
-        hook.give_up(str(error))
+        hook.fail(str(error))
     except BaseException as error:
         # Not its message, which may quote a file of the repository to the model.
-        hook.give_up(f"the store could not be read ({getattr(error, 'code', type(error).__name__)})", error)
+        hook.fail(f"the store could not be read ({getattr(error, 'code', type(error).__name__)})", error)
 
 
 class _Hook:
@@ -37,22 +37,23 @@ class _Hook:
         self._event: Event | None = None
         self._outage: Outage | None = None
         self._options: Options | None = None
-        self._for_the_person: dict[str, object] = {}
-        self._last_word = _thread.allocate_lock()
+        self._user_message: dict[str, object] = {}
+        self._exit_lock = _thread.allocate_lock()
 
     def answer(self, arguments: list[str]) -> str:
+        """Read the event, and return the context to add for the agent, or "" for none."""
         self._event = event = Event(sys.stdin.buffer.read(MAX_INPUT + 1))
         if event.moment is None:
             return ""
         if event.moment == REPLY:
-            from wellkept.hooks.reply import start_capture
+            from wellkept.hooks.capture import start_capture
 
             start_capture(Options(arguments), event)
             return ""
         # Before the options are checked, so that wrong ones too are reported once.
         self._outage = outage = Outage(event.conversation)
         self._options = options = Options(arguments)
-        if event.moment == TOOL and outage.pauses():
+        if event.moment == TOOL and outage.is_paused():
             return ""
         text = context_for(options, event)
         outage.end()
@@ -60,37 +61,42 @@ class _Hook:
             from wellkept.local.capture import notices
 
             if notice := notices.take():
-                self._for_the_person = {"systemMessage": notice}
+                self._user_message = {"systemMessage": notice}
         return text
 
-    def watch_the_clock(self) -> None:
+    def enforce_deadline(self) -> None:
         time.sleep(DEADLINE)
-        self.give_up("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
+        self.fail("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
 
-    def give_up(self, reason: str, error: object = None, *, timed_out: bool = False) -> None:
+    def fail(self, reason: str, error: object = None, *, timed_out: bool = False) -> None:
+        """Exit with a cached brief, or else with `reason`. After tools, only an outage's first failure is reported."""
         after_tool = self._event is not None and self._event.moment == TOOL
-        is_news, old = True, ""
+        is_first, text = True, ""
         try:
-            is_news = self._outage is None or self._outage.record(timed_out=timed_out)
-            old = self._old_brief(is_news) if timed_out or getattr(error, "code", None) == "unavailable" else ""
+            is_first = self._outage is None or self._outage.record(timed_out=timed_out)
+            if timed_out or getattr(error, "code", None) == "unavailable":
+                text = self._stale_brief(is_first)
         finally:
-            self.say(old or (_UNAVAILABLE.format(reason=reason) if is_news or not after_tool else ""))
+            if not text and (is_first or not after_tool):
+                text = _UNAVAILABLE.format(reason=reason)
+            self.exit_with(text)
 
-    def _old_brief(self, is_news: bool) -> str:
-        from wellkept.hooks.lastbrief import LastBrief
+    def _stale_brief(self, is_first_failure: bool) -> str:
+        from wellkept.hooks.brief_cache import read_stale
 
         event, options = self._event, self._options
         if not (event and options):
             return ""
         # Gemini has no hook at the start, and gets its brief with the first prompt.
-        opens = event.moment == PROMPT and is_news and Conversation(run_key(options.agent, event.conversation)).is_new()
-        return LastBrief(options, event.cwd).marked_as_old() if opens or event.moment == START else ""
+        conversation = Conversation(run_key(options.agent, event.conversation))
+        is_first_prompt = event.moment == PROMPT and is_first_failure and conversation.is_new()
+        return read_stale(options, event.cwd) if is_first_prompt or event.moment == START else ""
 
-    def say(self, text: str) -> None:
-        """The first thread to get here answers and ends the process, whatever the other is waiting for."""
-        self._last_word.acquire()
+    def exit_with(self, text: str) -> None:
+        """Print the reply and end the process. The first thread to get here wins, whatever the other is doing."""
+        self._exit_lock.acquire()
         try:
-            sys.stdout.write(json.dumps(_reply(self._event, text) | self._for_the_person) + "\n")
+            sys.stdout.write(json.dumps(_reply(self._event, text) | self._user_message) + "\n")
             sys.stdout.flush()
         finally:
             os._exit(0)

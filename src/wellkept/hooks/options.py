@@ -10,6 +10,8 @@ class BadInput(Exception):
 
 
 class Options:
+    """The parsed arguments of `wellkept hook`. Raises `BadInput` for wrong ones."""
+
     def __init__(self, arguments: list[str]) -> None:
         values: dict[str, str] = {}
         clients = []
@@ -30,5 +32,5 @@ class Options:
         """A run that encloses the conversation, and takes the place of its own."""
 
     def scope(self, cwd: str) -> list[str | None]:
-        """All that decides which spaces are in view, besides the store itself."""
+        """Return all that decides which spaces are in view, besides the store itself, for use as a cache key."""
         return [cwd, self.space, self.acting_as, self.run, os.environ.get("WELLKEPT_SPACE")]

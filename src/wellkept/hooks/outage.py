@@ -1,9 +1,10 @@
-"""A mark beside a conversation's file while memory is unavailable, so that the agent hears it once."""
+"""A marker beside a conversation's file while memory is unavailable, so that the agent is told once."""
 
 import os
 import time
 
-from wellkept.hooks.conversation import Conversation, make_folder
+from wellkept.hooks.conversation import Conversation
+from wellkept.system.home import make_private_folder
 
 PAUSE = 30
 """Seconds for which tool hooks leave alone a store that has kept them waiting again."""
@@ -11,31 +12,32 @@ PAUSE = 30
 
 class Outage:
     def __init__(self, conversation: str) -> None:
-        self._mark = f"{Conversation(conversation).file}.down"
+        self._marker = f"{Conversation(conversation).file}.down"
 
     def record(self, *, timed_out: bool) -> bool:
-        """Whether this is news, as it always is where no mark can be kept."""
+        """Record a failure, and return whether it is the outage's first. If no marker can be written, each one is."""
         try:
-            make_folder()
-            with open(self._mark, "x"):
+            make_private_folder(os.path.dirname(self._marker))
+            with open(self._marker, "x"):
                 return True
         except OSError:
-            if not os.path.exists(self._mark):
+            if not os.path.exists(self._marker):
                 return True
         if timed_out:
-            with open(self._mark, "w") as mark:
-                mark.write("timed out again")
+            with open(self._marker, "w") as marker:
+                marker.write("timed out again")
         return False
 
-    def pauses(self) -> bool:
+    def is_paused(self) -> bool:
+        """Whether the store has timed out again within the last `PAUSE` seconds."""
         try:
-            mark = os.stat(self._mark)
+            marker = os.stat(self._marker)
         except OSError:
             return False
-        return mark.st_size > 0 and time.time() - mark.st_mtime < PAUSE
+        return marker.st_size > 0 and time.time() - marker.st_mtime < PAUSE
 
     def end(self) -> None:
         try:
-            os.unlink(self._mark)
+            os.unlink(self._marker)
         except FileNotFoundError:
             return

@@ -14,6 +14,7 @@ _OPERATORS = str.maketrans(dict.fromkeys(";|&<>()=`", " "))
 
 
 def files(tool: str, arguments: object, cwd: str) -> list[str]:
+    """Return the project's files that a tool's arguments name, each once and at most `MAX_FILES`."""
     # The `path` of an MCP tool, Wellkept's own among them, need not be a file's.
     if not arguments or tool.startswith("mcp_"):
         return []
@@ -23,7 +24,7 @@ def files(tool: str, arguments: object, cwd: str) -> list[str]:
     for script in _strings(given, _SCRIPTS):
         found += _patched(script, folder) or _mentioned(script, folder)
     root = project_root(cwd)
-    inside = (_within(root, path) for path in found[:MAX_FILES] if path.isprintable())
+    inside = (_relative_to(root, path) for path in found[:MAX_FILES] if path.isprintable())
     return list(dict.fromkeys(filter(None, inside)))
 
 
@@ -33,13 +34,13 @@ def _strings(arguments: dict[str, object], names: tuple[str, ...]) -> list[str]:
 
 
 def _patched(script: str, folder: str) -> list[str]:
-    """The files of a patch in Codex's format, whether it came as a tool's input or inside a shell command."""
+    """Return the files of a patch in Codex's format, whether it came as a tool's input or inside a shell command."""
     headers = (line for line in script.splitlines() if line.startswith(_PATCH_HEADERS))
     return [os.path.join(folder, line.partition(": ")[2].strip()) for line in headers]
 
 
 def _mentioned(command: str, folder: str) -> list[str]:
-    """The words of a shell command that name a file which exists. Nothing is expanded or run."""
+    """Return the existing files that a shell command names. Nothing is expanded or run."""
     found, previous = [], ""
     for word in _words(command[:_MAX_COMMAND]):
         path = os.path.join(folder, word)
@@ -52,14 +53,16 @@ def _mentioned(command: str, folder: str) -> list[str]:
 
 
 def _words(command: str) -> list[str]:
-    """A quoted stretch may be one name or a command of its own, so it counts both ways."""
+    """Split a shell command into words. Quoted text may be one name or a command of its own, so it counts as both."""
     words = []
-    for position, stretch in enumerate(command.replace("'", '"').split('"')):
-        words += [stretch] * (position % 2) + stretch.translate(_OPERATORS).split()
+    for position, piece in enumerate(command.replace("'", '"').split('"')):
+        if position % 2:  # It is between quotes.
+            words.append(piece)
+        words += piece.translate(_OPERATORS).split()
     return [word.partition("::")[0] for word in words]  # As in tests/test_tax.py::test_rate.
 
 
-def _within(root: str, path: str) -> str | None:
+def _relative_to(root: str, path: str) -> str | None:
     # Either may be given through a link, as the temporary folder is on macOS.
     for resolve in (os.path.normpath, os.path.realpath):
         start, whole = os.path.join(resolve(root), ""), resolve(path)

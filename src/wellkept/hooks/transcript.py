@@ -1,4 +1,4 @@
-"""Gemini CLI drops the brief when it compresses a conversation, and fires no event. Only its transcript tells."""
+"""Gemini CLI's prompts and transcript. It drops the brief when it compresses a conversation, and fires no event."""
 
 import json
 import re
@@ -11,12 +11,12 @@ _INJECTED = re.compile(r"\A\s*<hook_context>.*?</hook_context>", re.DOTALL)
 
 
 def own_words(prompt: str) -> str:
-    """A prompt without the start hook's context, which Gemini may put in front of it."""
+    """Return a prompt without the start hook's context, which Gemini may put in front of it."""
     return _INJECTED.sub("", prompt)
 
 
 def lost_brief(path: str, prompt: str) -> bool:
-    """Whether the conversation no longer holds a brief. With no transcript to say so, it still does."""
+    """Whether neither the prompt nor the transcript at `path` holds a brief. False if that is unreadable or empty."""
     if _BRIEF in prompt:
         return False
     try:
@@ -30,7 +30,7 @@ def lost_brief(path: str, prompt: str) -> bool:
 
 
 def _apply(line: str, messages: dict[str, Any]) -> None:
-    """The transcript is a log of changes to the list of messages."""
+    """Apply one line of the transcript, which is a log of changes, to the messages by id."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

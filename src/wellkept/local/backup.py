@@ -17,7 +17,7 @@ from wellkept.store.db.sqlite import SQLite
 from wellkept.system import settings
 from wellkept.system.home import STORE_FILE
 
-_MARK = int.from_bytes(b"WKbk")
+_APPLICATION_ID = int.from_bytes(b"WKbk")
 """In a file's header, says that the header also holds a checksum of the rest."""
 _HEADER_SIZE = 100
 
@@ -26,6 +26,8 @@ Progress = Callable[[int, int], object]
 
 @dataclass(frozen=True, slots=True)
 class Copied:
+    """What a backup or a recovery copied. `notes`, `revisions` and `secrets` are counts."""
+
     file: str
     store: str
     notes: int
@@ -36,30 +38,29 @@ class Copied:
 
 
 def back_up(location: Path | str, file: Path, *, force: bool = False, progress: Progress | None = None) -> Copied:
-    """Write one moment of the store to a file. The store is only read, even if it is of an older format."""
+    """Write a snapshot of the store to a file. The store is only read, even if it is of an older format."""
     file = Path(os.path.realpath(file))
     _check_destination(location, file, force)
     with closing(migrate.connect(location)) as database:
-        absent = NotFound(
-            f"there is no store at {database.location} yet. Check WELLKEPT_HOME and WELLKEPT_DATABASE_URL."
-        )
+        advice = "Check WELLKEPT_HOME and WELLKEPT_DATABASE_URL."
+        absent = NotFound(f"there is no store at {database.location} yet. {advice}")
         if isinstance(location, Path) and not location.exists():
             raise absent
         with database.transaction() as source:
             if not (version := migrate.format_of(source, len(migrate.scripts()))):
                 raise absent
-            with _folder_beside(file) as folder, closing(SQLite(Path(folder, file.name))) as draft:
+            with _temporary_folder_beside(file) as folder, closing(SQLite(Path(folder, file.name))) as draft:
                 migrate.migrate(draft, migrate.scripts()[:version])
                 # A write-ahead log would take as much room again, and would be a second file.
                 draft.pragma("journal_mode = DELETE")
                 tables = draft.tables()
                 with draft.transaction(write=True) as target:
                     copy(source, target, tables, progress)
-                draft.pragma(f"application_id = {_MARK}")
+                draft.pragma(f"application_id = {_APPLICATION_ID}")
                 draft.pragma(f"user_version = {_checksum(draft.path)}")
                 result = _describe(source, location, file)
                 _check_destination(location, file, force)
-                _put_in_place(draft.path, file)
+                _replace_durably(draft.path, file)
     return result
 
 
@@ -92,6 +93,7 @@ def recover(location: Path | str, file: Path, *, progress: Progress | None = Non
 
 
 def _check_destination(location: Path | str, file: Path, force: bool) -> None:
+    """Raise unless a backup may be written to `file`. Even `force` never replaces a store's own files."""
     stores = [it for it in (location, settings.home() / STORE_FILE) if isinstance(it, Path)]
     live = [f"{os.path.realpath(store)}{end}" for store in stores for end in ("", "-wal", "-shm", "-journal")]
     for kept in map(Path, [*live, os.path.realpath(settings.key_file(location))]):
@@ -107,7 +109,7 @@ def _in_use(file: Path) -> bool:
     return Path(f"{file}-wal").exists()
 
 
-def _folder_beside(file: Path) -> TemporaryDirectory[str]:
+def _temporary_folder_beside(file: Path) -> TemporaryDirectory[str]:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         return TemporaryDirectory(prefix=".wellkept-", dir=file.parent)
@@ -115,7 +117,7 @@ def _folder_beside(file: Path) -> TemporaryDirectory[str]:
         raise Unavailable(f"{file} cannot be written: {error.strerror}. Choose another folder.") from None
 
 
-def _put_in_place(draft: Path, file: Path) -> None:
+def _replace_durably(draft: Path, file: Path) -> None:
     draft.replace(file)
     with suppress(OSError):  # Not every system can flush a folder.
         folder = os.open(file.parent, os.O_RDONLY)
@@ -130,6 +132,7 @@ def _unusable(file: Path) -> Invalid:
 
 
 def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
+    """Check that a copy of `file` is an intact backup, migrate it to today's format, and return its tables."""
     unusable = _unusable(file)
     try:
         with backup.transaction() as db:
@@ -154,7 +157,7 @@ def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
 
 
 def _checksum(file: Path) -> int:
-    """SQLite's own checks miss a changed byte within a value. The header holds a signed 32-bit number."""
+    """Return a file's CRC past its header, signed to fit there. SQLite's own checks miss a changed byte in a value."""
     checksum = 0
     with file.open("rb") as opened:
         opened.seek(_HEADER_SIZE)

@@ -23,28 +23,31 @@ from wellkept.model.times import now
 from wellkept.system import git
 from wellkept.system.roots import project_root
 
-MOST_IN_PASSING = 200
+MAX_QUICK_CHECK = 200
 
 
 def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
-    asked = client.call(staleness.citing)
-    seen = _compare(folder, asked.citations)
-    run = _record(client, seen) if mark and asked.may_mark else None
-    notes = {it.id: vars(replace(it, stale=True)) for it in asked.notes}
-    differing = [it for it in seen.values() if it.found]
-    items = [
-        Stale(**notes[it.id], reason="vanished" if it.found == GONE else "changed", ref=it.ref) for it in differing
-    ]
-    items += [Stale(**vars(it), reason="expired", ref=None) for it in asked.notes if it.expires and it.expires <= now()]
+    """Return the notes that expired, or whose files in `folder`'s project changed. `mark` records that in the store."""
+    citing = client.call(staleness.citing)
+    seen = _compare(folder, citing.citations)
+    run = _record(client, seen) if mark and citing.may_mark else None
+    notes = {it.id: vars(replace(it, stale=True)) for it in citing.notes}
+    changed = [it for it in seen.values() if it.found]
+    expired = [it for it in citing.notes if it.expires and it.expires <= now()]
+    items = [Stale(**notes[it.id], reason="vanished" if it.found == GONE else "changed", ref=it.ref) for it in changed]
+    items += [Stale(**vars(it), reason="expired", ref=None) for it in expired]
     return Checked(items=tuple(items), citations=len(seen), run=run)
 
 
 def check_in_passing(client: BaseClient, *, only_new: bool = False) -> None:
-    """The quick part of a check, which nobody asked for and so never fails. `only_new` marks nothing."""
+    """Check and mark the cited files, if they are few, leaving out patterns. Nobody asked for it, so it never fails.
+
+    With `only_new`, it takes the fingerprints that are missing and marks nothing.
+    """
     with suppress(WellkeptError, OSError):
-        asked = client.call(staleness.citing)
-        plain = [it for it in asked.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
-        if asked.may_mark and 0 < len(plain) <= MOST_IN_PASSING:
+        citing = client.call(staleness.citing)
+        plain = [it for it in citing.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
+        if citing.may_mark and 0 < len(plain) <= MAX_QUICK_CHECK:
             seen = _compare(Path.cwd(), plain).items()
             _record(client, {old: new for old, new in seen if new.taken != UNKNOWN})
 
@@ -54,12 +57,12 @@ def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
     if not (written := [it for result in results for it in _revisions_in(result)]):
         return
     known = client.call(staleness.citations, written)
-    tree = _Tree(Path.cwd(), known)
+    tree = _WorkingTree(Path.cwd(), known)
     # A file that is missing here may only mean that the writer is in another folder.
     seen = [new for it in known if not is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
     taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]
-    if news := list(set(taken) - set(known)):
-        client.call(staleness.record_citations, news)
+    if updates := list(set(taken) - set(known)):
+        client.call(staleness.record_citations, updates)
 
 
 def _revisions_in(result: object) -> Iterator[tuple[str, int]]:
@@ -77,40 +80,40 @@ def _revisions_in(result: object) -> Iterator[tuple[str, int]]:
 
 
 def _compare(folder: Path, citations: Sequence[Citation]) -> dict[Citation, Citation]:
-    tree = _Tree(folder, citations)
+    """Map each citation as it is stored to the same as the files now have it."""
+    tree = _WorkingTree(folder, citations)
     seen = {it: tree.compare(it) for it in citations}
     # A note's patterns are alternatives, as in *.ts and *.tsx, so one match is enough.
     matched = {it.id for it in seen.values() if is_pattern(it.ref) and it.found != GONE}
-    return {
-        old: replace(new, found=None) if is_pattern(old.ref) and old.id in matched else new for old, new in seen.items()
-    }
+    return seen | {it: replace(seen[it], found=None) for it in seen if is_pattern(it.ref) and it.id in matched}
 
 
 def _record(client: BaseClient, seen: dict[Citation, Citation]) -> str | None:
-    """Where several files are cited and none is there, this is the wrong folder, and nobody else should hear of it."""
+    """Store the citations that changed, and return the run that did, or None if nothing was stored."""
+    # Where several files are cited and none is there, this is the wrong folder.
     if len({file_of(it.ref) for it in seen}) >= 3 and all(it.found == GONE for it in seen.values()):
         return None
-    news = [new for old, new in seen.items() if new != old]
-    return client.call(staleness.record_citations, news) if news else None
+    updates = [new for old, new in seen.items() if new != old]
+    return client.call(staleness.record_citations, updates) if updates else None
 
 
-class _Tree:
+class _WorkingTree:
     def __init__(self, folder: Path, citations: Sequence[Citation]) -> None:
         self._root = Path(project_root(folder)).resolve()
-        places = {it.ref: place for it in citations if (place := self._place(it.ref))}
+        places = {it.ref: place for it in citations if (place := self._resolve(it.ref))}
         # Even a hash of an ignored file, such as .env, must not leave the machine.
         private = git.ignored(self._root, set(places.values()))
         self._files = {ref: self._root / place for ref, place in places.items() if place not in private}
 
-    def _place(self, ref: str) -> str | None:
-        """Where a ref leads once its links are followed, if that is in the working tree."""
+    def _resolve(self, ref: str) -> str | None:
+        """Return the path from the root that a ref's links lead to, or None if that is outside the working tree."""
         with suppress(OSError, ValueError, RuntimeError):
             place = (self._root / file_of(ref)).resolve().relative_to(self._root)
             return None if ".git" in place.parts else place.as_posix()
         return None
 
     def compare(self, citation: Citation) -> Citation:
-        """With what is there now as `found`, if that differs. A first fingerprint is `taken`."""
+        """Return the citation with today's fingerprint as `found` if that differs, or as `taken` if it had none."""
         if (file := self._files.get(citation.ref)) is None:
             return citation
         try:
@@ -131,12 +134,12 @@ class _Tree:
         lines = [it.rstrip() for it in file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()]
         if (span := cited_lines(ref)) is None:
             return _digest(sorted(filter(None, lines)))
-        if _holds(lines, taken):
+        if _contains_block(lines, taken):
             return taken
-        return _of_block(lines[span]) if lines[span] else GONE
+        return _block_fingerprint(lines[span]) if lines[span] else GONE
 
     def _has_match(self, glob: Glob) -> bool:
-        """Whether anything matches. A pattern covers files that change all the time, so that is all that it needs."""
+        """Whether anything matches. That is all that a pattern is checked for, since its files change all the time."""
         waiting = [(str(self._root), glob.start)]
         while waiting:
             folder, state = waiting.pop()
@@ -150,18 +153,18 @@ class _Tree:
         return False
 
 
-def _of_block(lines: Sequence[bytes]) -> str:
+def _block_fingerprint(lines: Sequence[bytes]) -> str:
     return f"{len(lines)}:{sum(map(zlib.crc32, lines))}:{_digest(lines)}"
 
 
-def _holds(lines: list[bytes], block: str) -> bool:
-    """Whether the cited lines are anywhere in the file. The running sum finds the place in one pass."""
+def _contains_block(lines: list[bytes], block: str) -> bool:
+    """Whether the lines with the fingerprint `block` are anywhere in `lines`. A running sum finds them in one pass."""
     if block.count(":") != 2:
         return False
     count, total = map(int, block.split(":")[:2])
     sums = array("Q", accumulate(map(zlib.crc32, lines), initial=0))
     places = (at for at in range(len(sums) - count) if sums[at + count] - sums[at] == total)
-    return any(_of_block(lines[at : at + count]) == block for at in islice(places, 20))
+    return any(_block_fingerprint(lines[at : at + count]) == block for at in islice(places, 20))
 
 
 def _digest(lines: Sequence[bytes]) -> str:

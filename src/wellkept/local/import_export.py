@@ -1,4 +1,4 @@
-"""Import and export as a whole: files on this side, and a page of notes at a time on the store's."""
+"""Import and export from end to end: the files are on this machine, and notes travel a page at a time."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ from wellkept.model.results import Exported, Note, Outcome, Report
 
 T = TypeVar("T")
 Progress = Callable[[int, int | None], object]
-"""Told how many items are done, and of how many if that is known."""
+"""A callback that is told how many items are done, and of how many if that is known."""
 
 IMPORT_PAGE = 200
 """Notes in one transaction of an import. Other writers get their turn in between."""
@@ -37,6 +37,7 @@ def import_notes(
     dry_run: bool = False,
     split: bool = False,
 ) -> Report:
+    """Import a file or a folder as one run, and return each note's outcome. `Memory.import_notes` has the options."""
     from wellkept.formats import headings, records, sources  # Hooks import this module, and have little time.
 
     entries = sources.entries(source, format)
@@ -47,15 +48,15 @@ def import_notes(
     def divide(draft: Draft, always: bool) -> list[Draft]:
         return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
 
-    rehearsal = _Rehearsal(space)
+    simulated = _DryRun(space)
     outcomes: list[Outcome] = []
     for page in pages(importer.items(entries, divide if split else None), _size):
         drafts = [item.note for item in page if isinstance(item.note, Draft)]
-        earlier = rehearsal.bearing_on(drafts)
+        earlier = simulated.affecting(drafts)
         report = client.call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
         verdicts = report.items[len(earlier) :]
         if dry_run:
-            rehearsal.add(drafts, verdicts)
+            simulated.add(drafts, verdicts)
         else:
             client, run = client.with_caller(run=report.run), report.run
         results = iter(verdicts)
@@ -68,10 +69,10 @@ def import_notes(
     return Report(run=run, items=tuple(outcomes))
 
 
-class _Rehearsal:
+class _DryRun:
     """What a dry run would have stored so far.
 
-    Each page is taken back before the next, so that other writers never wait for the whole run. A page is therefore
+    Each page is rolled back before the next, so that other writers never wait for the whole run. A page is therefore
     sent behind those earlier notes that can change its verdicts: any that fill a cap, or share a path with it.
     """
 
@@ -85,15 +86,16 @@ class _Rehearsal:
             for path in it.archived:
                 self._stored.pop(("live", it.space, paths.fold(path)), None)
             if it.status in ("live", "pending"):
-                self._stored[it.status, it.space, paths.fold(it.path)] = draft, _folders(it.path)
+                self._stored[it.status, it.space, paths.fold(it.path)] = draft, _parent_folders(it.path)
                 self._added[it.status] += 1
 
-    def bearing_on(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def affecting(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Return the earlier drafts that must be sent before these, for their verdicts to be those of a real import."""
         if not self._stored:
             return []
         space, added = self._space, self._added
         own = {paths.fold(paths.normalise(it.path)) for it in drafts}
-        near = own.union(*map(_folders, own))
+        near = own.union(*map(_parent_folders, own))
         cap = space.policy.max_notes
         may_fill = {
             "live": cap is not None and space.notes + added["live"] + len(drafts) > cap,
@@ -108,40 +110,39 @@ class _Rehearsal:
         return found
 
 
-def _folders(path: str) -> set[str]:
+def _parent_folders(path: str) -> set[str]:
     parts = paths.fold(path).split("/")
     return {"/".join(parts[:length]) for length in range(2, len(parts))}
 
 
 def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:
+    """Write the space's notes to a folder as Markdown or, if `target` ends in `.json`, to one file."""
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
     first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()
 
-    def every_note() -> Iterator[Note]:
+    def notes() -> Iterator[Note]:
         page = first
-        yield from page.notes
-        while page.after is not None:
+        while True:
+            for note in page.notes:
+                states[note.state] += 1
+                yield note
+                if progress:
+                    progress(states.total(), None)
+            if page.after is None:
+                return
             page = client.call(export_page, page.after)
-            yield from page.notes
-
-    def counted() -> Iterator[Note]:
-        for note in every_note():
-            states[note.state] += 1
-            yield note
-            if progress:
-                progress(states.total(), None)
 
     if target.suffix.lower() == ".json":
-        exporter.write_json(target, space, counted())
+        exporter.write_json(target, space, notes())
     else:
-        exporter.write_folder(target, counted())
+        exporter.write_folder(target, notes())
     notice = None if first.reviewer else "Pending notes are left out: only a reviewer can export them."
     return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
 
 
 def pages(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """As many items at a time as one request should carry."""
+    """Yield the items in lists that each fit one request, by number and by `size_of` in bytes."""
     page: list[T] = []
     size = 0
     for item in items:

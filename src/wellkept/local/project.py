@@ -15,13 +15,13 @@ from wellkept.system import git, roots
 from wellkept.system.files import create_once
 
 MAX_CONFIG = 8 * 1024
-"""The file comes with a clone, and tomllib's memory grows as the square of a dotted key's length."""
+"""Bytes of a settings file. It comes with a clone, and tomllib's memory grows as the square of a key's length."""
 CONFIG = Path(roots.CONFIG)
 MEMORY_FOLDER = Path(".wellkept/memory")
 
 _REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]+@)?([^/:]{2,}):(?!//))(.+)", re.IGNORECASE)
 _ID_FILE = "wellkept-space"
-_DEEPEST_CLONE = 8
+_MAX_CLONE_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,43 +40,23 @@ NO_PROJECT = Project("home")
 def for_folder(folder: Path) -> Project:
     """Return the project that WELLKEPT_SPACE names, or else the folder's settings file, or else its repository."""
     if chosen := os.environ.get("WELLKEPT_SPACE"):
-        return Project(_space_in("WELLKEPT_SPACE", chosen))
-    if place := _configured(folder):
-        return read_config(place)
-    root = roots.nearest(folder, ".git")
-    return Project(identity(Path(root))) if root else NO_PROJECT
+        return Project(_checked_space_name("WELLKEPT_SPACE", chosen))
+    if root := _config_root(folder):
+        return read_config(root)
+    repository = roots.nearest(folder, ".git")
+    return Project(_repository_space(Path(repository))) if repository else NO_PROJECT
 
 
 def with_memory_folder(folder: Path) -> tuple[Path | None, Project]:
-    """The root and the settings of a project that keeps its memory as Markdown."""
+    """Return the root and the project around a folder if it keeps a memory folder, or else (None, NO_PROJECT)."""
     with suppress(Invalid):  # Damaged settings are reported when the space is taken from them.
-        if (place := _configured(folder)) and (found := read_config(place)).folder:
-            return place, found
+        if (root := _config_root(folder)) and (found := read_config(root)).folder:
+            return root, found
     return None, NO_PROJECT
 
 
-def write_config(root: Path, project: Project) -> Path:
-    file = root / CONFIG
-    review = "review = true  # for a store that does not have the space yet\n" * project.review
-    folder = f"folder = true  # the notes are also kept in {MEMORY_FOLDER.as_posix()}\n" * project.folder
-    try:
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(
-            f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n{review}{folder}',
-            "utf-8",
-        )
-    except OSError as error:
-        raise Invalid(f"{file} cannot be written: {error.strerror}. Check the folder's permissions.") from None
-    return file
-
-
-def _configured(folder: Path) -> Path | None:
-    """The nearest folder with a settings file, within the repository."""
-    nearest = roots.nearest(folder, roots.CONFIG, ".git")
-    return Path(nearest) if nearest and (nearest / CONFIG).is_file() else None
-
-
 def read_config(root: Path) -> Project:
+    """Return the project that the settings file under `root` describes, or raise `Invalid`."""
     file = root / CONFIG
     try:
         if file.stat().st_size > MAX_CONFIG:
@@ -92,45 +72,66 @@ def read_config(root: Path) -> Project:
         raise Invalid(f'{file} must name a shared space, as in space = "shop". Correct it.')
     if wrong := [key for key, value in switches.items() if not isinstance(value, bool)]:
         raise Invalid(f"in {file}, {wrong[0]} must be true or false, without quotes. Correct it.")
-    return Project(_space_in(file, space), **switches)
+    return Project(_checked_space_name(file, space), **switches)
 
 
-def _space_in(source: object, name: str) -> str:
+def write_config(root: Path, project: Project) -> Path:
+    """Write the settings file under `root`, and return its path."""
+    file = root / CONFIG
+    text = f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n'
+    if project.review:
+        text += "review = true  # for a store that does not have the space yet\n"
+    if project.folder:
+        text += f"folder = true  # the notes are also kept in {MEMORY_FOLDER.as_posix()}\n"
+    try:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(text, "utf-8")
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}. Check the folder's permissions.") from None
+    return file
+
+
+def _config_root(folder: Path) -> Path | None:
+    """Return the nearest folder with a settings file, looking no higher than the repository's root."""
+    nearest = roots.nearest(folder, roots.CONFIG, ".git")
+    return Path(nearest) if nearest and (nearest / CONFIG).is_file() else None
+
+
+def _checked_space_name(source: object, name: str) -> str:
     try:
         return names.space_name(name)
     except Invalid as error:
         raise Invalid(f"in {source}, {error}") from None
 
 
-def identity(root: Path, depth: int = 0) -> str:
-    """The name of the repository's space: its normalised remote or, with none, a name kept in git's own directory."""
+def _repository_space(root: Path, depth: int = 0) -> str:
+    """Return a repository's space: its normalised remote, or else a name made once and kept in git's directory."""
     lines = git.run(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     remotes = dict(line.split(" ", 1) for line in lines if " " in line)
     remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
     if found := _REMOTE.fullmatch(re.split("[?#]", remote)[0]):  # A query may hold a token.
-        return _space_for(found[1] or found[2], found[3])
+        return _remote_space(found[1] or found[2], found[3])
     if not (common := git.run(root, "rev-parse", "--git-common-dir").removesuffix("\n")):
         raise Unavailable(f"git cannot read {root}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
     file = (root / common / _ID_FILE).resolve()
     if not file.exists():
         source = root / remote.removeprefix("file://")
-        cloned = remote and depth < _DEEPEST_CLONE and ((source / ".git").exists() or (source / "HEAD").exists())
-        folder = file.parent.parent if file.parent.name == ".git" else file.parent
-        _keep(file, identity(source, depth + 1) if cloned else f"{names.name_from(folder.stem)[:48]}-{uuid4().hex[:8]}")
+        if remote and depth < _MAX_CLONE_DEPTH and ((source / ".git").exists() or (source / "HEAD").exists()):
+            name = _repository_space(source, depth + 1)  # A clone of a local repository shares its space.
+        else:
+            folder = file.parent.parent if file.parent.name == ".git" else file.parent
+            name = f"{names.name_from(folder.stem)[:48]}-{uuid4().hex[:8]}"
+        try:
+            create_once(file, f"{name}\n".encode())
+        except OSError as error:
+            raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
     return names.space_name(file.read_text("utf-8", "replace").strip())
 
 
-def _space_for(host: str, path: str) -> str:
+def _remote_space(host: str, path: str) -> str:
     parts = [host.lower(), *filter(None, path.lower().rstrip("/").removesuffix(".git").split("/"))]
     name = "/".join(map(names.name_from, parts))
     if name == "/".join(parts) and len(name) <= names.MAX_SPACE_NAME:
         return name
     # Two remotes that differ only in what a name cannot hold must still differ.
     return f"{name.rpartition('/')[2][:48]}-{hashlib.sha256('/'.join(parts).encode()).hexdigest()[:8]}"
-
-
-def _keep(file: Path, name: str) -> None:
-    try:
-        create_once(file, f"{name}\n".encode())
-    except OSError as error:
-        raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None

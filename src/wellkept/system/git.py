@@ -8,7 +8,7 @@ from wellkept.system import roots
 
 
 def head(folder: Path) -> str | None:
-    """The branch that is checked out, or else the commit. It is read at every request, so without starting git."""
+    """Return what is checked out, a branch or a commit, or None outside a repository. It seldom needs to start git."""
     if (root := roots.nearest(folder, ".git")) is None:
         return None
     repository, directory = Path(root), Path(root, ".git")
@@ -20,14 +20,14 @@ def head(folder: Path) -> str | None:
 
 
 def files(repository: Path, patterns: list[str]) -> set[str]:
-    """The files that match, tracked or not, without those that git is told to leave out."""
+    """Return the files that match git's `patterns`, tracked or not, except those that git ignores."""
     if not (repository / ".git").exists():
         return set()
     return _paths(run(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns))
 
 
 def ignored(repository: Path, paths: set[str]) -> set[str]:
-    """Those of some paths that git is told to leave out. None may lead through a link, or git stops at it."""
+    """Return those of the `paths` that git ignores. None may lead through a link, or git stops at it."""
     if not (paths and (repository / ".git").exists()):
         return set()
     # With its index, git would also stop at a path in a submodule. So tracked files are taken out afterwards.

@@ -15,3 +15,9 @@ def home() -> str:
     usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
     data = os.environ.get("XDG_DATA_HOME", "").strip()
     return os.path.join(data if os.path.isabs(data) else os.path.expanduser(usual), "wellkept")
+
+
+def make_private_folder(folder: str | os.PathLike[str]) -> None:
+    """Create the home folder and one in it, where they are missing, so that only their owner can read them."""
+    for path in (home(), folder):
+        os.makedirs(path, mode=0o700, exist_ok=True)

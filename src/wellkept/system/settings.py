@@ -25,17 +25,19 @@ _URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?
 
 @dataclass(frozen=True, slots=True)
 class Server:
+    """A server's address, and the token to send it."""
+
     url: str
     token: str = field(repr=False)
 
 
 def home() -> Path:
     """Return the folder that holds this user's store and settings."""
-    return _folder(os.environ.get("WELLKEPT_HOME") or home_folder())
+    return _absolute(os.environ.get("WELLKEPT_HOME") or home_folder())
 
 
 def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
-    """A SQLite file, or a PostgreSQL address."""
+    """Return the SQLite file or the PostgreSQL address for `given`, a folder or an address, or else the default."""
     url = os.environ.get("WELLKEPT_DATABASE_URL") if given is None else os.fspath(given)
     if not url:
         return home() / STORE_FILE
@@ -43,11 +45,14 @@ def store_location(given: str | os.PathLike[str] | None = None) -> Path | str:
         return url
     if given is None or "://" in url:
         raise Invalid("a database's address starts with postgresql://. For SQLite, give a folder or set WELLKEPT_HOME.")
-    return _folder(url) / STORE_FILE
+    return _absolute(url) / STORE_FILE
 
 
 def server(given: str | None = None, token: str | None = None) -> Server | None:
-    """The server to use instead of a database, if any. A saved token only ever goes to the server that it is from."""
+    """Return the server that the arguments, the environment or the saved login name, or None for a database.
+
+    Raises `Unauthenticated` if it has no token. A saved token only ever goes to the server that it is from.
+    """
     named = os.environ.get("WELLKEPT_SERVER", "").strip()
     if given is None and not named and not os.environ.get("WELLKEPT_DATABASE_URL") and (saved := saved_login()):
         url = saved.url
@@ -69,6 +74,7 @@ def server(given: str | None = None, token: str | None = None) -> Server | None:
 
 
 def server_url(given: str) -> str:
+    """Return a server's address without its trailing slash, or raise `Invalid`."""
     with suppress(ValueError):
         if _URL.fullmatch(url := given.strip().rstrip("/")) and urlsplit(url).port != 0:
             return url
@@ -76,11 +82,12 @@ def server_url(given: str) -> str:
 
 
 def public_url() -> str | None:
-    """Where people reach the server that this machine runs."""
+    """Return the address at which people reach the server that this machine runs, if WELLKEPT_URL gives it."""
     return server_url(url) if (url := os.environ.get("WELLKEPT_URL")) else None
 
 
 def saved_login() -> Server | None:
+    """Return the server that `wellkept login` saved, if any."""
     file = home() / LOGIN_FILE
     try:
         saved = msgspec.json.decode(file.read_text("utf-8-sig"), type=Server)
@@ -92,6 +99,7 @@ def saved_login() -> Server | None:
 
 
 def save_login(login: Server | None) -> None:
+    """Save a login or, for None, delete it. Either drops the cached briefs."""
     forget_briefs()
     file = home() / LOGIN_FILE
     try:
@@ -105,19 +113,19 @@ def save_login(login: Server | None) -> None:
 
 
 def forget_briefs() -> None:
-    """Drop the copies that hooks keep for when the server is down."""
+    """Delete the briefs that hooks cache for when the server is down."""
     shutil.rmtree(home() / BRIEFS_FOLDER, ignore_errors=True)
 
 
 def key_file(location: Path | str) -> Path:
-    """The key that secrets are encrypted with. It is never in the database, so it is backed up on its own."""
+    """Return the file of the key that encrypts a store's secrets. It is never in the database, or in its backup."""
     if chosen := os.environ.get("WELLKEPT_SECRETS_KEY_FILE"):
-        return _folder(chosen)
+        return _absolute(chosen)
     return (location.parent if isinstance(location, Path) else home()) / "secrets.key"
 
 
 def model() -> str | None:
-    """The embedding model's name or folder, unless search is to be by keyword alone."""
+    """Return the embedding model's name or folder, or None if search is to be by keyword alone."""
     chosen = os.environ.get("WELLKEPT_EMBEDDINGS", "").strip() or DEFAULT_MODEL
     return None if chosen.lower() == "off" else chosen
 
@@ -127,13 +135,14 @@ def runs_folder() -> Path:
 
 
 def user() -> str:
+    """Return the name of this process's user, as a principal's name."""
     try:
         return names.name_from(getpass.getuser())
     except (KeyError, OSError):  # A container may run under a number that has no name.
         return "owner"
 
 
-def _folder(name: str) -> Path:
+def _absolute(name: str) -> Path:
     try:
         return Path(name).expanduser().absolute()
     except RuntimeError:

@@ -9,9 +9,9 @@ from uuid import uuid4
 from filelock import FileLock
 
 from tests.support import Quick
+from wellkept.hooks.capture import start_capture
 from wellkept.hooks.event import Event
 from wellkept.hooks.options import Options
-from wellkept.hooks.reply import start_capture
 from wellkept.hooks.triage import context_for
 from wellkept.local.capture import jobs
 

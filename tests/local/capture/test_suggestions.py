@@ -59,7 +59,8 @@ def test_without_a_model_statements_are_suggested_and_kept_only_as_their_person_
 @pytest.mark.parametrize("chooser", ["space", "person"])
 def test_a_space_or_a_person_can_choose_suggesting(talk, endpoint, memory, chooser):
     memory.configure({"capture": "suggest" if chooser == "space" else "save"})
-    endpoint.turn_on("--model", "scripted", *["--suggest"] * (chooser == "person"))
+    options = ["--suggest"] if chooser == "person" else []
+    endpoint.turn_on("--model", "scripted", *options)
     endpoint.script = [[fact(HANGAR)]]
     talk().say(f"Remember: {HANGAR}")
     assert (texts(memory), memory.list()) == ([HANGAR], [])

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -11,18 +11,21 @@ from wellkept.local.capture import jobs
 from wellkept.model.errors import Invalid, Unavailable
 from wellkept.system import settings
 from wellkept.system.files import write_whole
+from wellkept.system.home import make_private_folder
 from wellkept.system.install import missing_extra
 
 ANTHROPIC = "https://api.anthropic.com"
 KEY = "WELLKEPT_CAPTURE_KEY"
 SECONDS = 60
-_LONGEST_REPLY = 4096
+_MAX_REPLY_TOKENS = 4096
 
 Api = Literal["anthropic", "openai"]
 
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """Where capture's model is and how to call it. With `suggest`, its facts are only ever suggestions."""
+
     api: Api
     url: str
     model: str | None = None
@@ -37,14 +40,16 @@ class Endpoint:
             raise Invalid("an OpenAI-compatible endpoint needs a model's name. Add --model NAME.")
 
     def check(self) -> None:
+        """Raise `Unavailable` if the SDK is not installed, or if Anthropic's API has no key."""
         self.check_extra()
         if self.url == ANTHROPIC and not self._key():
             raise Unavailable(f"capture has no API key. Set {KEY} where your coding agent starts.")
 
-    def ask(self, model: str, rules: str, text: str) -> str:
+    def ask(self, model: str, system: str, text: str) -> str:
+        """Return a model's reply to `text` under the prompt `system`, or raise `Unavailable`."""
         self.check()
         try:
-            return (self._anthropic if self.api == "anthropic" else self._openai)(model, rules, text)
+            return (self._anthropic if self.api == "anthropic" else self._openai)(model, system, text)
         except Exception as error:  # An endpoint that is only nearly compatible can make an SDK raise anything.
             raise Unavailable(f"{model} at {self.url} {_cause(error)}.") from None
 
@@ -53,42 +58,40 @@ class Endpoint:
             raise Unavailable(missing_extra("a model for capture", "capture"))
 
     def _key(self) -> str:
-        """A provider's own variable goes to that provider alone."""
+        """Return the API key, or "". A provider's own variable goes to that provider alone."""
         own = {ANTHROPIC: "ANTHROPIC_API_KEY", "https://api.openai.com/v1": "OPENAI_API_KEY"}.get(self.url, KEY)
         return (os.environ.get(KEY) or os.environ.get(own, "")).strip()
 
-    def _anthropic(self, model: str, rules: str, text: str) -> str:
+    def _client_options(self, sdk: Any) -> dict[str, Any]:
+        return {
+            "api_key": self._key() or "none",  # Given none, the SDK would look for the user's other credentials.
+            "base_url": self.url,
+            "timeout": self.timeout,
+            "max_retries": 0,
+            "http_client": sdk.DefaultHttpxClient(follow_redirects=False),
+        }
+
+    def _anthropic(self, model: str, system: str, text: str) -> str:
         import anthropic
 
-        with anthropic.Anthropic(
-            api_key=self._key() or "none",  # Given none, the SDK would look for the user's other credentials.
-            base_url=self.url,
-            timeout=self.timeout,
-            max_retries=0,
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
-        ) as client:
+        with anthropic.Anthropic(**self._client_options(anthropic)) as client:
             reply = client.messages.create(
-                model=model, max_tokens=_LONGEST_REPLY, system=rules, messages=[{"role": "user", "content": text}]
+                model=model, max_tokens=_MAX_REPLY_TOKENS, system=system, messages=[{"role": "user", "content": text}]
             )
         return "".join(block.text for block in reply.content if block.type == "text")
 
-    def _openai(self, model: str, rules: str, text: str) -> str:
+    def _openai(self, model: str, system: str, text: str) -> str:
         import openai
 
-        with openai.OpenAI(
-            api_key=self._key() or "none",
-            base_url=self.url,
-            timeout=self.timeout,
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        ) as client:
+        with openai.OpenAI(**self._client_options(openai)) as client:
             reply = client.chat.completions.create(
-                model=model, messages=[{"role": "system", "content": rules}, {"role": "user", "content": text}]
+                model=model, messages=[{"role": "system", "content": system}, {"role": "user", "content": text}]
             )
         return reply.choices[0].message.content or ""
 
 
 def chosen() -> Endpoint | None:
+    """Return the endpoint that the user has turned on, if any."""
     file = jobs.consent_file()
     try:
         return msgspec.json.decode(file.read_text("utf-8-sig"), type=Endpoint)
@@ -99,16 +102,17 @@ def chosen() -> Endpoint | None:
 
 
 def choose(endpoint: Endpoint | None) -> None:
+    """Turn an endpoint on for this machine's user or, for None, turn it off."""
     if endpoint is None:
         jobs.consent_file().unlink(missing_ok=True)
         return
     endpoint.check_extra()
-    jobs.make_folder()
+    make_private_folder(jobs.folder())
     write_whole(jobs.consent_file(), msgspec.json.encode(endpoint), mode=0o600)
 
 
 def _cause(error: Exception) -> str:
-    """Never the error's own message, which may quote the conversation."""
+    """Describe a failed request, without the error's own message, which may quote the conversation."""
     if status := getattr(error, "status_code", None):
         return f"answered with status {status}. Check {KEY if status in (401, 403) else 'the model and the address'}"
     return {

@@ -1,6 +1,7 @@
 """What this machine keeps of each conversation that capture reads: where it is and how far it got, but no words."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from hashlib import sha256
@@ -8,19 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from wellkept.system.files import write_whole
-from wellkept.system.home import home
+from wellkept.system.home import home, make_private_folder
 
 T = TypeVar("T", "Job", "Progress")
 
 
 class Progress(NamedTuple):
+    """How far a job has read, how many passes in a row have failed there, and why the last one did."""
+
     cursor: int = 0
     failures: int = 0
     failure: str = ""
 
 
 class Job(NamedTuple):
-    """A client's transcript or, without one, the threads that a person has logged in a space."""
+    """Something for capture to read: a client's transcript or, without one, a person's logged threads in a space."""
 
     store: str
     """A digest of the store's address, so that a later pass cannot take the words to another store."""
@@ -31,9 +34,11 @@ class Job(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The stem of the job's files, which is the same for every job over the same transcript or threads."""
         return digest(self.transcript or json.dumps([self.store, self.caller, self.launcher], sort_keys=True))
 
     def file(self, kind: str) -> Path:
+        """Return the path of the job's file with the extension `kind`, such as `lock`."""
         return folder() / f"{self.name}.{kind}"
 
     def save(self) -> None:
@@ -47,16 +52,14 @@ class Job(NamedTuple):
 
     def start(self, location: str = "", token: str = "") -> None:
         """Run a pass in a process that outlives this one. Without a `location`, the environment names the store."""
-        import os
-        import subprocess
+        import subprocess  # Most replies start no pass, and their hook need not import these.
         import threading
 
-        nowhere = subprocess.DEVNULL
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "wellkept", "capture", "--job", self.name],
             stdin=subprocess.PIPE,  # Arguments are there for every user of the machine to see.
-            stdout=nowhere,
-            stderr=nowhere,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             cwd=home(),
             env=os.environ | {"WELLKEPT_HOME": home()},
             start_new_session=True,
@@ -69,6 +72,7 @@ class Job(NamedTuple):
 
 
 def named(name: str) -> Job | None:
+    """Return the saved job of that name, if there is one."""
     return _read(folder() / f"{name}.job", Job)
 
 
@@ -80,13 +84,8 @@ def folder() -> Path:
     return Path(home(), "capture")
 
 
-def make_folder() -> None:
-    for path in (Path(home()), folder()):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
 def consent_file() -> Path:
-    """It is there only while the user has turned a model on."""
+    """Return the path of the model's settings, which exist only while the user has turned a model on."""
     return Path(home(), "capture.json")
 
 
@@ -95,7 +94,7 @@ def digest(text: str) -> str:
 
 
 def _read(file: Path, kind: type[T]) -> T | None:
-    """A file that is missing or damaged starts afresh. What was filed before is not filed again."""
+    """Return what a file holds, or None if it is missing or damaged. Starting afresh files nothing twice."""
     try:
         return kind(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -103,6 +102,6 @@ def _read(file: Path, kind: type[T]) -> T | None:
 
 
 def _write(file: Path, value: Job | Progress) -> None:
-    make_folder()
+    make_private_folder(folder())
     write_whole(file, json.dumps(value._asdict()).encode(), mode=0o600)
     file.touch()  # Its age decides when it is removed.

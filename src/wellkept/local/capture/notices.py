@@ -1,4 +1,4 @@
-"""What a pass has to tell its person. It ends after the hook that started it, so a later hook says it."""
+"""Messages from a pass to its user. A pass ends after the hook that started it, so a later hook shows them."""
 
 import time
 from contextlib import suppress
@@ -10,12 +10,14 @@ _KEPT = 5
 
 
 def leave(text: str) -> None:
+    """Save a notice for the next hook. Only the newest few are kept."""
     write_whole(jobs.folder() / f"{time.time_ns()}.notice", text.encode(), mode=0o600)
     for old in sorted(jobs.folder().glob("*.notice"))[:-_KEPT]:
         old.unlink(missing_ok=True)
 
 
 def take() -> str:
+    """Return the waiting notices as one text, and delete them."""
     lines = []
     for file in sorted(jobs.folder().glob("*.notice")):
         with suppress(OSError):  # Another hook was quicker.

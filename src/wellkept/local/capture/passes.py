@@ -18,25 +18,33 @@ from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep.capture import CapturePolicy, Filed, capture_policy, file_facts
 from wellkept.model.errors import WellkeptError
 from wellkept.model.facts import MAX_FACTS
+from wellkept.system.home import make_private_folder
 
 TURNS_AT_ONCE = 10
-SETTLE = 1.0
+DEBOUNCE = 1.0
 """Seconds that a pass over threads waits for more messages, so that a stream of them starts few processes."""
 
 
 @dataclass
 class Outcome:
+    """How many turns a pass read, what it has to tell the user, and why it stopped if it failed."""
+
     turns: int = 0
     notices: list[str] = field(default_factory=list)
     failure: str | None = None
 
 
 def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
-    """`client` acts as the job's caller. A failure is kept for `doctor`, and the next pass reads those turns again."""
+    """Read a job's new turns and file their facts with `client`, which acts as the job's caller.
+
+    A failure is returned and kept for `doctor`, and the next pass reads those turns again. In the `background`, notices
+    are also left for the next hook.
+    """
     outcome = Outcome()
-    jobs.make_folder()
+    make_private_folder(jobs.folder())
     with FileLock(job.file("lock")):
-        time.sleep(SETTLE if background and not job.transcript else 0)
+        if background and not job.transcript:
+            time.sleep(DEBOUNCE)
         for mark in ("queued", "tally"):
             job.file(mark).unlink(missing_ok=True)
         try:
@@ -53,6 +61,7 @@ def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
 
 
 def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
+    """Work through the unread turns a batch at a time, count them in `outcome`, and yield notices for the user."""
     policy, more = client.call(capture_policy), True
     # The turns of a transcript that is gone cannot be read by any later pass.
     if not policy.every or (job.transcript and not Path(job.transcript).exists()):
@@ -60,21 +69,22 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
         return
     while more:
         cursor, failures, _ = job.progress()
-        turns, end, more = (
-            transcripts.read(job.caller["agent"], job.transcript, cursor)
-            if job.transcript
-            else threads.read(client, cursor)
-        )
+        if job.transcript:
+            turns, end, more = transcripts.read(job.caller["agent"], job.transcript, cursor)
+        else:
+            turns, end, more = threads.read(client, cursor)
         size = max(TURNS_AT_ONCE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
         for start in range(0, len(turns), size):
-            some = turns[start : start + size]
-            yield from filter(None, (_notice(filed, policy.space) for filed in _file(job, client, policy, some)))
-            job.record(Progress(some[-1].end))
-            outcome.turns += len(some)
+            batch = turns[start : start + size]
+            for filed in _extract_and_file(job, client, policy, batch):
+                if notice := _notice(filed, policy.space):
+                    yield notice
+            job.record(Progress(batch[-1].end))
+            outcome.turns += len(batch)
         job.record(Progress(end))
 
 
-def _file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
+def _extract_and_file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
     # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
     chosen = endpoint.chosen() if client.is_local_user else None
     if chosen and policy.model:
@@ -96,7 +106,7 @@ def _notice(filed: Filed, space: str) -> str:
         (count["quarantined"], "quarantined", "note", f"Review: wellkept quarantine {where}"),
         (filed.suggested, "has", "new suggestion", "See: wellkept suggestions"),
     ]
-    return "\n".join(f"Wellkept {did} {n} {what}{'s' * (n > 1)}. {how}" for n, did, what, how in parts if n)
+    return "\n".join(f"Wellkept {did} {n} {what}{'s' if n > 1 else ''}. {how}" for n, did, what, how in parts if n)
 
 
 def _cause(error: Exception) -> str:

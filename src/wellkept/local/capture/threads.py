@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wellkept.local.capture import jobs
 from wellkept.local.capture.jobs import Job
-from wellkept.local.capture.transcripts import Stretch
+from wellkept.local.capture.transcripts import Chunk
 from wellkept.local.capture.turns import Turn, is_due, own_words
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.notes.log import Message
@@ -14,8 +14,10 @@ from wellkept.model.facts import BULK, FRESH
 from wellkept.model.times import now, parse_time
 
 AGENT = "capture"
-_AGENTS = frozenset({"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"})
-_MACHINERY = frozenset({"system", "developer", "tool", "function", "memory", "observation", "environment"})
+_AGENT_ROLES = frozenset(
+    {"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"}
+)
+_SYSTEM_ROLES = frozenset({"system", "developer", "tool", "function", "memory", "observation", "environment"})
 _QUEUED_FOR = 300
 
 
@@ -32,37 +34,39 @@ def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
     job.save()
     with job.file("tally").open("ab") as tally:
         earlier = tally.tell()
-        tally.write(b"." * len(turns))
+        tally.write(b"." * len(turns))  # The file's size is the count, so processes can add to it without a lock.
     queued = job.file("queued")
-    waits = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
-    if waits or not is_due(turns, policy.every, model=model, earlier=earlier):
+    is_queued = queued.exists() and time.time() - queued.stat().st_mtime < _QUEUED_FOR
+    if is_queued or not is_due(turns, policy.every, model=model, earlier=earlier):
         return None
     queued.touch()
     return job
 
 
 def job_for(client: BaseClient, policy: CapturePolicy) -> Job:
-    """One for a person and a space, whichever of their agents and runs logged."""
+    """Return the job for the caller's threads in a space. There is one, whichever of their agents and runs logged."""
     caller = {"acting_as": client.caller.acting_as, "agent": AGENT}
     store = jobs.digest(client.backend.location)
     return Job(store, caller | {"space": policy.space, "project": policy.space}, launcher=policy.launcher)
 
 
-def read(client: BaseClient, cursor: int) -> Stretch:
+def read(client: BaseClient, cursor: int) -> Chunk:
+    """Return the next turns that people spoke in logged threads, after the position `cursor`."""
     messages = client.call(logged_turns, cursor)
     turns, replies = [], dict[str, str]()
     for it in messages:
-        if _role(it.speaker) in _AGENTS:
+        if _role(it.speaker) in _AGENT_ROLES:
             replies[it.thread] = it.text
         elif words := _persons_words(it.speaker, it.text):
             turns.append(Turn(words, replies.pop(it.thread, ""), it.position, it.speaker))
-    return Stretch(turns, messages[-1].position if messages else cursor, more=bool(messages))
+    return Chunk(turns, messages[-1].position if messages else cursor, more=bool(messages))
 
 
 def _persons_words(speaker: str, text: str) -> str:
-    return "" if _role(speaker) in _AGENTS | _MACHINERY else own_words(text)
+    return "" if _role(speaker) in _AGENT_ROLES | _SYSTEM_ROLES else own_words(text)
 
 
 def _role(speaker: str) -> str:
-    """The first word, as of `tool:search` or `Assistant 2`."""
-    return next(iter("".join(it if it.isalpha() else " " for it in speaker).lower().split()), "").removesuffix("result")
+    """Return the first word of a speaker's name in lower case: `tool` for both `tool:search` and `toolResult`."""
+    words = "".join(it if it.isalpha() else " " for it in speaker).lower().split()
+    return words[0].removesuffix("result") if words else ""

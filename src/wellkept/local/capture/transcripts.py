@@ -8,23 +8,25 @@ from typing import NamedTuple
 
 from wellkept.local.capture.turns import Turn, own_words
 
-STRETCH = 8 * 1024 * 1024
+CHUNK_SIZE = 8 * 1024 * 1024
 """Bytes that are read at a time, which a hook can afford."""
-MAX_ROW = 4 * STRETCH
+MAX_ROW = 4 * CHUNK_SIZE
 """A longer row is read in pieces, which are not JSON and so are passed over."""
 
-Said = tuple[bool, object] | None
-"""Whether the person said it, and its content."""
+_Message = tuple[bool, object] | None
+"""Whether the person wrote a row, and its content. None for a row that is neither a prompt nor a reply."""
 
 
-class Stretch(NamedTuple):
+class Chunk(NamedTuple):
+    """The turns of one read, the cursor after them, and whether there may be more to read."""
+
     turns: list[Turn]
     end: int
     more: bool = False
 
 
-def read(client: str, path: str, cursor: int) -> Stretch:
-    """The turns that are not trivial, from a byte of the file on. One that has shrunk is read from its start."""
+def read(client: str, path: str, cursor: int) -> Chunk:
+    """Return the turns that are not trivial, from the byte `cursor` on. A file that has shrunk is read afresh."""
     turns, reply = list[Turn](), ""
     with Path(path).open("rb") as file:
         position = end = start = file.seek(cursor if cursor <= os.fstat(file.fileno()).st_size else 0)
@@ -45,12 +47,12 @@ def read(client: str, path: str, cursor: int) -> Stretch:
             elif text := _text(content):
                 reply, end = text, position  # The next pass reads it again, to know what the person answers.
             position += len(line)
-            if position - start > STRETCH:
-                return Stretch(turns, position, more=True)
-    return Stretch(turns, end if reply else position)
+            if position - start > CHUNK_SIZE:
+                return Chunk(turns, position, more=True)
+    return Chunk(turns, end if reply else position)
 
 
-def _claude(row: object) -> Said:
+def _claude(row: object) -> _Message:
     match row:
         case {"isSidechain": True} | {"isMeta": True} | {"isCompactSummary": True} | {"promptSource": "system"}:
             return None
@@ -61,14 +63,14 @@ def _claude(row: object) -> Said:
     return None
 
 
-def _codex(row: object) -> Said:
+def _codex(row: object) -> _Message:
     match row:
         case {"payload": {"type": "item_completed", "item": {"type": "UserMessage" | "AgentMessage" as kind} as item}}:
             return kind == "UserMessage", item.get("content")
     return None
 
 
-def _gemini(row: object) -> Said:
+def _gemini(row: object) -> _Message:
     match row:
         case {"type": "user", "content": [{"functionResponse": _}, *_]}:
             return None
@@ -80,7 +82,7 @@ def _gemini(row: object) -> Said:
     return None
 
 
-def _pi(row: object) -> Said:
+def _pi(row: object) -> _Message:
     match row:
         case {"type": "message", "message": {"role": "user" | "assistant" as role, "content": content}}:
             return role == "user", content
@@ -96,4 +98,4 @@ def _text(content: object) -> str:
     return ""
 
 
-_FORMATS: dict[str, Callable[[object], Said]] = {"claude": _claude, "codex": _codex, "gemini": _gemini, "pi": _pi}
+_FORMATS: dict[str, Callable[[object], _Message]] = {"claude": _claude, "codex": _codex, "gemini": _gemini, "pi": _pi}

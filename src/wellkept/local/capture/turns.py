@@ -10,7 +10,7 @@ _TAGS = (
     r"system-reminder|(?:local-)?command-\w+|bash-\w+|task-notification|user-prompt-submit-hook|ide_\w+|hook_prompt"
     r"|\w+_context|state_snapshot|user_instructions|user_shell_command|turn_aborted|skill|file|wellkept"
 )
-_NOT_THEIRS = re.compile(
+_NOT_TYPED = re.compile(
     rf"<({_TAGS})(?: [^<>\n]{{0,500}})?>.*?(?:</\1>|\Z)"
     r"|```.*?(?:```|\Z)"
     r"|--- Content from referenced files ---.*"
@@ -42,17 +42,19 @@ _DECISION = re.compile(
     re.IGNORECASE,
 )
 # An order for the task at hand or news of it, a guess, or words that mean nothing outside the conversation.
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"\A(?:add|can|change|could|delete|do|fix|forget|go|just|keep|leave|let|make|move|never ?mind|please|put|remove"
     r"|rename|revert|run|show|skip|stop|try|undo|wait)\b|\b(?:it|this|these|those|here|that one|I mean|I meant)\b"
     r"|\b(?:still|again|yet|I think|I guess|maybe)\b",
     re.IGNORECASE,
 )
 _CONTRAST = re.compile(r"\bnow\b.*, not \w|, not \w.*\bany ?more\b", re.IGNORECASE)
-_LONGEST_STATEMENT = 300
+_MAX_STATEMENT = 300
 
 
 class Turn(NamedTuple):
+    """One thing that a person said."""
+
     words: str
     before: str = ""
     """The agent's last reply. It may repeat a note or a tool, so it explains the words and is never a source."""
@@ -62,23 +64,26 @@ class Turn(NamedTuple):
 
 
 class Statement(NamedTuple):
+    """A fact's `text`, the sentence that it came from, and whether it corrects something earlier."""
+
     text: str
     quote: str
     corrects: bool
 
 
 def own_words(text: str) -> str:
-    """Without what a client, a hook or a paste of code or output put in. Nothing is left of mere thanks."""
-    words = _NOT_THEIRS.sub("\n", text.encode(errors="replace").decode().replace("\0", "")).strip()
+    """Return a text without what a client, a hook or a paste of code put in, or "" if it is only a courtesy."""
+    words = _NOT_TYPED.sub("\n", text.encode(errors="replace").decode().replace("\0", "")).strip()
     return "" if all(word[0] in _COURTESY for word in re.finditer(r"[^\W_]+", words.lower())) else words
 
 
-def is_urgent(words: str) -> bool:
-    """Whether they look like a correction, a decision or a request to remember."""
+def _is_urgent(words: str) -> bool:
+    """Whether the words look like a correction, a decision or a request to remember."""
     return bool(_DECISION.search(words)) or any(_CORRECTION.match(it) or _STATEMENT.match(it) for it in _split(words))
 
 
 def statements(words: str) -> Iterator[Statement]:
+    """Yield the requests to remember, decisions and corrections that make sense outside their conversation."""
     corrected = False
     for sentence in _split(words):
         correction = _CORRECTION.match(sentence)
@@ -89,16 +94,21 @@ def statements(words: str) -> Iterator[Statement]:
         corrects = bool(correction or _CONTRAST.search(text)) or corrected
         corrected = corrects and not text  # As in "That's wrong. We ship on Fridays."
         stands_alone = (
-            len(text.split()) >= (2 if asked else 3) and len(sentence) <= _LONGEST_STATEMENT and not text.endswith("?")
+            len(text.split()) >= (2 if asked else 3) and len(sentence) <= _MAX_STATEMENT and not text.endswith("?")
         )
-        if stands_alone and (asked or (corrects and not _PASSING.search(text))):
+        if stands_alone and (asked or (corrects and not _TRANSIENT.search(text))):
             yield Statement(text[0].upper() + text[1:], sentence, corrects)
 
 
 def is_due(turns: list[Turn], every: int, *, model: bool, earlier: int = 0) -> bool:
+    """Whether new turns call for a pass.
+
+    Without a `model`, that takes a statement. With one, it takes an urgent turn, or `every` turns counting the
+    `earlier`.
+    """
     if not model:
         return any(next(statements(turn.words), None) for turn in turns)
-    return earlier + len(turns) >= every or any(is_urgent(turn.words) for turn in turns)
+    return earlier + len(turns) >= every or any(_is_urgent(turn.words) for turn in turns)
 
 
 def _split(words: str) -> list[str]:

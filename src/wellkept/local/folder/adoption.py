@@ -11,7 +11,7 @@ from wellkept.model.results import Outcome, Report
 
 
 def sync_at_setup(client: BaseClient, root: Path, *, adopt: bool) -> Report:
-    """To `adopt` a clone's notes into an empty space is a reviewer's yes to them, flagged ones aside."""
+    """Sync the memory folder and return the outcomes. With `adopt`, a reviewer also confirms its unflagged notes."""
     report = Mirror(client, root).sync()
     outcomes = {it.path: it for it in report.items}
     adopt = adopt and client.call(spaces.info).role in ("reviewer", "owner")

@@ -1,11 +1,11 @@
-"""A run's folder: made, found again, and given the notes that it only lists."""
+"""A run's folder: creating it, reopening it, and fetching the notes that it only lists."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.local.folder import manifest
 from wellkept.local.folder.folder import Folder
-from wellkept.local.folder.layout import Checkout
+from wellkept.local.folder.layout import Layout
 from wellkept.local.folder.manifest import Manifest
 from wellkept.memory.access.spaces import check_space
 from wellkept.memory.core.client import BaseClient
@@ -25,6 +25,7 @@ class CheckedOut:
 
 
 def check_empty(root: Path) -> None:
+    """Raise `Conflict` unless `root` is an empty folder or does not exist."""
     if (root / MANIFEST).exists():
         raise Conflict(f"{root} is checked out already. Bring it up to date with: wellkept sync {root}")
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
@@ -32,7 +33,8 @@ def check_empty(root: Path) -> None:
 
 
 def create(client: BaseClient, root: Path) -> Folder:
-    folder = Folder(client, root, root / MANIFEST, Checkout())
+    """Write the view of the client's run to `root`, and return the folder."""
+    folder = Folder(client, root, root / MANIFEST, Layout())
     folder.state = Manifest(home=client.call(check_space), run=client.caller.run)
     with folder.locked():
         folder.refresher().run()
@@ -40,15 +42,15 @@ def create(client: BaseClient, root: Path) -> Folder:
 
 
 def reopen(client: BaseClient, root: Path) -> Folder:
-    """The folder as its own run, which may have ended or crashed long ago."""
+    """Return the folder checked out at `root`, acting as its own run, which may have ended or crashed long ago."""
     if not (state := manifest.load(root / MANIFEST)):
         problem = "is not a checked-out folder, or has been emptied" if root.is_dir() else "is missing"
         raise NotFound(f"{root} {problem}, so nothing was filed or deleted. Make one with: wellkept checkout DIR")
-    return Folder(client.with_caller(run=state.run, space=None, project=None), root, root / MANIFEST, Checkout())
+    return Folder(client.with_caller(run=state.run, space=None, project=None), root, root / MANIFEST, Layout())
 
 
 def fetch(folder: Folder, address: str) -> dict[str, Entry]:
-    """Bring in a note, or all under a prefix. From then on those files are kept in step like the others."""
+    """Add a note, or all under a prefix, to the files that the folder keeps in step. Return them by file name."""
     entries = folder.client.call(list_notes, address) or [folder.client.call(read, address)]
     with folder.locked():
         refresh = folder.refresher()

@@ -3,7 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 
 from wellkept.formats.importer import MAX_FILES
@@ -15,16 +16,28 @@ _SCRATCH = re.compile(r"\..*|.*~|#.*#|.*\.(tmp|swp|swx|bak|orig|rej|part|crswap)
 
 
 def walk(root: Path, known: Container[str]) -> dict[str, os.stat_result]:
-    """Everything but folders and scratch files, by its path from `root`."""
-    found = {}
-    for name, status in _walk(root, known):
-        found[name] = status
-        if len(found) > MAX_FILES:
-            raise TooLarge(f"{root} holds over {MAX_FILES} files, so none was filed. Move some out of it.")
+    """Return the status of each file by its path from `root`. Scratch files are left out, unless they are `known`."""
+    found, folders = {}, [""]
+    while folders:
+        folder = folders.pop()
+        with suppress(FileNotFoundError), os.scandir(f"{root}/{folder}") as listing:
+            for entry in list(listing):
+                name = folder + entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    if not entry.name.startswith(".") and entry.name != "__pycache__":
+                        folders.append(f"{name}/")
+                elif name in known or not _SCRATCH.fullmatch(entry.name):
+                    try:
+                        found[name] = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    if len(found) > MAX_FILES:
+                        raise TooLarge(f"{root} holds over {MAX_FILES} files, so none was filed. Move some out of it.")
     return found
 
 
 def read(root: Path, name: str) -> bytes:
+    """Return a file's bytes. Refuses a link, a special file, and one that is too large for a note."""
     file = inside(root, name)
     if not stat.S_ISREG(file.lstat().st_mode):
         raise Invalid("it is not a plain file. Replace it with one.")
@@ -33,6 +46,7 @@ def read(root: Path, name: str) -> bytes:
 
 
 def inside(root: Path, name: str) -> Path:
+    """Return `root / name`, or raise `Invalid` if that goes through a link or out of `root`."""
     if (root / name).resolve() != root.resolve() / name or Path(name).is_absolute():
         raise Invalid("it is a link, which is never followed. Copy what it stands for into the folder.")
     return root / name
@@ -41,28 +55,6 @@ def inside(root: Path, name: str) -> Path:
 def remove(root: Path, name: str) -> None:
     """Remove a file, and the folders below its section that it leaves empty, whose names are part of a note's path."""
     inside(root, name).unlink(missing_ok=True)
-    for folder in Path(name).parents[:-2]:
-        try:
+    with suppress(OSError):  # The first folder that is not empty ends it.
+        for folder in Path(name).parents[:-2]:
             (root / folder).rmdir()
-        except OSError:
-            break
-
-
-def _walk(root: Path, known: Container[str]) -> Iterator[tuple[str, os.stat_result]]:
-    folders = [""]
-    while folders:
-        folder = folders.pop()
-        try:
-            with os.scandir(f"{root}/{folder}") as listing:
-                entries = list(listing)
-        except FileNotFoundError:
-            continue
-        for entry in entries:
-            name = folder + entry.name
-            if entry.is_dir(follow_symlinks=False):
-                folders += [f"{name}/"] * (entry.name[0] != "." and entry.name != "__pycache__")
-            elif name in known or not _SCRATCH.fullmatch(entry.name):
-                try:
-                    yield name, entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from wellkept.local.folder import journal, manifest
-from wellkept.local.folder.layout import Checkout
+from wellkept.local.folder.layout import Layout
 from wellkept.local.folder.manifest import Manifest
 from wellkept.local.folder.push import Push
 from wellkept.local.folder.refresh import Refresh
@@ -18,7 +20,9 @@ LOCK_TIMEOUT = 60
 
 
 class Folder:
-    def __init__(self, client: BaseClient, root: Path, manifest_file: Path, layout: Checkout) -> None:
+    """The files under `root`, and their manifest, `state`. Call its other methods only within `locked`."""
+
+    def __init__(self, client: BaseClient, root: Path, manifest_file: Path, layout: Layout) -> None:
         self.client = client
         self.root = root
         self.layout = layout
@@ -33,8 +37,6 @@ class Folder:
 
         A crash before the save loses nothing: filed changes turn out to be in memory, and the journal has the rest.
         """
-        from filelock import FileLock
-
         try:
             self._manifest_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self._manifest_file.with_suffix(".lock"), timeout=LOCK_TIMEOUT):
@@ -49,6 +51,10 @@ class Folder:
             raise Unavailable(f"{self.root} cannot be synced: {error}. Mend that, and sync again.") from None
 
     def exchange(self, *, watching: bool = False, retry: bool = True, switched: bool = False) -> Report:
+        """File the changes on disk, bring the files up to date, and return the outcomes of the filing.
+
+        `watching` is that of `Scanner.scan`; `retry` and `switched` are those of `Push`.
+        """
         state, problems = self.state, dict(self.state.problems)
         scan = self._scanner.scan(state, watching=watching)
         report = Push(self.client, self.root, self.layout, state, switched).run(scan, retry=retry)

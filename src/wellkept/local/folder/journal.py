@@ -1,4 +1,4 @@
-"""What a sync is about to do to files, so that after a crash its own work is not taken for someone's edits."""
+"""A log of what a sync is about to do to files, so that after a crash its work is not taken for someone's edits."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,17 +8,17 @@ import msgspec
 from wellkept.local.folder import disk
 from wellkept.local.folder.manifest import Manifest, Tracked, fingerprint
 from wellkept.model.errors import WellkeptError
-from wellkept.system.files import remove_drafts
+from wellkept.system.files import remove_temporaries
 
 
 def add(journal: Path, name: str, tracked: Tracked | None) -> None:
-    """None stands for a removal."""
+    """Record that the file `name` is about to be written as `tracked` or, for None, removed."""
     with journal.open("ab") as opened:
         opened.write(b"\n" + msgspec.json.encode((name, tracked)))
 
 
 def replay(journal: Path, root: Path, state: Manifest) -> None:
-    """Take into the manifest whatever did happen. The last line may be cut short."""
+    """After a crash, update the manifest with the recorded steps that did happen. The last line may be cut short."""
     if not journal.exists():
         return
     folders = {root}
@@ -31,5 +31,5 @@ def replay(journal: Path, root: Path, state: Manifest) -> None:
             elif tracked and fingerprint(disk.read(root, name)) == tracked.digest:
                 state.files[name] = tracked
     for folder in folders:
-        remove_drafts(folder)
+        remove_temporaries(folder)
     state.cursor = None

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from wellkept.local.folder.checkout import MANIFEST
 from wellkept.local.folder.folder import Folder
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, Unauthenticated, Unavailable, WellkeptError
@@ -18,23 +20,23 @@ POLL = 0.3
 
 
 def launch(folder: Folder, command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, list[Outcome]]:
-    """The command's exit status, as a shell would give it, and what was filed while it ran."""
+    """Run a command to its end. Return its exit status, as a shell would give it, and what was filed meanwhile."""
     filed: list[Outcome] = []
     try:
         child = subprocess.Popen(command, env={**os.environ, **environment})
     except OSError as error:
         raise Invalid(f"{command[0]} cannot be started: {error.strerror}. Check that it is a program.") from None
-    with _passing_signals_to(child.send_signal):
+    with _forwarding_signals(child.send_signal):
         while not _has_ended(child):
-            # If the store is away the files wait. The command has the terminal, so the last pass does the telling.
+            # If the store is away the files wait. The command has the terminal, so `finish` reports any error.
             with suppress(WellkeptError), folder.locked():
                 filed += _keep_in_step(folder)
     return child.returncode if child.returncode >= 0 else 128 - child.returncode, filed
 
 
 def finish(folder: Folder) -> Report:
-    """The last pass. The folder goes, unless it holds a file that is nowhere else."""
-    with _passing_signals_to(lambda _: None), folder.locked():
+    """Sync a last time and return the outcomes. The folder is deleted, unless it holds a file that is nowhere else."""
+    with _forwarding_signals(lambda _: None), folder.locked():
         report = folder.exchange()
     if not (folder.state.problems.keys() - {name for name, it in folder.state.files.items() if it.held}):
         shutil.rmtree(folder.root, ignore_errors=True)
@@ -43,9 +45,7 @@ def finish(folder: Folder) -> Report:
 
 @contextmanager
 def claimed(root: Path) -> Iterator[None]:
-    """Mark a run's folder as looked after, for as long as this process lives."""
-    from filelock import FileLock
-
+    """Hold the lock that shows that a run's folder is in use. Raises `Unavailable` if another process has it."""
     marker = root.with_suffix(".lock")
     try:
         root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -60,7 +60,7 @@ def claimed(root: Path) -> Iterator[None]:
 
 
 def abandoned(runs: Path) -> Iterator[Path]:
-    """The folders of runs that crashed or left files behind, each claimed while it is dealt with."""
+    """Yield the folders of runs that crashed or left files behind, each claimed until the next is asked for."""
     for manifest in sorted(runs.glob(f"*/{MANIFEST}")):
         with suppress(Unavailable), claimed(manifest.parent):
             yield manifest.parent
@@ -75,21 +75,22 @@ def _keep_in_step(folder: Folder) -> tuple[Outcome, ...]:
         return ()
 
 
-def _has_ended(child: "subprocess.Popen[bytes]") -> bool:
+def _has_ended(child: subprocess.Popen[bytes]) -> bool:
+    """Wait up to `POLL` seconds for the command to end, and return whether it has."""
     with suppress(subprocess.TimeoutExpired):
         child.wait(POLL)
     return child.returncode is not None
 
 
 @contextmanager
-def _passing_signals_to(receiver: Callable[[int], None]) -> Iterator[None]:
-    def pass_on(number: int, _: object) -> None:
+def _forwarding_signals(receiver: Callable[[int], None]) -> Iterator[None]:
+    def forward(number: int, _: object) -> None:
         # A terminal sends Ctrl-C to the command itself, and many commands treat a second one as "stop at once".
-        if number != signal.SIGINT or not _has_the_terminal():
+        if number != signal.SIGINT or not _is_in_foreground():
             receiver(number)
 
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    earlier = {number: signal.signal(number, pass_on) for number in numbers}
+    earlier = {number: signal.signal(number, forward) for number in numbers}
     try:
         yield
     finally:
@@ -97,7 +98,7 @@ def _passing_signals_to(receiver: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _has_the_terminal() -> bool:
+def _is_in_foreground() -> bool:
     for stream in range(3):
         with suppress(OSError):
             return os.name != "posix" or os.tcgetpgrp(stream) == os.getpgrp()

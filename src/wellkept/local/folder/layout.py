@@ -1,6 +1,5 @@
 """Which file stands for which note, what it says, and the indexes beside it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -17,21 +16,24 @@ DRAFTS = "knowledge-draft"
 OTHERS = "spaces"
 
 
-class Checkout:
-    """A run's whole view. A file is a note's body, so that an agent reads and writes plain text."""
+class Layout:
+    """The layout of a run's whole view. A file is a note's body, so that an agent reads and writes plain text."""
 
     indexes: tuple[str, ...] = ("index.md", *(f"{section}/index.md" for section in INDEXED))
     folders: tuple[str, ...] = WHOLE
+    prefers_front_matter = False
 
     def wants(self, entry: Entry, home: str) -> bool:
+        """Whether a note of the view gets a file in a folder whose own space is `home`."""
         return True
 
     def file_for(self, space: str, path: str, home: str) -> str:
+        """Return the name of a note's file, from the root of a folder whose own space is `home`."""
         # `+` is in no space's name, so one space's folder is never inside another's.
         return path if space == home else f"{OTHERS}/{space.replace('/', '+')}/{path}"
 
     def note_for(self, name: str, manifest: Manifest) -> tuple[str, str]:
-        """The space and the path that a file is for."""
+        """Return the space and the path of the note that a file is for, or raise `Invalid` if it can be for none."""
         match name.split("/", 2):
             case [folder, space, path] if folder == OTHERS:
                 if space.replace("+", "/") not in manifest.spaces:
@@ -40,64 +42,54 @@ class Checkout:
         return manifest.home, f"knowledge/{name.partition('/')[2]}" if is_draft(name) else name
 
     def parse(self, name: str, path: str, data: bytes) -> Draft:
-        """The file's place decides where the note goes, whatever its front matter says."""
+        """Return the draft in the file `name`. It goes to `path`, whatever its front matter says."""
         plain = Draft(path, data, propose=is_draft(name))
-        if not self._has_front_matter(path):
+        if not self._allows_front_matter(path):
             return plain
         return replace(markdown.parse(data, plain), path=path, agent=None, propose=plain.propose)
 
     def render(self, note: Note) -> bytes:
-        # Bare, such a body would be read back as front matter.
-        needs_it = note.front_matter or note.body.lstrip().startswith("---")
-        return _with_front_matter(note) if needs_it and self._has_front_matter(note.path) else _bare(note)
+        # Bare, a body that starts with --- would be read back as front matter.
+        wanted = self.prefers_front_matter or note.front_matter or note.body.lstrip().startswith("---")
+        if wanted and self._allows_front_matter(note.path):
+            return markdown.render(note, with_location=False)
+        return note.data or note.body.encode()
 
-    def write_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
-        shown = {tracked.id for tracked in manifest.files.values()}
+    def render_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
+        """Return the text of each index, by its file's name."""
+        on_disk = {tracked.id for tracked in manifest.files.values()}
         text = _CHECKOUT_INTRODUCTION.format(space=survey.home)
         for space in survey.spaces:
             entries = [it for it in survey.entries if it.space == space and paths.section_of(it.path) in WHOLE]
-            inherited = " (inherited, read-only)" * any(it.inherited for it in entries)
+            inherited = " (inherited, read-only)" if any(it.inherited for it in entries) else ""
             where = "" if space == survey.home else f", in {self.file_for(space, '', survey.home)}"
-            text += f"\n## {space}{where}{inherited}\n\n{self._lines([it for it in entries if it.id in shown], survey)}"
-            withheld = sum(it.id not in shown for it in entries)
-            text += f"- {withheld} left out, for holding a credential or because a file is in the way\n" * bool(
-                withheld
-            )
+            text += f"\n## {space}{where}{inherited}\n\n"
+            listed = sorted((it for it in entries if it.id in on_disk), key=lambda it: it.path)
+            text += "".join(_link(self.file_for(space, it.path, survey.home), _summary(it)) for it in listed)
+            if withheld := len(entries) - len(listed):
+                text += f"- {withheld} left out, for holding a credential or because a file is in the way\n"
         indexes = {"index.md": text + _problems(manifest)}
         for section in INDEXED:
             entries = [it for it in survey.indexed if paths.section_of(it.path) == section]
-            more = f"\nThese are the newest. See the rest with: wellkept list {section}\n" * (
-                len(entries) > INDEX_LENGTH
-            )
-            listed = self._lines(entries[:INDEX_LENGTH], survey, link=False)
-            indexes[f"{section}/index.md"] = (
-                f"# {section}\n\nBring one here with: wellkept fetch PATH\n\n{listed}{more}"
-            )
+            text = f"# {section}\n\nBring one here with: wellkept fetch PATH\n\n"
+            for entry in sorted(entries[:INDEX_LENGTH], key=lambda it: it.path):
+                address = entry.path if entry.space == survey.home else f"{entry.space}:{entry.path}"
+                text += f"- {address} — {' '.join(_summary(entry).split())}, {entry.size} bytes\n"
+            if len(entries) > INDEX_LENGTH:
+                text += f"\nThese are the newest. See the rest with: wellkept list {section}\n"
+            indexes[f"{section}/index.md"] = text
         return indexes
 
-    def _has_front_matter(self, path: str) -> bool:
-        curated = paths.section_of(path) not in ("kv", "files", "chat")
-        return curated and path.lower().endswith(markdown.SUFFIXES)
-
-    def _lines(self, entries: Iterable[Entry], survey: Survey, *, link: bool = True) -> str:
-        lines = []
-        for entry in sorted(entries, key=lambda it: it.path):
-            about = ": ".join(filter(None, [entry.title, entry.description])) + f" (task {entry.task})" * bool(
-                entry.task
-            )
-            address = entry.path if entry.space == survey.home else f"{entry.space}:{entry.path}"
-            name = self.file_for(entry.space, entry.path, survey.home)
-            lines.append(
-                _line(name, about) if link else f"- {address} — {' '.join(about.split())}, {entry.size} bytes\n"
-            )
-        return "".join(lines)
+    def _allows_front_matter(self, path: str) -> bool:
+        return markdown.is_markdown(path) and paths.section_of(path) not in ("kv", "files", "chat")
 
 
-class InRepository(Checkout):
-    """One space, with front matter that carries everything to a fresh clone."""
+class RepositoryLayout(Layout):
+    """The layout of one space in its repository, with front matter that carries everything to a fresh clone."""
 
     indexes = ("MEMORY.md",)
     folders = ("knowledge",)
+    prefers_front_matter = True
 
     def wants(self, entry: Entry, home: str) -> bool:
         return entry.space == home
@@ -107,33 +99,28 @@ class InRepository(Checkout):
             raise Invalid("chat/ and files/ stay in the database. Add it with `wellkept write`.")
         return super().note_for(name, replace(manifest, spaces=[]))
 
-    def render(self, note: Note) -> bytes:
-        return _with_front_matter(note) if self._has_front_matter(note.path) else _bare(note)
-
-    def write_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
+    def render_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
         # Made from the files, not from the store, so that a branch with an up-to-date index is not left dirty.
         live = {entry.id for entry in survey.entries}
         here = {name: it for name, it in manifest.files.items() if it.digest and it.id in live and not is_draft(name)}
-        lines = "".join(_line(name, here[name].title) for name in sorted(here))
+        lines = "".join(_link(name, here[name].title) for name in sorted(here))
         return {"MEMORY.md": f"{_REPOSITORY_INTRODUCTION}\n{lines}{_problems(manifest)}"}
 
-    def _has_front_matter(self, path: str) -> bool:
-        return not markdown.is_raw(path) and path.lower().endswith(markdown.SUFFIXES)
+    def _allows_front_matter(self, path: str) -> bool:
+        return markdown.is_markdown(path) and not markdown.is_raw(path)
 
 
 def is_draft(name: str) -> bool:
+    """Whether a file is in the folder for proposals."""
     return name.startswith(f"{DRAFTS}/")
 
 
-def _bare(note: Note) -> bytes:
-    return note.data or note.body.encode()
+def _summary(entry: Entry) -> str:
+    about = ": ".join(filter(None, [entry.title, entry.description]))
+    return f"{about} (task {entry.task})" if entry.task else about
 
 
-def _with_front_matter(note: Note) -> bytes:
-    return markdown.render(note, placed=True)
-
-
-def _line(name: str, about: str) -> str:
+def _link(name: str, about: str) -> str:
     label = name.replace("[", r"\[").replace("]", r"\]")
     target = "".join(quote(character) if character in " ()%#" else character for character in name)
     return f"- [{label}]({target}) — {' '.join(about.split())}\n"

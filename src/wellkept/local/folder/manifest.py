@@ -30,12 +30,16 @@ class Tracked:
 
 @dataclass
 class Problem:
+    """Why a file is not in memory, and its digest then, or None if it could not be read."""
+
     digest: str | None
     reason: str
 
 
 @dataclass
 class Manifest:
+    """A folder's sync state. `home` is its space, and `cursor` the last event seen, or None to force a refresh."""
+
     home: str = ""
     run: str | None = None
     store: str | None = None
@@ -48,6 +52,7 @@ class Manifest:
 
 
 def load(file: Path) -> Manifest | None:
+    """Return the manifest in a file, or None if there is no file. Raises `Invalid` for a damaged one."""
     try:
         return msgspec.json.decode(file.read_bytes(), type=Manifest)
     except (FileNotFoundError, NotADirectoryError):
@@ -63,4 +68,5 @@ def save(file: Path, manifest: Manifest) -> None:
 
 
 def fingerprint(data: bytes) -> str:
+    """Return the digest by which a manifest knows a file's exact bytes."""
     return hashlib.sha256(data).hexdigest()[:32]

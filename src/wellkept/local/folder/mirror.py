@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from wellkept.local.folder.folder import Folder
-from wellkept.local.folder.layout import InRepository
+from wellkept.local.folder.layout import RepositoryLayout
 from wellkept.local.folder.manifest import Manifest, fingerprint
 from wellkept.local.project import MEMORY_FOLDER
 from wellkept.memory.access.spaces import check_space
@@ -18,19 +18,22 @@ AUTHOR = "folder"
 
 
 class Mirror:
+    """The memory folder of the project at `root`."""
+
     def __init__(self, client: BaseClient, root: Path) -> None:
         # The manifest describes one working tree against one store, so it is kept out of the repository.
         key = fingerprint(f"{root.resolve()} {client.backend.location}".encode(errors="replace"))
         author = client.with_caller(acting_as=None, agent=AUTHOR, run=None)
         self._root = root
-        self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", InRepository())
-        self._turn = threading.Lock()
+        self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", RepositoryLayout())
+        self._lock = threading.Lock()
 
     def sync(self, *, retry: bool = True) -> Report:
+        """File the edits on disk, update the files, and return the outcomes. `retry` sends refused files again."""
         folder = self._folder
         if folder.root.resolve() != self._root.resolve() / MEMORY_FOLDER:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
-        with self._turn, folder.locked():
+        with self._lock, folder.locked():
             found = folder.client.call(identify_space, folder.state.store)
             if found.deleted and folder.state.home == folder.client.call(check_space):
                 folder.refresher().clear()  # Or the files would put the whole space back.

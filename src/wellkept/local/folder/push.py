@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wellkept.local.folder import disk
-from wellkept.local.folder.layout import OTHERS, Checkout, is_draft
+from wellkept.local.folder.layout import OTHERS, Layout, is_draft
 from wellkept.local.folder.manifest import Manifest, Problem, Tracked, fingerprint
 from wellkept.local.folder.scan import Scan
 from wellkept.local.import_export import pages
@@ -19,7 +19,7 @@ from wellkept.model.results import Outcome, Report
 
 
 @dataclass(frozen=True, slots=True)
-class _Local:
+class _LocalChange:
     name: str
     digest: str | None
     change: FileChange
@@ -28,33 +28,35 @@ class _Local:
 
 @dataclass
 class Push:
+    """Files the changes in a locked folder, and records the outcomes in its manifest, `state`."""
+
     client: BaseClient
     root: Path
-    layout: Checkout
+    layout: Layout
     state: Manifest
     switched: bool
     """The files were swapped for another set, as by a change of branch: a missing or older one is then no edit."""
 
     def run(self, scan: Scan, *, retry: bool) -> Report:
-        """A file that was refused and has not changed since is tried again only if `retry`."""
+        """File what a scan found. A file that was refused and has not changed since is sent again only if `retry`."""
         state, run = self.state, self.state.run
-        standing = {name for name, it in state.problems.items() if scan.present.get(name, "") in (it.digest, None)}
+        still_refused = {name for name, it in state.problems.items() if scan.present.get(name, "") in (it.digest, None)}
         known_unreadable = {name for name in scan.unreadable if name in state.problems}
-        state.problems = {name: it for name, it in state.problems.items() if name in standing | known_unreadable}
-        self._items = [
-            self._refuse(name, None, it)
-            for name, it in scan.unreadable.items()
-            if retry or name not in known_unreadable
-        ]
-        changed = {name: digest for name, digest in scan.changed.items() if retry or name not in standing}
+        state.problems = {name: it for name, it in state.problems.items() if name in still_refused | known_unreadable}
+        self._items: list[Outcome] = []
+        for name, error in scan.unreadable.items():
+            if retry or name not in known_unreadable:
+                self._refuse(name, None, error)
+        changed = {name: digest for name, digest in scan.changed.items() if retry or name not in still_refused}
         for page in pages(self._changes(changed, scan.missing), lambda it: len(it.change.draft.body)):
             run, results = self.client.call(sync_files, [it.change for it in page])
             self._items += [self._record(local, filed) for local, filed in zip(page, results, strict=True)]
         return Report(run=run, items=tuple(self._items))
 
-    def _changes(self, changed: dict[str, str], missing: list[str]) -> Iterator[_Local]:
+    def _changes(self, changed: dict[str, str], missing: list[str]) -> Iterator[_LocalChange]:
+        """Yield the edits, then the deletions. A new file with the digest of a missing one is a move."""
         files = self.state.files
-        gone = {files[name].digest: name for name in missing if not is_draft(name) and not self.switched}
+        missing_by_digest = {files[name].digest: name for name in missing if not is_draft(name) and not self.switched}
         moved = set()
         for name in sorted(changed):
             try:
@@ -62,11 +64,12 @@ class Push:
                 data = disk.read(self.root, name)
                 draft = self.layout.parse(name, path, data)
             except WellkeptError as error:
-                self._items.append(self._refuse(name, changed[name], error))
+                self._refuse(name, changed[name], error)
                 continue
             except FileNotFoundError:
                 continue
-            source = gone.pop(changed[name], None) if name not in files and not is_draft(name) else None
+            is_new_note = name not in files and not is_draft(name)
+            source = missing_by_digest.pop(changed[name], None) if is_new_note else None
             source = source if source and files[source].space == space else None
             tracked = files.get(source or name)
             change = FileChange(
@@ -79,10 +82,11 @@ class Push:
                 unless_known=self.switched,
             )
             moved.add(source)
-            yield _Local(name, fingerprint(data), change, source)
+            yield _LocalChange(name, fingerprint(data), change, source)
         yield from self._deletions([name for name in missing if name not in moved])
 
-    def _deletions(self, missing: list[str]) -> Iterator[_Local]:
+    def _deletions(self, missing: list[str]) -> Iterator[_LocalChange]:
+        """Yield a deletion for each missing file, except for a section that has vanished whole, which is refused."""
         files = self.state.files
         had = Counter(_section(name) for name, tracked in files.items() if tracked.digest)
         lost = Counter(_section(name) for name in missing if not is_draft(name) and not self.switched)
@@ -96,15 +100,15 @@ class Push:
             else:
                 base, draft = Stamp(tracked.id, tracked.base or 0), Draft(tracked.path, b"")
                 change = FileChange(space=tracked.space, draft=draft, base=base, held=tracked.held, deleted=True)
-                yield _Local(name, None, change)
+                yield _LocalChange(name, None, change)
         accident = Conflict(
             "all of its files were missing, which looks like an accident, so nothing was deleted and they are back. "
             "If you mean it, use `wellkept delete --prefix`."
         )
         self._items += [refusal(self.state.home, section or "./", accident) for section in sorted(wiped)]
 
-    def _record(self, local: _Local, filed: Filed) -> Outcome:
-        """A note that the manifest lets go of is brought back by the refresh, if it is still live."""
+    def _record(self, local: _LocalChange, filed: Filed) -> Outcome:
+        """Update the manifest and return the outcome. The refresh brings back a live note that this drops from it."""
         state, outcome = self.state, filed.outcome
         if outcome.status == "refused" and local.digest:
             state.problems[local.name] = Problem(local.digest, outcome.reason or "")
@@ -126,13 +130,13 @@ class Push:
             )
         return outcome
 
-    def _refuse(self, name: str, digest: str | None, error: WellkeptError) -> Outcome:
+    def _refuse(self, name: str, digest: str | None, error: WellkeptError) -> None:
         outcome = refusal(self.state.home, name, error)
         self.state.problems[name.encode(errors="replace").decode()] = Problem(digest, outcome.reason or "")
-        return outcome
+        self._items.append(outcome)
 
 
 def _section(name: str) -> str:
-    """The folder of a file's section, with its closing slash."""
+    """Return the folder of a file's section, with its closing slash."""
     depth = 3 if name.startswith(f"{OTHERS}/") else 1
     return "".join(f"{part}/" for part in name.split("/")[:-1][:depth])

@@ -1,32 +1,34 @@
 """From memory to the folder. A file that has changed on disk since it was last filed is never touched."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.local.folder import disk, journal
-from wellkept.local.folder.layout import Checkout, is_draft
+from wellkept.local.folder.layout import Layout, is_draft
 from wellkept.local.folder.manifest import Manifest, Problem, Tracked, fingerprint
 from wellkept.local.import_export import pages
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.notes.sync import WHOLE, Decision, Stamp, check_out, survey
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
-from wellkept.model.results import Entry
+from wellkept.model.results import Entry, Note
 from wellkept.system.files import write_whole
 
 
 @dataclass
 class Refresh:
+    """Writes and removes the files of a locked folder, and records that in its manifest, `state`."""
+
     client: BaseClient
     root: Path
-    layout: Checkout
+    layout: Layout
     state: Manifest
     journal_file: Path
 
     def run(self) -> None:
+        """Bring the files and the indexes up to date, if anything has happened since the manifest's cursor."""
         state, files = self.state, self.state.files
         held = [Stamp(it.id, it.held) for it in files.values() if it.held]
         fetched = [it.id for it in files.values() if paths.section_of(it.path) not in WHOLE]
@@ -38,7 +40,9 @@ class Refresh:
         stale = {}
         for name, tracked in list(files.items()):
             entry = live.get(tracked.id)
-            if tracked.held and self._stays(name, tracked, entry, decisions.get(Stamp(tracked.id, tracked.held))):
+            if tracked.held and self._keeps_held_file(
+                name, tracked, entry, decisions.get(Stamp(tracked.id, tracked.held))
+            ):
                 continue
             if entry is None or is_draft(name) or paths.fold(entry.path) != paths.fold(tracked.path):
                 self._remove(name)
@@ -52,13 +56,13 @@ class Refresh:
         for folder in self.layout.folders:
             with suppress(FileExistsError):
                 (self.root / folder).mkdir(parents=True)
-        for name, text in self.layout.write_indexes(found, state).items():
+        for name, text in self.layout.render_indexes(found, state).items():
             with suppress(WellkeptError, NotADirectoryError, FileExistsError, IsADirectoryError):
                 write_whole(disk.inside(self.root, name), text.encode())
         state.cursor = found.cursor
 
     def clear(self) -> None:
-        """Take away every copy of a note, and the indexes. A later `run` brings back what may still be read."""
+        """Remove every unedited copy of a note, and the indexes. A later `run` brings back what may still be read."""
         for name in list(self.state.files):
             self._remove(name)
         for name in self.layout.indexes:
@@ -70,30 +74,26 @@ class Refresh:
         return self.layout.file_for(entry.space, entry.path, self.state.home)
 
     def write(self, wanted: dict[str, Entry]) -> None:
-        items: Sequence[tuple[str, Entry]] = [it for it in wanted.items() if it[0] not in self.layout.indexes]
+        """Fetch notes and write each to its file, or remove the file of one that the store withholds."""
+        items = [(name, entry) for name, entry in wanted.items() if name not in self.layout.indexes]
         for page in pages(items, lambda it: it[1].size):
             notes = {note.id: note for note in self.client.call(check_out, [entry.id for _, entry in page])}
             for name, entry in page:
-                if not (note := notes.get(entry.id)):
+                if entry.id not in notes:
                     self._remove(name)
                 elif self._is_clean(name):
-                    data = self.layout.render(note)
-                    tracked = Tracked(
-                        fingerprint(data),
-                        note.space,
-                        note.path,
-                        note.id,
-                        note.revision,
-                        note.revision,
-                        title=note.title,
-                    )
-                    journal.add(self.journal_file, name, tracked)
-                    # Windows could not replace a read-only file.
-                    write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
-                    self.state.files[name] = tracked
+                    self._write_note(name, notes[entry.id])
 
-    def _stays(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:
-        """Whether a file whose change was held stays as it is: while it waits, or if it is a rejected new note."""
+    def _write_note(self, name: str, note: Note) -> None:
+        data, revision = self.layout.render(note), note.revision
+        tracked = Tracked(fingerprint(data), note.space, note.path, note.id, revision, revision, title=note.title)
+        journal.add(self.journal_file, name, tracked)
+        # Windows could not replace a read-only file.
+        write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
+        self.state.files[name] = tracked
+
+    def _keeps_held_file(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:
+        """Whether a held change's file stays: while it waits, or if it is a rejected new note. If not, clear `held`."""
         if decision and decision.state in ("pending", "quarantined"):
             return True
         if decision and decision.state == "rejected" and tracked.digest and (entry is None or is_draft(name)):
@@ -110,7 +110,7 @@ class Refresh:
             self.state.problems.pop(name, None)
 
     def _is_clean(self, name: str) -> bool:
-        """Asked at the last moment, and of the bytes themselves."""
+        """Whether a file is as the manifest has it. This reads the bytes, so that a last-moment edit is not lost."""
         tracked = self.state.files.get(name)
         expected = tracked.digest if tracked else None
         try:

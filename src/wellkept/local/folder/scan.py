@@ -12,12 +12,14 @@ from wellkept.model.errors import Invalid, WellkeptError
 
 SETTLE = 0.2
 """Seconds after which a watched file is taken to be saved whole."""
-_CLOCK_GRAIN = 2_000_000_000
+_CLOCK_RESOLUTION = 2_000_000_000
 """Nanoseconds within which a file can change again without its time changing, on the coarsest file systems."""
 
 
 @dataclass(frozen=True, slots=True)
 class Scan:
+    """How a folder differs from its manifest, by file name. `changed` has the digests of new and edited files."""
+
     present: dict[str, str | None]
     """Each readable file's digest, or None while it is being saved."""
     changed: dict[str, str]
@@ -26,6 +28,8 @@ class Scan:
 
 
 class Scanner:
+    """Scans a folder but for its `generated` files, and caches digests between scans."""
+
     def __init__(self, root: Path, generated: Container[str]) -> None:
         self._root = root
         self._generated = generated
@@ -33,7 +37,7 @@ class Scanner:
         self._unsettled: set[str] = set()
 
     def scan(self, manifest: Manifest, *, watching: bool) -> Scan:
-        """While `watching`, what is in mid-change waits for the next scan, and for no more than that."""
+        """Return how the folder differs from the manifest. While `watching`, a file in mid-change waits one scan."""
         present: dict[str, str | None] = {}
         unreadable: dict[str, WellkeptError] = {}
         known = {name: tracked.digest for name, tracked in manifest.files.items()}
@@ -50,9 +54,9 @@ class Scanner:
                 unreadable[name] = Invalid(f"it cannot be read: {error}. Check its name and its permissions.")
         changed = {name: digest for name, digest in present.items() if digest and digest != known.get(name)}
         missing = [name for name, digest in known.items() if digest and name not in present and name not in unreadable]
-        going = watching and not self._unsettled.issuperset(missing)
+        is_vanishing = watching and not self._unsettled.issuperset(missing)
         self._unsettled = {*missing, *(name for name, digest in present.items() if digest is None)}
-        if going:  # It may be half of a rename, of an editor's save, or of removing a whole section.
+        if is_vanishing:  # It may be half of a rename, of an editor's save, or of removing a whole section.
             changed, missing = {name: digest for name, digest in changed.items() if name in known}, []
         return Scan(present, changed, missing, unreadable)
 
@@ -62,6 +66,6 @@ class Scanner:
         if (known := self._digests.get(name)) and known[0] == stamp:
             return known[1]
         digest = fingerprint(disk.read(self._root, name))
-        if time.time_ns() - status.st_ctime_ns > _CLOCK_GRAIN:
+        if time.time_ns() - status.st_ctime_ns > _CLOCK_RESOLUTION:
             self._digests[name] = (stamp, digest)
         return digest

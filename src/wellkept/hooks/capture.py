@@ -1,4 +1,4 @@
-"""The end of a reply: start a capture pass if one is due. It opens no store, and waits for nothing."""
+"""The hook at the end of a reply. It opens no store, and waits for nothing."""
 
 import os
 
@@ -12,6 +12,7 @@ from wellkept.local.capture.turns import is_due
 
 
 def start_capture(options: Options, event: Event) -> None:
+    """Start a capture pass over the conversation's transcript, in another process, if one is due."""
     if options.read_only or event.subagent or not os.path.isfile(event.transcript):
         return
     with Conversation(run_key(options.agent, event.conversation)) as state:
@@ -22,7 +23,8 @@ def start_capture(options: Options, event: Event) -> None:
     if every == 0:
         job.record(Progress(os.path.getsize(job.transcript)))
         return
-    unread, model = transcripts.read(options.agent, job.transcript, job.progress().cursor), jobs.consent_file().exists()
+    unread = transcripts.read(options.agent, job.transcript, job.progress().cursor)
+    model = jobs.consent_file().exists()
     if unread.more or is_due(unread.turns, every, model=model):
         job.save()
         job.start()
