@@ -14,7 +14,7 @@ from wellkept.model.results import Proposal
 
 
 class Agent:
-    """Making one touches no store, so an adapter can be built inside an event loop."""
+    """A `Memory` used as an agent. Making one touches no store, so an adapter can be built inside an event loop."""
 
     def __init__(self, memory: Memory | AsyncMemory, name: str, *, one_run: bool) -> None:
         """With `one_run`, writes that would each be a run of their own share one."""
@@ -36,5 +36,5 @@ class Agent:
         return client_of(self.memory).call(check_space)
 
     def proposals(self) -> list[Proposal]:
-        """An agent is never a reviewer, so these are its own."""
+        """Return the agent's own waiting proposals in its space. An agent never reviews, so it sees no others."""
         return [it for it in self.memory.pending() if it.space == self.space]

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import wellkept
-from wellkept.api.memory import Batch, Memory, Run
+from wellkept.api.memory import Memory, Run
 from wellkept.api.store import Store
 
 __all__ = ["AsyncMemory", "AsyncRun", "AsyncStore", "open"]
@@ -22,29 +22,29 @@ if TYPE_CHECKING:
     def _awaited(method: Callable[Concatenate[Any, _P], _R]) -> Callable[Concatenate[Any, _P], Coroutine[Any, Any, _R]]:
         raise NotImplementedError
 
-    def _giving(
+    def _awaited_as(
         method: Callable[Concatenate[Any, _P], object], result: type[_R]
     ) -> Callable[Concatenate[Any, _P], Coroutine[Any, Any, _R]]:
         raise NotImplementedError
 
 
-def _block(
-    method: Callable[Concatenate[Any, _P], AbstractContextManager[Any]], gives: Callable[[Any], _R]
+def _async_context(
+    method: Callable[Concatenate[Any, _P], AbstractContextManager[Any]], wrap: Callable[[Any], _R]
 ) -> Callable[Concatenate[Any, _P], AbstractAsyncContextManager[_R]]:
     @wraps(method)
     def block(self: Any, /, *args: _P.args, **kwargs: _P.kwargs) -> AbstractAsyncContextManager[_R]:
-        return _entered(lambda: method(self.sync, *args, **kwargs), gives)
+        return _in_thread(lambda: method(self.sync, *args, **kwargs), wrap)
 
     return block
 
 
 @asynccontextmanager
-async def _entered(make: Callable[[], AbstractContextManager[_T]], gives: Callable[[_T], _R]) -> AsyncIterator[_R]:
-    """A thread cannot be cancelled, so what it has begun to enter is waited for, and always left."""
+async def _in_thread(make: Callable[[], AbstractContextManager[_T]], wrap: Callable[[_T], _R]) -> AsyncIterator[_R]:
+    """Enter and exit a context manager in a thread. If the task is cancelled, wait for the entry and still exit."""
     stack = ExitStack()
     entering = asyncio.ensure_future(asyncio.to_thread(lambda: stack.enter_context(make())))
     try:
-        yield gives(await asyncio.shield(entering))
+        yield wrap(await asyncio.shield(entering))
     except BaseException as error:
         await asyncio.wait([entering])
         await asyncio.shield(asyncio.to_thread(stack.__exit__, type(error), error, error.__traceback__))
@@ -53,6 +53,8 @@ async def _entered(make: Callable[[], AbstractContextManager[_T]], gives: Callab
 
 
 class _Threaded(Generic[_T]):
+    """A proxy whose public methods run those of `sync` in a thread."""
+
     def __init__(self, sync: _T) -> None:
         self.sync = sync
 
@@ -74,20 +76,11 @@ class _Threaded(Generic[_T]):
         return sorted({*super().__dir__(), *(name for name in dir(self.sync) if not name.startswith("_"))})
 
 
-def _run(run: Run) -> "AsyncRun":
-    return AsyncRun(run)
-
-
-def _batch(batch: Batch) -> Batch:
-    """Its methods only collect changes, so there is nothing in them to await."""
-    return batch
-
-
 class AsyncMemory(_Threaded[Memory]):
     """A `Memory` whose methods are awaited, and whose `run` and `batch` take `async with`. `sync` is that `Memory`."""
 
-    run = _block(Memory.run, _run)
-    batch = _block(Memory.batch, _batch)
+    run = _async_context(Memory.run, lambda run: AsyncRun(run))
+    batch = _async_context(Memory.batch, lambda batch: batch)  # It only collects changes: nothing to await.
 
     if TYPE_CHECKING:
         remember = _awaited(Memory.remember)
@@ -123,7 +116,7 @@ class AsyncStore(_Threaded[Store]):
     """A `Store` whose methods are awaited. `sync` is that `Store`."""
 
     if TYPE_CHECKING:
-        space = _giving(Store.space, AsyncMemory)
+        space = _awaited_as(Store.space, AsyncMemory)
 
         async def acting_as(self, principal: str) -> "AsyncStore": ...
 
@@ -132,4 +125,4 @@ def open(
     location: str | os.PathLike[str] | None = None, *, token: str | None = None
 ) -> AbstractAsyncContextManager[AsyncStore]:
     """`wellkept.open`, for `async with`."""
-    return _entered(lambda: wellkept.open(location, token=token), AsyncStore)
+    return _in_thread(lambda: wellkept.open(location, token=token), AsyncStore)

@@ -3,10 +3,10 @@
 import asyncio
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 from wellkept.api.memory import Memory
 from wellkept.integrations._agent import Agent
@@ -27,7 +27,6 @@ except ImportError as error:
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
 
-_P = ParamSpec("_P")
 _ROOT = "/memories"
 _WAITS = "your change waits for review"
 _COMMAND: TypeAdapter[beta.BetaMemoryTool20250818Command] = TypeAdapter(beta.BetaMemoryTool20250818Command)
@@ -38,23 +37,21 @@ class _File:
     path: str
     size: int
     revision: int
-    waits: bool = False
+    pending: bool = False
     proposed: str | None = None
+    """The text that the agent has proposed for it."""
 
 
-def _refusing(command: Callable[_P, str]) -> Callable[_P, str]:
-    @wraps(command)
-    def refusing(*args: _P.args, **kwargs: _P.kwargs) -> str:
-        try:
-            return command(*args, **kwargs)
-        except WellkeptError as error:
-            raise ToolError(refusal(error)) from error
-
-    return refusing
+@contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except WellkeptError as error:
+        raise ToolError(refusal(error)) from error
 
 
 class MemoryTool(BetaAbstractMemoryTool):
-    """For one conversation. It acts as `agent`, unless `memory` is an agent's already.
+    """The memory tool for one conversation. It acts as `agent`, unless `memory` is an agent's already.
 
     Its writes belong to the run that `memory` is, or else to one new run.
     """
@@ -72,34 +69,33 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._folder = paths.normalise_prefix(folder)
 
     def call(self, input: object) -> Any:
-        return self.execute(_checked(input))
+        return self.execute(_parse_command(input))
 
-    @_refusing
+    @_as_tool_errors()
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
-        path = self._path(command.path)
-        file, inside = self._find(path)
-        if inside or path == self._folder:
-            return self._listing(command.path, path, inside)
-        file, text = self._text(command.path, file)
+        path = self._note_path(command.path)
+        if isinstance(found := self._find(path), list):
+            return self._listing(command.path, path, found)
+        file, text = self._read(command.path, found)
         lines, span = text.split("\n"), command.view_range or ()
         first, last = span if len(span) == 2 else (1, -1)
         shown = _numbered(lines, max(first, 1) - 1, len(lines) if last == -1 else last)
-        waits = f" ({_WAITS})" if file.waits else ""
+        waits = f" ({_WAITS})" if file.pending else ""
         return f"Here's the content of {command.path} with line numbers{waits}:\n{shown}"
 
-    @_refusing
+    @_as_tool_errors()
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
-        written = self._agent.memory.write(self._vacant(command.path), command.file_text, if_revision=0)
-        return _outcome([written], f"File created successfully at: {self._shown(written.path)}")
+        written = self._agent.memory.write(self._unused_path(command.path), command.file_text, if_revision=0)
+        return _outcome([written], f"File created successfully at: {self._tool_path(written.path)}")
 
-    @_refusing
+    @_as_tool_errors()
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
-        file, text = self._open(command.path)
+        file, text = self._read(command.path, self._find(self._note_path(command.path)))
         old = command.old_str
         if old not in text:
             raise ToolError(f"No replacement was performed, old_str `{old}` did not appear verbatim in {command.path}.")
         if text.count(old) > 1:
-            found = [str(line) for line in _lines_with(old, text)]
+            found = [str(line) for line in _lines_containing(old, text)]
             raise ToolError(
                 f"No replacement was performed. Multiple occurrences of old_str `{old}` in lines: {', '.join(found)}. "
                 "Please ensure it is unique"
@@ -109,9 +105,9 @@ class MemoryTool(BetaAbstractMemoryTool):
         done = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
         return _outcome([self._agent.memory.write(file.path, new, if_revision=file.revision)], f"{done}\n{snippet}")
 
-    @_refusing
+    @_as_tool_errors()
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
-        file, text = self._open(command.path)
+        file, text = self._read(command.path, self._find(self._note_path(command.path)))
         lines = text.removesuffix("\n").split("\n") if text else []
         if not 0 <= command.insert_line <= len(lines):
             raise ToolError(
@@ -123,27 +119,27 @@ class MemoryTool(BetaAbstractMemoryTool):
         written = self._agent.memory.write(file.path, new, if_revision=file.revision)
         return _outcome([written], f"The file {command.path} has been edited.")
 
-    @_refusing
+    @_as_tool_errors()
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
-        return _outcome(self._delete(self._existing(command.path)), f"Successfully deleted {command.path}")
+        return _outcome(self._delete(self._existing_files(command.path)), f"Successfully deleted {command.path}")
 
-    @_refusing
+    @_as_tool_errors()
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
-        files = self._existing(command.old_path)
-        old, new = self._path(command.old_path), self._vacant(command.new_path)
+        files = self._existing_files(command.old_path)
+        old, new = self._note_path(command.old_path), self._unused_path(command.new_path)
         if paths.fold(new).startswith(paths.fold(f"{old}/")):
             raise ToolError(f"{command.old_path} cannot be moved into itself. Choose another path.")
         with self._agent.memory.batch() as batch:
             for file in files:
-                batch.move(file.path, "/".join([new, *_below(old, file.path)]))
+                batch.move(file.path, "/".join([new, *_parts_below(old, file.path)]))
         return _outcome(batch.results, f"Successfully renamed {command.old_path} to {command.new_path}")
 
-    @_refusing
+    @_as_tool_errors()
     def clear_all_memory(self) -> str:
         """Archive every note in the folder."""
         return _outcome(self._delete(self._files(self._folder)), "All memory cleared")
 
-    def _path(self, given: str) -> str:
+    def _note_path(self, given: str) -> str:
         if not f"{given}/".startswith(f"{_ROOT}/"):
             raise ToolError(f"Path must start with {_ROOT}, got: {given}")
         rest = posixpath.normpath(given.removeprefix(_ROOT).lstrip("/"))
@@ -151,50 +147,48 @@ class MemoryTool(BetaAbstractMemoryTool):
             raise ToolError(f"The path {given} leads outside {_ROOT}. Give one inside it.")
         return self._folder if rest == "." else paths.normalise_prefix(f"{self._folder}/{rest}")
 
-    def _shown(self, path: str) -> str:
-        return "/".join([_ROOT, *_below(self._folder, path)])
+    def _tool_path(self, path: str) -> str:
+        return "/".join([_ROOT, *_parts_below(self._folder, path)])
 
     def _files(self, path: str) -> list[_File]:
-        """The notes at or under a path, with the agent's waiting texts, on which its next change builds."""
+        """Return the notes at or under a path, with the agent's waiting texts, on which its next change builds."""
         live = self._agent.memory.list(path, within=self._agent.space)
         files = {it.id: _File(it.path, it.size, it.revision) for it in live}
         for it in self._agent.proposals():
             file = files.get(it.id)
             if file and it.change == "delete":
-                files[it.id] = replace(file, waits=True)
+                files[it.id] = replace(file, pending=True)
             elif file or (it.change == "create" and paths.fold(f"{it.path}/").startswith(paths.fold(f"{path}/"))):
                 files[it.id] = _File((file or it).path, len(it.body.encode()), it.revision, True, it.body)
         return list(files.values())
 
-    def _find(self, path: str) -> tuple[_File | None, list[_File]]:
-        """The file at a path, or else the files inside it. Under `knowledge/`, a name with no extension gets `.md`."""
+    def _find(self, path: str) -> _File | list[_File] | None:
+        """Return the file at a path, a directory's files, or None. In `knowledge/`, a name's `.md` may be left off."""
         found = self._files(path)
-        if path == self._folder or any(_below(path, it.path) for it in found):
-            return None, [it for it in found if _below(path, it.path)]
+        inside = [it for it in found if _parts_below(path, it.path)]
+        if inside or path == self._folder:
+            return inside
         if not found and (full := paths.normalise(path)) != path:
-            return self._find(full)[0], []
-        return next(iter(found), None), []
+            file = self._find(full)
+            return file if isinstance(file, _File) else None
+        return next(iter(found), None)
 
-    def _existing(self, given: str) -> list[_File]:
-        if (path := self._path(given)) == self._folder:
+    def _existing_files(self, given: str) -> list[_File]:
+        if (path := self._note_path(given)) == self._folder:
             raise ToolError(f"{_ROOT} itself cannot be deleted or renamed. Name something inside it.")
-        file, inside = self._find(path)
-        if not (file or inside):
+        if (found := self._find(path)) is None:
             raise ToolError(f"The path {given} does not exist")
-        return [file] if file else inside
+        return found if isinstance(found, list) else [found]
 
-    def _vacant(self, given: str) -> str:
-        if (path := self._path(given)) == self._folder or any(self._find(path)):
+    def _unused_path(self, given: str) -> str:
+        if (path := self._note_path(given)) == self._folder or self._find(path):
             raise ToolError(f"The path {given} already exists. Change it, or choose another path.")
         return path
 
-    def _open(self, given: str) -> tuple[_File, str]:
-        file, inside = self._find(path := self._path(given))
-        if inside or path == self._folder:
+    def _read(self, given: str, file: _File | list[_File] | None) -> tuple[_File, str]:
+        """Return the file that `_find` found at the path `given`, and its text. Anything else is a `ToolError`."""
+        if isinstance(file, list):
             raise ToolError(f"The path {given} is a directory. Name a file inside it.")
-        return self._text(given, file)
-
-    def _text(self, given: str, file: _File | None) -> tuple[_File, str]:
         if file is None:
             raise ToolError(f"The path {given} does not exist. Please provide a valid path.")
         if file.proposed is not None:
@@ -213,12 +207,12 @@ class MemoryTool(BetaAbstractMemoryTool):
     def _listing(self, given: str, path: str, files: list[_File]) -> str:
         sizes: Counter[tuple[str, ...]] = Counter()
         for file in files:
-            parts = _below(path, file.path)
+            parts = _parts_below(path, file.path)
             sizes.update({parts[:depth]: file.size for depth in (1, 2)})
-        marks = {_below(path, it.path): f"\t({_WAITS})" * it.waits for it in files}
-        lines = [f"{_size(sum(it.size for it in files))}\t{given}"]
+        marks = {_parts_below(path, it.path): f"\t({_WAITS})" if it.pending else "" for it in files}
+        lines = [f"{_format_size(sum(it.size for it in files))}\t{given}"]
         for parts, size in sorted(sizes.items()):
-            lines.append(f"{_size(size)}\t{self._shown(path)}/{'/'.join(parts)}{marks.get(parts, '/')}")
+            lines.append(f"{_format_size(size)}\t{self._tool_path(path)}/{'/'.join(parts)}{marks.get(parts, '/')}")
         heading = f"Here're the files and directories up to 2 levels deep in {given}, excluding hidden items:"
         return "\n".join([heading, *lines])
 
@@ -231,7 +225,7 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         self._tool = MemoryTool(memory, **options)
 
     async def call(self, input: object) -> Any:
-        return await self.execute(_checked(input))
+        return await self.execute(_parse_command(input))
 
     async def execute(self, command: beta.BetaMemoryTool20250818Command) -> Any:
         return await asyncio.to_thread(self._tool.execute, command)
@@ -242,8 +236,8 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         return await asyncio.to_thread(self._tool.clear_all_memory)
 
 
-def _checked(input: object) -> beta.BetaMemoryTool20250818Command:
-    """The SDK hands a model's input on unchecked."""
+def _parse_command(input: object) -> beta.BetaMemoryTool20250818Command:
+    """Return a model's input as a command, or raise `ToolError`. The SDK hands it on unchecked."""
     try:
         return _COMMAND.validate_python(input)
     except ValidationError as error:
@@ -252,6 +246,7 @@ def _checked(input: object) -> beta.BetaMemoryTool20250818Command:
 
 
 def _outcome(results: Sequence[Written], done: str) -> str:
+    """Return `done` if the writes went live, and otherwise what they wait for."""
     if any(it.status == "quarantined" for it in results):
         return "Not saved to memory: the text is in quarantine, and no agent sees it unless a person promotes it."
     if waiting := [it.confirm_command for it in results if it.status == "pending" and it.confirm_command]:
@@ -263,7 +258,7 @@ def _outcome(results: Sequence[Written], done: str) -> str:
     return f"{done}\nArchived to make room: {', '.join(archived)}" if archived else done
 
 
-def _lines_with(part: str, text: str) -> Iterator[int]:
+def _lines_containing(part: str, text: str) -> Iterator[int]:
     line, start, at = 1, 0, text.find(part)
     while at >= 0:
         line += text.count("\n", start, at)
@@ -271,7 +266,7 @@ def _lines_with(part: str, text: str) -> Iterator[int]:
         start, at = at, text.find(part, at + 1)
 
 
-def _below(folder: str, path: str) -> tuple[str, ...]:
+def _parts_below(folder: str, path: str) -> tuple[str, ...]:
     return tuple(path.split("/")[folder.count("/") + 1 :])
 
 
@@ -279,6 +274,6 @@ def _numbered(lines: list[str], start: int, stop: int) -> str:
     return "\n".join(f"{number:6}\t{line}" for number, line in enumerate(lines[start:stop], start + 1))
 
 
-def _size(size: int) -> str:
+def _format_size(size: int) -> str:
     power = min(max(size.bit_length() - 1, 0) // 10, 3)
     return f"{size / 1024**power:.{1 if size % 1024**power else 0}f}{'BKMG'[power]}"

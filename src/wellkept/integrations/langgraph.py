@@ -29,13 +29,13 @@ __all__ = ["WellkeptStore"]
 
 _DEPTH = 8
 """Labels that get a folder each. The rest share one, so that a namespace of any depth fits in a path."""
-_ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
-_SPACES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+_COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_WHITESPACE = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
 _log = logging.getLogger("wellkept")
 
 
 class WellkeptStore(base.BaseStore):
-    """It acts as `agent`, unless `memory` is an agent's already.
+    """A store of items as notes. It acts as `agent`, unless `memory` is an agent's already.
 
     Its writes belong to the run that `memory` is. Otherwise each `put`, `delete` or `batch` is a run of its own.
     """
@@ -45,7 +45,7 @@ class WellkeptStore(base.BaseStore):
         self._folder = paths.normalise_prefix(folder)
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
-        """As in LangGraph's own stores, reads see what was there before the batch. Its writes are all or nothing."""
+        """Return each operation's result. Reads see what was there before the batch, and writes are all or nothing."""
         results: list[base.Result] = []
         texts: dict[str, str | None] = {}
         for op in ops:
@@ -53,13 +53,13 @@ class WellkeptStore(base.BaseStore):
             match op:
                 case base.GetOp():
                     note = self._read(self._path(op.namespace, op.key))
-                    results.append(base.Item(**_fields(note)) if note else None)
+                    results.append(base.Item(**_decode(note)) if note else None)
                 case base.SearchOp():
                     results.append(list(islice(self._search(op), op.offset, op.offset + op.limit)))
                 case base.ListNamespacesOp():
                     results.append(self._namespaces(op)[op.offset : op.offset + op.limit])
                 case base.PutOp():
-                    texts[self._path(op.namespace, op.key)] = None if op.value is None else _text(op)
+                    texts[self._path(op.namespace, op.key)] = None if op.value is None else _encode(op)
                     results.append(None)
                 case _:
                     raise Invalid(f"{type(op).__name__} is not an operation of a store. Use GetOp, PutOp or the like.")
@@ -73,7 +73,7 @@ class WellkeptStore(base.BaseStore):
         return "/".join([self._folder, *map(_segment, namespace[:_DEPTH])])
 
     def _path(self, namespace: tuple[str, ...], key: str) -> str:
-        deeper = f"/~{_digest('.'.join(namespace[_DEPTH:]))}" * (len(namespace) > _DEPTH)
+        deeper = f"/~{_digest('.'.join(namespace[_DEPTH:]))}" if len(namespace) > _DEPTH else ""
         return f"{self._prefix(namespace)}{deeper}/{_segment(key)}.txt"
 
     def _read(self, path: str) -> Note | None:
@@ -84,18 +84,19 @@ class WellkeptStore(base.BaseStore):
         return note if note.space == self._agent.space else None
 
     def _write(self, texts: dict[str, str | None]) -> None:
-        doomed = self._present([path for path, text in texts.items() if text is None])
+        """Write each path's text in one batch, and delete the paths whose text is None."""
+        deletions = self._existing([path for path, text in texts.items() if text is None])
         try:
             with self._agent.memory.batch() as batch:
                 for path, text in texts.items():
                     if text is not None:
                         # In a title, a hash after a word such as "token" would pass for a credential.
                         batch.write(path, text, title=paths.stem_of(path).partition("~")[0])
-                    elif path in doomed:
+                    elif path in deletions:
                         batch.delete(path)
         except NotFound:
             # Someone else may have deleted one of them meanwhile, which is no failure.
-            if (left := self._present(doomed)) == doomed:
+            if (left := self._existing(deletions)) == deletions:
                 raise
             self._write({path: text for path, text in texts.items() if text is not None or path in left})
             return
@@ -103,16 +104,16 @@ class WellkeptStore(base.BaseStore):
             if it.confirm_command:  # `put` returns nothing, so there is no other way to tell.
                 _log.warning("%s is %s, and not live until a reviewer runs: %s", it.path, it.status, it.confirm_command)
 
-    def _present(self, wanted: list[str]) -> list[str]:
+    def _existing(self, wanted: list[str]) -> list[str]:
         proposed = {it.path for it in self._agent.proposals()} if wanted else set()
         return [path for path in wanted if path in proposed or self._read(path)]
 
     def _items(self, entries: Iterable[Entry]) -> Iterator[base.SearchItem]:
-        """One note that someone has spoilt must not hide the rest."""
+        """Yield the entries' items. A note that is not an item is logged and skipped, so that it hides no other."""
         for entry in entries:
             if note := self._read(entry.path):
                 try:
-                    yield base.SearchItem(**_fields(note), score=entry.score if isinstance(entry, Hit) else None)
+                    yield base.SearchItem(**_decode(note), score=entry.score if isinstance(entry, Hit) else None)
                 except Invalid as error:
                     _log.warning("%s", error.message)
 
@@ -126,7 +127,7 @@ class WellkeptStore(base.BaseStore):
         )
         for item in self._items(entries):
             inside = item.namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
-            if inside and all(_matches(item.value.get(key), it) for key, it in (op.filter or {}).items()):
+            if inside and all(_value_matches(item.value.get(key), it) for key, it in (op.filter or {}).items()):
                 yield item
 
     def _entries(self, prefix: str) -> Iterator[Entry]:
@@ -142,13 +143,12 @@ class WellkeptStore(base.BaseStore):
         for entry in self._entries(self._folder):
             folders.setdefault(entry.path.rpartition("/")[0], []).append(entry)
         found = [item.namespace for entries in folders.values() for item in islice(self._items(entries), 1)]
-        return sorted(
-            {it[: op.max_depth] for it in found if all(_meets(it, rule) for rule in op.match_conditions or ())}
-        )
+        matching = [it for it in found if all(_namespace_matches(it, rule) for rule in op.match_conditions or ())]
+        return sorted({it[: op.max_depth] for it in matching})
 
 
 def _segment(name: str) -> str:
-    """A name as it is, if every disk would keep it so. Otherwise a hint of it and a hash: the note has it whole."""
+    """Return a name as part of a path: unchanged if every disk would keep it so, or else a hint of it and a hash."""
     hint = paths.slugify(re.sub(r"[^A-Za-z0-9]", " ", name[:200]), 40)
     return name if name.replace("_", "-") == hint else f"{hint[:24]}~{_digest(name)}"
 
@@ -157,21 +157,22 @@ def _digest(name: str) -> str:
     return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:20]
 
 
-def _text(op: base.PutOp) -> str:
-    """The namespace and key on one line, then the value."""
+def _encode(op: base.PutOp) -> str:
+    """Return an item as a note's text: its whole namespace and key on one line, then its value."""
     try:
         value = json.dumps(dict(op.value or {}), ensure_ascii=False, indent=2)
     except (TypeError, ValueError, RecursionError) as error:
         raise Invalid(f"the value is not JSON: {error}. Give a dict of text, numbers, lists and dicts.") from None
     text = f"{json.dumps([*op.namespace, op.key], ensure_ascii=False)}\n{value}\n"
     # An escaped line break would join the next word, and hide it from search and from the guards.
-    text = re.sub(r"\\.", lambda it: _SPACES.get(it[0], it[0]), text).encode(errors="backslashreplace").decode()
+    text = re.sub(r"\\.", lambda it: _WHITESPACE.get(it[0], it[0]), text).encode(errors="backslashreplace").decode()
     if '\\"' in text:  # Quotes have to stay escaped, and can hide a quoted password from the gate.
         refuse_credentials("item", text.replace('\\"', '"'))
     return text
 
 
-def _fields(note: Note) -> dict[str, Any]:
+def _decode(note: Note) -> dict[str, Any]:
+    """Return the fields of the `Item` that a note holds, or raise `Invalid`."""
     decoder, text = json.JSONDecoder(strict=False), note.body.lstrip("\ufeff \r\n")
     try:
         names, end = decoder.raw_decode(text)
@@ -184,28 +185,28 @@ def _fields(note: Note) -> dict[str, Any]:
     return {"namespace": tuple(names[:-1]), "key": names[-1], "value": value, **times}
 
 
-def _meets(namespace: tuple[str, ...], rule: base.MatchCondition) -> bool:
+def _namespace_matches(namespace: tuple[str, ...], rule: base.MatchCondition) -> bool:
     start = len(namespace) - len(rule.path) if rule.match_type == "suffix" else 0
     pairs = zip(rule.path, namespace[start:], strict=False)
     return len(namespace) >= len(rule.path) and all(wanted in ("*", label) for wanted, label in pairs)
 
 
-def _matches(value: Any, wanted: Any) -> bool:
+def _value_matches(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, Mapping):
         if any(key.startswith("$") for key in wanted):
             return all(_compares(value, sign, other) for sign, other in wanted.items())
-        return isinstance(value, dict) and all(_matches(value.get(key), it) for key, it in wanted.items())
+        return isinstance(value, dict) and all(_value_matches(value.get(key), it) for key, it in wanted.items())
     if isinstance(wanted, list | tuple):
-        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
+        return isinstance(value, list) and len(value) == len(wanted) and all(map(_value_matches, value, wanted))
     return bool(value == wanted)
 
 
 def _compares(value: Any, sign: str, other: Any) -> bool:
     if sign in ("$eq", "$ne"):
         return bool(value == other) == (sign == "$eq")
-    if sign not in _ORDERS:
-        raise Invalid(f"{quoted(sign)} is not an operator of a filter. Use $eq, $ne, {', '.join(_ORDERS)}.")
+    if sign not in _COMPARISONS:
+        raise Invalid(f"{quoted(sign)} is not an operator of a filter. Use $eq, $ne, {', '.join(_COMPARISONS)}.")
     try:
-        return bool(_ORDERS[sign](float(value), float(other)))
+        return bool(_COMPARISONS[sign](float(value), float(other)))
     except (TypeError, ValueError):
-        return isinstance(value, str) and isinstance(other, str) and bool(_ORDERS[sign](value, other))
+        return isinstance(value, str) and isinstance(other, str) and bool(_COMPARISONS[sign](value, other))

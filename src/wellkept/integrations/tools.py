@@ -41,7 +41,7 @@ def bind(
     only: Iterable[str] | None = None,
     approve: _Approve | None = None,
 ) -> dict[str, Tool]:
-    """The tools, by name, for one conversation: all six, or `only` those named.
+    """Return the tools, by name, for one conversation: all six, or `only` those named.
 
     They act as `agent`, unless `memory` is an agent's already. Their writes belong to the run that `memory` is, or else
     to one new run. Before each write, `approve` gets the tool's name and arguments, and only True lets it go ahead.
@@ -50,40 +50,42 @@ def bind(
     if unknown := [name for name in chosen if name not in TOOLS]:
         raise Invalid(f"{quoted(unknown[0])} is not a tool. Choose from {', '.join(TOOLS)}.")
     acting = Agent(memory, agent, one_run=True)
-    return {name: _tool(name, acting, None if TOOLS[name].read_only else approve) for name in chosen}
+    return {name: _bind_tool(name, acting, None if TOOLS[name].read_only else approve) for name in chosen}
 
 
-def _tool(name: str, agent: Agent, approve: _Approve | None) -> Tool:
+def _bind_tool(name: str, agent: Agent, approve: _Approve | None) -> Tool:
     declared, described = TOOLS[name], schema.describe(name)
     parameters = list(inspect.signature(declared.function).parameters.values())[1:]
     signature = inspect.Signature(parameters, return_annotation=str)
 
-    def check(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    def parse(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         return schema.check_arguments(name, signature.bind_partial(*args).arguments | kwargs)
 
-    def ask(arguments: dict[str, Any]) -> bool | Awaitable[bool]:
+    def request_approval(arguments: dict[str, Any]) -> bool | Awaitable[bool]:
         given = {key: value for key, value in arguments.items() if value is not None}
         return approve is None or approve(name, msgspec.to_builtins(given))
 
-    def act(arguments: dict[str, Any], answer: object) -> str:
+    def run_if_approved(arguments: dict[str, Any], answer: object) -> str:
         return schema.signature(name).invoke(agent.memory, arguments) if answer is True else _DECLINED
 
     def function(*args: Any, **kwargs: Any) -> str:
         try:
-            answer = ask(arguments := check(args, kwargs))
+            answer = request_approval(arguments := parse(args, kwargs))
             if inspect.iscoroutine(answer):
                 answer.close()
             if inspect.isawaitable(answer):
                 raise TypeError("`approve` is async, so nothing was changed. Await the tool's `async_function`.")
-            return act(arguments, answer)
+            return run_if_approved(arguments, answer)
         except WellkeptError as error:
             return refusal(error)
 
     async def async_function(*args: Any, **kwargs: Any) -> str:
         try:
             # A synchronous `approve` may wait for a person, which the loop must not.
-            answer = await asyncio.to_thread(ask, arguments := check(args, kwargs))
-            return await asyncio.to_thread(act, arguments, await answer if inspect.isawaitable(answer) else answer)
+            answer = await asyncio.to_thread(request_approval, arguments := parse(args, kwargs))
+            if inspect.isawaitable(answer):
+                answer = await answer
+            return await asyncio.to_thread(run_if_approved, arguments, answer)
         except WellkeptError as error:
             return refusal(error)
 
