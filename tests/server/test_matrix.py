@@ -256,7 +256,7 @@ def test_no_id_path_or_revision_number_leads_to_hidden_text(world):
 
 
 def test_every_route_but_the_open_ones_asks_for_a_token(world):
-    routes = [(it.method, re.sub(r"{.*?}", "live", it.path[1:])) for it in ROUTES]
+    routes = [(method, re.sub(r"{.*?}", "live", path[1:])) for method, path, _ in ROUTES]
     for method, path in [*routes, ("PUT", "password"), ("GET", "events"), ("POST", "/mcp"), ("GET", "/metrics")]:
         reply = world.callers["nobody"].send(method, f"{path}?space=acme")
         assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer"), path

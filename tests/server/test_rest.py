@@ -45,7 +45,7 @@ def key(value):
 
 
 def test_every_operation_has_a_route_or_is_known_to_need_none():
-    assert set(OPERATIONS) - {route.operation.name for route in ROUTES} == BATCH_ONLY
+    assert set(OPERATIONS) - {operation.name for _, _, operation in ROUTES} == BATCH_ONLY
 
 
 @sqlite_only

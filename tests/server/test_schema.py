@@ -69,7 +69,8 @@ def test_generated_requests_get_no_server_error_and_answers_that_match_the_docum
                 case.path_parameters = {name: real.get(name, it) for name, it in case.path_parameters.items()}
             response = case.call(base_url=server.url, headers={"Authorization": f"Bearer {token}"})
             case.validate_response(response, checks=CHECKS)
-            done.update([case.operation.label] * (response.status_code == 200))
+            if response.status_code == 200:
+                done.update([case.operation.label])
 
         check(cycle([True, False]))
     assert len(done) > len(every) / 2, "too few requests got far enough to test an answer"

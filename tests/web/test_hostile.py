@@ -160,12 +160,14 @@ def test_every_page_opens_in_every_kind_of_space_and_no_odd_form_breaks_one(plai
     owner, broken = plain(), []
     for route in ROUTES:
         for space in ("/", "@me", f"{SPACE}/@claude"):
-            broken += [(route.path, space)] * (owner.page(route.path, space=space).status_code >= 500)
+            if owner.page(route.path, space=space).status_code >= 500:
+                broken.append((route.path, space))
         for action in route.endpoint.__self__._actions.keys() - {"sign_out"}:
             for value in ("", "\x00é"):
                 names = "name role target id body seen expires kind memory conflicts max_size value keywords to theme"
                 sent = owner.submit(route.path, action, **dict.fromkeys(names.split(), value))
-                broken += [(route.path, action, value)] * (sent.status_code >= 500)
+                if sent.status_code >= 500:
+                    broken.append((route.path, action, value))
     assert not broken
 
 

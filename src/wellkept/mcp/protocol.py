@@ -6,9 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 from wellkept.api.memory import Memory
+from wellkept.hooks.clients import agent_for
 from wellkept.mcp import schema
 from wellkept.mcp.tools import TOOLS, refusal
 from wellkept.model.errors import WellkeptError
+from wellkept.model.names import name_from
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
@@ -26,45 +28,54 @@ META = "io.modelcontextprotocol/"
 
 Json = dict[str, Any]
 MemoryFor = Callable[[str, str | None], Memory]
-"""Gives the memory for a client's name and, if the request names one, its conversation."""
+"""Returns the memory for an agent's name and a conversation's id, which is None if the request names none."""
 
 
 class ProtocolError(Exception):
     def __init__(self, code: int, message: str, data: object = None) -> None:
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
 
+    def response(self, id: object = None) -> Json:
+        """Return the JSON-RPC error response to the request with that id."""
+        return {"jsonrpc": "2.0", "id": id, "error": self.error}
+
 
 class Connection:
     def __init__(self, memory_for: MemoryFor, client: str = "") -> None:
         self._memory_for = memory_for
-        self.client = client or "mcp"
+        self._client = client or "mcp"
+
+    @property
+    def agent(self) -> str:
+        """The agent's name, from the name that the client last gave itself."""
+        return name_from(agent_for(self._client))
 
     def answer(self, message: object) -> Json | None:
-        """The response to a request. A notification gets none, and nor does a response."""
+        """Return the response to a request, or None if the message is a notification or a response."""
         if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
-            return failure(None, ProtocolError(INVALID_REQUEST, "A message is one JSON-RPC object."))
+            return ProtocolError(INVALID_REQUEST, "A message is one JSON-RPC object.").response()
         if "result" in message or "error" in message or ("method" in message and "id" not in message):
             return None
         if type(message.get("id")) not in (str, int):
-            return failure(None, ProtocolError(INVALID_REQUEST, "A request's id is a string or a whole number."))
+            return ProtocolError(INVALID_REQUEST, "A request's id is a string or a whole number.").response()
         if "method" not in message:
-            return failure(message["id"], ProtocolError(INVALID_REQUEST, "A request names its method."))
+            return ProtocolError(INVALID_REQUEST, "A request names its method.").response(message["id"])
         try:
             result = self._dispatch(message["method"], _object(message, "params"))
         except ProtocolError as error:
-            return failure(message["id"], error)
+            return error.response(message["id"])
         except Exception:
             logging.getLogger("wellkept").exception("MCP request failed")
-            return failure(message["id"], ProtocolError(INTERNAL_ERROR, "Wellkept failed; its log has the cause."))
+            return ProtocolError(INTERNAL_ERROR, "Wellkept failed; its log has the cause.").response(message["id"])
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
     def _dispatch(self, method: str, params: Json) -> Json:
         meta = _object(params, "_meta")
         client = _object(params, "clientInfo") or _object(meta, f"{META}clientInfo")
-        self.client = str(client.get("name") or self.client)
+        self._client = str(client.get("name") or self._client)
         wanted = meta.get(f"{META}protocolVersion")
         if wanted not in (None, *VERSIONS):
-            raise unsupported(wanted)
+            raise unsupported_version(wanted)
         stateless = wanted == STATELESS_VERSION
         uncached = {"ttlMs": 0, "cacheScope": "private"} if stateless else {}
         about = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
@@ -73,48 +84,45 @@ class Connection:
             case "initialize":
                 asked = params.get("protocolVersion")
                 agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
-                return {"protocolVersion": agreed, "serverInfo": _server(), **about}
+                return {"protocolVersion": agreed, "serverInfo": _server_info(), **about}
             case "server/discover":
-                result = {"supportedVersions": [STATELESS_VERSION], "_meta": {f"{META}serverInfo": _server()}}
+                result = {"supportedVersions": [STATELESS_VERSION], "_meta": {f"{META}serverInfo": _server_info()}}
                 result |= about | uncached
             case "ping":
                 result = {}
             case "tools/list":
                 result = {"tools": [schema.describe(name) for name in TOOLS], **uncached}
             case "tools/call":
-                result = self._call(str(params.get("name")), _object(params, "arguments"), meta)
+                result = self._call_tool(str(params.get("name")), _object(params, "arguments"), meta)
             case _:
                 raise ProtocolError(NO_SUCH_METHOD, "Method not found")
         return {**result, "resultType": "complete"} if stateless else result
 
-    def _call(self, name: str, arguments: Json, meta: Json) -> Json:
+    def _call_tool(self, name: str, arguments: Json, meta: Json) -> Json:
         if name not in TOOLS:
             raise ProtocolError(INVALID_PARAMS, f"No such tool. The tools are {', '.join(TOOLS)}.")
         conversation = meta.get("sessionId") or meta.get("threadId")
         try:
             checked = schema.check_arguments(name, arguments)
-            memory = self._memory_for(self.client, str(conversation) if conversation else None)
+            memory = self._memory_for(self.agent, str(conversation) if conversation else None)
             text, failed = schema.signature(name).invoke(memory, checked), False
         except WellkeptError as error:
             text, failed = refusal(error), True
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 
-def unsupported(wanted: object) -> ProtocolError:
+def unsupported_version(wanted: object) -> ProtocolError:
     data = {"supported": VERSIONS, "requested": wanted}
     return ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version", data)
 
 
-def failure(id: object, error: ProtocolError) -> Json:
-    return {"jsonrpc": "2.0", "id": id, "error": error.error}
-
-
 def _object(parent: Json, key: str) -> Json:
+    """Return the JSON object under a key, or an empty one if it is absent."""
     value = parent.get(key) or {}
     if not isinstance(value, dict):
         raise ProtocolError(INVALID_PARAMS, f"{key} must be an object.")
     return value
 
 
-def _server() -> Json:
+def _server_info() -> Json:
     return {"name": "wellkept", "version": version("wellkept")}

@@ -20,11 +20,11 @@ def signature(name: str) -> Signature:
 @cache
 def input_schema(name: str) -> dict[str, Any]:
     (root,), components = msgspec.json.schema_components([signature(name).type], ref_template="{name}")
-    schema: dict[str, Any] = _plain(root, components)
-    return schema
+    return _portable(root, components)
 
 
 def describe(name: str) -> dict[str, Any]:
+    """Return a tool's entry in `tools/list`."""
     tool = TOOLS[name]
     hints = {"readOnlyHint": tool.read_only, "destructiveHint": tool.destructive, "idempotentHint": tool.idempotent}
     return {
@@ -36,7 +36,10 @@ def describe(name: str) -> dict[str, Any]:
 
 
 def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Models send a list as its JSON text or as its one item, digits as a number, and null to leave something out."""
+    """Return a tool's arguments, checked and with their defaults, or raise `Invalid`.
+
+    Models send a list as its JSON text or as its one item, digits as a number, and null to leave something out.
+    """
     properties = input_schema(name)["properties"]
     given = {key: value for key, value in arguments.items() if value is not None}
     for key, value in given.items():
@@ -52,18 +55,18 @@ def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     return signature(name).parse(given)
 
 
-def _plain(node: dict[str, Any], components: dict[str, Any]) -> Any:
-    """The subset of JSON Schema that every provider accepts: no references, no unions, and a type on everything."""
+def _portable(node: dict[str, Any], components: dict[str, Any]) -> dict[str, Any]:
+    """Return a schema in the subset that every provider accepts: no references, no unions, a type on everything."""
     if "$ref" in node:
-        return _plain(components[node["$ref"]], components)
+        return _portable(components[node["$ref"]], components)
     if "anyOf" in node:
-        options = [_plain(option, components) for option in node["anyOf"] if option.get("type") != "null"]
+        options = [_portable(option, components) for option in node["anyOf"] if option.get("type") != "null"]
         return max(options, key=lambda option: option["type"] == "object")
     plain = {key: value for key, value in node.items() if key not in ("title", "additionalProperties") and value}
     if "enum" in plain:
         plain["type"] = "string"
     if "items" in plain:
-        plain["items"] = _plain(plain["items"], components)
+        plain["items"] = _portable(plain["items"], components)
     if "properties" in plain:
-        plain["properties"] = {key: _plain(value, components) for key, value in plain["properties"].items()}
+        plain["properties"] = {key: _portable(value, components) for key, value in plain["properties"].items()}
     return plain

@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 
-from wellkept.mcp.protocol import INVALID_REQUEST, PARSE_ERROR, Connection, MemoryFor, ProtocolError, failure
+from wellkept.mcp.protocol import INVALID_REQUEST, PARSE_ERROR, Connection, MemoryFor, ProtocolError
 from wellkept.model.policy import MB
 
 MAX_MESSAGE = 8 * MB
@@ -18,7 +18,7 @@ def serve(memory_for: MemoryFor) -> None:
     # Anything else that prints, a native library included, would break the stream: it gets standard error.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    threading.Thread(target=_leave_with_parent, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     connection = Connection(memory_for)
     with suppress(BrokenPipeError), replies:
         while line := sys.stdin.buffer.readline(MAX_MESSAGE):
@@ -31,16 +31,16 @@ def _reply(connection: Connection, line: bytes) -> object:
     if len(line) == MAX_MESSAGE and not line.endswith(b"\n"):
         while line and not line.endswith(b"\n"):
             line = sys.stdin.buffer.readline(MAX_MESSAGE)
-        return failure(None, ProtocolError(INVALID_REQUEST, f"A message is at most {MAX_MESSAGE // MB} MB."))
+        return ProtocolError(INVALID_REQUEST, f"A message is at most {MAX_MESSAGE // MB} MB.").response()
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
-        return failure(None, ProtocolError(PARSE_ERROR, "The line is not JSON."))
+        return ProtocolError(PARSE_ERROR, "The line is not JSON.").response()
     return connection.answer(message)
 
 
-def _leave_with_parent(parent: int) -> None:
-    """A killed client's other children can hold the input open for ever. Every write that was answered is on disk."""
+def _exit_with_parent(parent: int) -> None:
+    # A killed client's other children can hold the input open for ever. Every write that was answered is on disk.
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(0)

@@ -66,8 +66,8 @@ def remember(
 def search(memory: Memory, query: str, limit: Limit = 8) -> str:
     """Search the team's memory with a question or keywords. Do it before you assume, or ask the user again."""
     hits = memory.search(query, limit=limit)
-    home = _home(memory)
-    found = "".join(summary(hit, home) + quote(hit.snippet) for hit in hits)
+    space = _current_space(memory)
+    found = "".join(summary(hit, space) + quote(hit.snippet) for hit in hits)
     return (_BACKGROUND + found if hits else "No note matches. Try other words, or list.\n") + (hits.notice or "")
 
 
@@ -76,11 +76,12 @@ def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> 
     note = memory.read(path)
     state = "waits for review, seen only by you" if note.state == "pending" else "live"
     about = f"{note.kind}, revision {note.revision} by {note.author}, {note.updated_at:%Y-%m-%d}, {state}"
-    about += ", inherited and read-only" * note.inherited
+    if note.inherited:
+        about += ", inherited and read-only"
     about += "".join(f", {ref}" for ref in note.refs)
     body = note.body[offset : offset + PAGE] if note.data is None else f"(a binary file of {note.size} bytes)"
     more = f"\n\n(Cut here. Read on with offset={offset + PAGE}.)" if len(note.body) > offset + PAGE else ""
-    return f"{_BACKGROUND}{summary(note, _home(memory))}({about})\n\n{body}{more}"
+    return f"{_BACKGROUND}{summary(note, _current_space(memory))}({about})\n\n{body}{more}"
 
 
 def list_notes(
@@ -88,9 +89,9 @@ def list_notes(
 ) -> str:
     """List notes by path and title, newest first."""
     entries = memory.list(prefix, limit=limit + 1)
-    home = _home(memory)
+    space = _current_space(memory)
     more = "There are more: narrow the prefix, raise the limit, or search.\n" if len(entries) > limit else ""
-    return "".join(summary(entry, home) for entry in entries[:limit]) + more if entries else "No notes there yet."
+    return "".join(summary(entry, space) for entry in entries[:limit]) + more if entries else "No notes there yet."
 
 
 def edit(
@@ -115,6 +116,7 @@ def forget(memory: Memory, path: Path) -> str:
 class Tool:
     function: Callable[..., str]
     arguments: str
+    """The names that clients send, as `Signature` takes them."""
     read_only: bool = False
     destructive: bool = False
     """Whether it can take text out of live memory, although history keeps that text."""
@@ -133,22 +135,24 @@ TOOLS = {
 
 
 def refusal(error: WellkeptError) -> str:
+    """Return an error as the text that a model is shown."""
     return f"Refused ({error.code}): {error.message}"
 
 
 @lru_cache(maxsize=8)
-def _home(memory: Memory) -> str:
+def _current_space(memory: Memory) -> str:
     return client_of(memory).call(check_space)
 
 
 def _report(memory: Memory, *results: Written) -> str:
-    home = _home(memory)
-    lines = [_line(written, address(written, home)) for written in results]
+    """Return what became of each write, and how to undo them."""
+    space = _current_space(memory)
+    lines = [_describe(written, address(written, space)) for written in results]
     return "\n".join([*lines, f"To take back all of this run's changes: wellkept undo {results[-1].run}"])
 
 
-def _line(written: Written, name: str) -> str:
-    line = _verdict(written, name)
+def _describe(written: Written, name: str) -> str:
+    line = _describe_status(written, name)
     if written.flags:
         line += f"\nFlagged: {', '.join(written.flags)}."
     if written.archived:
@@ -161,7 +165,7 @@ def _line(written: Written, name: str) -> str:
     return line
 
 
-def _verdict(written: Written, name: str) -> str:
+def _describe_status(written: Written, name: str) -> str:
     match written.status:
         case "live" if written.change == "delete":
             return f"Archived {name}; the change is live."

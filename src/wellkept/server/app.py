@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
@@ -15,42 +14,44 @@ from wellkept.model.errors import Invalid, NotFound, Unavailable
 from wellkept.server import metrics, openapi, rest
 from wellkept.server.events import events
 from wellkept.server.mcp import mcp
-from wellkept.server.middleware import Checks
+from wellkept.server.middleware import RequestMiddleware
 from wellkept.server.node import Node, node_of
-from wellkept.server.responses import json_reply, refusal
+from wellkept.server.responses import error_response, json_response
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
 
 
 def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
+    """Return the ASGI application: the API, and any `pages` of the web app."""
     routes = [
         Route(f"{PREFIX}/batch", rest.batch, methods=["POST"]),
-        *(Route(PREFIX + it.path, rest.for_operation(it), methods=[it.method]) for it in ROUTES),
-        *(Route(PREFIX + path, rest.for_anyone(it), methods=[method]) for method, path, it in OPEN_ROUTES),
+        *(Route(PREFIX + path, rest.operation_endpoint(it), methods=[method]) for method, path, it in ROUTES),
+        *(Route(PREFIX + path, rest.open_endpoint(it), methods=[method]) for method, path, it in OPEN_ROUTES),
         Route(f"{PREFIX}/password", rest.password, methods=["PUT"]),
         Route(f"{PREFIX}/events", events),
-        Route(f"{PREFIX}/openapi.json", lambda _: json_reply(openapi.document())),
+        Route(f"{PREFIX}/openapi.json", lambda _: json_response(openapi.document())),
         Route("/mcp", mcp, methods=["POST"]),
         Route("/healthz", _health),
         Route("/readyz", _readiness),
         Route("/metrics", _metrics),
         *pages,
     ]
-    app = Starlette(routes=routes, middleware=[Middleware(Checks, node)], exception_handlers={HTTPException: _no_route})
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+    app.add_middleware(RequestMiddleware, node)
     app.router.redirect_slashes = False
     app.state.node = node
     return app
 
 
 async def _health(_: Request) -> Response:
-    return json_reply({"status": "ok"})
+    return json_response({"status": "ok"})
 
 
 async def _readiness(request: Request) -> Response:
     node = node_of(request)
     if node.stopping:
         raise Unavailable("this node is stopping. Use another.")
-    await node.run(feed.newest, node.backend.database)
-    return json_reply({"status": "ok"})
+    await node.run(feed.newest, node.database)
+    return json_response({"status": "ok"})
 
 
 async def _metrics(request: Request) -> Response:
@@ -65,4 +66,4 @@ async def _no_route(request: Request, error: Exception) -> Response:
     # Starlette names only the methods of the first route that has the path.
     here = [it for it in request.app.routes if isinstance(it, Route) and it.path_regex.match(request.scope["path"])]
     allowed = ", ".join(sorted({method for it in here for method in it.methods or ()} - {request.method}))
-    return refusal(kind(message), error.status_code, {"Allow": allowed} if error.status_code == 405 else None)
+    return error_response(kind(message), error.status_code, {"Allow": allowed} if error.status_code == 405 else None)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
 import anyio
 import msgspec
@@ -11,11 +12,10 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from wellkept.memory.core.identity import Caller
-from wellkept.memory.core.operation import Call
 from wellkept.memory.history.feed import changes
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Changes
-from wellkept.server.node import POLL, Node, node_of
+from wellkept.server.node import POLL_INTERVAL, Node, node_of
 
 HEARTBEAT = 15.0
 
@@ -29,13 +29,12 @@ async def events(request: Request) -> Response:
     return await stream(node, lambda: node.caller(request), after)
 
 
-async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str | None) -> Response:
-    async def read(cursor: object) -> Changes:
-        """The token is checked each time, so a stream ends with it."""
-        who = await caller()
-        call = Call(changes, changes.signature.parse({"after": cursor}))
-        found: Changes = (await node.answer(node.client(who), [call]))[0]
-        return found
+async def stream(node: Node, authenticate: Callable[[], Awaitable[Caller]], after: str | None) -> Response:
+    """Return a stream of the events after a number. Each read authenticates, so the stream ends with its token."""
+
+    async def read(cursor: Any) -> Changes:
+        client = node.client(await authenticate())
+        return await node.run(lambda: client.call(changes, cursor))
 
     async def follow(found: Changes) -> AsyncIterator[bytes]:
         with suppress(WellkeptError):  # The client comes back by itself, and is then told what is wrong.
@@ -44,8 +43,8 @@ async def stream(node: Node, caller: Callable[[], Awaitable[Caller]], after: str
                     yield b"id: %d\ndata: %s\n\n" % (event.seq, msgspec.json.encode(event))
                 yield b"id: %d\n\n" % found.cursor
                 until = time.monotonic() + HEARTBEAT
-                while not node.stopping and time.monotonic() < until and await node.newest() <= found.cursor:
-                    await anyio.sleep(POLL)
+                while not node.stopping and time.monotonic() < until and await node.last_event() <= found.cursor:
+                    await anyio.sleep(POLL_INTERVAL)
                 found = await read(found.cursor)
 
     first = await read(after)  # Before the stream begins, so that a refusal has its own status.

@@ -13,16 +13,16 @@ def log(event: str, **fields: object) -> None:
     sys.stderr.write(json.dumps({"at": now().isoformat(timespec="milliseconds"), "event": event, **fields}) + "\n")
 
 
-def failed(error: BaseException) -> None:
-    """Where it failed, but not its message, which may quote the request."""
+def log_exception(error: BaseException) -> None:
+    """Log an exception's type and stack. Its message is left out, since it may quote the request."""
     frames = traceback.extract_tb(error.__traceback__)
     log("failure", type=type(error).__name__, stack=[f"{Path(it.filename).name}:{it.lineno}" for it in frames])
 
 
-class Relay(logging.Handler):
-    """Libraries' messages, in the same form and without their arguments."""
+class JsonHandler(logging.Handler):
+    """Writes libraries' messages to the same log, without their arguments."""
 
     def emit(self, record: logging.LogRecord) -> None:
         log("message", source=record.name, level=record.levelname.lower(), message=str(record.msg))
         if record.exc_info and record.exc_info[1]:
-            failed(record.exc_info[1])
+            log_exception(record.exc_info[1])

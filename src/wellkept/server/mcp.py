@@ -11,15 +11,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from wellkept.api.memory import Memory
-from wellkept.hooks.clients import agent_for, run_key
+from wellkept.hooks.clients import run_key
 from wellkept.mcp import protocol
-from wellkept.mcp.protocol import META, Connection, ProtocolError, failure
+from wellkept.mcp.protocol import META, Connection, ProtocolError
 from wellkept.mcp.tools import TOOLS
-from wellkept.model import names
 from wellkept.server.node import node_of
 
 _STATUS = {protocol.INVALID_REQUEST: 400, protocol.UNSUPPORTED_VERSION: 400}
-# A client that shook hands takes a 404 for the end of its session, so it gets none.
+# A client that made a handshake takes a 404 for the end of its session, so it gets none.
 _STATELESS_STATUS = _STATUS | {protocol.NO_SUCH_METHOD: 404}
 
 
@@ -29,45 +28,45 @@ async def mcp(request: Request) -> Response:
     try:
         message = json.loads(await request.body())
     except (ValueError, RecursionError):
-        return _reply(failure(None, ProtocolError(protocol.PARSE_ERROR, "The body is not JSON.")), 400)
+        return _response(ProtocolError(protocol.PARSE_ERROR, "The body is not JSON.").response(), 400)
     try:
         stateless = _check_headers(headers, message)
     except ProtocolError as error:
-        id = _at(message, "id")
-        return _reply(failure(id if type(id) in (str, int) else None, error), 400)
+        id = _lookup(message, "id")
+        return _response(error.response(id if type(id) in (str, int) else None), 400)
     session, _, client = headers.get("mcp-session-id", "").partition(".")
 
-    def memory_for(client: str, conversation: str | None) -> Memory:
-        agent, conversation = caller.agent or _agent(client), conversation or session
+    def memory_for(agent: str, conversation: str | None) -> Memory:
+        agent, conversation = caller.agent or agent, conversation or session
         run = caller.run or (run_key(agent, conversation) if conversation else None)
         return Memory(node.client(replace(caller, agent=agent, run=run)))
 
-    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(_at(message, "params", "name")))
+    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(_lookup(message, "params", "name")))
     answer = await node.in_thread(lambda: connection.answer(message), writes=bool(tool and not tool.read_only))
     if answer is None:
         return Response(status_code=202)
     if "error" in answer:
-        return _reply(answer, (_STATELESS_STATUS if stateless else _STATUS).get(answer["error"]["code"], 200))
-    reply = _reply(answer, 200)
+        return _response(answer, (_STATELESS_STATUS if stateless else _STATUS).get(answer["error"]["code"], 200))
+    reply = _response(answer, 200)
     if message["method"] == "initialize":
-        reply.headers["Mcp-Session-Id"] = f"{uuid4().hex}.{quote(_agent(connection.client))}"
+        reply.headers["Mcp-Session-Id"] = f"{uuid4().hex}.{quote(connection.agent)}"
     return reply
 
 
 def _check_headers(headers: Headers, message: object) -> bool:
-    """Whether the request is stateless. Its headers must then repeat its body, because proxies decide by them."""
-    version, meta = headers.get("mcp-protocol-version"), _at(message, "params", "_meta")
+    """Return whether the request is stateless. If so its headers must repeat its body, since proxies route by them."""
+    version, meta = headers.get("mcp-protocol-version"), _lookup(message, "params", "_meta")
     if version not in (None, *protocol.VERSIONS):
-        raise protocol.unsupported(version)
-    wanted, method = _at(meta, f"{META}protocolVersion"), _at(message, "method")
-    if protocol.STATELESS_VERSION not in (version, wanted) or None in (method, _at(message, "id")):
+        raise protocol.unsupported_version(version)
+    wanted, method = _lookup(meta, f"{META}protocolVersion"), _lookup(message, "method")
+    if protocol.STATELESS_VERSION not in (version, wanted) or None in (method, _lookup(message, "id")):
         return False
-    if wanted is None or _at(meta, f"{META}clientCapabilities") is None:
+    if wanted is None or _lookup(meta, f"{META}clientCapabilities") is None:
         needed = f"params._meta needs {META}protocolVersion and {META}clientCapabilities."
         raise ProtocolError(protocol.INVALID_PARAMS, needed)
     repeated = {"MCP-Protocol-Version": wanted, "Mcp-Method": method}
     if method == "tools/call":
-        repeated["Mcp-Name"] = _at(message, "params", "name")
+        repeated["Mcp-Name"] = _lookup(message, "params", "name")
     for name, value in repeated.items():
         wrapped = f"=?base64?{b64encode(str(value).encode(errors='replace')).decode()}?="
         if headers.getlist(name) not in ([value], [wrapped]):
@@ -75,15 +74,12 @@ def _check_headers(headers: Headers, message: object) -> bool:
     return True
 
 
-def _at(value: object, *keys: str) -> object:
+def _lookup(value: object, *keys: str) -> object:
+    """Return the value under a path of keys in nested JSON objects, or None if there is none."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def _agent(client: str) -> str:
-    return names.name_from(agent_for(client))
-
-
-def _reply(message: object, status: int) -> Response:
+def _response(message: object, status: int) -> Response:
     return Response(json.dumps(message), status, media_type="application/json")

@@ -1,4 +1,4 @@
-"""What every request passes first: checks that need no database, and one line in the log."""
+"""What every request passes first: checks of its host, origin, rate and size. Then its metrics and log line."""
 
 import time
 from contextlib import suppress
@@ -14,19 +14,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wellkept.model.errors import Forbidden, TooLarge, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.server import logs, metrics
-from wellkept.server.node import Node, address, bearer
-from wellkept.server.responses import refusal
+from wellkept.server.node import Node, bearer_token, client_address
+from wellkept.server.responses import error_response
 
 MAX_ANONYMOUS_BODY = 16_384
-LINGER = 5
+DRAIN_TIMEOUT = 5
 """Seconds that a client gets to finish sending a body that was refused."""
 PROBES = ("/healthz", "/readyz")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
-_BROKEN = Unavailable("the server failed, and its log says where. Please report it.")
+_BUG = Unavailable("the server failed, and its log says where. Please report it.")
 
 
-class Checks:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, node: Node) -> None:
         self._app = app
         self._node = node
@@ -35,9 +35,10 @@ class Checks:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
         request, rates = HTTPConnection(scope), self._node.requests
-        body, credential = _Body(request, receive), f"of {bearer(request) or request.headers.get('cookie', '')}"
+        body = _LimitedBody(request, receive)
+        credential = f"token {bearer_token(request) or request.headers.get('cookie', '')}"
 
-        async def answer(message: Message) -> None:
+        async def respond(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -51,18 +52,18 @@ class Checks:
 
         try:
             if scope["path"] not in PROBES:
-                self._check_source(request)
+                self._check_host_and_origin(request)
                 # Anyone can make up a new token for each request, so only one that has worked has its own allowance.
-                rates.take(credential if credential in rates else address(request))
-            await self._app(scope, body.receive, answer)
+                rates.take(credential if credential in rates else client_address(request))
+            await self._app(scope, body.receive, respond)
         except ClientDisconnect:
             status = status or 499
         except Exception as error:
             if not isinstance(error, WellkeptError):
-                logs.failed(error)
+                logs.log_exception(error)
             if not status:
-                failure = refusal(error) if isinstance(error, WellkeptError) else refusal(_BROKEN, 500)
-                await failure(scope, receive, answer)
+                failure = error_response(error) if isinstance(error, WellkeptError) else error_response(_BUG, 500)
+                await failure(scope, receive, respond)
         if "principal" in scope and credential not in rates:
             rates.take(credential)
         method = scope["method"] if scope["method"] in _METHODS else "other"
@@ -73,17 +74,17 @@ class Checks:
         metrics.count_request(method, route, status, seconds)
         logs.log("request", method=method, route=route, status=status, ms=round(seconds * 1000, 1), principal=principal)
 
-    def _check_source(self, request: HTTPConnection) -> None:
-        """Any web page can make a browser call a local address, or point a name of its own at one."""
+    def _check_host_and_origin(self, request: HTTPConnection) -> None:
+        """Refuse a foreign Host or Origin: any web page can make a browser call a local address, by any name."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin", "").lower()
-        if not self._is_ours(host):
+        if not self._is_allowed_host(host):
             raise Forbidden("this server does not answer to that host name. Its owner can set it in WELLKEPT_URL.")
         scheme, _, site = origin.partition("://")
         same_origin = scheme == self._public.scheme if site == self._public.netloc.lower() else site == host
         if origin and not same_origin:
             raise Forbidden("a page from another origin may not call this server. Call it from a program.")
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_allowed_host(self, host: str) -> bool:
         with suppress(ValueError):
             parts = urlsplit(f"//{host}")
             name, _ = parts.hostname or "", parts.port  # Reading the port refuses one that is not a number.
@@ -91,7 +92,7 @@ class Checks:
         return False
 
 
-class _Body:
+class _LimitedBody:
     def __init__(self, request: HTTPConnection, receive: Receive) -> None:
         self._scope = request.scope
         self._receive = receive
@@ -100,7 +101,7 @@ class _Body:
         self.unread = bool(self._declared) or "transfer-encoding" in request.headers
 
     async def receive(self) -> Message:
-        """A body is refused before it is read if it says that it is too long, and else as soon as it is."""
+        """Return the next message, or raise `TooLarge` as soon as the declared or the received length is too great."""
         self._check(self._declared)
         message = await self._next()
         self._size += len(message.get("body", b""))
@@ -108,8 +109,8 @@ class _Body:
         return message
 
     async def discard(self) -> None:
-        """Closing on a client that is still sending resets the connection, and it never sees the refusal."""
-        with anyio.move_on_after(LINGER):
+        """Read and drop the rest. Closing on a client that is still sending would reset it before it saw the error."""
+        with anyio.move_on_after(DRAIN_TIMEOUT):
             while self.unread:
                 await self._next()
 

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
@@ -33,34 +32,29 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 THREADS = 8
-"""More would spend their time handing Python's lock to each other."""
+"""Threads for reads. More would spend their time contending for the GIL."""
 WRITERS = 2
-"""Writes wait for the database's one lock in threads of their own, so that they hold up no read."""
-POLL = 0.2
+"""Threads for writes. They wait for the database's one lock apart, so that they hold up no read."""
+POLL_INTERVAL = 0.2
 """Seconds between looks for what other nodes have written."""
 
 
-@dataclass
 class Node:
     """What requests share. It is their clients' `Backend`, which keeps the database's own words out of errors."""
 
-    backend: LocalBackend
-    url: str
-    """Where people reach it, which behind a proxy is not where it listens."""
-    requests: Buckets
-    guesses: Buckets = field(default_factory=lambda: Buckets(per_second=1 / 30, burst=10))
-    """Tries at one name's password, from one address."""
-    all_guesses: Buckets = field(default_factory=lambda: Buckets(per_second=1 / 5, burst=50))
-    """The same from anywhere. It is looser, so that one address cannot lock a person out."""
-    sign_ins: Buckets = field(default_factory=lambda: Buckets(per_second=1, burst=60))
-    stopping: bool = False
-    _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS))
-    _writers: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(WRITERS))
-    _captures: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
-    _newest: tuple[float, int] = (0.0, 0)
-
-    def __post_init__(self) -> None:
-        self.location = self.backend.location
+    def __init__(self, backend: LocalBackend, url: str, requests: Buckets) -> None:
+        """`url` is where people reach it, which behind a proxy is not where it listens. `requests` limits rates."""
+        self.backend, self.database, self.location = backend, backend.database, backend.location
+        self.url = url
+        self.requests = requests
+        self.stopping = False
+        self._tries_by_address = Buckets(per_second=1, burst=60)
+        self._tries_by_address_and_name = Buckets(per_second=1 / 30, burst=10)
+        self._tries_by_name = Buckets(per_second=1 / 5, burst=50)  # Looser, so that one address locks nobody out.
+        self._threads = anyio.CapacityLimiter(THREADS)
+        self._writers = anyio.CapacityLimiter(WRITERS)
+        self._captures = ThreadPoolExecutor(1)
+        self._polled_at, self._last_event = 0.0, 0
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
         with suppress(WellkeptError):  # A server needs no project.
             self._operator = self._operator.in_space(None)
@@ -73,7 +67,7 @@ class Node:
         return replace(client, mirror=self._operator.mirror, has_files=client.is_local_user)
 
     def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
-        with self.explaining():
+        with self._safe_errors():
             return self.backend.execute(caller, calls, key)
 
     def close(self) -> None:
@@ -84,51 +78,52 @@ class Node:
         self._captures.submit(passes.run, job, client.with_caller(run=None, **job.caller))
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await self.in_thread(partial(function, *args, **kwargs), writes=False)
-
-    async def answer(self, client: Client, calls: Sequence[Call], key: str | None = None) -> list[Any]:
-        """Return the results of a client's calls, which are run in a thread."""
-        writes = any(call.operation.writes for call in calls)
-        return await self.in_thread(partial(client.execute, calls, key), writes=writes)
+        """Return the result of a blocking function, which is run in a thread for reads."""
+        return await self.in_thread(lambda: function(*args, **kwargs), writes=False)
 
     async def in_thread(self, work: Callable[[], R], *, writes: bool) -> R:
-        """The core blocks, so it runs in a thread."""
-        with self.explaining():
+        """Return the result of `work`, which is run in a thread for writes or in one for reads."""
+        with self._safe_errors():
             return await anyio.to_thread.run_sync(work, limiter=self._writers if writes else self._threads)
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def _safe_errors(self) -> Iterator[None]:
+        """Raise bad input as `Invalid`, and a database's failure without its address or its own words."""
         try:
             with explaining_input():
                 yield
         except Unavailable as error:
-            if not isinstance(error.__cause__, self.backend.database.failure | OSError):
+            if not isinstance(error.__cause__, self.database.failure | OSError):
                 raise
-            # The database's address and its own words are for the operator.
             log("database", cause=type(error.__cause__).__name__)
             raise Unavailable("the server cannot use its database just now. Try again shortly.") from None
 
-    async def caller(self, request: HTTPConnection) -> Caller:
-        """The bearer of the request's token, in the space and the run that it asks for."""
-        caller = await self.run(accounts.authenticate, self.backend.database, bearer(request))
+    async def authenticate(self, request: HTTPConnection, token: str) -> Caller:
+        """Return a token's holder, and record them as the request's principal. Raises `Unauthenticated`."""
+        caller = await self.run(accounts.authenticate, self.database, token)
         request.scope["principal"] = caller.user
+        return caller
+
+    async def caller(self, request: HTTPConnection) -> Caller:
+        """Return the holder of a request's bearer token, as the agent and in the space and run that it asks for."""
+        caller = await self.authenticate(request, bearer_token(request))
         agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
         space = request.query_params.get("space")
         return replace(caller, agent=agent, run=run, space=space, project=caller.project or NO_PROJECT.space)
 
-    def admit_guess(self, request: HTTPConnection, name: str) -> None:
-        self.sign_ins.take(address(request))
+    def limit_password_attempts(self, request: HTTPConnection, name: str) -> None:
+        """Count a try at a name's password, and raise `RateLimited` if there have been too many."""
+        self._tries_by_address.take(address := client_address(request))
         name = name_from(name.strip())
-        self.guesses.take(f"{address(request)} {name}")
-        self.all_guesses.take(name)
+        self._tries_by_address_and_name.take(f"{address} {name}")
+        self._tries_by_name.take(name)
 
-    async def newest(self) -> int:
-        """The number of the last event. However many listeners ask, the database is asked once a poll."""
-        if time.monotonic() - self._newest[0] >= POLL:
-            self._newest = (time.monotonic(), self._newest[1])
-            number = await self.run(feed.newest, self.backend.database)
-            self._newest = (self._newest[0], number)
-        return self._newest[1]
+    async def last_event(self) -> int:
+        """Return the number of the last event. However many listeners ask, the database is asked once a poll."""
+        if time.monotonic() - self._polled_at >= POLL_INTERVAL:
+            self._polled_at = time.monotonic()
+            self._last_event = await self.run(feed.newest, self.database)
+        return self._last_event
 
 
 def node_of(request: HTTPConnection) -> Node:
@@ -136,10 +131,10 @@ def node_of(request: HTTPConnection) -> Node:
     return node
 
 
-def bearer(request: HTTPConnection) -> str:
+def bearer_token(request: HTTPConnection) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def address(request: HTTPConnection) -> str:
+def client_address(request: HTTPConnection) -> str:
     return request.client.host if request.client else ""

@@ -2,16 +2,15 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from wellkept.memory.core import wire
-from wellkept.memory.core.operation import Position
+from wellkept.memory.core.operation import Position, Signature
 from wellkept.server import events, rest
 from wellkept.server.responses import STATUS
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
@@ -23,7 +22,7 @@ _CONTEXT = [
     ("header", "Wellkept-Agent", "Act as this agent, with at most a contributor's rights."),
     ("header", "Wellkept-Run", "Act within a run: its id, or a percent-encoded key of your choice."),
 ]
-_ONCE = ("header", "Idempotency-Key", "For a day, the same request with this key gets the first answer again.")
+_IDEMPOTENCY = ("header", "Idempotency-Key", "For a day, the same request with this key gets the first answer again.")
 _PRECONDITIONS = [
     ("header", "If-Match", "The revision that the note must be at, as its ETag gave it."),
     ("header", "If-None-Match", "`*`, for a note that must not exist yet."),
@@ -36,31 +35,29 @@ _Nothing = msgspec.defstruct("Nothing", [("value", None)])
 _After = msgspec.defstruct("events", [("after", Position | None, None)])
 
 
-@dataclass(frozen=True)
-class _Described:
+class _Route(NamedTuple):
     method: str
     path: str
-    name: str
-    function: Callable[..., Any]
+    signature: Signature
     takes: Any
     gives: Any
-    """None for a stream of events."""
-    extra: list[tuple[str, str, str]] | None
-    """None for a route that needs no token."""
+    """The type of a successful response, or None for a stream of events."""
+    extra: Sequence[tuple[str, str, str]] = ()
+    """The place, name and description of each parameter that is not an argument."""
+    needs_token: bool = True
 
 
 @cache
 def document() -> Json:
     routes = list(_routes())
-    types = [it for route in routes for it in (route.takes, route.gives)]
-    (failure, *refs), components = msgspec.json.schema_components(
-        [_Failure, *types], ref_template="#/components/schemas/{name}"
-    )
+    types = [_Failure, *(it for route in routes for it in (route.takes, route.gives))]
+    refs, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    ref_of = dict(zip(types, refs, strict=True))
     paths: dict[str, Json] = {}
-    for route, takes, gives in zip(routes, refs[::2], refs[1::2], strict=True):
+    for route in routes:
+        arguments = components.pop(ref_of[route.takes]["$ref"].rpartition("/")[2])
         path = PREFIX + route.path.replace(":path}", "}")
-        arguments = components.pop(takes["$ref"].rpartition("/")[2])
-        paths.setdefault(path, {})[route.method.lower()] = _operation(route, path, arguments, gives, failure)
+        paths.setdefault(path, {})[route.method.lower()] = _operation(route, arguments, ref_of)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Wellkept", "version": version("wellkept")},
@@ -70,59 +67,53 @@ def document() -> Json:
     }
 
 
-def _routes() -> Iterator[_Described]:
-    for route in ROUTES:
-        operation, signature = route.operation, route.operation.signature
-        extra = [*_CONTEXT, _ONCE] if operation.writes else [*_CONTEXT]
+def _routes() -> Iterator[_Route]:
+    for method, path, operation in ROUTES:
+        signature = operation.signature
+        extra = [*_CONTEXT, _IDEMPOTENCY] if operation.writes else [*_CONTEXT]
         if "if_revision" in signature.type.__struct_fields__:
             extra += _PRECONDITIONS
-        gives = wire.reply_type(signature)
-        yield _Described(route.method, route.path, signature.name, signature.function, signature.type, gives, extra)
-    for method, path, it in OPEN_ROUTES:
-        yield _Described(method, path, it.name, it.function, it.type, wire.reply_type(it), None)
-    yield _Described("POST", "/batch", "batch", rest.batch, rest.Batch, _Results, [*_CONTEXT, _ONCE])
-    yield _Described("PUT", "/password", "password", rest.password, rest.NewPassword, _Nothing, [])
-    yield _Described("GET", "/events", "events", events.events, _After, None, _CONTEXT)
+        yield _Route(method, path, signature, signature.type, wire.reply_type(signature), extra)
+    for method, path, signature in OPEN_ROUTES:
+        yield _Route(method, path, signature, signature.type, wire.reply_type(signature), needs_token=False)
+    yield _Route("POST", "/batch", Signature(rest.batch, "batch"), rest.Batch, _Results, [*_CONTEXT, _IDEMPOTENCY])
+    yield _Route("PUT", "/password", Signature(rest.password, "password"), rest.NewPassword, _Nothing)
+    yield _Route("GET", "/events", Signature(events.events, "events"), _After, None, _CONTEXT)
 
 
-def _operation(route: _Described, path: str, arguments: Json, gives: Json, failure: Json) -> Json:
-    fields, required, in_path = dict(arguments["properties"]), arguments["required"], re.findall(r"{(\w+)}", path)
-    as_parameters = list(fields) if route.method in ("GET", "DELETE") else in_path
-    parameters = [
-        {
-            "name": name,
-            "in": "path" if name in in_path else "query",
-            "required": name in required,
-            "schema": _never_null(fields.pop(name)),
-        }
-        for name in as_parameters
-    ] + [
-        {"name": name, "in": place, "description": description, "schema": {"type": "string"}}
-        for place, name, description in route.extra or ()
-    ]
-    summary, _, more = inspect.cleandoc(route.function.__doc__ or "").partition("\n\n")
-    success = _json(gives) if route.gives else {"text/event-stream": {}}
+def _operation(route: _Route, arguments: Json, ref_of: dict[Any, Json]) -> Json:
+    """Return a route's Operation Object, given the schema of its arguments and a reference to each type's schema."""
+    fields, required, in_path = arguments["properties"], arguments["required"], re.findall(r"{(\w+)", route.path)
+    parameters = []
+    for name in list(fields) if route.method in ("GET", "DELETE") else in_path:
+        place, schema = "path" if name in in_path else "query", _never_null(fields.pop(name))
+        parameters.append({"name": name, "in": place, "required": name in required, "schema": schema})
+    for place, name, description in route.extra:
+        parameters.append({"name": name, "in": place, "description": description, "schema": {"type": "string"}})
+    summary, _, more = inspect.cleandoc(route.signature.function.__doc__ or "").partition("\n\n")
+    success = _json(ref_of[route.gives]) if route.gives else {"text/event-stream": {}}
+    failure = _json(ref_of[_Failure])
     described = {
-        "operationId": route.name,
+        "operationId": route.signature.name,
         "summary": summary,
         "description": more,
         "parameters": parameters,
         "responses": {
             "200": {"description": "Done.", "content": success},
-            "default": {"description": "A failure. Below status 500, nothing was changed.", "content": _json(failure)},
+            "default": {"description": "A failure. Below status 500, nothing was changed.", "content": failure},
         },
     }
     if fields:
         needed = [name for name in required if name in fields]
         body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
         described["requestBody"] = {"required": bool(needed), "content": _json(body)}
-    return described | ({"security": []} if route.extra is None else {})
+    return described if route.needs_token else {**described, "security": []}
 
 
 def _never_null(schema: Json) -> Json:
-    """In a query, a null is a parameter that is left out."""
-    (only, *others) = [it for it in schema.get("anyOf", [schema]) if it != {"type": "null"}]
-    return {"anyOf": [only, *others]} if others else dict(only)
+    """Return a schema without null among its options. In a query, a null is a parameter that is left out."""
+    options = [it for it in schema.get("anyOf", [schema]) if it != {"type": "null"}]
+    return {"anyOf": options} if len(options) > 1 else dict(options[0])
 
 
 def _json(schema: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Listening, and stopping with every request that was begun answered."""
+"""The server's process: its socket, its signals and a graceful shutdown."""
 
 import logging
 import signal
@@ -13,7 +13,7 @@ from wellkept.model.errors import Unavailable
 from wellkept.server import logs
 from wellkept.server.node import Node
 
-GRACE = 20
+SHUTDOWN_TIMEOUT = 20
 """Seconds that requests in progress get to finish."""
 
 
@@ -31,14 +31,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Serve the app until SIGINT or SIGTERM, and then finish the requests in progress."""
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             node.stopping = True  # Streams of events would never end by themselves.
             super().handle_exit(sig, frame)
 
-    logging.basicConfig(level=logging.WARNING, handlers=[logs.Relay()], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[logs.JsonHandler()], force=True)
     threading.Thread(target=node.backend.engine.read, args=["warm up"], daemon=True).start()
     config = uvicorn.Config(
         app,
@@ -48,7 +48,7 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
         ws="none",
         server_header=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=GRACE,
+        timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
     )
     server = Server(config)
     # A signal can come before uvicorn takes them over, and uvicorn raises it again once it has stopped.

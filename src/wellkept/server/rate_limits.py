@@ -5,10 +5,10 @@ import time
 
 from wellkept.model.errors import Unavailable
 
-REMEMBERED = 10_000
+MAX_KEYS = 10_000
 
 
-class TooOften(Unavailable):
+class RateLimited(Unavailable):
     def __init__(self, seconds: float) -> None:
         self.seconds = math.ceil(seconds)
         super().__init__(f"there have been too many requests. Try again in {self.seconds} s.")
@@ -26,11 +26,12 @@ class Buckets:
         return hash(key) in self._levels
 
     def take(self, key: str) -> None:
+        """Take a token from a key's bucket, or raise `RateLimited` if it has none."""
         now = time.monotonic()
         level, then = self._levels.pop(hash(key), (self._burst, now))
         level = min(self._burst, level + (now - then) * self._per_second)
         self._levels[hash(key)] = (level - 1 if level >= 1 else level, now)
-        if len(self._levels) > REMEMBERED:
+        if len(self._levels) > MAX_KEYS:
             del self._levels[next(iter(self._levels))]
         if level < 1:
-            raise TooOften((1 - level) / self._per_second)
+            raise RateLimited((1 - level) / self._per_second)

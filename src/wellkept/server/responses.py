@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import WellkeptError
-from wellkept.server.rate_limits import TooOften
+from wellkept.server.rate_limits import RateLimited
 
 STATUS = {
     "invalid": 400,
@@ -22,14 +22,15 @@ STATUS = {
 }
 
 
-def json_reply(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def json_response(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     return Response(msgspec.json.encode(value), status, headers, "application/json")
 
 
-def refusal(error: WellkeptError, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
-    if isinstance(error, TooOften):
+def error_response(error: WellkeptError, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
+    """Return an error as JSON, by default with the status of its code."""
+    if isinstance(error, RateLimited):
         status, headers = 429, {"Retry-After": str(error.seconds)}
     elif error.code == "unauthenticated":
         headers = {"WWW-Authenticate": "Bearer"}
     body = {"error": {"code": error.code, "message": safe_to_show(error.message)}}
-    return json_reply(body, status or STATUS[error.code], headers)
+    return json_response(body, status or STATUS[error.code], headers)

@@ -9,23 +9,24 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
+from wellkept.api.client import Client
 from wellkept.api.local_backend import MAX_BATCH
 from wellkept.local.project import NO_PROJECT
 from wellkept.memory.access import accounts
 from wellkept.memory.catalog import OPERATIONS
 from wellkept.memory.core import wire
 from wellkept.memory.core.idempotency import KeyUsed
-from wellkept.memory.core.operation import Call, Signature
+from wellkept.memory.core.operation import Call, Operation, Signature
 from wellkept.memory.core.outcomes import explaining_input
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
 from wellkept.server.node import node_of
-from wellkept.server.responses import json_reply, refusal
-from wellkept.server.routes import PAGE, Route
+from wellkept.server.responses import error_response, json_response
+from wellkept.server.routes import DEFAULT_LIMIT
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
-_QUICK_TO_PARSE = 65_536
-"""Bytes of a batch that take less time than handing them to a thread would."""
+_MAX_INLINE_PARSE = 65_536
+"""Bytes of a batch that is parsed on the event loop, since that is quicker than handing it to a thread."""
 
 
 class Step(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,40 +42,40 @@ class Batch(msgspec.Struct, forbid_unknown_fields=True):
     project_review: bool = False
 
 
-def for_operation(route: Route) -> Endpoint:
-    signature = route.operation.signature
+def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
+    signature = operation.signature
     names = signature.type.__struct_fields__
-    tagged = "revision" in getattr(signature.returns, "__dataclass_fields__", ())
+    has_etag = "revision" in getattr(signature.returns, "__dataclass_fields__", ())
 
     async def endpoint(request: Request) -> Response:
         node = node_of(request)
         caller = await node.caller(request)
-        given = await _arguments(request, context="space")
+        given = await _arguments(request, without="space")
         if "cursor" in names and given.get("limit") is None:
-            given["limit"] = PAGE
+            given["limit"] = DEFAULT_LIMIT
         if precondition := _precondition(request):
             if "if_revision" not in names:
                 raise Invalid("this route takes no If-Match or If-None-Match header. Leave it out.")
             given |= precondition
         try:
-            call = Call(route.operation, signature.parse(given))
-            (result,) = await node.answer(node.client(caller), [call], request.headers.get("idempotency-key"))
+            call = Call(operation, signature.parse(given))
+            (result,) = await _execute(request, node.client(caller), [call])
         except Conflict as error:
-            return refusal(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
-        etag = {"ETag": f'"{result.revision}"'} if tagged else None
-        return json_reply(wire.reply(signature, result), headers=etag)
+            return error_response(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
+        etag = {"ETag": f'"{result.revision}"'} if has_etag else None
+        return json_response(wire.reply(signature, result), headers=etag)
 
     return endpoint
 
 
-def for_anyone(signature: Signature) -> Endpoint:
-    """For a function of the database that needs no token. One that takes a secret can be tried only so often."""
+def open_endpoint(signature: Signature) -> Endpoint:
+    """Return the endpoint for a function of the database that needs no token. Tries at a password are limited."""
 
     async def endpoint(request: Request) -> Response:
         node, given = node_of(request), signature.parse(await _arguments(request))
         if "password" in given:
-            node.admit_guess(request, given["name"] if "name" in given else given["code"])
-        return json_reply(wire.reply(signature, await node.run(signature.invoke, node.backend.database, given)))
+            node.limit_password_attempts(request, given["name"] if "name" in given else given["code"])
+        return json_response(wire.reply(signature, await node.run(signature.invoke, node.database, given)))
 
     return endpoint
 
@@ -88,41 +89,45 @@ async def password(request: Request) -> Response:
     """Set your password. If you have one, give it as `old`."""
     node = node_of(request)
     caller, given = await node.caller(request), _decode(await request.body(), NewPassword)
-    node.admit_guess(request, caller.user)
-    await node.run(accounts.change_password, node.backend.database, caller, given.new, given.old)
-    return json_reply({"value": None})
+    node.limit_password_attempts(request, caller.user)
+    await node.run(accounts.change_password, node.database, caller, given.new, given.old)
+    return json_response({"value": None})
 
 
 async def batch(request: Request) -> Response:
     """Make several changes in one transaction, or one call of any kind. An operation is named by its `operationId`."""
     node = node_of(request)
     caller, body = await node.caller(request), await request.body()
-    asked, calls = _batch(body) if len(body) < _QUICK_TO_PARSE else await node.run(_batch, body)
+    asked, calls = _parse_batch(body) if len(body) < _MAX_INLINE_PARSE else await node.run(_parse_batch, body)
     project = caller.project if asked.project == NO_PROJECT.space else asked.project
     client = node.client(replace(caller, project=project, project_review=asked.project_review))
     # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
     client = replace(client, has_files=False, start_capture=None)
-    results = await node.answer(client, calls, request.headers.get("idempotency-key"))
+    results = await _execute(request, client, calls)
     replies = [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]
-    return json_reply({"items": replies})
+    return json_response({"items": replies})
 
 
-def _batch(body: bytes) -> tuple[Batch, list[Call]]:
+async def _execute(request: Request, client: Client, calls: list[Call]) -> list[Any]:
+    key, writes = request.headers.get("idempotency-key"), any(call.operation.writes for call in calls)
+    return await node_of(request).in_thread(lambda: client.execute(calls, key), writes=writes)
+
+
+def _parse_batch(body: bytes) -> tuple[Batch, list[Call]]:
     asked = _decode(body, Batch)
-    calls = [_call(step) for step in asked.calls]
+    calls = []
+    for step in asked.calls:
+        if (operation := OPERATIONS.get(step.operation)) is None:
+            raise NotFound(f"this server has no operation {quoted(step.operation)}. It may be older than the client.")
+        calls.append(Call(operation, operation.signature.parse(step.arguments)))
     if len(calls) > 1 and not all(call.operation.writes for call in calls):
         raise Invalid("a batch of several calls takes only changes. Send each read by itself.")
     return asked, calls
 
 
-def _call(step: Step) -> Call:
-    if (operation := OPERATIONS.get(step.operation)) is None:
-        raise NotFound(f"this server has no operation {quoted(step.operation)}. It may be older than the client.")
-    return Call(operation, operation.signature.parse(step.arguments))
-
-
-async def _arguments(request: Request, context: str | None = None) -> dict[str, Any]:
-    query = {name: value for name, value in request.query_params.items() if name != context}
+async def _arguments(request: Request, without: str | None = None) -> dict[str, Any]:
+    """Return the arguments in a request's query, JSON body and path, leaving out the query parameter `without`."""
+    query = {name: value for name, value in request.query_params.items() if name != without}
     body = b"" if request.method in ("GET", "HEAD", "DELETE") else await request.body()
     return {**query, **_decode(body or b"{}", dict[str, Any]), **request.path_params}
 
@@ -136,6 +141,7 @@ def _decode(body: bytes, kind: Any) -> Any:
 
 
 def _precondition(request: Request) -> dict[str, int]:
+    """Return the `if_revision` argument that If-Match or If-None-Match stands for, or no argument without them."""
     match, none_match = request.headers.get("if-match"), request.headers.get("if-none-match")
     if request.method in ("GET", "HEAD") or (match is None and none_match is None):
         return {}

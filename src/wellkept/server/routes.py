@@ -1,23 +1,12 @@
 """The REST API's addresses. Arguments, results and their schemas all come from the operations."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from wellkept.memory.access import accounts, public
 from wellkept.memory.catalog import OPERATIONS
-from wellkept.memory.core.operation import Operation, Signature
+from wellkept.memory.core.operation import Signature
 
 PREFIX = "/api/v1"
-PAGE = 100
+DEFAULT_LIMIT = 100
 """How many items a list gives when the request names no limit."""
-
-
-@dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    operation: Operation[..., Any]
-
 
 _TABLE = """
     GET     /notes                      list_notes
@@ -88,11 +77,9 @@ _TABLE = """
     POST    /run/secrets                reveal_secrets
 """
 
-ROUTES = [
-    Route(method, path, OPERATIONS[name])
-    for method, path, name in (line.split() for line in _TABLE.splitlines() if line.strip())
-]
-"""The other operations serve hooks and folders, and are reached through `/batch`."""
+_ROWS = [line.split() for line in _TABLE.splitlines() if line]
+ROUTES = [(method, path, OPERATIONS[name]) for method, path, name in _ROWS]
+"""Each route's method, path and operation. Other operations serve hooks and folders, through `/batch`."""
 
 OPEN_ROUTES = [
     ("POST", "/sign-in", Signature(accounts.sign_in, "sign_in", "name password purpose")),
@@ -100,4 +87,4 @@ OPEN_ROUTES = [
     ("GET", "/public/notes", Signature(public.public_notes, "public_notes", "space limit cursor")),
     ("GET", "/public/notes/{path:path}", Signature(public.public_note, "public_note", "space path")),
 ]
-"""These need no token."""
+"""The method, path and signature of each route that needs no token."""

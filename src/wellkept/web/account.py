@@ -11,45 +11,44 @@ from wellkept.model.names import ROOT
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
-THEMES = {"": "As the system", "light": "Light", "dark": "Dark"}
 _OWN_PAGE = re.compile(r"(?a)/(?!/)[\w/-]*(\?[!-~]*)?")
 
 
 @page("/sign-in", signed_in=False)
-def sign_in(visit: Visit) -> Response:
+def sign_in_page(visit: Visit) -> Response:
     return visit.render("sign_in.html")
 
 
-@sign_in.action
-def enter(visit: Visit) -> Response:
-    database = visit.node.backend.database
-    return _admit(visit, accounts.sign_in(database, visit.text("name"), visit.text("password"), "browser"))
+@sign_in_page.action
+def sign_in(visit: Visit) -> Response:
+    token = accounts.sign_in(visit.node.database, visit.text("name"), visit.text("password"), "browser")
+    return _start_session(visit, token)
 
 
 @page("/join", signed_in=False)
 def join(visit: Visit) -> Response:
-    database, code = visit.node.backend.database, visit.query.get("code", "")
+    database, code = visit.node.database, visit.query.get("code", "")
     link = accounts.link(database, code)
     if link.purpose == "sign-in" and visit.request.method == "GET":
-        return _admit(visit, accounts.redeem(database, code, None, "browser"))
+        return _start_session(visit, accounts.redeem(database, code, None, "browser"))
     return visit.render("join.html", name=link.principal, shortest=accounts.SHORTEST_PASSWORD)
 
 
 @join.action
-def accept(visit: Visit) -> Response:
-    database, code = visit.node.backend.database, visit.query.get("code", "")
-    return _admit(visit, accounts.redeem(database, code, _chosen(visit), "browser"))
+def accept_invitation(visit: Visit) -> Response:
+    code = visit.query.get("code", "")
+    return _start_session(visit, accounts.redeem(visit.node.database, code, _new_password(visit), "browser"))
 
 
 @page("/account")
 def account(visit: Visit) -> Response:
-    return visit.render("account.html", themes=THEMES, shortest=accounts.SHORTEST_PASSWORD)
+    return visit.render("account.html", shortest=accounts.SHORTEST_PASSWORD)
 
 
 @account.action
 def set_password(visit: Visit) -> Response:
     assert visit.caller is not None
-    accounts.change_password(visit.node.backend.database, visit.caller, _chosen(visit), visit.text("old"))
+    accounts.change_password(visit.node.database, visit.caller, _new_password(visit), visit.text("old"))
     return visit.done("Your password is set. Other browsers are signed out.")
 
 
@@ -62,19 +61,19 @@ def set_theme(visit: Visit) -> Response:
 
 @account.action
 def sign_out(visit: Visit) -> Response:
-    visit.within(ROOT).call(tokens.revoke_token, visit.me.token or "")
+    visit.client_in(ROOT).call(tokens.revoke_token, visit.me.token or "")
     response = visit.done(to=visit.url("/sign-in", space=None))
     visit.set_cookie(response, "session", "")
     return response
 
 
-def _chosen(visit: Visit) -> str:
+def _new_password(visit: Visit) -> str:
     if visit.text("password") != visit.text("again"):
         raise Invalid("the two passwords differ. Type them again.")
     return visit.text("password")
 
 
-def _admit(visit: Visit, token: NewToken) -> Response:
+def _start_session(visit: Visit, token: NewToken) -> Response:
     wanted = visit.query.get("next", "")
     home = visit.url("/", space=visit.query.get("space"))
     response = visit.done(to=wanted if _OWN_PAGE.fullmatch(wanted) else home)

@@ -35,21 +35,17 @@ def run(visit: Visit) -> Response:
 
 
 @page("/run/undo")
-def undoing(visit: Visit) -> Response:
+def undo_preview(visit: Visit) -> Response:
     id = visit.query.get("run", "")
     try:
         effect, refusal = visit.call(undo.undo, id, dry_run=True), None
     except Forbidden as error:
         effect, refusal = Report(run=None, items=()), error.message
-    clashes = [it for it in effect.items if it.status == "conflict"]
-    changes = [it for it in effect.items if it.status != "conflict"]
-    return visit.render(
-        "undo.html", id=id, exposure=effect.exposure, changes=changes, clashes=clashes, refusal=refusal, most=CHANGES
-    )
+    return visit.render("undo.html", id=id, effect=effect, refusal=refusal, limit=CHANGES)
 
 
-@undoing.action
-def take_back(visit: Visit) -> Response:
+@undo_preview.action
+def undo_run(visit: Visit) -> Response:
     conflicts = cast(undo.OnConflict, visit.text("conflicts") or "stop")
     report = visit.call(undo.undo, visit.query.get("run", ""), conflicts=conflicts)
     waits = " Some of that waits for a reviewer." if any(it.status == "pending" for it in report.items) else ""
@@ -78,7 +74,7 @@ def _events(visit: Visit, limit: int, cursor: str | None) -> Page[Event]:
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> str:
-    """A spreadsheet would run a cell that starts like a formula, as the name of a personal space does."""
+    """Return rows as CSV, with a quote before each cell that a spreadsheet would run as a formula, such as `@me`."""
     text = io.StringIO()
     csv.writer(text).writerows(
         [f"'{it}" if str(it).startswith(tuple("=+-@\t\r")) else it for it in row] for row in rows

@@ -8,7 +8,6 @@ from wellkept.api.client import Client
 from wellkept.memory.access import spaces
 from wellkept.memory.retrieval import overview, read, search
 from wellkept.model import names, paths
-from wellkept.model.content import KINDS
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Entry
 from wellkept.web.page import page
@@ -16,12 +15,7 @@ from wellkept.web.visit import Visit
 
 PAGE = 50
 HITS = 30
-SHORT = 2048
-NEW_SPACES = {
-    "project": "A repository or a product. Notes go live at once.",
-    "workspace": "A team or an organisation. Notes pass review, and the spaces below inherit them.",
-    "resource": "A database or another shared system. Short notes, reviewed, found by the tables that they name.",
-}
+MAX_SNIPPET_SOURCE = 2048
 
 
 @page("/")
@@ -31,7 +25,7 @@ def browse(visit: Visit) -> Response:
         return visit.render("off.html")
     scope, prefix = query.get("scope"), query.get("prefix", "")
     # An agent's own space is open to its reviewers, but is in nobody else's view.
-    client = visit.within(scope if scope and names.holder_of(scope) else visit.space)
+    client = visit.client_in(scope if scope and names.holder_of(scope) else visit.space)
     filters: dict[str, Any] = {"within": scope, "kind": query.get("kind")}
     if words := query.get("q", "").strip():
         found: Any = client.call(search.search, words, limit=HITS, prefix=prefix, **filters)
@@ -39,22 +33,17 @@ def browse(visit: Visit) -> Response:
     else:
         as_of = query.get("as_of")
         found = client.call(read.list_notes, prefix, as_of=as_of, limit=PAGE, cursor=query.get("cursor"), **filters)
-        snippets = {} if as_of else _openings(client, found)
+        snippets = {} if as_of else _snippets(client, found)
     scopes = [
         it
         for it in visit.call(overview.places)
         if it.in_view or (it.kind == "agent" and names.lineage(it.name)[1] == info.name)
     ]
     folders = client.call(overview.tree, prefix or "knowledge", within=scope)
+    inner = [it for it in folders if "/" in it.path]
+    prefix = paths.fold(prefix)
     return visit.render(
-        "browse.html",
-        found=found,
-        snippets=snippets,
-        folders=folders,
-        inner=[it for it in folders if "/" in it.path],
-        scopes=scopes,
-        kinds=KINDS,
-        prefix=paths.fold(prefix),
+        "browse.html", found=found, snippets=snippets, folders=folders, inner=inner, scopes=scopes, prefix=prefix
     )
 
 
@@ -66,21 +55,21 @@ def refs(visit: Visit) -> Response:
         return visit.render("refs.html", refs=every[start:end], next_cursor=end if end < len(every) else None)
     ref = ref if ":" in ref else f"{'table' if visit.info.kind == 'resource' else 'file'}:{ref}"
     found = visit.call(read.list_notes, ref=ref, limit=PAGE, cursor=visit.query.get("cursor"))
-    return visit.render("ref.html", ref=ref, found=found, snippets=_openings(visit.within(visit.space), found))
+    return visit.render("ref.html", ref=ref, found=found, snippets=_snippets(visit.client_in(visit.space), found))
 
 
 @page("/brief")
 def brief(visit: Visit) -> Response:
     agents = [it.name for it in visit.call(overview.agents)]
     agent = visit.query.get("agent") or next(iter(agents), "claude")
-    client = visit.within(visit.space, agent)
+    client = visit.client_in(visit.space, agent)
     found = client.call(overview.brief_in_full, visit.query.get("as_of")) if client.call(spaces.info).memory else None
     return visit.render("brief.html", agents=list(dict.fromkeys([*agents, agent])), agent=agent, brief=found)
 
 
 @page("/spaces/new")
 def new_space(visit: Visit) -> Response:
-    return visit.render("new_space.html", kinds=NEW_SPACES)
+    return visit.render("new_space.html")
 
 
 @new_space.action
@@ -89,6 +78,7 @@ def create(visit: Visit) -> Response:
     return visit.done(f"Made the space {made.name}.", to=visit.url("/", space=made.name))
 
 
-def _openings(client: Client, found: list[Entry]) -> dict[str, str]:
-    short = [it for it in found if it.size <= SHORT and not it.description and it.path.endswith(".md")]
+def _snippets(client: Client, found: list[Entry]) -> dict[str, str]:
+    """Return the opening words, by id, of the short Markdown notes that have no description."""
+    short = [it for it in found if it.size <= MAX_SNIPPET_SOURCE and not it.description and it.path.endswith(".md")]
     return client.call(overview.openings, [it.id for it in short])

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from wellkept.memory.notes import write
 from wellkept.memory.retrieval import overview
 from wellkept.memory.upkeep import staleness, tidy
-from wellkept.web.note import announce
+from wellkept.web.note import report_write
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
@@ -16,22 +16,21 @@ PAIRS = 20
 def health(visit: Visit) -> Response:
     found, overlaps = visit.call(staleness.health), visit.call(tidy.overlaps, limit=PAIRS)
     snippets = visit.call(overview.openings, [it.note.id for it in overlaps.pairs])
-    return visit.render(
-        "health.html", health=found, overlaps=overlaps, snippets=snippets, queue=visit.call(overview.queue)
-    )
+    queue = visit.call(overview.queue)
+    return visit.render("health.html", health=found, overlaps=overlaps, snippets=snippets, queue=queue)
 
 
 @health.action
 def reaffirm(visit: Visit) -> Response:
     written = visit.call(staleness.reaffirm, visit.text("id"), expires=visit.text("expires") or None)
-    return announce(visit, written, "Reaffirmed", to=visit.here())
+    return report_write(visit, written, "Reaffirmed", to=visit.here())
 
 
 @health.action
 def archive(visit: Visit) -> Response:
-    heir = visit.text("heir") or None
-    written = visit.call(write.delete, visit.text("id"), replaced_by=heir, if_revision=visit.number("seen"))
-    return announce(visit, written, "Archived", to=visit.here())
+    replaced_by = visit.text("replaced_by") or None
+    written = visit.call(write.delete, visit.text("id"), replaced_by=replaced_by, if_revision=visit.number("seen"))
+    return report_write(visit, written, "Archived", to=visit.here())
 
 
 @health.action

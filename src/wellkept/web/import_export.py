@@ -12,7 +12,7 @@ from wellkept.local import import_export
 from wellkept.model import paths
 from wellkept.model.errors import Invalid
 from wellkept.web.page import page
-from wellkept.web.visit import Visit
+from wellkept.web.visit import Visit, attachment
 
 
 @page("/settings/data")
@@ -23,7 +23,7 @@ def data(visit: Visit) -> Response:
 @data.action
 def export(visit: Visit) -> Response:
     name = paths.slugify(visit.info.name)
-    return exported(visit, visit.within(visit.space), name, as_json=visit.text("format") == "json")
+    return export_response(visit.client_in(visit.space), name, as_json=visit.text("format") == "json")
 
 
 @data.action
@@ -37,21 +37,23 @@ def bring_in(visit: Visit) -> Response:
         tops = {Path(scratch, *file.relative_to(scratch).parts[:2]) for file in files}
         source = tops.pop() if len(tops) == 1 else Path(scratch, "upload")
         try:
-            report = visit.within(visit.space).import_notes(source, untrusted="untrusted" in visit.form)
+            report = visit.client_in(visit.space).import_notes(source, untrusted="untrusted" in visit.form)
         except Invalid as error:
             raise Invalid(error.message.replace(f"{scratch}/", "the ")) from None
     return visit.render("data.html", report=report)
 
 
-def exported(visit: Visit, client: Client, name: str, *, as_json: bool) -> Response:
+def export_response(client: Client, name: str, *, as_json: bool) -> Response:
+    """Return the client's space as a download: one JSON file, or a zip of Markdown files."""
     with TemporaryDirectory(prefix="wellkept-") as scratch:
         target = Path(scratch, f"{name}.json" if as_json else name)
         import_export.export(client, target, None)
         file = target if as_json else Path(shutil.make_archive(str(target), "zip", target))
-        return visit.download(file.read_bytes(), file.name)
+        return Response(file.read_bytes(), 200, attachment(file.name), "application/octet-stream")
 
 
 def _save(upload: UploadFile, folder: Path) -> Path:
+    """Write an upload under its own relative name in a folder, and return its path."""
     parts = str(upload.filename).replace("\\", "/").split("/")
     try:
         if any(part in ("", ".", "..") or ":" in part for part in parts):

@@ -15,7 +15,7 @@ from wellkept.model.results import Note, PublicNote, Written
 from wellkept.recall.similarity.overlap import MAX_SIMILAR
 from wellkept.web.page import page
 from wellkept.web.prose import prose
-from wellkept.web.visit import Visit
+from wellkept.web.visit import Visit, attachment
 
 REVISIONS = 20
 
@@ -23,34 +23,34 @@ REVISIONS = 20
 @page("/note")
 def note(visit: Visit) -> Response:
     try:
-        found = asked_for(visit)
+        found = requested_note(visit)
     except NotFound:
         with suppress(NotFound):  # An archived note has only its history.
-            return past.view(visit)
+            return history.view(visit)
         raise
     text = prose(without_title(found), found.path, partial(_link, visit, found))
     similar = []
     for id in visit.query.get("similar", "").split()[:MAX_SIMILAR]:
         with suppress(NotFound):
             similar.append(visit.call(read.read, id))
-    return visit.render("note.html", note=found, text=text, similar=similar, **_standing(visit, found.space))
+    return visit.render("note.html", note=found, text=text, similar=similar, **_home_context(visit, found.space))
 
 
 @note.action
 def archive(visit: Visit) -> Response:
     written = visit.call(write.delete, _path(visit), if_revision=visit.number("seen"))
-    return announce(visit, written, "Archived", to=visit.url("/"))
+    return report_write(visit, written, "Archived", to=visit.url("/"))
 
 
 @note.action
 def reaffirm(visit: Visit) -> Response:
-    return announce(visit, visit.call(staleness.reaffirm, _path(visit)), "Reaffirmed")
+    return report_write(visit, visit.call(staleness.reaffirm, _path(visit)), "Reaffirmed")
 
 
 @note.action
 def replace(visit: Visit) -> Response:
     written = visit.call(write.delete, visit.text("old"), replaced_by=_path(visit))
-    return announce(visit, written, "Archived", to=visit.here(similar=None))
+    return report_write(visit, written, "Archived", to=visit.here(similar=None))
 
 
 @note.action
@@ -62,41 +62,42 @@ def erase(visit: Visit) -> Response:
 
 
 @page("/note/history")
-def past(visit: Visit) -> Response:
+def history(visit: Visit) -> Response:
     versions = visit.call(revisions.history, _path(visit), limit=REVISIONS, cursor=visit.query.get("cursor"))
     archived = any(it.state == "live" and it.change == "delete" for it in versions)
-    return visit.render("history.html", versions=versions, archived=archived, **_standing(visit, versions[0].space))
+    return visit.render("history.html", versions=versions, archived=archived, **_home_context(visit, versions[0].space))
 
 
 @note.action
-@past.action
+@history.action
 def restore(visit: Visit) -> Response:
     written = visit.call(revisions.restore, _path(visit), revision=visit.number("back_to"))
-    return announce(visit, written, "Restored")
+    return report_write(visit, written, "Restored")
 
 
-past.action(erase)
+history.action(erase)
 
 
 @page("/note/exposure")
-def served(visit: Visit) -> Response:
+def exposure_page(visit: Visit) -> Response:
     newest = visit.call(revisions.history, _path(visit), limit=1)[0]
     found = visit.call(exposure.exposure, _path(visit), limit=200)
-    return visit.render("exposure.html", note=newest, found=found, **_standing(visit, newest.space))
+    return visit.render("exposure.html", note=newest, found=found, **_home_context(visit, newest.space))
 
 
 @page("/note/file")
-def file(visit: Visit) -> Response:
-    found = asked_for(visit)
-    return visit.download(found.data or found.body.encode(), found.path.rpartition("/")[2])
+def download(visit: Visit) -> Response:
+    found = requested_note(visit)
+    name = found.path.rpartition("/")[2]
+    return Response(found.data or found.body.encode(), 200, attachment(name), "application/octet-stream")
 
 
-def asked_for(visit: Visit) -> Note:
+def requested_note(visit: Visit) -> Note:
     return visit.call(read.read, _path(visit), revision=visit.number("revision"), as_of=visit.query.get("as_of"))
 
 
-def announce(visit: Visit, written: Written, done: str, to: str | None = None) -> Response:
-    """Say what became of a change, and go to where it can be seen."""
+def report_write(visit: Visit, written: Written, verb: str, to: str | None = None) -> Response:
+    """Redirect with a notice of what became of a change: to the queue if it waits, or else `to` a page or its note."""
     name = paths.short(written.path)
     if written.status in ("pending", "quarantined"):
         waits = f"Your change to {name} waits for a reviewer."
@@ -106,17 +107,19 @@ def announce(visit: Visit, written: Written, done: str, to: str | None = None) -
     )
     if written.status == "unchanged":
         return visit.done(f"Reaffirmed {name}, with no change to it.", to=to)
-    room = f" To make room, {', '.join(map(paths.short, written.archived))} was archived." * bool(written.archived)
-    return visit.done(f"{done} {name}.{room}", to=to, undo=written.run)
+    archived = ", ".join(map(paths.short, written.archived))
+    room = f" To make room, {archived} was archived." if archived else ""
+    return visit.done(f"{verb} {name}.{room}", to=to, undo=written.run)
 
 
 def without_title(found: Note | PublicNote) -> str:
+    """Return a note's body without a first heading that only repeats its title."""
     first, _, rest = found.body.lstrip().partition("\n")
     return rest if first.startswith("#") and first.strip("# \r") == found.title else found.body
 
 
 def _link(visit: Visit, source: Note, path: str) -> str:
-    """Whoever inherits a note may have no role in its home, so its links stay in the space that they are in."""
+    """Return the address of a path that a note links to. An inherited note links here, as its home may be closed."""
     if source.inherited:
         return visit.url("/note", path=f"{source.space}:{path}")
     return visit.url("/note", space=source.space, path=path)
@@ -126,8 +129,8 @@ def _path(visit: Visit) -> str:
     return visit.query.get("path", "")
 
 
-def _standing(visit: Visit, home: str) -> dict[str, object]:
-    """A note of another space is read-only here. It links to its home if the visitor has a role there."""
-    away = home != visit.info.name
-    shut = any(it.name == home and not it.open for it in visit.call(overview.places))
-    return {"home": home, "away": away, "shut": shut}
+def _home_context(visit: Visit, home: str) -> dict[str, object]:
+    """Return what templates need to show a note of another space as read-only, with a link to its home if open."""
+    read_only = home != visit.info.name
+    no_role_at_home = any(it.name == home and not it.open for it in visit.call(overview.places))
+    return {"home": home, "read_only": read_only, "no_role_at_home": no_role_at_home}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from hmac import compare_digest
 
 from starlette.exceptions import HTTPException
@@ -10,8 +9,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from wellkept.memory.access import accounts
-from wellkept.memory.core.identity import Caller
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated, WellkeptError
 from wellkept.model.policy import MAX_TEXT
 from wellkept.web.visit import Visit
@@ -24,21 +21,21 @@ ROUTES: list[Route] = []
 
 class Page:
     def __init__(self, view: View, *, signed_in: bool) -> None:
-        self.view = view
+        self.view: Callable[..., Response] = view
         self._signed_in = signed_in
         self._actions: dict[str, View] = {}
 
     def action(self, function: View) -> View:
-        """What a form does whose field `do` has the function's name."""
+        """Register a function to handle the forms whose field `do` holds its name."""
         self._actions[function.__name__] = function
         return function
 
-    async def answer(self, request: Request) -> Response:
+    async def respond(self, request: Request) -> Response:
         visit = Visit(request)
         try:
             if self._signed_in:
-                visit.caller = await signed_in(visit)
-            if request.method == "POST" and (response := await self._act(visit)):
+                visit.caller = await visit.authenticate()
+            if request.method == "POST" and (response := await self._run_action(visit)):
                 return response
             return await visit.node.run(self.view, visit)
         except WellkeptError as error:
@@ -46,9 +43,10 @@ class Page:
                 visit.caller = None
                 return RedirectResponse(visit.url("/sign-in", next=visit.here()), 303)
             visit.error = visit.error or error
-            return await visit.node.run(_failure, visit)
+            return await visit.node.run(_error_page, visit)
 
-    async def _act(self, visit: Visit) -> Response | None:
+    async def _run_action(self, visit: Visit) -> Response | None:
+        """Return the response of the form's action. If that is refused, set `visit.error` and return None."""
         # A character of a note can be nine bytes of a form.
         limits = {"max_files": MOST_FIELDS, "max_fields": MOST_FIELDS, "max_part_size": 9 * MAX_TEXT}
         try:
@@ -62,8 +60,8 @@ class Page:
                 raise Invalid("this page has no such action. Reload it, and try again.")
             if "password" in visit.form:
                 who = visit.caller.user if visit.caller else visit.text("name") or visit.query.get("code", "")
-                visit.node.admit_guess(visit.request, who)
-            return await visit.node.in_thread(partial(action, visit), writes=self._signed_in)
+                visit.node.limit_password_attempts(visit.request, who)
+            return await visit.node.in_thread(lambda: action(visit), writes=self._signed_in)
         except WellkeptError as error:
             visit.error = error
             return None
@@ -72,22 +70,18 @@ class Page:
 
 
 def page(path: str, *, signed_in: bool = True) -> Callable[[View], Page]:
+    """Return a decorator that makes a view the `Page` at a path, by default only for those who are signed in."""
+
     def add(view: View) -> Page:
         made = Page(view, signed_in=signed_in)
-        ROUTES.append(Route(path, made.answer, methods=["GET", "POST"]))
+        ROUTES.append(Route(path, made.respond, methods=["GET", "POST"]))
         return made
 
     return add
 
 
-async def signed_in(visit: Visit) -> Caller:
-    caller = await visit.node.run(accounts.authenticate, visit.node.backend.database, visit.cookie("session"))
-    visit.request.scope["principal"] = caller.user
-    return caller
-
-
-def _failure(visit: Visit) -> Response:
-    """Within the app's frame, unless that is what cannot be shown."""
+def _error_page(visit: Visit) -> Response:
+    """Render `visit.error` within the app's frame, or bare if the frame cannot be shown."""
     with suppress(WellkeptError):
         if visit.caller:
             return visit.render("failure.html", frame="app.html")

@@ -16,8 +16,10 @@ ROLES = get_args(RoleName)
 
 
 @page("/settings")
-def people(visit: Visit) -> Response:
-    return _members(visit, None)
+def people(visit: Visit, link: tuple[str, str] | None = None) -> Response:
+    """List the people, with the name and the `link` of an invitation that has just been made."""
+    found = [it for it in visit.call(members.members) if it.kind == "person"]
+    return visit.render("members.html", members=found, roles=ROLES, link=link)
 
 
 @people.action
@@ -28,9 +30,9 @@ def set_role(visit: Visit) -> Response:
 
 @people.action
 def invite(visit: Visit) -> Response:
-    """A link or a token is shown in the answer itself, and so is in no address and no cookie."""
+    # A link or a token is shown in the response itself, with no redirect, so that it is in no address or cookie.
     made = visit.call(tokens.invite, visit.text("name").strip(), _role(visit))
-    return _members(visit, (made.name, f"{visit.node.url}/join?code={made.code}"))
+    return people.view(visit, (made.name, f"{visit.node.url}/join?code={made.code}"))
 
 
 @people.action
@@ -60,7 +62,7 @@ def register(visit: Visit) -> Response:
 
 @agents.action
 def switch(visit: Visit) -> Response:
-    own = visit.within(names.own_space(visit.text("name"), visit.info.name))
+    own = visit.client_in(names.own_space(visit.text("name"), visit.info.name))
     info = own.call(spaces.configure, {"memory": visit.text("memory")})
     return visit.done(f"Memory is {'on' if info.memory else 'off'} for {visit.text('name')} in {visit.info.name}.")
 
@@ -69,11 +71,14 @@ agents.action(remove)
 
 
 @page("/settings/tokens")
-def keys(visit: Visit) -> Response:
-    return _tokens(visit, None)
+def tokens_page(visit: Visit, value: str | None = None) -> Response:
+    """List the tokens, with the `value` of one that has just been made."""
+    others = [it.name for it in visit.call(members.members)] if visit.can("owner") else []
+    holders = list(dict.fromkeys([visit.me.name, *others]))
+    return visit.render("tokens.html", tokens=visit.call(tokens.list_tokens), holders=holders, roles=ROLES, value=value)
 
 
-@keys.action
+@tokens_page.action
 def create(visit: Visit) -> Response:
     made = visit.call(
         tokens.create_token,
@@ -83,24 +88,13 @@ def create(visit: Visit) -> Response:
         role=_role(visit),
         expires=visit.text("expires"),
     )
-    return _tokens(visit, made.token)
+    return tokens_page.view(visit, made.token)
 
 
-@keys.action
+@tokens_page.action
 def revoke(visit: Visit) -> Response:
     token = visit.call(tokens.revoke_token, visit.text("id"))
     return visit.done(f"Revoked {token.principal}'s token.")
-
-
-def _members(visit: Visit, link: tuple[str, str] | None) -> Response:
-    found = [it for it in visit.call(members.members) if it.kind == "person"]
-    return visit.render("members.html", members=found, roles=ROLES, link=link)
-
-
-def _tokens(visit: Visit, value: str | None) -> Response:
-    others = [it.name for it in visit.call(members.members)] if visit.can("owner") else []
-    holders = list(dict.fromkeys([visit.me.name, *others]))
-    return visit.render("tokens.html", tokens=visit.call(tokens.list_tokens), holders=holders, roles=ROLES, value=value)
 
 
 def _role(visit: Visit) -> RoleName:

@@ -8,7 +8,8 @@ from wellkept.memory.retrieval import read
 from wellkept.memory.upkeep import suggestions
 from wellkept.model.names import ME
 from wellkept.model.policy import size_limit
-from wellkept.web.import_export import exported
+from wellkept.model.results import Page
+from wellkept.web.import_export import export_response
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
@@ -16,67 +17,61 @@ PAGE = 100
 
 
 @page("/me")
-def mine(visit: Visit) -> Response:
-    client = visit.within(ME)
+def my_memory(visit: Visit) -> Response:
+    client = visit.client_in(ME)
     info = client.call(spaces.info)
-    found = client.call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor")) if info.memory else None
-    notes = [client.call(read.read, it.id) for it in found or ()]
+    if not info.memory:
+        return visit.render("me.html", info=info)
+    found = client.call(read.list_notes, limit=PAGE, cursor=visit.query.get("cursor"))
+    notes = Page([client.call(read.read, it.id) for it in found], found.next_cursor)
     limit, unit = size_limit(info.policy.max_size)
-    suggested = client.call(suggestions.list_suggestions) if info.memory else []
-    return visit.render(
-        "me.html",
-        suggestions=suggested,
-        info=info,
-        notes=notes,
-        next_cursor=found and found.next_cursor,
-        limit=limit,
-        unit=unit,
-    )
+    suggested = client.call(suggestions.list_suggestions)
+    return visit.render("me.html", info=info, notes=notes, suggestions=suggested, limit=limit, unit=unit)
 
 
-@mine.action
+@my_memory.action
 def add(visit: Visit) -> Response:
-    written = visit.within(ME).call(write.remember, visit.text("body").strip())
+    written = visit.client_in(ME).call(write.remember, visit.text("body").strip())
     return visit.done("Saved.", undo=written.run)
 
 
-@mine.action
+@my_memory.action
 def change(visit: Visit) -> Response:
-    client = visit.within(ME)
+    client = visit.client_in(ME)
     written = client.call(write.write, visit.text("id"), visit.text("body"), if_revision=visit.number("seen"))
     return visit.done("Saved.", undo=written.run)
 
 
-@mine.action
+@my_memory.action
 def delete(visit: Visit) -> Response:
-    written = visit.within(ME).call(write.delete, visit.text("id"))
+    written = visit.client_in(ME).call(write.delete, visit.text("id"))
     return visit.done("Deleted.", undo=written.run)
 
 
-@mine.action
+@my_memory.action
 def save_to_me(visit: Visit) -> Response:
-    written = visit.within(ME).call(suggestions.accept_suggestion, visit.text("id"), to="me")
+    written = visit.client_in(ME).call(suggestions.accept_suggestion, visit.text("id"), to="me")
     return visit.done("Saved." if written.status != "quarantined" else "It is in your quarantine.", undo=written.run)
 
 
-@mine.action
+@my_memory.action
 def propose(visit: Visit) -> Response:
-    written = visit.within(ME).call(suggestions.accept_suggestion, visit.text("id"), to="team")
+    written = visit.client_in(ME).call(suggestions.accept_suggestion, visit.text("id"), to="team")
     return visit.done(f"It is {written.status} in {written.space}.", undo=written.run)
 
 
-@mine.action
+@my_memory.action
 def dismiss(visit: Visit) -> Response:
-    visit.within(ME).call(suggestions.dismiss_suggestion, visit.text("id"))
+    visit.client_in(ME).call(suggestions.dismiss_suggestion, visit.text("id"))
     return visit.done("Dismissed.")
 
 
-@mine.action
+@my_memory.action
 def switch(visit: Visit) -> Response:
-    info = visit.within(ME).call(spaces.configure, {"memory": visit.text("memory")})
+    info = visit.client_in(ME).call(spaces.configure, {"memory": visit.text("memory")})
     return visit.done("Memory is on." if info.memory else "Memory is off. Nothing was deleted.")
 
 
-@mine.action
+@my_memory.action
 def export(visit: Visit) -> Response:
-    return exported(visit, visit.within(ME), "my-memory", as_json=True)
+    return export_response(visit.client_in(ME), "my-memory", as_json=True)

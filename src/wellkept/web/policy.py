@@ -48,17 +48,17 @@ def save_rules(visit: Visit) -> Response:
 
 
 @page("/settings/secrets")
-def vault(visit: Visit) -> Response:
+def secrets_page(visit: Visit) -> Response:
     return visit.render("secrets.html", secrets=visit.call(secrets.list_secrets))
 
 
-@vault.action
-def keep(visit: Visit) -> Response:
+@secrets_page.action
+def set_secret(visit: Visit) -> Response:
     secret = visit.call(secrets.set_secret, visit.text("name").strip(), visit.text("value"))
     return visit.done(f"Saved {secret.name}.")
 
 
-@vault.action
-def forget(visit: Visit) -> Response:
+@secrets_page.action
+def delete_secret(visit: Visit) -> Response:
     secret = visit.call(secrets.delete_secret, visit.text("name"))
     return visit.done(f"Deleted {secret.name}.")

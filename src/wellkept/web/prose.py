@@ -11,30 +11,30 @@ from markupsafe import Markup
 LONGEST = 128 * 1024
 """Longer text is shown as it is, since parsing it would hold a thread for seconds."""
 
-_AS_IT_IS = Markup('<pre tabindex="0">{}</pre>')
+_PREFORMATTED = Markup('<pre tabindex="0">{}</pre>')
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
 def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
-    """`path` is the note's own, and `link_to` gives the address of another's page."""
+    """Return the text of the note at `path` as safe HTML. `link_to` gives the address of another note's page."""
     if len(text) > LONGEST or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
-        return _AS_IT_IS.format(text)
+        return _PREFORMATTED.format(text)
     tokens = _parser.parse(text)
     # One long address can be defined once and used thousands of times.
     attributes = (it for token in tokens for child in token.children or () for it in child.attrs.values())
     if sum(len(str(it)) for it in attributes) > 4 * LONGEST:
-        return _AS_IT_IS.format(text)
+        return _PREFORMATTED.format(text)
     for token in tokens:
         token.attrs.pop("style", None)
         if token.type.startswith("heading_"):  # The page has the one h1.
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
         for child in token.children or ():
             if child.type == "link_open":
-                _aim(child, posixpath.dirname(path), link_to)
+                _rewrite_link(child, posixpath.dirname(path), link_to)
     return Markup(_parser.renderer.render(tokens, _parser.options, {}))
 
 
-def _aim(link: Token, folder: str, link_to: Callable[[str], str]) -> None:
+def _rewrite_link(link: Token, folder: str, link_to: Callable[[str], str]) -> None:
     target = str(link.attrs["href"])
     if target.lower().startswith(("https://", "http://", "mailto:")):
         link.attrs |= {"rel": "noopener noreferrer nofollow", "title": target}

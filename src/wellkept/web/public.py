@@ -10,8 +10,8 @@ from wellkept.web.visit import Visit
 
 
 @page("/public/{space:path}", signed_in=False)
-def published(visit: Visit) -> Response:
-    database, space = visit.node.backend.database, visit.request.path_params["space"]
+def public_space(visit: Visit) -> Response:
+    database, space = visit.node.database, visit.request.path_params["space"]
     if "path" not in visit.query:
         cursor = visit.number("cursor")
         found = public.public_notes(database, space, cursor=None if cursor is None else str(cursor))

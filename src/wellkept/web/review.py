@@ -24,44 +24,41 @@ def queue(visit: Visit) -> Response:
     for proposal in proposals:
         by_run.setdefault(proposal.run, []).append(proposal)
     held = visit.call(review.quarantine, limit=PAGE, cursor=visit.query.get("held")) if visit.can("reviewer") else None
-    return visit.render(
-        "review.html",
-        groups=[(visit.call(runs.activity, run, changes=1)[0], found) for run, found in by_run.items()],
-        next_cursor=proposals.next_cursor,
-        held=held,
-        counts=visit.call(overview.queue),
-    )
+    groups = [(visit.call(runs.activity, run, changes=1)[0], found) for run, found in by_run.items()]
+    counts = visit.call(overview.queue)
+    return visit.render("review.html", groups=groups, next_cursor=proposals.next_cursor, held=held, counts=counts)
 
 
 @queue.action
 def confirm(visit: Visit) -> Response:
     replaces = visit.text("replaces") if "replaces" in visit.form else None
-    return _decided(visit, "Confirmed", visit.call(review.confirm, _chosen(visit), replaces=replaces), undo=True)
+    results = visit.call(review.confirm, _selected(visit), replaces=replaces)
+    return _report_decision(visit, "Confirmed", results, undo=True)
 
 
 @queue.action
 def reject(visit: Visit) -> Response:
-    return _decided(visit, "Rejected", visit.call(review.reject, _chosen(visit), reason=visit.text("reason")))
+    return _report_decision(visit, "Rejected", visit.call(review.reject, _selected(visit), reason=visit.text("reason")))
 
 
 @queue.action
 def withdraw(visit: Visit) -> Response:
-    return _decided(visit, "Withdrew", visit.call(review.withdraw, _chosen(visit)))
+    return _report_decision(visit, "Withdrew", visit.call(review.withdraw, _selected(visit)))
 
 
 @queue.action
 def promote(visit: Visit) -> Response:
     written = visit.call(review.promote, visit.text("target"), to=visit.text("to").strip() or None)
-    return _decided(visit, "Promoted", [written], undo=True)
+    return _report_decision(visit, "Promoted", [written], undo=True)
 
 
 @queue.action
 def discard(visit: Visit) -> Response:
-    return _decided(visit, "Discarded", visit.call(review.reject, _chosen(visit)))
+    return _report_decision(visit, "Discarded", visit.call(review.reject, _selected(visit)))
 
 
 @page("/review/edit")
-def amending(visit: Visit) -> Response:
+def amend_page(visit: Visit) -> Response:
     id, live = visit.query.get("path", ""), None
     proposal = visit.call(read.read, id, revision=visit.number("revision"))
     with suppress(NotFound):
@@ -69,7 +66,7 @@ def amending(visit: Visit) -> Response:
     return visit.render("amend.html", proposal=proposal, live=live)
 
 
-@amending.action
+@amend_page.action
 def amend(visit: Visit) -> Response:
     held = visit.call(read.read, visit.query.get("path", ""), revision=visit.number("revision"))
     title = visit.text("title")
@@ -83,12 +80,12 @@ def amend(visit: Visit) -> Response:
     return visit.done(f"Confirmed {paths.short(written.path)} as edited.", to=visit.url("/review"), undo=written.run)
 
 
-def _chosen(visit: Visit) -> list[str]:
-    """Exact revisions, as the page showed them: never "all of a run", which may have grown since."""
+def _selected(visit: Visit) -> list[str]:
+    """Return the exact revisions that the form names: never "all of a run", which may have grown since."""
     return " ".join(map(str, visit.form.getlist("target"))).split()
 
 
-def _decided(visit: Visit, verb: str, results: list[Written], *, undo: bool = False) -> Response:
+def _report_decision(visit: Visit, verb: str, results: list[Written], *, undo: bool = False) -> Response:
     what = paths.short(results[0].path) if len(results) == 1 else f"{len(results)} proposals"
     if undo and len(results) == 1 and results[0].replaces:
         what += f" in the place of {paths.short(results[0].replaces)}"

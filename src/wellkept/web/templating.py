@@ -1,4 +1,4 @@
-"""The templates, and the few things that they may do to a value. Everything is escaped unless `prose` made it."""
+"""The Jinja environment and its filters. Everything is escaped unless `prose` made it."""
 
 import hashlib
 import re
@@ -10,12 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from wellkept.model import paths
+from wellkept.model.content import KINDS
 from wellkept.model.policy import describe_size
 from wellkept.model.times import now
 
 STATIC = Path(__file__).with_name("static")
 
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("min", 60))
 _ADVICE = {
     r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
@@ -27,11 +28,12 @@ _ADVICE = {
     r"Change it with `wellkept space set`, or choose": "Choose",
     r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
 }
-"""What to do next, as it is done in a browser. The last drops any other sentence that names a command or a flag."""
-_OPENINGS = {"a", "an", "give", "memory", "no", "nobody", "nothing", "one", "only", "that", "the", "there", "this"}
+"""Command-line advice, and what a browser shows instead. The last drops any other sentence with a command or flag."""
+_NOT_NAMES = {"a", "an", "give", "memory", "no", "nobody", "nothing", "one", "only", "that", "the", "there", "this"}
 
 
 def ago(moment: datetime) -> Markup:
+    """Return a <time> element that reads like "3 d ago" or "in 2 h"."""
     seconds = (now() - moment).total_seconds()
     span = next((f"{round(abs(seconds) / size)} {unit}" for unit, size in _UNITS if abs(seconds) >= size), None)
     words = "just now" if span is None else f"{span} ago" if seconds > 0 else f"in {span}"
@@ -41,12 +43,12 @@ def ago(moment: datetime) -> Markup:
 
 
 def revealed(text: str) -> str:
-    """A reviewer must see the characters that a model reads and a screen hides or obeys."""
-    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text.replace("\r\n", "\n"))
+    """Return text with invisible characters spelt out, so that a reviewer sees all that a model would read."""
+    return _INVISIBLE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text.replace("\r\n", "\n"))
 
 
 def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
-    """Each line's kind and text. The first hunk of a body needs no heading."""
+    """Yield the kind (added, removed, same or hunk) and text of each line. A body's first hunk gets no heading."""
     for number, line in enumerate(revealed(diff).removesuffix("\n").split("\n")):
         if not line.startswith("@@"):
             yield {"+": "added", "-": "removed"}.get(line[:1], "same"), line[1:]
@@ -57,11 +59,11 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def sentence(message: str) -> str:
-    """Messages are worded for the command line, to follow its "error:". A name must keep its spelling."""
+    """Reword a command-line error for a browser, with a capital unless its first word may be a name."""
     for advice, instead in _ADVICE.items():
         message = re.sub(advice, instead, message)
     first = message.partition(" ")[0]
-    return message.capitalize()[0] + message[1:] if first in _OPENINGS else message
+    return message.capitalize()[0] + message[1:] if first in _NOT_NAMES else message
 
 
 templates = Environment(
@@ -78,6 +80,7 @@ templates.filters |= {
     "sentence": sentence,
     "size": describe_size,
     "short": paths.short,
-    "counted": lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}",
+    "counted": lambda number, noun: f"1 {noun}" if number == 1 else f"{number:,} {noun}s",
 }
-templates.globals["edition"] = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[:8]
+_static_bytes = b"".join(it.read_bytes() for it in sorted(STATIC.iterdir()))
+templates.globals |= {"kinds": KINDS, "static_version": hashlib.sha256(_static_bytes).hexdigest()[:8]}

@@ -20,14 +20,14 @@ from wellkept.model import names
 from wellkept.model.administration import Identity, SpaceInfo
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.nouns import Role
-from wellkept.server.node import Node, node_of
+from wellkept.server.node import node_of
 from wellkept.server.responses import STATUS
 from wellkept.web.templating import templates
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-POLICY = (
+CONTENT_SECURITY_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
@@ -37,7 +37,7 @@ _MONTH = 30 * 24 * 3600
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.node: Node = node_of(request)
+        self.node = node_of(request)
         self.query = {name: value for name, value in request.query_params.items() if value}
         self.form = FormData()
         self.caller: Caller | None = None
@@ -49,7 +49,7 @@ class Visit:
         """The space in the address, or else the one that was looked at last, or else the first."""
         if "space" in self.query:
             return self.query["space"]
-        places = self.within(names.ROOT).call(overview.places)
+        places = self.client_in(names.ROOT).call(overview.places)
         found = [it.name for it in places if it.open and not names.holder_of(it.name)]
         return self.cookie("space") if self.cookie("space") in found else next(iter(found), names.ME)
 
@@ -59,48 +59,54 @@ class Visit:
 
     @cached_property
     def me(self) -> Identity:
-        return self.within(names.ROOT).call(tokens.whoami)
+        return self.client_in(names.ROOT).call(tokens.whoami)
 
     @property
     def csrf(self) -> str:
-        """Only a page that was served to this session can know it."""
+        """The token that forms send back. Only a page that was served to this session can know it."""
         return hashlib.sha256(f"form {self.cookie('session')}".encode()).hexdigest()
 
+    async def authenticate(self) -> Caller:
+        """Return whoever holds the session cookie, or raise `Unauthenticated`."""
+        return await self.node.authenticate(self.request, self.cookie("session"))
+
     def can(self, role: str) -> bool:
-        """For leaving out controls that would be refused. The operations are what decides."""
+        """Whether the visitor has at least a role here. It only hides controls: the operations enforce roles."""
         return Role[self.info.role.upper()] >= Role[role.upper()]
 
-    def within(self, space: str, agent: str | None = None) -> Client:
+    def client_in(self, space: str, agent: str | None = None) -> Client:
         assert self.caller is not None
         return self.node.client(replace(self.caller, space=space, agent=agent))
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self.within(self.space).call(operation, *args, **kwargs)
+        """Run an operation as the visitor, in the current space."""
+        return self.client_in(self.space).call(operation, *args, **kwargs)
 
     def text(self, name: str) -> str:
-        """A field of the form. A browser sends every line end as CRLF."""
+        """Return a field of the form, or "". The CRLF that a browser sends for each line end becomes LF."""
         value = self.form.get(name, "")
         return value.replace("\r\n", "\n") if isinstance(value, str) else ""
 
     def number(self, name: str) -> int | None:
+        """Return a whole number from the form or else the query, or None if neither has it."""
         given = self.text(name) or self.query.get(name)
         if given and not (given.isascii() and given.isdigit() and len(given) < 10):
             raise Invalid(f"{name} is not a number. Go back, and follow the link again.")
         return int(given) if given else None
 
     def typed(self, name: str, otherwise: object = "", *, action: str | None = None) -> object:
-        """What a field should show: what was typed in it if this form was refused."""
+        """Return what was typed in a field if the form (of `action`, if given) was refused, or else `otherwise`."""
         return self.text(name) if self.error and action in (None, self.text("do")) else otherwise
 
     def url(self, page: str, /, **query: object) -> str:
-        """A page in the current space, unless `space` names another or is None."""
+        """Return the address of a page in the current space, unless `space` names another or is None."""
         if self.caller and "space" not in query:
             query = {"space": self.space, **query}
         given = urlencode({name: value for name, value in query.items() if value}, safe="/@:")
         return urlsplit(self.node.url).path + page + (given and f"?{given}")
 
     def here(self, **changes: object) -> str:
-        """This page, from its start."""
+        """Return this page's address, with changes to its query and without its cursor."""
         return self.url(self.request.url.path, **{**self.query, "cursor": None, **changes})
 
     def render(self, template: str, /, **context: object) -> Response:
@@ -110,7 +116,7 @@ class Visit:
             context, visit=self, url=self.url, query=self.query, notice=notice, undo=undo, error=message
         )
         status = STATUS[self.error.code] if self.error else 200
-        response = HTMLResponse(html, status, {"Content-Security-Policy": POLICY})
+        response = HTMLResponse(html, status, {"Content-Security-Policy": CONTENT_SECURITY_POLICY})
         if notice:
             self.set_cookie(response, "notice", "")
         if self.caller and "space" in self.query and not self.error and not names.holder_of(self.space):
@@ -118,13 +124,10 @@ class Visit:
         return response
 
     def done(self, notice: str = "", *, to: str | None = None, undo: str | None = None) -> Response:
-        """After a change: on to a page, which says what happened and offers to undo that run."""
+        """Redirect after a change, here or `to` a page, which shows the notice and offers to undo the run `undo`."""
         response = RedirectResponse(to or self.here(), 303)
         self.set_cookie(response, "notice", notice and f"{notice[:300]}\n{undo or ''}", 60)
         return response
-
-    def download(self, data: bytes, name: str) -> Response:
-        return Response(data, headers=attachment(name), media_type="application/octet-stream")
 
     def cookie(self, name: str) -> str:
         return unquote(self.request.cookies.get(self._cookie_name(name), ""))
@@ -136,9 +139,10 @@ class Visit:
         )
 
     def _cookie_name(self, name: str) -> str:
-        """Servers on one host share its cookies, whatever their ports."""
+        """Return a cookie's name with the port in it, since servers on one host share its cookies."""
         return f"wellkept_{name}_{self.request.url.port or ''}".rstrip("_")
 
 
 def attachment(name: str) -> dict[str, str]:
+    """Return the headers that make a browser save a response as a file of that name."""
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, '')}"}
