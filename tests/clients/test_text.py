@@ -1,6 +1,7 @@
 """Edits to JSON and TOML keep what a person wrote."""
 
 import json
+import tomllib
 
 import pytest
 from hypothesis import given, strategies as st
@@ -40,10 +41,10 @@ def test_adding_to_json_and_taking_it_out_again_gives_the_same_text(old, value, 
     ],
 )
 def test_adding_to_toml_and_taking_it_out_again_gives_the_same_text(text):
-    old = tomltext.parse(text)
+    old = tomllib.loads(text)
     new = old | {"servers": old.get("servers", {}) | {"ours": {"command": "y", "args": ["z"]}}}
     added = tomltext.patch(text, new)
-    assert tomltext.parse(added) == new
+    assert tomllib.loads(added) == new
     assert tomltext.patch(added, old) == text
 
 

@@ -1,4 +1,4 @@
-"""What all commands share: the options that follow any of them, and the way to a store and to the terminal."""
+"""What all commands share: how one is registered, the common options, and the `Invocation` that each is given."""
 
 import inspect
 import os
@@ -41,27 +41,29 @@ Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outs
 
 
 def not_empty(value: str | None) -> str | None:
-    """An unset shell variable must not stand for the default space, or for the working directory."""
+    """Refuse an empty value, so that an unset shell variable cannot stand for the default space or folder."""
     if value == "":
         raise typer.BadParameter("it is empty.")
     return value
 
 
-def _common(name: str, metavar: str | None, help: str) -> Any:
+def _option(name: str, metavar: str | None, help: str) -> Any:
     check = not_empty if metavar else None
     return typer.Option(name, metavar=metavar, help=help, callback=check, rich_help_panel="After any command")
 
 
-_COMMON = {
-    "json": (Annotated[bool, _common("--json", None, "Print one JSON object.")], False),
-    "space": (Annotated[str | None, _common("--space", "NAME", "Work in this space, not the folder's.")], None),
-    "run": (Annotated[str | None, _common("--run", "ID", "Act within a run: an id, or a name of your choice.")], None),
-    "acting_as": (Annotated[str | None, _common("--as", "PRINCIPAL", "Act with someone else's rights.")], None),
+_COMMON_OPTIONS = {
+    "json": (Annotated[bool, _option("--json", None, "Print one JSON object.")], False),
+    "space": (Annotated[str | None, _option("--space", "NAME", "Work in this space, not the folder's.")], None),
+    "run": (Annotated[str | None, _option("--run", "ID", "Act within a run: an id, or a name of your choice.")], None),
+    "acting_as": (Annotated[str | None, _option("--as", "PRINCIPAL", "Act with someone else's rights.")], None),
 }
 
 
 @dataclass
 class Invocation:
+    """One run of a command: its common options, the store that they lead to, and its input and output."""
+
     json: bool
     space: str | None
     run: str | None
@@ -92,19 +94,21 @@ class Invocation:
 
     @property
     def named_run(self) -> str | None:
+        """The run that `--run` or WELLKEPT_RUN names, if any."""
         return self.run or os.environ.get("WELLKEPT_RUN")
 
     @property
-    def can_offer(self) -> bool:
+    def interactive(self) -> bool:
         """Whether a person sees the output, and can answer a question about it."""
         return not self.json and os.isatty(0) and os.isatty(1)
 
     def take_run(self) -> str | None:
-        """For a command whose `--run` picks out a run, and does not step into it."""
+        """Return `--run` and forget it, for a command that selects that run and does not act within it."""
         run, self.run = self.run, None
         return run
 
     def show(self, result: Any, render: Callable[[Any], str], *, failed: bool = False) -> None:
+        """Print a result, as JSON with `--json` and otherwise by `render`. If `failed`, then exit with 1."""
         if self.json:
             terminal.print_json(wire.to_object(result) if isinstance(result, list) else result)
         else:
@@ -112,42 +116,39 @@ class Invocation:
         if failed:
             raise typer.Exit(1)
 
-    def make_sure(self, yes: bool, consequence: str) -> None:
-        asks = os.isatty(0) and not self.json
-        if not yes and not (asks and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
+    def require_consent(self, yes: bool, consequence: str) -> None:
+        """Raise `Invalid` unless `--yes` was given, or a person at the terminal agrees to the consequence."""
+        can_ask = os.isatty(0) and not self.json
+        if not yes and not (can_ask and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
             raise Invalid(f"nothing was changed, because this {consequence}. Add --yes if you mean it.")
 
     @contextmanager
-    def progress(self, doing: str) -> Iterator[Progress | None]:
+    def progress(self, label: str) -> Iterator[Progress | None]:
+        """Show a progress bar and yield the callback that moves it. Without a terminal, yield None."""
         if not os.isatty(2):
             yield None
             return
-        from rich import progress
-        from rich.console import Console
+        from rich import console, progress
 
-        with progress.Progress(
-            *progress.Progress.get_default_columns(),
-            progress.MofNCompleteColumn(),
-            console=Console(stderr=True),
-            transient=True,
-        ) as bar:
-            task = bar.add_task(doing, total=None)
+        columns = [*progress.Progress.get_default_columns(), progress.MofNCompleteColumn()]
+        with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def command(*examples: str, name: str | None = None, group: typer.Typer = app) -> Callable[[F], F]:
-    """Register a function whose first parameter is an `Invocation`, which the common options make."""
+    """Register a function as a command. Its first parameter is an `Invocation`, made from the common options."""
 
     def register(function: F) -> F:
         @wraps(function)
         def invoke(**arguments: Any) -> None:
-            invocation = Invocation(**{option: arguments.pop(option) for option in _COMMON})
+            invocation = Invocation(**{option: arguments.pop(option) for option in _COMMON_OPTIONS})
             with invocation.cleanup:
                 function(invocation, **arguments)
 
         parameters = list(inspect.signature(function).parameters.values())[1:] + [
             inspect.Parameter(option, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-            for option, (annotation, default) in _COMMON.items()
+            for option, (annotation, default) in _COMMON_OPTIONS.items()
         ]
         invoke.__dict__["__signature__"] = inspect.Signature(parameters)
         shown = "\n".join(f"wellkept {example}" for example in examples)
@@ -160,6 +161,7 @@ def command(*examples: str, name: str | None = None, group: typer.Typer = app) -
 
 
 def subcommands(name: str, help: str) -> typer.Typer:
+    """Register and return a group of commands, such as `wellkept space`."""
     group = typer.Typer(help=help, no_args_is_help=True)
     app.add_typer(group, name=name)
     return group

@@ -15,6 +15,7 @@ from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
 INTERRUPTED = 130
 
+# Importing a module registers its commands.
 for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
     import_module(_module.name)
 
@@ -31,10 +32,11 @@ def _print_version(wanted: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    pass
+    """Take the options that come before any command."""
 
 
 def run(arguments: list[str]) -> int:
+    """Run a command line, given without the program's name, and return its exit status."""
     json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     terminal.prepare()
     try:
@@ -53,12 +55,13 @@ def run(arguments: list[str]) -> int:
     except UsageError as error:
         if not error.format_message():  # No arguments: the help is printed already.
             return int(error.exit_code)
-        return _fail(Invalid.code, _wrong_usage(error), error.exit_code, json=json)
+        return _fail(Invalid.code, _usage_message(error), error.exit_code, json=json)
     except typer.Abort:
         return 1
 
 
-def _wrong_usage(error: UsageError) -> str:
+def _usage_message(error: UsageError) -> str:
+    """Return the message for a wrong command line, ending with the help to read."""
     problem = error.format_message().removeprefix("Invalid value: ").replace("\0", "").rstrip(". ")
     if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
         problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"
@@ -68,6 +71,7 @@ def _wrong_usage(error: UsageError) -> str:
 
 
 def _fail(code: str, message: str, status: int, *, json: bool) -> int:
+    """Print an error, as JSON or on standard error, and return `status`."""
     message = safe_to_show(message)
     if json:
         with suppress(OSError):  # The output itself may be what failed.

@@ -33,7 +33,7 @@ class Overview(TyperGroup):
         panels = {
             first: [(name, self.commands[name].get_short_help_str(limit=200)) for name in daily],
             "More commands": [(title, ", ".join(names)) for title, names in others],
-            "Options": [(", ".join(it.opts), getattr(it, "help", "")) for it in self.get_params(ctx)],
+            "Options": [(", ".join(sorted(it.opts)), getattr(it, "help", "")) for it in self.get_params(ctx)],
         }
         console = Console(highlight=False, markup=False)
         console.print(f"{ctx.get_usage()}\n\n{self.help}\n")

@@ -1,4 +1,4 @@
-"""Results as a person reads them."""
+"""Results as a person reads them. Each public function returns the text for the kind of result that it takes."""
 
 import shlex
 from collections import Counter
@@ -7,22 +7,9 @@ from dataclasses import asdict
 from datetime import datetime
 
 from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
+from wellkept.model import results
 from wellkept.model.administration import Member, SpaceInfo
 from wellkept.model.policy import describe_size
-from wellkept.model.results import (
-    Activity,
-    Entry,
-    Event,
-    Exposure,
-    Hit,
-    Note,
-    Outcome,
-    Proposal,
-    Report,
-    Touch,
-    Version,
-    Written,
-)
 from wellkept.recall.brief import STALE
 
 _COLOURS = {
@@ -30,11 +17,11 @@ _COLOURS = {
     **dict.fromkeys(["pending", "quarantined", "conflict", "outdated"], "yellow"),
     **dict.fromkeys(["refused", "rejected"], "red"),
 }
-_DONE = {"create": "Saved", "edit": "Updated", "move": "Moved to", "delete": "Archived", None: ""}
+_VERBS = {"create": "Saved", "edit": "Updated", "move": "Moved to", "delete": "Archived", None: ""}
 
 
-def written(result: Written) -> str:
-    verb = {"live": _DONE[result.change], "pending": "Proposed"}.get(result.status, result.status.capitalize())
+def written(result: results.Written) -> str:
+    verb = {"live": _VERBS[result.change], "pending": "Proposed"}.get(result.status, result.status.capitalize())
     if result.status == "pending" and result.change == "delete":
         verb += " deleting"
     about = f"{result.status}, revision {result.revision}"
@@ -53,15 +40,15 @@ def written(result: Written) -> str:
     return "\n".join(lines)
 
 
-def all_written(results: Sequence[Written]) -> str:
-    lines = [it for result in results for it in written(result).split("\n")]
-    # They share one run, so its undo is said once, at the end.
+def all_written(found: Sequence[results.Written]) -> str:
+    """Return the text for several writes. They share one run, so its undo command comes once, at the end."""
+    lines = [it for result in found for it in written(result).split("\n")]
     last = {text: position for position, text in enumerate(lines)}
     kept = [it for position, it in enumerate(lines) if "Undo:" not in it or last[it] == position]
     return "\n".join(kept) or "No notes matched."
 
 
-def note(it: Note) -> str:
+def note(it: results.Note) -> str:
     remarks = {
         f"confirmed by {it.reviewer}": it.reviewer and it.state != "rejected",
         it.state: it.state != "live",
@@ -80,7 +67,7 @@ def note(it: Note) -> str:
     return "\n".join([*head, "", body])
 
 
-def entries(found: Sequence[Entry]) -> str:
+def entries(found: Sequence[results.Entry]) -> str:
     if not found:
         return 'No notes here. Add one with: wellkept remember "…"'
     mixed = len({it.space for it in found}) > 1 or found[0].inherited
@@ -92,11 +79,11 @@ def entries(found: Sequence[Entry]) -> str:
     return table(headings, rows, spare=["kind", "updated", "author", "title"])
 
 
-def hits(found: Sequence[Hit]) -> str:
+def hits(found: Sequence[results.Hit]) -> str:
     return "\n".join(map(_hit, found)) or "No note matches. Try other words."
 
 
-def proposals(found: Sequence[Proposal]) -> str:
+def proposals(found: Sequence[results.Proposal]) -> str:
     if not found:
         return "Nothing is waiting."
     blocks = [
@@ -120,7 +107,7 @@ def waiting(count: int, oldest: datetime) -> str:
     return f"{count} waiting for review, the oldest since {when(oldest)}."
 
 
-def exposure(found: Sequence[Exposure]) -> str:
+def exposure(found: Sequence[results.Exposure]) -> str:
     lines = []
     for it in found:
         lines.append(f"{bold(it.run[:8])}  {_who(it)} was served {it.path}@{it.revision}  {dim(when(it.served_at))}")
@@ -128,11 +115,11 @@ def exposure(found: Sequence[Exposure]) -> str:
     return "\n".join(lines) or "No run was served this note in the last 90 days."
 
 
-def versions(found: Sequence[Version]) -> str:
+def versions(found: Sequence[results.Version]) -> str:
     return "\n".join(_revision(it, it.state) + diff(it.diff) for it in found)
 
 
-def activity(found: Sequence[Activity]) -> str:
+def activity(found: Sequence[results.Activity]) -> str:
     blocks = []
     for run in found:
         lines = [f"{bold(run.run[:8])}  {_who(run)}  {dim(f'{line(run.label)} · {when(run.started_at)}')}"]
@@ -143,7 +130,7 @@ def activity(found: Sequence[Activity]) -> str:
     return "\n".join([*blocks, dim("Take a run back with: wellkept undo ID")]) if found else "Nothing has happened yet."
 
 
-def events(found: Sequence[Event]) -> str:
+def events(found: Sequence[results.Event]) -> str:
     rows = [
         [str(it.seq), when(it.at), it.principal, it.action, it.space, _subject(it), (it.run or "")[:8], it.detail]
         for it in found
@@ -151,7 +138,8 @@ def events(found: Sequence[Event]) -> str:
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
 
-def report(result: Report) -> str:
+def report(result: results.Report) -> str:
+    """Return a table of outcomes, their totals and the next step. Past 50, only those with a remark are listed."""
     if not result.items:
         return "Nothing to change."
     notable = [it for it in result.items if len(result.items) <= 50 or _remark(it)]
@@ -170,10 +158,11 @@ def report(result: Report) -> str:
 def space(it: SpaceInfo) -> str:
     memory = _value(it.memory) + (f" (set in {it.memory_set_in})" if it.memory_set_in else " (the default)")
     policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
-    about = [it.kind, *([f"in {it.parent}"] if it.parent else []), counted(it.notes, "note"), f"{it.pending} pending"]
-    about[-1] += f" since {when(it.oldest_pending)}" if it.oldest_pending else ""
+    parent = f"in {it.parent}" if it.parent else ""
+    since = f" since {when(it.oldest_pending)}" if it.oldest_pending else ""
+    about = [it.kind, parent, counted(it.notes, "note"), f"{it.pending} pending{since}", f"your role: {it.role}"]
     lines = [f"  {dim(f'{key:<16}')} {line(value)}" for key, value in policy.items()]
-    return "\n".join([f"{bold(it.name)}  {dim(' · '.join([*about, f'your role: {it.role}']))}", *lines])
+    return "\n".join([f"{bold(it.name)}  {dim(' · '.join(filter(None, about)))}", *lines])
 
 
 def spaces(found: Sequence[SpaceInfo]) -> str:
@@ -190,9 +179,10 @@ def members(found: Sequence[Member]) -> str:
     return table(["name", "kind", "role", "given in", "id"], rows) if found else "No members."
 
 
-def _hit(it: Hit) -> str:
+def _hit(it: results.Hit) -> str:
     lines = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}", line(it.snippet)]
-    lines[0] += f"  {coloured(STALE, 'yellow')}" * it.stale
+    if it.stale:
+        lines[0] += f"  {coloured(STALE, 'yellow')}"
     if it.explain:
         largest_first = sorted(it.explain.items(), key=lambda share: -share[1])
         terms = [f"{'-' if share < 0 else '+'} {abs(share):.2f} {name}" for name, share in largest_first if share]
@@ -200,11 +190,12 @@ def _hit(it: Hit) -> str:
     return "\n    ".join(lines)
 
 
-def _similar(found: Sequence[Hit], indent: str) -> list[str]:
+def _similar(found: Sequence[results.Hit], indent: str) -> list[str]:
     return [f"{indent}{coloured('Similar:', 'yellow')} {it.path}  {dim(line(it.snippet))}" for it in found]
 
 
-def _revision(it: Version, state: str) -> str:
+def _revision(it: results.Version, state: str) -> str:
+    """Return the heading that stands above a revision's diff."""
     about = [f"{it.change} by {it.author}", it.space, when(it.created_at), f"run {it.run[:8]}"]
     if it.reviewer:
         about.append(f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}")
@@ -219,25 +210,26 @@ def _revision(it: Version, state: str) -> str:
     return "\n    ".join(lines) + "\n"
 
 
-def _remark(it: Outcome) -> str:
+def _remark(it: results.Outcome) -> str:
+    """Return an outcome's reason, flags and archived notes, or an empty string if it has none."""
     flagged = f"flagged: {_flags(it.flags)}" if it.flags else ""
     archived = f"archived {', '.join(it.archived)}" if it.archived else ""
     return "; ".join(filter(None, [line(it.reason or ""), flagged, archived]))
 
 
-def _title(it: Entry) -> str:
+def _title(it: results.Entry) -> str:
     return ("(pinned) " if it.pinned else "") + (f"({STALE}) " if it.stale else "") + line(it.title)
 
 
-def _who(run: Activity | Exposure) -> str:
+def _who(run: results.Activity | results.Exposure) -> str:
     return run.principal if run.launcher == run.principal else f"{run.principal} for {run.launcher}"
 
 
-def _touch(it: Touch) -> str:
+def _touch(it: results.Touch) -> str:
     return f"{it.change:<6}  {it.path}  {dim(it.space)}  {_state(it.state)}"
 
 
-def _subject(it: Event) -> str:
+def _subject(it: results.Event) -> str:
     if not it.note:
         return ""
     return f"{it.note[:8]}@{it.revision}" if it.revision else it.note[:8]
@@ -251,11 +243,12 @@ def _state(state: str) -> str:
     return coloured(state, _COLOURS[state]) if state in _COLOURS else dim(state)
 
 
-def _space(it: Entry) -> str:
-    return it.space + " (inherited)" * it.inherited
+def _space(it: results.Entry) -> str:
+    return f"{it.space} (inherited)" if it.inherited else it.space
 
 
 def _value(value: object) -> str:
+    """Return a policy's value as `space show` prints it."""
     if isinstance(value, bool):
         return "on" if value else "off"
     return (", ".join(value) if isinstance(value, tuple) else str(value or "")) or "none"

@@ -15,12 +15,12 @@ from rich.cells import cell_len, set_cell_size
 
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
-_LEAST_ROOM = 20
+_MIN_LAST_WIDTH = 20
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def prepare() -> None:
-    """A stream that the caller closed acts as an empty one, and what the locale cannot show is spelled out."""
+    """Set up the standard streams: a closed one acts as empty, and what the locale cannot show is escaped."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
@@ -29,7 +29,7 @@ def prepare() -> None:
 
 
 def drop_unwritten() -> None:
-    """Python would try a full or closed output once more as it exits, and report that in its own words."""
+    """Discard output that cannot be flushed. Python would try it again on exit, and print an error of its own."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -49,12 +49,18 @@ def print_text(text: str, *, err: bool = False) -> None:
     typer.echo(text.removesuffix("\n"), err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
+def warn(text: str) -> None:
+    """Print text on standard error, made safe by `plain`."""
+    print_text(plain(text), err=True)
+
+
 def plain(text: str) -> str:
-    """Users' text, with each character that a terminal would obey spelled out."""
+    """Return users' text with each character that a terminal would obey written as an escape."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def line(text: str) -> str:
+    """Return users' text as `plain` does, on one line."""
     return plain(" ".join(text.split()))
 
 
@@ -71,14 +77,17 @@ def coloured(text: str, colour: str | None) -> str:
 
 
 def when(moment: datetime) -> str:
+    """Return a moment in local time, to the minute."""
     return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Return a count with its noun, such as "1 note" or "2 notes"."""
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def diff(text: str, most: int | None = None) -> str:
+    """Return a unified diff coloured and indented, cut to `most` lines."""
     lines = plain(text).removesuffix("\n").split("\n") if text else []
     shown = [coloured(it, _DIFF_COLOURS.get(it[:1])) for it in lines[:most]]
     if hidden := len(lines) - len(shown):
@@ -89,7 +98,10 @@ def diff(text: str, most: int | None = None) -> str:
 def table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], *, cut: bool = True, spare: Sequence[str] = ()
 ) -> str:
-    """Aligned columns, without those that are empty. To fit a terminal, `spare` ones go in turn and the last is cut."""
+    """Return aligned columns, without those that are empty.
+
+    To fit a terminal, the `spare` columns are dropped in turn and then, with `cut`, the last one is shortened.
+    """
     body = [[dim(it.upper()) for it in headings], *rows]
     sizes = {
         heading: max(_width(row[column]) for row in body)
@@ -99,14 +111,14 @@ def table(
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for heading in spare:
         *before, final = sizes.values()
-        if sum(before) + 2 * len(before) + min(final, _LEAST_ROOM) > columns:
+        if sum(before) + 2 * len(before) + min(final, _MIN_LAST_WIDTH) > columns:
             sizes.pop(heading, None)
     cells = [[row[headings.index(heading)] for heading in sizes] for row in body]
     widths = list(sizes.values())[:-1]
     room = columns - sum(widths) - 2 * len(widths)
     lines = []
     for *first, last in cells:
-        if cut and headings[-1] in sizes and _LEAST_ROOM <= room < _width(last):
+        if cut and headings[-1] in sizes and _MIN_LAST_WIDTH <= room < _width(last):
             last = set_cell_size(_STYLE.sub("", last), room - 1) + "…"
         padded = [cell + " " * (width - _width(cell)) for cell, width in zip(first, widths, strict=True)]
         lines.append("  ".join([*padded, last]).rstrip())

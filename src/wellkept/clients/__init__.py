@@ -1,1 +1,1 @@
-"""The coding agents that Wellkept connects to: their settings files, their trust, and proof that it all answers."""
+"""The coding agents that Wellkept connects to: editing their settings, and checking that the connection works."""

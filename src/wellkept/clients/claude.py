@@ -39,7 +39,7 @@ class Claude(Client):
         steps = [f"Remove disableAllHooks from {deciding}."] if disabled else []
         if self.user:
             return steps
-        project = peek(_state(), JSON, "projects", self.root.as_posix())
+        project = peek(_state_file(), JSON, "projects", self.root.as_posix())
         if not project.get("hasTrustDialogAccepted"):
             steps.append("Start `claude` in this project and trust the folder.")
         approved = any(
@@ -54,13 +54,13 @@ class Claude(Client):
         return File(_user_settings() if self.user else self.root / ".claude/settings.json", JSON)
 
     def _servers(self) -> File:
-        return File(_state(), JSON, private=True) if self.user else File(self.root / ".mcp.json", JSON)
+        return File(_state_file(), JSON, private=True) if self.user else File(self.root / ".mcp.json", JSON)
 
 
 def _user_settings() -> Path:
     return folder_from("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
 
 
-def _state() -> Path:
-    """Where it keeps the user's servers, and which projects they trust."""
+def _state_file() -> Path:
+    """Return the file in which Claude Code keeps the user's servers, and which projects they trust."""
     return folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"

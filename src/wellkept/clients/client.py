@@ -1,4 +1,4 @@
-"""What every client has: settings that can be wired to Wellkept, and trust that only its user may give."""
+"""The base class of the clients."""
 
 import os
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from wellkept.clients.commands import Commands
 from wellkept.clients.files import File
 
 HOOK_SECONDS = 10
-"""A hook gives up by itself long before this. The limit is for a machine too busy to start it."""
+"""A hook's timeout, for a machine too busy to start it. Once started, a hook gives up by itself long before."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Client(ABC):
     """Its program's name, and its agent's."""
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]
-    """Those that get a hook. The first brings the brief."""
+    """The events that get a hook. The first brings the brief."""
 
     @property
     def scope(self) -> str:
@@ -32,21 +32,21 @@ class Client(ABC):
 
     @abstractmethod
     def wire(self, commands: Commands | None) -> list[File]:
-        """Its files, edited but not saved, so that it runs these commands or, given none, nothing of Wellkept's."""
+        """Return its files, edited but not saved, so that it runs these commands or, given None, none of Wellkept's."""
 
     @abstractmethod
     def hooks(self) -> dict[str, Commands]:
-        """What its files now run on each event."""
+        """Return Wellkept's commands that its files now run, by event."""
 
     @abstractmethod
     def server(self) -> list[str] | None:
-        """The MCP server that its files now start."""
+        """Return the command line of Wellkept's MCP server in its files, or None if there is none."""
 
     @abstractmethod
     def steps(self) -> list[str]:
-        """What its user must still do before it obeys those files."""
+        """Return what its user must still do before it obeys those files, such as trusting the project."""
 
 
 def folder_from(variable: str, default: str) -> Path:
-    """The folder that a variable names, or else one in the user's home."""
+    """Return the folder that an environment variable names, or else `default` in the user's home."""
     return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()

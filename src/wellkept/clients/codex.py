@@ -47,6 +47,7 @@ class Codex(Client):
         return steps
 
     def _trusts(self, config: Path, event: str) -> bool:
+        """Whether the user has trusted each of Wellkept's hooks on an event as it now stands, and left it enabled."""
         file, label = self._hooks(), re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
         for group, index, hook in entries.hooks_on(file, event):
             state = peek(config, TOML, "hooks", "state", f"{file.path}:{label}:{group}:{index}")
@@ -71,6 +72,6 @@ def _home() -> Path:
 
 
 def _digest(identity: Data) -> str:
-    """As Codex works it out. Asking Codex would mean starting its server, which writes to the user's folder."""
+    """Return a hook's hash as Codex computes it. Asking Codex would start its server, which writes to its home."""
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"

@@ -19,13 +19,15 @@ VARIABLES = (
     "WELLKEPT_CAPTURE_KEY",
     "XDG_DATA_HOME",
 )
-"""What a client that strips the environment is asked to pass on, by name alone."""
+"""The variables that a client which strips the environment is asked to pass on. Their values are never written."""
 
 _AS_MODULE = ("-P", "-m", NAME)
 
 
 @dataclass(frozen=True, slots=True)
 class Commands:
+    """The command lines of one connection: its hook and, unless it is read-only, its MCP server."""
+
     client: str
     program: tuple[str, ...]
     read_only: bool = False
@@ -33,19 +35,21 @@ class Commands:
 
     @property
     def hook(self) -> list[str]:
-        return [*self.program, "hook", self.client, *["--read-only"] * self.read_only, *self._space]
+        return [*self.program, "hook", self.client, *self.options]
 
     @property
     def server(self) -> list[str] | None:
-        return None if self.read_only else [*self.program, "mcp", "--agent", self.client, *self._space]
+        return None if self.read_only else [*self.program, "mcp", "--agent", self.client, *self.options]
 
     @property
-    def _space(self) -> list[str]:
-        return ["--space", self.space] if self.space else []
+    def options(self) -> list[str]:
+        """The options that `hook` and `connect` both take."""
+        space = ["--space", self.space] if self.space else []
+        return ["--read-only", *space] if self.read_only else space
 
 
 def this_program() -> tuple[str, ...]:
-    """The bare name, which works on teammates' machines too, if PATH leads here; otherwise the full path."""
+    """Return the words that start this copy: the bare name if PATH leads here, which suits teammates, else a path."""
     started = Path(sys.argv[0])
     script = shutil.which(NAME, path=started.parent if started.stem == NAME else sysconfig.get_path("scripts"))
     if script is None:
@@ -54,8 +58,8 @@ def this_program() -> tuple[str, ...]:
     return (NAME,) if on_path.is_absolute() and on_path.samefile(script) else (Path(script).absolute().as_posix(),)
 
 
-def of_hook(words: Sequence[str]) -> Commands | None:
-    """What a hook's command was written from. One that does anything more is its author's own."""
+def parse_hook(words: Sequence[str]) -> Commands | None:
+    """Return the `Commands` whose hook is exactly these words, or None for any other, which is the user's own."""
     program = _program(words)
     match words[len(program) :]:
         case ["hook", client, *options] if program:
@@ -66,11 +70,13 @@ def of_hook(words: Sequence[str]) -> Commands | None:
 
 
 def is_server(words: Sequence[str]) -> bool:
+    """Whether these words run `wellkept mcp`."""
     program = _program(words)
-    return bool(program) and list(words[len(program) :][:1]) == ["mcp"]
+    return bool(program) and tuple(words[: len(program) + 1]) == (*program, "mcp")
 
 
 def _program(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the leading words that start Wellkept, which are none if they start something else."""
     name = Path(words[0]).stem if words else ""
     if name.startswith("python") and tuple(words[1:4]) == _AS_MODULE:
         return tuple(words[:4])

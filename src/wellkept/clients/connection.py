@@ -35,45 +35,52 @@ class Disconnected:
 
 
 def connect(client: Client, *, read_only: bool = False, space: str | None = None) -> Connected:
+    """Add Wellkept to a client's settings, or bring its entries there up to date."""
     commands = Commands(client.name, this_program(), read_only, space)
     changes = _save(client, commands)
     return Connected(client.name, client.scope, read_only, commands.program[0], changes, steps(client))
 
 
 def disconnect(client: Client) -> Disconnected:
+    """Take Wellkept's entries out of a client's settings."""
     changes = _save(client, None)
-    left = [f"Its {it.scope} settings still connect it: `{command_line('disconnect', it)}`." for it in _twin(client)]
+    left = [
+        f"Its {it.scope} settings still connect it: `{command_line('disconnect', it)}`." for it in _other_scope(client)
+    ]
     return Disconnected(client.name, client.scope, changes, left)
 
 
 def steps(client: Client) -> list[str]:
-    """What the user must still do. A client obeys both of its scopes at once, which is seldom what they meant."""
+    """Return what the user must still do. That includes dropping one scope if both are connected, as both apply."""
     twice = [
         f"Its {it.scope} settings connect it too, and both apply. To keep one: `{command_line('disconnect', it)}`."
-        for it in _twin(client)
+        for it in _other_scope(client)
     ]
     return [*client.steps(), *twice]
 
 
 def scopes(name: str, root: Path) -> list[Client]:
-    """In the home folder, a project's files would be the user's own."""
+    """Return a client's project and user scopes. In the home folder they share files, so there is only the user's."""
     return [CLIENTS[name](root, user) for user in (False, True) if user or root != Path.home().resolve()]
 
 
 def is_connected(client: Client) -> bool:
+    """Whether its settings can be read, and hold a hook or the server of Wellkept's."""
     with suppress(Invalid):
         return bool(client.hooks() or client.server())
     return False
 
 
 def command_line(verb: str, client: Client, commands: Commands | None = None) -> str:
-    options = commands.hook[len(commands.program) + 2 :] if commands else []
-    return " ".join(["wellkept", verb, client.name, *["--user"] * client.user, *options])
+    """Return the `wellkept connect` or `disconnect` command for a client, with the options of `commands`."""
+    scope = ["--user"] if client.user else []
+    return " ".join(["wellkept", verb, client.name, *scope, *(commands.options if commands else [])])
 
 
-def _twin(client: Client) -> list[Client]:
-    twin = replace(client, user=not client.user)
-    return [twin] if twin in scopes(client.name, client.root) and is_connected(twin) else []
+def _other_scope(client: Client) -> list[Client]:
+    """Return the same client in its other scope if that is connected, as a list of one or none."""
+    other = replace(client, user=not client.user)
+    return [other] if other in scopes(client.name, client.root) and is_connected(other) else []
 
 
 def _save(client: Client, commands: Commands | None) -> list[files.Change]:

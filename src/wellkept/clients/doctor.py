@@ -21,6 +21,7 @@ from wellkept.system import settings
 
 Status = Literal["ok", "todo", "broken"]
 Finding = tuple[str, Status, str]
+"""A check's name, status and detail."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +34,15 @@ class Check:
 
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
-    store_check = Check("store", *_attempt(lambda: _read(store(), space) + _where(store())))
+    """Yield the checks of the store, the model, capture and each connected client. `store` opens the store."""
+    store_check = Check("store", *_attempt(lambda: _try_reading(store(), space) + _where(store())))
     yield store_check
-    yield Check("model", *_model())
-    yield from _capture()
+    yield Check("model", *_check_model())
+    yield from _check_capture()
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
             try:
-                findings = list(_examine(client, store() if store_check.status == "ok" else None))
+                findings = list(_examine_client(client, store() if store_check.status == "ok" else None))
             except WellkeptError as error:
                 findings = [("settings", "broken", error.message.replace(" Nothing was changed.", ""))]
             for check, status, detail in findings:
@@ -51,8 +53,8 @@ def _where(store: Store) -> str:
     return f", on {server.url} as {store.whoami().name}" if (server := settings.server()) else ""
 
 
-def _model() -> tuple[Status, str]:
-    with suppress(WellkeptError):  # The check of the store has told of that.
+def _check_model() -> tuple[Status, str]:
+    with suppress(WellkeptError):  # The check of the store reports that.
         if settings.server():
             return "ok", "the server searches, so this machine needs none"
     if (model := settings.model()) is None:
@@ -64,36 +66,37 @@ def _model() -> tuple[Status, str]:
     return "todo", f"{model} is not downloaded yet. `wellkept reindex` fetches it now, or says what is missing."
 
 
-def _capture() -> Iterator[Check]:
-    yield Check("capture", *_attempt(_endpoint))
+def _check_capture() -> Iterator[Check]:
+    yield Check("capture", *_attempt(_check_endpoint))
     for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.saved()))).items():
         waits = f"{count} conversations wait" if count > 1 else "A conversation waits"
         yield Check("capture", "broken", f"{failure} {waits} to be read. Try again: wellkept capture")
 
 
-def _endpoint() -> str:
+def _check_endpoint() -> str:
     if (chosen := endpoint.chosen()) is None:
         return "no model, so only plain statements become suggestions. To turn one on: wellkept capture on"
     chosen.check()
     return f"conversations go to {chosen.url}"
 
 
-def _examine(client: Client, store: Store | None) -> Iterator[Finding]:
+def _examine_client(client: Client, store: Store | None) -> Iterator[Finding]:
+    """Yield the findings for one scope of a client, if it is connected. `store` is None if it cannot be read."""
     hooks, server = client.hooks(), client.server()
     if not hooks and not server:
         return
     commands = next(iter(hooks.values()), None)
     space = commands.space if commands else None
     if store:  # The commands get a scratch store, so they cannot tell whether the real one lets this agent in.
-        yield "access", *_attempt(lambda: _read(Store(client_of(store).with_caller(agent=client.name)), space))
-    mend = f"Run `{connection.command_line('connect', client, commands)}`."
-    proofs = list(_run(client, commands, space))
-    for name, status, detail in proofs:
-        yield name, status, detail if status == "ok" else f"{detail.rstrip('. ')}. {mend}"
-    if all(status == "ok" for _, status, _ in proofs):
+        yield "access", *_attempt(lambda: _try_reading(Store(client_of(store).with_caller(agent=client.name)), space))
+    remedy = f"Run `{connection.command_line('connect', client, commands)}`."
+    findings = list(_probe_commands(client, commands, space))
+    for name, status, detail in findings:
+        yield name, status, detail if status == "ok" else f"{detail.rstrip('. ')}. {remedy}"
+    if all(status == "ok" for _, status, _ in findings):
         for file in client.wire(commands):
             if file.changed:
-                yield "settings", "todo", f"Wellkept's part of {file.path} is out of date. {mend}"
+                yield "settings", "todo", f"Wellkept's part of {file.path} is out of date. {remedy}"
     if not shutil.which(client.name):
         yield "program", "todo", f"Install {client.title}: `{client.name}` is not on PATH."
     steps = connection.steps(client)
@@ -103,13 +106,14 @@ def _examine(client: Client, store: Store | None) -> Iterator[Finding]:
         yield "trust", "ok", "no step is left"
 
 
-def _read(store: Store, space: str | None) -> str:
+def _try_reading(store: Store, space: str | None) -> str:
     memory = store.space(space)
     memory.list(limit=1)
     return f"the space {memory.info().name} can be read"
 
 
-def _run(client: Client, commands: Commands | None, space: str | None) -> Iterator[Finding]:
+def _probe_commands(client: Client, commands: Commands | None, space: str | None) -> Iterator[Finding]:
+    """Run a client's hooks and MCP server against a scratch store, and yield a finding for each."""
     hooks, server = client.hooks(), client.server()
     with probe.scratch(client.root, space) as scratch:
         if missing := [event for event in client.events if event not in hooks]:
@@ -124,8 +128,9 @@ def _run(client: Client, commands: Commands | None, space: str | None) -> Iterat
             yield "tools", "broken", "the MCP server is not in its settings"
 
 
-def _attempt(proof: Callable[[], str]) -> tuple[Status, str]:
+def _attempt(check: Callable[[], str]) -> tuple[Status, str]:
+    """Run a check, and return its status with what it returned or the message of what it raised."""
     try:
-        return "ok", proof()
+        return "ok", check()
     except WellkeptError as error:
         return "todo" if isinstance(error, MemoryOff) else "broken", safe_to_show(error.message)

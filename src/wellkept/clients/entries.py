@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from wellkept.clients.commands import NAME, Commands, is_server, of_hook
+from wellkept.clients.commands import NAME, Commands, is_server, parse_hook
 from wellkept.clients.files import Data, File
 from wellkept.model.errors import Conflict
 
 
 def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **options: Any) -> None:
-    """Leave one hook on each event or, without commands, none. Hooks keep their places: Codex ties trust to those."""
+    """Leave one hook of Wellkept's on each event or, without commands, none. None moves: Codex trusts by position."""
     for event in dict.fromkeys([*events, *file.table("hooks")]):
         found = hooks_on(file, event)
         if commands and event in events:
@@ -29,12 +29,13 @@ def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **op
 
 
 def hooks(file: File) -> dict[str, Commands]:
+    """Return the commands of Wellkept's hooks in a file, by event."""
     found = [(event, _commands(hook)) for event in file.table("hooks") for *_, hook in hooks_on(file, event)]
     return {event: commands for event, commands in found if commands}
 
 
 def hooks_on(file: File, event: str) -> list[tuple[int, int, Data]]:
-    """Wellkept's hooks on one event, each after the index of its group and its own index there."""
+    """Return Wellkept's hooks on one event, each as (its group's index, its index in the group, the hook)."""
     return [
         (group_index, index, hook)
         for group_index, group in enumerate(_list_in(file.table("hooks"), event))
@@ -44,6 +45,7 @@ def hooks_on(file: File, event: str) -> list[tuple[int, int, Data]]:
 
 
 def set_server(file: File, key: str, commands: Commands | None, **options: Any) -> None:
+    """Add or update Wellkept's server under `key`, or remove it if the commands have none."""
     entry = file.table(key, NAME)
     if commands and commands.server:
         if entry and not server(file, key):
@@ -58,13 +60,14 @@ def set_server(file: File, key: str, commands: Commands | None, **options: Any) 
 
 
 def server(file: File, key: str) -> list[str] | None:
+    """Return the command line of Wellkept's server under `key`, or None if there is none."""
     entry = file.table(key, NAME)
     words = [str(word) for word in [entry.get("command"), *_list_in(entry, "args")]]
     return words if is_server(words) else None
 
 
 def _merge(entry: Data, command: Data, options: Data) -> Data:
-    """The command is Wellkept's to set. An option that a person has changed or added to stays theirs."""
+    """Set an entry's command and add its missing options, in place. What a person changed or added stays."""
     entry.update(command)
     for key, value in options.items():
         theirs = entry.setdefault(key, value)
@@ -77,7 +80,7 @@ def _merge(entry: Data, command: Data, options: Data) -> Data:
 
 def _commands(hook: object) -> Commands | None:
     try:
-        return of_hook(shlex.split(str(hook.get("command")))) if isinstance(hook, dict) else None
+        return parse_hook(shlex.split(str(hook.get("command")))) if isinstance(hook, dict) else None
     except ValueError:
         return None
 

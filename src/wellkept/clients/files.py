@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tomllib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ _BOM = "\ufeff"
 
 @dataclass(frozen=True, slots=True)
 class Format:
+    """How to parse a kind of file, and how to patch its text so that it holds new data."""
+
     name: str
     parse: Callable[[str], Any]
     patch: Callable[[str, Data], str]
@@ -25,7 +28,7 @@ class Format:
 
 JSON = Format("JSON", jsontext.parse, jsontext.patch)
 JSON_WITH_COMMENTS = Format("JSON", jsontext.parse_with_comments, jsontext.patch)
-TOML = Format("TOML", tomltext.parse, tomltext.patch)
+TOML = Format("TOML", tomllib.loads, tomltext.patch)
 TEXT = Format("text", lambda text: {"text": text} if text else {}, lambda _, data: data.get("text", ""))
 
 
@@ -36,7 +39,7 @@ class Change:
 
 
 class File:
-    """One file's settings, in memory. A file that is missing has none."""
+    """One file's settings, edited in memory until `save`. A missing file is empty, and a bad one raises `Invalid`."""
 
     def __init__(self, path: Path, format: Format, *, private: bool = False) -> None:
         self.path, self._format, self._private = path, format, private
@@ -59,7 +62,7 @@ class File:
             raise self.error("does not hold an object")
 
     def table(self, *keys: str) -> Data:
-        """The object under these keys. A missing one is empty, and no part of the file until it is `put`."""
+        """Return the object under these keys. A missing one is empty, and no part of the file until it is `put`."""
         found = self.data
         for key in keys:
             if not isinstance(found := found.get(key, {}), dict):
@@ -67,6 +70,7 @@ class File:
         return found
 
     def array(self, *keys: str) -> list[Any]:
+        """Return the list under these keys, as `table` does an object."""
         if not isinstance(found := self.table(*keys[:-1]).get(keys[-1], []), list):
             raise self.error(f"has something other than a list under {keys[-1]}")
         return found
@@ -90,7 +94,7 @@ class File:
         return Invalid(f"{self.path} {problem}. Nothing was changed. Correct that, and try again.")
 
     def stage(self, cleanup: ExitStack) -> Callable[[], Change]:
-        """Do all that can fail, and return the last step, which changes the file."""
+        """Write the new text to a draft, and return the function that commits it. All that can fail happens here."""
         target = self.path.resolve()
         try:
             text = self._format.patch(self._text, self.data)
@@ -116,6 +120,7 @@ class File:
         return replace
 
     def _write(self, draft: Path, text: str, like: Path) -> None:
+        """Write the draft, with the owner and mode of `like` if that exists."""
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.touch(0o600 if self._private or like.exists() else 0o666)
         draft.write_text(self._bom + text, "utf-8", newline=self._newline)
@@ -130,7 +135,7 @@ class File:
 
 
 def peek(path: Path, format: Format, *keys: str) -> Data:
-    """An object in a file that is only consulted. Where it cannot be read, it says nothing."""
+    """Return the object under these keys in a file that is only read, or an empty one if it cannot be read."""
     try:
         return File(path, format).table(*keys)
     except Invalid:
@@ -138,7 +143,7 @@ def peek(path: Path, format: Format, *keys: str) -> Data:
 
 
 def save(files: list[File], within: Path) -> list[Change]:
-    """Write the files that changed. One that is left empty goes, as do the folders inside `within` that it empties."""
+    """Write the files that changed. One left empty is removed, as are the folders inside `within` that this empties."""
     with ExitStack() as cleanup:
         staged = [file.stage(cleanup) for file in files if file.changed]
         changes = [commit() for commit in staged]

@@ -21,7 +21,7 @@ def parse_with_comments(text: str) -> Any:
 
 
 def patch(text: str, new: dict[str, Any]) -> str:
-    """The text, changed to say `new`. With no value and no comment left, it is empty."""
+    """Return the text changed to hold `new`, or an empty string if no value and no comment is left."""
     if not _without_comments(text).strip():
         text = f"{text.strip()}\n{{}}\n".lstrip()
     source = _Source(text)
@@ -32,7 +32,7 @@ def patch(text: str, new: dict[str, Any]) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """Comments become spaces, so that every position stays."""
+    """Return the text with spaces in place of comments, so that every position stays."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
 
 
@@ -50,16 +50,22 @@ class _Member:
 
 
 class _Source:
+    """A JSON text, and `bare`, the same with its comments blanked."""
+
     def __init__(self, text: str) -> None:
         self.text, self.bare = text, _without_comments(text)
         self.indent = found[0] if (found := _INDENT.search(self.bare)) else "  "
 
     def token(self, position: int) -> int:
+        """Return the position of the next token from here on, skipping colons."""
         found = _TOKEN.search(self.bare, position)
         return found.start() if found else len(self.bare)
 
     def rewrite(self, start: int, old: Any, new: Any, margin: str) -> str:
-        """The text for `new`, in place of `old`. `margin` begins a line at this depth, or is empty within one line."""
+        """Return the text for `new`, in place of the value `old` at `start`.
+
+        `margin` is the line break and indent of this depth, or is empty for a value that stands on one line.
+        """
         if type(old) is not type(new) or not isinstance(new, dict | list):
             return self._dump(new, margin)
         members, end = list(self._members(start)), _decode(self.bare, start)[1] - 1
@@ -82,12 +88,14 @@ class _Source:
         for key, value in wanted:
             comments, closing = _join(comments, closing).rstrip(), closing[len(closing.rstrip()) :]
             label = "" if key is None else f"{self._dump(key, '')}: "
-            parts.append(_join(comments, inner or " " * bool(parts)) + label + self._dump(value, inner))
+            gap = inner or (" " if parts else "")
+            parts.append(_join(comments, gap) + label + self._dump(value, inner))
             comments = ""
-        closing = _join(comments, closing or margin * (not members))
+        closing = _join(comments, closing if closing or members else margin)
         return self.text[start] + ",".join(parts) + (closing if parts or closing.strip() else "") + self.text[end]
 
     def _members(self, opening: int) -> Iterator[_Member]:
+        """Yield the members of the array or object whose bracket is at `opening`."""
         mark = opening
         while self.bare[mark] not in "]}" and self.bare[first := self.token(mark + 1)] not in "]}":
             key, position = _decode(self.bare, first) if self.bare[opening] == "{" else (None, first)
@@ -102,10 +110,11 @@ class _Source:
 
 
 def _margin(before: str) -> str:
+    """Return the line break and indent that end this text, or an empty string."""
     found = re.search(r"\n[ \t]*\Z", before)
     return found[0] if found else ""
 
 
 def _join(comments: str, following: str) -> str:
-    """A comment may run to the end of its line, so nothing else goes there."""
-    return comments + "\n" * (bool(comments) and not following.startswith("\n")) + following
+    """Join comments to what follows, on a new line, since a comment may run to the end of its own."""
+    return f"{comments}\n{following}" if comments and not following.startswith("\n") else comments + following

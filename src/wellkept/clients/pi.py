@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from wellkept.clients.client import Client, folder_from
-from wellkept.clients.commands import NAME, Commands, is_server, of_hook
+from wellkept.clients.commands import NAME, Commands, is_server, parse_hook
 from wellkept.clients.files import JSON, TEXT, File, peek
 from wellkept.model.errors import Conflict
 
@@ -30,7 +30,7 @@ class Pi(Client):
         return [file]
 
     def hooks(self) -> dict[str, Commands]:
-        commands = of_hook(self._constant("HOOK"))
+        commands = parse_hook(self._constant("HOOK"))
         return dict.fromkeys(self.events, commands) if commands else {}
 
     def server(self) -> list[str] | None:
@@ -50,6 +50,7 @@ class Pi(Client):
         return peek(_home() / "settings.json", JSON).get("defaultProjectTrust") == "always"
 
     def _constant(self, name: str) -> list[str]:
+        """Return the words of a list constant in the extension, or none if it is missing or cannot be read."""
         # A project's formatter may have spread the list over lines, and put a comma after its last word.
         if found := re.search(rf"(?ms)^const {name} = (\[.*?),?\s*\];$", self._extension().data.get("text", "")):
             with suppress(msgspec.DecodeError):

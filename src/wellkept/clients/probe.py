@@ -19,21 +19,21 @@ from wellkept.mcp.protocol import HANDSHAKE_VERSIONS
 from wellkept.mcp.tools import TOOLS
 from wellkept.model.errors import Unavailable
 
-SECONDS = 15
+_TIMEOUT = 15
 _TRIES = 3
-"""A hook gives up within two seconds, which a first start on a busy machine can take."""
+"""How often the first hook is tried. It gives up within two seconds, which a first start on a busy machine can take."""
 _NOTE = "The doctor prescribes rhubarb"
 
 
 @dataclass(frozen=True, slots=True)
 class Probe:
-    """Each method returns what it proved, or raises `Unavailable` with what went wrong."""
+    """Runs a client's commands. Each method returns what it proved, or raises `Unavailable` with what went wrong."""
 
     root: Path
     environment: dict[str, str]
 
     def hooks(self, commands: dict[str, list[str]]) -> str:
-        """The first event must bring the brief, and the others must be answered."""
+        """Run each event's hook. The first must bring the brief, and the others must answer."""
         first, *others = commands
         for _ in range(_TRIES):
             conversation = str(uuid4())
@@ -47,6 +47,7 @@ class Probe:
         return f"{first} brings the brief, and every hook answers"
 
     def server(self, words: list[str]) -> str:
+        """Run the MCP server, which must offer every tool and find a note."""
         hello = {"protocolVersion": HANDSHAKE_VERSIONS[0], "capabilities": {}}
         messages: list[dict[str, Any]] = [
             {"id": 0, "method": "initialize", "params": hello | {"clientInfo": {"name": "doctor", "version": "1"}}},
@@ -55,19 +56,21 @@ class Probe:
             {"id": 2, "method": "tools/call", "params": {"name": "search", "arguments": {"query": _NOTE}}},
         ]
         answers = self._run(words, [{"jsonrpc": "2.0", **message} for message in messages])
-        offered = [_dig(tool, "name") for tool in _dig(answers, 1, "result", "tools") or ()]
+        offered = [_get_in(tool, "name") for tool in _get_in(answers, 1, "result", "tools") or ()]
         if missing := [name for name in TOOLS if name not in offered]:
             raise Unavailable(f"the server does not offer {', '.join(missing)}")
-        if _NOTE not in (found := str(_dig(answers, 2, "result", "content", 0, "text"))):
+        if _NOTE not in (found := str(_get_in(answers, 2, "result", "content", 0, "text"))):
             raise Unavailable(f"search did not find a note that is there, but said: {found[:200]}")
         return f"all {len(TOOLS)} are offered, and search finds a note"
 
     def _hook(self, words: list[str], event: str, conversation: str) -> str:
+        """Send a hook one event, and return the context that it adds."""
         about = {"hook_event_name": event, "session_id": conversation, "cwd": str(self.root)}
         answers = self._run(words, [about | {"source": "startup", "prompt": "Hello", "tool_name": "doctor"}])
-        return str(_dig(answers, 0, "hookSpecificOutput", "additionalContext") or "")
+        return str(_get_in(answers, 0, "hookSpecificOutput", "additionalContext") or "")
 
     def _run(self, words: Sequence[str], messages: Sequence[object]) -> list[Any]:
+        """Run a command with messages as JSON lines on its input, and return the JSON lines that it prints."""
         lines = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
         command, pipe = [str(self._find(words[0])), *words[1:]], subprocess.PIPE
         try:
@@ -75,26 +78,27 @@ class Probe:
                 command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.root, env=self.environment, process_group=0
             ) as process:
                 try:
-                    output, errors = process.communicate(lines, SECONDS)
+                    output, errors = process.communicate(lines, _TIMEOUT)
                 finally:
-                    _end(process)
+                    _kill(process)
         except subprocess.TimeoutExpired:
-            raise Unavailable(f"{words[0]} gave no answer in {SECONDS} seconds") from None
+            raise Unavailable(f"{words[0]} gave no answer in {_TIMEOUT} seconds") from None
         except OSError as error:
             raise Unavailable(f"{words[0]} cannot be started: {error.strerror}") from None
         if process.returncode:
-            said = "".join(f": {line}" for line in errors.decode(errors="replace").strip().splitlines()[-1:])
-            raise Unavailable(f"{words[0]} exited with status {process.returncode}{said[:200]}")
+            reason = "".join(f": {line}" for line in errors.decode(errors="replace").strip().splitlines()[-1:])
+            raise Unavailable(f"{words[0]} exited with status {process.returncode}{reason[:200]}")
         try:
             return [json.loads(line) for line in output.splitlines() if line.strip()]
         except ValueError:
             raise Unavailable(f"{words[0]} printed something other than JSON") from None
 
     def _find(self, program: str) -> Path:
+        """Return a program's path, unless it is missing or came with the project."""
         bare = Path(program).name == program
         if not (found := shutil.which(program if bare else self.root / program)):
             raise Unavailable(f"{program} is not {'on PATH' if bare else 'there, or is not a program'}")
-        # Settings come with a clone, and asking after their health must not run a stranger's code.
+        # Settings come with a clone, and checking them must not run a stranger's code.
         cloned = not bare and Path(found).resolve().is_relative_to(self.root) and self.root != Path.home().resolve()
         if cloned and not Path(found).samefile(shutil.which(this_program()[0]) or self.root):
             raise Unavailable(f"{program} was not run: it is inside the project, and is not this copy of Wellkept")
@@ -103,6 +107,7 @@ class Probe:
 
 @contextmanager
 def scratch(root: Path, space: str | None) -> Iterator[Probe]:
+    """Yield a `Probe` whose commands use a temporary store, which holds one note in `space`."""
     with TemporaryDirectory(prefix="wellkept-doctor-") as home:
         with wellkept.open(home) as store:
             shared = space and space.partition("@")[0].strip("/")
@@ -114,14 +119,15 @@ def scratch(root: Path, space: str | None) -> Iterator[Probe]:
         yield Probe(root, environment | ours)
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """With whatever it started, where the system has process groups."""
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process and, where the system has process groups, whatever it started."""
     with suppress(AttributeError, OSError):
         os.killpg(process.pid, signal.SIGKILL)
     process.kill()
 
 
-def _dig(value: Any, *keys: str | int) -> Any:
+def _get_in(value: Any, *keys: str | int) -> Any:
+    """Return the value under these keys and indexes, or None if there is none."""
     with suppress(LookupError, TypeError):
         for key in keys:
             value = value[key]

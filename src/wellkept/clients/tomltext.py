@@ -9,32 +9,31 @@ _EMPTIED = "\0"
 """Stands for the name of a table whose header is to go. No TOML file holds this."""
 
 
-def parse(text: str) -> dict[str, Any]:
-    return tomllib.loads(text)
-
-
 def patch(text: str, new: dict[str, Any]) -> str:
-    """The text, changed to say `new`."""
+    """Return the text changed to hold `new`. Raise `ValueError` if that cannot be done safely."""
     for attempt in (_append, _edit):
         with suppress(ValueError):
-            if parse(patched := attempt(text, new)) == new:
+            if tomllib.loads(patched := attempt(text, new)) == new:
                 return patched
     raise ValueError("its tables are laid out in a way that cannot be changed safely")
 
 
 def _append(text: str, new: dict[str, Any]) -> str:
-    """New tables go last, where they part no comment from the table below it."""
+    """Return the text with the new tables at its end, where they part no comment from the table below it."""
     import tomlkit
 
-    return text + "\n" * bool(text) + tomlkit.dumps(_added(parse(text), new))
+    added = tomlkit.dumps(_added(tomllib.loads(text), new))
+    return f"{text}\n{added}" if text else added
 
 
 def _added(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Return the part of `new` that `old` does not hold."""
     changed = {key: value for key, value in new.items() if old.get(key) != value}
     return {key: _added(old[key], it) if isinstance(old.get(key), dict) else it for key, it in changed.items()}
 
 
 def _edit(text: str, new: dict[str, Any]) -> str:
+    """Return the text edited in place, without the headers of tables that are gone."""
     import tomlkit
 
     document = tomlkit.parse(text)

@@ -43,19 +43,20 @@ def login(
 
     base, _, query = url.strip().partition("/join?")
     server, code = settings.Server(settings.server_url(base), ""), parse_qs(query).get("code")
-    if _travels_in_clear(server.url):
-        terminal.print_text("Warning: over http://, others on the network can read your token. Use https://.", err=True)
+    if _is_unencrypted(server.url):
+        terminal.warn("Warning: over http://, others on the network can read your token. Use https://.")
     with closing(RemoteBackend(server)) as remote:
         if with_token:
-            value = _ask("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
+            value = _ask_secret("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
             if not re.fullmatch(r"[!-~]+", value := value.strip()):
                 raise Invalid("that is not a token. Give the one line that `token create` printed, as UTF-8 text.")
         elif code:
-            given = {"code": code[0], "password": _ask("Choose a password", twice=True) or None}
+            given = {"code": code[0], "password": _ask_secret("Choose a password", twice=True) or None}
             value = remote.request("POST", "/join", given, NewToken).token
         else:
             name = name or (typer.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
-            value = remote.request("POST", "/sign-in", {"name": name, "password": _ask("Password")}, NewToken).token
+            given = {"name": name, "password": _ask_secret("Password")}
+            value = remote.request("POST", "/sign-in", given, NewToken).token
     with wellkept.open(server.url, token=value) as store:
         me = store.whoami()
     earlier = None
@@ -63,9 +64,9 @@ def login(
         earlier = settings.saved_login()
     settings.save_login(settings.Server(server.url, value))
     if earlier and earlier.token != value:
-        _give_back(earlier)
+        _revoke_sign_in(earlier)
     if overriding := [it for it in _OVERRIDING if os.environ.get(it) not in (None, "", server.url)]:
-        terminal.print_text(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.", err=True)
+        terminal.warn(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.")
     cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.")
 
 
@@ -74,7 +75,7 @@ def logout(cli: Invocation) -> None:
     """Go back to this machine's own store. A token that came from a password or a link is revoked."""
     if (server := settings.saved_login()) is None:
         raise Invalid("you are not signed in to a server, so there is nothing to do.")
-    _give_back(server)
+    _revoke_sign_in(server)
     settings.save_login(None)
     cli.show({"server": server.url}, lambda _: f"Signed out of {server.url}.")
 
@@ -123,14 +124,14 @@ def token_create(
     )
     cli.show(made, lambda it: it.token)
     if not cli.json:
-        terminal.print_text(dim(f"It is {made.principal}'s, {_reach(made)}. It is not shown again."), err=True)
+        terminal.print_text(dim(f"It is {made.principal}'s, {_limits(made)}. It is not shown again."), err=True)
 
 
 @command("token list", name="list", group=token)
 def token_list(cli: Invocation) -> None:
     """List your tokens, and those confined to spaces that you own."""
     found = cli.store.tokens()
-    rows = [(it.id[:8], it.principal, it.purpose, _reach(it), terminal.line(it.name)) for it in found]
+    rows = [(it.id[:8], it.principal, it.purpose, _limits(it), terminal.line(it.name)) for it in found]
     headings = ["id", "principal", "kind", "reach", "name"]
     cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
@@ -141,8 +142,8 @@ def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help
     cli.show(cli.store.revoke_token(id), lambda it: f"Revoked {it.principal}'s token {it.id[:8]}.")
 
 
-def _give_back(server: settings.Server) -> None:
-    """Revoke a token that signing in made. One that the user brought may be in use elsewhere."""
+def _revoke_sign_in(server: settings.Server) -> None:
+    """Revoke a saved token if signing in made it. One that the user brought may be in use elsewhere."""
     try:
         with wellkept.open(server.url, token=server.token) as store:
             in_use = store.whoami().token
@@ -150,13 +151,13 @@ def _give_back(server: settings.Server) -> None:
                 if (it.id, it.name) == (in_use, "sign-in"):
                     store.revoke_token(it.id)
     except (Unauthenticated, Forbidden):
-        return  # It has ended already, or has limits, which one from signing in has not.
+        return  # It is revoked already, or it is limited and so did not come from signing in.
     except WellkeptError:
         advice = "so the token that you had there still works. End it later with `wellkept token revoke`."
-        terminal.print_text(f"Warning: {server.url} did not answer, {advice}", err=True)
+        terminal.warn(f"Warning: {server.url} did not answer, {advice}")
 
 
-def _reach(it: TokenInfo) -> str:
+def _limits(it: TokenInfo) -> str:
     limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(it.spaces)}"]
     if it.role != "owner":
         limits.append(f"up to {it.role}")
@@ -165,14 +166,15 @@ def _reach(it: TokenInfo) -> str:
     return ", ".join(limits)
 
 
-def _ask(what: str, *, twice: bool = False) -> str:
-    """Never an argument, which other users of the machine can see."""
+def _ask_secret(what: str, *, twice: bool = False) -> str:
+    """Prompt without echo, or read a line of standard input. An argument could be seen by the machine's other users."""
     if os.isatty(0):
         return str(typer.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
     return sys.stdin.buffer.readline(4096).decode("utf-8-sig", errors="replace").rstrip("\r\n")
 
 
-def _travels_in_clear(url: str) -> bool:
+def _is_unencrypted(url: str) -> bool:
+    """Whether the URL is plain HTTP to another machine."""
     parts = urlsplit(url)
     with suppress(ValueError):
         return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback

@@ -26,7 +26,7 @@ def backup(
     """Copy the whole store, history included, to one file. Others can go on writing."""
     from wellkept.local.backup import back_up
 
-    location = _own_store(cli, "backup")
+    location = _database_location(cli, "backup")
     with cli.progress("Backing up") as progress:
         result = back_up(location, Path(file), force=force, progress=progress)
     cli.show(result, lambda it: _copied("Backed up", it, it.store, it.file))
@@ -37,14 +37,14 @@ def recover(cli: Invocation, file: File) -> None:
     """Fill an empty store, SQLite or PostgreSQL, from a backup."""
     from wellkept.local.backup import recover
 
-    location = _own_store(cli, "recover")
+    location = _database_location(cli, "recover")
     with cli.progress("Recovering") as progress:
         result = recover(location, Path(file), progress=progress)
     cli.show(result, lambda it: _copied("Recovered", it, it.file, it.store))
 
 
-def _own_store(cli: Invocation, name: str) -> Path | str:
-    """Both commands reach past every role, so they are only for the person who can open the database."""
+def _database_location(cli: Invocation, name: str) -> Path | str:
+    """Return where the database is, if the caller is its owner acting directly: these commands bypass every role."""
     if settings.server():
         raise Invalid(
             f"{name} works on the database itself, never through a server. Run it on the server's machine, "
@@ -59,6 +59,6 @@ def _own_store(cli: Invocation, name: str) -> Path | str:
     return settings.store_location()
 
 
-def _copied(did: str, it: "Copied", source: str, target: str) -> str:
+def _copied(verb: str, it: "Copied", source: str, target: str) -> str:
     amount = f"{counted(it.notes, 'note')} and {counted(it.revisions, 'revision')}"
-    return plain(f"{did} {amount} from {source} to {target}.\n{it.notice}")
+    return plain(f"{verb} {amount} from {source} to {target}.\n{it.notice}")

@@ -30,16 +30,16 @@ def capture(
     ] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="An endpoint other than Anthropic's.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The model, instead of the space's choice.")] = None,
-    speaks: Annotated[endpoint.Api | None, Option("--api", help="What the endpoint speaks; openai with --url.")] = None,
+    api: Annotated[endpoint.Api | None, Option("--api", help="What the endpoint speaks; openai with --url.")] = None,
     suggest: Annotated[bool, Option("--suggest", help="Only ever suggest, whatever a space says.")] = False,
     timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, max=3600, help="60 unless given.")] = None,
     job: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Read what is new in your conversations and logged threads for facts to keep, or turn a model on for that."""
-    if switch != "on" and (url or model or speaks or suggest or timeout):
+    if switch != "on" and (url or model or api or suggest or timeout):
         raise BadParameter("those options go with `capture on`.")
     if job:
-        _in_background(job)
+        _run_in_background(job)
     elif switch is None:
         _catch_up(cli)
     elif switch == "off":
@@ -48,11 +48,11 @@ def capture(
     else:
         if cli.client.caller.agent:
             raise Forbidden("only a person can let a model read their conversations. Run this in your own terminal.")
-        if speaks == "openai" and url is None:
+        if api == "openai" and url is None:
             raise BadParameter("give the endpoint's address too, as in --url https://api.openai.com/v1.")
         address = endpoint.ANTHROPIC if url is None else settings.server_url(url)
-        usual: endpoint.Api = "anthropic" if address == endpoint.ANTHROPIC else "openai"
-        chosen = endpoint.Endpoint(speaks or usual, address, model, suggest, timeout or endpoint.SECONDS)
+        default_api: endpoint.Api = "anthropic" if address == endpoint.ANTHROPIC else "openai"
+        chosen = endpoint.Endpoint(api or default_api, address, model, suggest, timeout or endpoint.SECONDS)
         endpoint.choose(chosen)
         cli.show(chosen, _turned_on)
 
@@ -80,7 +80,8 @@ def suggestions(
         cli.show(client.execute(calls), render.all_written)
 
 
-def _in_background(name: str) -> None:
+def _run_in_background(name: str) -> None:
+    """Run one saved job for the process that started this one, which sends the store and token on standard input."""
     if (job := jobs.named(name)) is None:
         raise NotFound("there is no such conversation. Leave out --job.")
     location, token = json.loads(sys.stdin.read())
@@ -90,15 +91,16 @@ def _in_background(name: str) -> None:
         job.record(job.progress()._replace(failure=safe_to_show(error.message)))
         raise
     with closing(client.backend):
-        _run(client, [job], background=True)
+        _run_jobs(client, [job], background=True)
 
 
 def _catch_up(cli: Invocation) -> None:
+    """Run all of this user's capture jobs now, and show what came of them."""
     client = cli.here
     policy = client.call(capture_policy)
     own = threads.job_for(client, policy)
     own.save()
-    outcomes = _run(cli.client, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
+    outcomes = _run_jobs(cli.client, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
     turns = sum(it.turns for it in outcomes)
     notices = [notice for it in outcomes for notice in it.notices]
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
@@ -107,7 +109,8 @@ def _catch_up(cli: Invocation) -> None:
     cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))
 
 
-def _run(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
+def _run_jobs(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
+    """Run those of the jobs that belong to the client's store, each as its own caller."""
     from wellkept.local.capture import passes
 
     client = client.with_caller(run=None)
@@ -126,7 +129,7 @@ def _turned_on(chosen: endpoint.Endpoint) -> str:
 def _suggestions(found: list[Suggestion]) -> str:
     lines = []
     for it in found:
-        about = f"{it.space}, {terminal.when(it.created_at)}" + ", untrusted" * it.untrusted
+        about = f"{it.space}, {terminal.when(it.created_at)}" + (", untrusted" if it.untrusted else "")
         lines.append(f"{terminal.bold(it.id[:8])}  {terminal.line(it.text)} {terminal.dim(f'({about})')}")
         lines.append(f"          From: {terminal.line(it.quote)}")
         lines += [f"          Would replace {terminal.line(it.replaces)}"] if it.replaces else []

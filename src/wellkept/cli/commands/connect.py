@@ -1,8 +1,13 @@
-"""Commands that connect coding agents, and check on them. Each imports the clients only when it runs."""
+"""Commands for coding agents: connecting them, checking on them, and their hook.
+
+The clients are slow to import, so each command imports them only when it runs.
+"""
 
 import os
 import shutil
+import sys
 import textwrap
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -64,8 +69,24 @@ def doctor(cli: Invocation) -> None:
     cli.show({"ok": healthy, "items": checks}, lambda _: _checks(checks), failed=not healthy)
 
 
+@command("hook claude < event.json", "hook codex --read-only --space acme/payments < event.json")
+def hook(
+    cli: Invocation,
+    client: ClientName,
+    read_only: Annotated[bool, Option("--read-only", help="For an agent that has no memory tools.")] = False,
+) -> None:
+    """Answer a coding agent's hook event, given on standard input, with the brief, notices and matching notes.
+
+    It always exits 0, within two seconds. `wellkept connect` sets a client up to run it.
+    """
+    # This is here for its help. `__main__` starts the hook itself, before any of this is imported.
+    from wellkept.hooks.main import run
+
+    run(sys.argv[sys.argv.index("hook") + 1 :])
+
+
 def offer_clients(cli: Invocation, root: Path) -> list[str]:
-    """On a terminal, offer each client that is installed and not connected. Elsewhere, return the commands for that."""
+    """On a terminal, offer to connect each client that is installed. Elsewhere, return the commands for that."""
     from wellkept.clients import connection
 
     found = [
@@ -73,14 +94,14 @@ def offer_clients(cli: Invocation, root: Path) -> list[str]:
         for name, kind in connection.CLIENTS.items()
         if shutil.which(name) and not any(map(connection.is_connected, connection.scopes(name, root)))
     ]
-    if not cli.can_offer:
+    if not cli.interactive:
         return [connection.command_line("connect", client) for client in found]
     for client in found:
-        if typer.confirm(f"Connect {client.title} {_reach(client.scope)}?", default=True):
+        if typer.confirm(f"Connect {client.title} {_where(client.scope)}?", default=True):
             try:
                 terminal.print_text(_connected(connection.connect(client)))
             except WellkeptError as error:  # One client's bad file is no reason to skip the others.
-                terminal.print_text(terminal.plain(error.message), err=True)
+                terminal.warn(error.message)
     return []
 
 
@@ -91,7 +112,7 @@ def _root() -> Path:
 def _connected(result: "Connected") -> str:
     state = "connected" if result.files else "already connected"
     gets = "the brief and notices, and no tools" if result.read_only else "the brief, notices and memory tools"
-    lines = [f"{_title(result.client)} is {state} {_reach(result.scope)}. It gets {gets}.", *_files(result)]
+    lines = [f"{_title(result.client)} is {state} {_where(result.scope)}. It gets {gets}.", *_files(result)]
     if result.scope == "project" and Path(result.program).is_absolute():
         lines += [
             f"The settings name {terminal.plain(result.program)}, because PATH does not lead there.",
@@ -105,11 +126,12 @@ def _connected(result: "Connected") -> str:
 
 def _disconnected(result: "Disconnected") -> str:
     state = "is no longer" if result.files else "was not"
-    said = f"{_title(result.client)} {state} connected {_reach(result.scope)}."
+    said = f"{_title(result.client)} {state} connected {_where(result.scope)}."
     return "\n".join([said, *_files(result), *result.steps])
 
 
 def _files(result: "Connected | Disconnected") -> list[str]:
+    """Return a line for each settings file that changed."""
     base, prefix = (Path.home(), "~") if result.scope == "user" else (_root(), "")
     lines = []
     for file in result.files:
@@ -124,12 +146,12 @@ def _checks(checks: list["Check"]) -> str:
     for (client, scope), group in groupby(checks, lambda check: (check.client, check.scope)):
         heading = f"{_title(client)}, {scope} settings" if client else terminal.bold("Wellkept")
         lines += [heading, *map(_check, group), ""]
-    broken, todo = (sum(check.status == status for check in checks) for status in ("broken", "todo"))
+    counts = Counter(check.status for check in checks)
     if not any(check.client for check in checks):
         lines.append("No coding agent is connected here. Connect one: wellkept connect claude|codex|gemini|pi")
-    summary = f"{terminal.counted(broken, 'check')} failed." if broken else "Nothing is broken."
-    if todo:
-        summary += f" {terminal.counted(todo, 'step')} left for you."
+    summary = f"{terminal.counted(counts['broken'], 'check')} failed." if counts["broken"] else "Nothing is broken."
+    if counts["todo"]:
+        summary += f" {terminal.counted(counts['todo'], 'step')} left for you."
     return "\n".join([*lines, summary])
 
 
@@ -147,5 +169,5 @@ def _title(client: str) -> str:
     return terminal.bold(CLIENTS[client].title)
 
 
-def _reach(scope: str) -> str:
+def _where(scope: str) -> str:
     return "in all of your projects" if scope == "user" else "in this project"

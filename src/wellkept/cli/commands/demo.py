@@ -1,11 +1,10 @@
-"""A tour of the main job, by the real commands."""
+"""The `demo` command: a tour by the real commands, or a made-up team in the web app."""
 
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
 from typing import Annotated
 
 import msgspec
@@ -13,7 +12,6 @@ import typer
 from typer import Option
 
 import wellkept
-from wellkept.api.local_backend import open_database
 from wellkept.cli import example, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.commands.serve import run_server
@@ -44,16 +42,11 @@ def demo(
     """Watch remember, review, recall and undo at work, on a scratch store."""
     scratch = cli.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="wellkept-demo-"))
     if serve:
-        _serve(cli, scratch, port)
+        with wellkept.open(scratch) as store:
+            example.fill(store)
+        run_server(cli, scratch, "127.0.0.1", port, landing=example.SPACE)
     else:
         _tour(cli, scratch)
-
-
-def _serve(cli: Invocation, scratch: str, port: int) -> None:
-    with wellkept.open(scratch) as store:
-        example.fill(store)
-    backend = cli.cleanup.enter_context(closing(open_database(scratch)))
-    run_server(cli, backend, "127.0.0.1", port, landing=example.SPACE)
 
 
 def _tour(cli: Invocation, scratch: str) -> None:

@@ -60,7 +60,7 @@ def exposure(cli: Invocation, path: NotePath, limit: Limit = 1000) -> None:
 @command("erase customer-address --yes")
 def erase(cli: Invocation, path: NotePath, yes: Yes = False) -> None:
     """Destroy a note and its whole history, for good."""
-    cli.make_sure(yes, "destroys every revision of the note, and cannot be undone")
+    cli.require_consent(yes, "destroys every revision of the note, and cannot be undone")
     erased = cli.memory.erase(path)
     cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}")
 

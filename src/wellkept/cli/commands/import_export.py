@@ -41,6 +41,7 @@ def import_notes(
 
 
 def imported(report: Report, format: str, split: bool = False) -> str:
+    """Return the text for an import's report, with advice to use --split where that would help."""
     lines = [] if format == "markdown" else [dim(f"Format: {format}")]
     lines.append(render.report(report))
     if not split and any(it.code == "too_large" and "max_size" in str(it.reason) for it in report.items):

@@ -1,4 +1,4 @@
-"""Tying a repository to a space."""
+"""The `init` command, which ties a repository to a space."""
 
 import os
 import shlex
@@ -48,8 +48,8 @@ def init(
     report = sync_at_setup(client, root, adopt=not space.notes) if folder or earlier.folder else None
     file = project.write_config(root, project.Project(space.name, space.policy.review, folder))
 
-    held = "Agents' shared notes wait for review." if space.policy.review else "Notes go live at once."
-    lines = [f"{plain(str(root))} now uses the space {bold(space.name)}. {held}"]
+    policy = "Agents' shared notes wait for review." if space.policy.review else "Notes go live at once."
+    lines = [f"{plain(str(root))} now uses the space {bold(space.name)}. {policy}"]
     lines += [render.report(report)] if report and report.items else []
     if folder:
         lines.append(f"Its notes are also in {project.MEMORY_FOLDER}, for you to read, edit and commit.")
@@ -69,9 +69,9 @@ def init(
 
 
 def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -> list[str]:
-    """On a terminal, offer the repository's memory files. Elsewhere, return the commands for them."""
+    """On a terminal, offer to import the repository's memory files. Elsewhere, return the commands for that."""
     found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
-    if not found or not cli.can_offer:
+    if not found or not cli.interactive:
         return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]
     # In a space that has notes, a careless yes could put old text over theirs.
     if confirm(f"Import {terminal.line(', '.join(found))}?", default=first):
@@ -80,5 +80,5 @@ def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -
                 report = memory.import_notes(root, format=sources.REPOSITORY, progress=progress)
             terminal.print_text(imported(report, sources.REPOSITORY))
         except WellkeptError as error:  # The repository is set up all the same, and its clients are still to come.
-            terminal.print_text(plain(error.message), err=True)
+            terminal.warn(error.message)
     return []

@@ -22,7 +22,7 @@ def pending(cli: Invocation) -> None:
 @command("confirm deploy-day", "confirm ops/runbook.md@4 retries", "confirm --run 3f9a2c1b")
 def confirm(cli: Invocation, targets: Targets = None, replaces: Replaces = None) -> None:
     """Accept proposed changes, so that they go live. It takes all of them or none."""
-    chosen = _chosen(cli, targets)
+    chosen = _targets_or_run(cli, targets)
     cli.show(cli.memory.confirm(chosen, replaces=replaces), render.all_written)
 
 
@@ -33,14 +33,14 @@ def reject(
     reason: Annotated[str, Option(metavar="TEXT", help="Shown to the author in the note's history.")] = "",
 ) -> None:
     """Turn down proposals, or discard quarantined notes."""
-    chosen = _chosen(cli, targets)
+    chosen = _targets_or_run(cli, targets)
     cli.show(cli.memory.reject(chosen, reason=reason), render.all_written)
 
 
 @command("withdraw deploy-day")
 def withdraw(cli: Invocation, targets: Targets = None) -> None:
     """Take back your own proposals. To revise one, write or edit the note again."""
-    chosen = _chosen(cli, targets)
+    chosen = _targets_or_run(cli, targets)
     cli.show(cli.memory.withdraw(chosen), render.all_written)
 
 
@@ -60,7 +60,8 @@ def promote(
     cli.show(cli.memory.promote(path, to=to), render.written)
 
 
-def _chosen(cli: Invocation, targets: list[str] | None) -> list[str]:
+def _targets_or_run(cli: Invocation, targets: list[str] | None) -> list[str]:
+    """Return the targets, or else the run of `--run`. Call it before `cli.memory`, which would act in that run."""
     if targets:
         return targets
     if run := cli.take_run():

@@ -51,14 +51,14 @@ def run(
         root = settings.runs_folder() / started.id
         with launch.claimed(root):
             folder = checkout.create(client_of(started), root)
-            names = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
+            env = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
             if server := settings.server():
-                names |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": folder.client.call(run_token).token}
-            status, filed = launch.launch(folder, program, secrets | names)
+                env |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": folder.client.call(run_token).token}
+            status, filed = launch.launch(folder, program, secrets | env)
             try:
                 filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
             except WellkeptError as error:
-                terminal.print_text(f"wellkept: {terminal.plain(error.message)}", err=True)
+                terminal.warn(f"wellkept: {error.message}")
     report = Report(run=started.id, items=tuple({(it.space, it.path): it for it in filed}.values()))
     kept = str(root) if root.exists() else None
     if cli.json:
@@ -67,7 +67,7 @@ def run(
         terminal.print_text(render.report(report), err=True)
         if kept:
             left = f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}"
-            terminal.print_text(terminal.plain(left), err=True)
+            terminal.warn(left)
     raise typer.Exit(status)
 
 
@@ -90,9 +90,9 @@ def check_out(
     )
     state = checkout.create(client.with_caller(run=started.run), root).state
     result = checkout.CheckedOut(run=started.run, space=state.home, folder=str(root), notes=len(state.files))
-    said = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
+    summary = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
     advice = terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
-    cli.show(result, lambda _: f"{said}\n{advice}")
+    cli.show(result, lambda _: f"{summary}\n{advice}")
 
 
 @command("sync-drafts", name="sync-drafts")
@@ -123,7 +123,7 @@ def sync(
                 folder.client.call(end_run)
             except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
                 advice = "its run is not yours in this store. Sync it where it was made, or delete it."
-                terminal.print_text(terminal.plain(f"wellkept: {root} was left alone: {advice}"), err=True)
+                terminal.warn(f"wellkept: {root} was left alone: {advice}")
     if not reports:
         raise NotFound("there is no folder to sync here. Name one, or make one with: wellkept checkout DIR")
     report = Report(run=reports[-1].run, items=tuple(item for it in reports for item in it.items))
@@ -145,6 +145,7 @@ def fetch(
 
 
 def _folder_here() -> Path | None:
+    """Return the checked-out folder around the working directory, or else that of WELLKEPT_FOLDER, if any."""
     from wellkept.local.folder import checkout
 
     found = roots.nearest(Path.cwd(), checkout.MANIFEST) or os.environ.get("WELLKEPT_FOLDER")

@@ -31,7 +31,7 @@ def secret_set(
         value = typer.prompt("Value", hide_input=True, err=True)
     elif value in (None, "-"):
         value = sys.stdin.buffer.read(4 * LONGEST + 8).decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
-    cli.show(cli.memory.set_secret(name, value), _kept)
+    cli.show(cli.memory.set_secret(name, value), _stored)
 
 
 @command("secret list", name="list", group=secret)
@@ -46,7 +46,7 @@ def secret_delete(cli: Invocation, name: Name) -> None:
     cli.show(cli.memory.delete_secret(name), lambda it: f"Deleted {it.name} from {it.space}.")
 
 
-def _kept(it: Secret) -> str:
+def _stored(it: Secret) -> str:
     hint = "Notes can say {{secret_NAME}}. Give it to a command with: wellkept run --secret NAME -- COMMAND"
     return f"Set {it.name} in {it.space}.\n{hint.replace('NAME', it.name)}"
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from typer import Option
 
-from wellkept.api.local_backend import LocalBackend, open_database
+from wellkept.api.local_backend import open_database
 from wellkept.api.memory import Memory
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.hooks.clients import agent_for, run_key
@@ -33,18 +33,19 @@ def serve(
     if cli.acting_as or cli.run or cli.space:
         raise Invalid("a server has the whole store, and each request has a token. Leave out --as, --run and --space.")
     url = settings.server_url(url) if url else settings.public_url()
-    run_server(cli, cli.cleanup.enter_context(closing(open_database())), host, port, url, rate)
+    run_server(cli, None, host, port, url, rate)
 
 
 def run_server(
     cli: Invocation,
-    backend: LocalBackend,
+    location: str | None,
     host: str,
     port: int,
     url: str | None = None,
     rate: int = RATE,
     landing: str = "",
 ) -> None:
+    """Serve the store at `location`, or the default one, until stopped. A first sign-in link leads to `landing`."""
     from wellkept.memory.access.accounts import first_link
     from wellkept.server import process
     from wellkept.server.app import create_app
@@ -52,17 +53,18 @@ def run_server(
     from wellkept.server.rate_limits import Buckets
     from wellkept.web.app import pages
 
+    backend = cli.cleanup.enter_context(closing(open_database(location)))
     listener = cli.cleanup.enter_context(process.listen(host, port))
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = url or f"http://{name}:{listener.getsockname()[1]}"
     node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
     cli.cleanup.callback(node.close)
     app, code = create_app(node, pages()), first_link(backend.database, owner)
-    link, said = None, f"Wellkept is at {url}"
+    link, message = None, f"Wellkept is at {url}"
     if code:
         link = f"{url}/join?code={code}" + (f"&space={landing}" if landing else "")
-        said += f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
-    cli.show({"url": url, "link": link}, lambda _: said)
+        message += f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
+    cli.show({"url": url, "link": link}, lambda _: message)
     process.serve(app, node, listener)
 
 

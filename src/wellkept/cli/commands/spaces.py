@@ -73,7 +73,7 @@ def space_set(
 def space_delete(cli: Invocation, name: SpaceName, yes: Yes = False) -> None:
     """Destroy a space with its notes and their history."""
     memory = cli.store.space(name)
-    cli.make_sure(yes, f"destroys {name} with all of its notes, and cannot be undone")
+    cli.require_consent(yes, f"destroys {name} with all of its notes, and cannot be undone")
     cli.show(memory.delete_space(), lambda it: f"Deleted {it.name} and its {counted(it.notes, 'note')}.")
 
 
@@ -106,7 +106,7 @@ def member_remove(
 ) -> None:
     """Take away someone's role here. The notes that they wrote for the team stay."""
     if everywhere:
-        cli.make_sure(yes, f"ends all of {name}'s roles and tokens, and erases their personal notes for good")
+        cli.require_consent(yes, f"ends all of {name}'s roles and tokens, and erases their personal notes for good")
         removed = cli.store.remove_principal(name)
         cli.show(removed, lambda it: f"Removed {it.name}, and erased {counted(it.notes_erased, 'personal note')}.")
         return

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Replaces, Untrusted, Yes, command
+from wellkept.formats import importer, markdown
 from wellkept.memory.notes.write import Audience, write_draft
 from wellkept.model import paths
 from wellkept.model.content import Draft
@@ -70,8 +71,6 @@ def write(
     agent: Annotated[str | None, Option(metavar="NAME", help="That agent, by name or id.")] = None,
 ) -> None:
     """Create a note, or replace its text. Fields that you leave out keep their values."""
-    from wellkept.formats import markdown
-
     if (body is None) == (from_file is None) or (path and slug):
         raise typer.BadParameter("give one of --body and --from-file, and at most one of PATH and --slug.")
     path = path if slug is None else paths.from_slug(slug)
@@ -145,13 +144,12 @@ def delete(
     elif replaced_by is not None or if_revision is not None:
         raise typer.BadParameter("--replaced-by and --if-revision are about one note. Give its PATH, not --prefix.")
     else:
-        cli.make_sure(yes, f"archives every note under {prefix}")
+        cli.require_consent(yes, f"archives every note under {prefix}")
         cli.show(cli.memory.delete_prefix(prefix), render.all_written)
 
 
 def _from_file(name: str, path: str | None, scope: str | None, agent: str | None) -> Draft:
-    from wellkept.formats import importer, markdown
-
+    """Return the draft that a Markdown file holds. The name `-` stands for standard input."""
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
             data = markdown.read_bytes(file)
