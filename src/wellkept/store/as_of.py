@@ -1,4 +1,4 @@
-"""Notes as they stood at a past moment. It is read from the revisions, so what was erased since is not in it."""
+"""Notes as they stood at a past moment. They are read from the revisions, so what was erased since is missing."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,29 +14,27 @@ from wellkept.store.listing import Selection
 
 
 class Past:
-    """It answers as `listing.Present` does, from one pass over the history of the spaces."""
+    """The notes that were live before a moment, read in one pass. It has the methods of `listing.Present`."""
 
     def __init__(self, db: Transaction, spaces: list[int], without_history: list[int], before: datetime) -> None:
-        """Of the spaces `without_history`, it holds only what is still live."""
+        """Read the notes of `spaces`. Of those `without_history`, keep only revisions that are still live."""
         self._db = db
         self.at = before
-        last = db.value("SELECT seq FROM events WHERE at < :before ORDER BY seq DESC LIMIT 1", before=before) or 0
-        rows = db.all(
-            f"""SELECT v.published, v.space_id, {listing.COLUMNS.format(stale="FALSE")}
-            FROM notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
-                SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
-            ) {listing.NAMES}
-            WHERE n.space_id IN :spaces AND v.change <> 'delete' AND (v.state = 'live' OR n.space_id IN :open)""",
-            last=last,
-            spaces=spaces,
-            open=[id for id in spaces if id not in without_history],
-        )
+        last = db.number("SELECT seq FROM events WHERE at < :before ORDER BY seq DESC LIMIT 1", before=before)
+        sql = f"""SELECT v.published, v.space_id, n.id, {listing.COLUMNS}
+        FROM notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
+            SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
+        ) {listing.NAMES}
+        WHERE n.space_id IN :spaces AND v.change <> 'delete' AND (v.state = 'live' OR n.space_id IN :with_history)"""
+        with_history = [id for id in spaces if id not in without_history]
+        rows = db.all(sql, last=last, spaces=spaces, with_history=with_history)
         sql = """SELECT e.note, max(e.seq) FROM events e JOIN spaces s ON s.name = e.space
         WHERE s.id IN :spaces AND e.action = 'reaffirm' AND e.seq <= :last GROUP BY e.note"""
         reaffirmed: dict[str, int] = dict(db.all(sql, spaces=spaces, last=last))
         self.touched = {id: max(published, reaffirmed.get(uuid, 0)) for published, _, id, uuid, *_ in rows}
+        """By a note's row id, the last event that published or reaffirmed it."""
         self._notes = {
-            id: (space, listing.entry(tuple(row), []))
+            id: (space, listing.read_entry(row, False, None, False))  # Not inherited, with no task, and not stale.
             for _, space, id, *row in sorted(rows, key=lambda row: -self.touched[row[2]])
         }
 
@@ -51,6 +49,7 @@ class Past:
         return {id: self.revision(id).content.body.decode(errors="replace") for id in ids}
 
     def revision(self, id: int) -> Revision:
+        """Return the revision that was live then of the note with this row id."""
         return revisions.get(self._db, id, self._notes[id][1].revision)
 
     def _selected(self, wanted: Selection) -> Iterator[tuple[int, Entry]]:

@@ -3,11 +3,13 @@
 from wellkept.model.nouns import Principal, Run, Space
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.database import Transaction
+from wellkept.store.db.rows import row_reader
 from wellkept.store.revisions import RevisionFilter
 
 _ERASURES = "action IN ('erase', 'space.delete')"
-"""Word for word as in the partial index that serves it."""
+"""SQL for the events that erase text, word for word as in the partial index that serves it."""
+_read_event = row_reader(Event)
 
 
 def add(
@@ -20,6 +22,7 @@ def add(
     revision: int | None,
     detail: str,
 ) -> int:
+    """Record an event, and return its sequence number. `note` is the note's UUID."""
     return db.insert(
         "events",
         returning="seq",
@@ -35,24 +38,28 @@ def add(
 
 
 def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:
-    """Whether anything has happened in these spaces, or to any space or member, which may change a view."""
+    """Whether an event after `seq` is in these spaces, or is about any space or member and so may change a view."""
     sql = "SELECT 1 FROM events WHERE seq > :seq AND (note IS NULL OR space IN :spaces) LIMIT 1"
     return db.one(sql, seq=seq, spaces=spaces) is not None
 
 
 def deleted_spaces(db: Transaction) -> list[str]:
-    """Names of spaces that are gone, and whose events remain."""
+    """Return the names of the spaces that have been deleted, whose events remain."""
     return db.column(f"SELECT DISTINCT space FROM events WHERE {_ERASURES} AND action <> 'erase'")
 
 
 def last_erasure(db: Transaction) -> int:
-    return int(db.value(f"SELECT max(seq) FROM events WHERE {_ERASURES}") or 0)
+    """Return the number of the last event that erased a note or deleted a space, or 0."""
+    return db.number(f"SELECT max(seq) FROM events WHERE {_ERASURES}")
 
 
 def newest(db: Transaction, spaces: list[str], limit: int, cursor: str | None, **equal: object) -> Page[Event]:
+    """Return a page of events, newest first, narrowed by any `note`, `run`, `action` or `principal` that is given."""
     columns = {"note": "e.note", "run": "e.run_id", "action": "e.action", "principal": "p.name"}
     conditions = [f"{columns[name]} = :{name}" for name, value in equal.items() if value is not None]
-    condition = " AND ".join(["e.space IN :spaces", *conditions, *["e.seq < :before"] * bool(cursor)])
+    if cursor:
+        conditions.append("e.seq < :before")
+    condition = " AND ".join(["e.space IN :spaces", *conditions])
     found = _select(db, f"{condition} ORDER BY e.seq DESC", limit + 1, spaces=spaces, before=int(cursor or 0), **equal)
     return paged(((event.seq, event) for event in found), limit)
 
@@ -66,30 +73,13 @@ def seen_after(
             SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision
             AND (v.published = e.seq OR ({visible.condition}))
         )) ORDER BY e.seq"""
-    return _select(
-        db, condition, limit, after=after, spaces=[it.name for it in spaces], owned=owned, **visible.parameters
-    )
+    names = [space.name for space in spaces]
+    return _select(db, condition, limit, after=after, spaces=names, owned=owned, **visible.parameters)
 
 
 def _select(db: Transaction, condition: str, limit: int, **parameters: object) -> list[Event]:
-    rows = db.all(
-        f"""SELECT e.seq, e.at, e.action, p.name, r.uuid, e.space, e.note, e.revision, e.detail
-        FROM events e JOIN principals p ON p.id = e.principal_id LEFT JOIN runs r ON r.id = e.run_id
-        WHERE {condition} LIMIT :limit""",
-        limit=limit,
-        **parameters,
-    )
-    return [
-        Event(
-            seq=seq,
-            at=moment(at),
-            action=action,
-            principal=principal,
-            run=run_uuid,
-            space=space,
-            note=note_uuid,
-            revision=revision,
-            detail=detail,
-        )
-        for seq, at, action, principal, run_uuid, space, note_uuid, revision, detail in rows
-    ]
+    sql = f"""SELECT e.seq, e.at, e.action, p.name, r.uuid, e.space, e.note, e.revision, e.detail
+    FROM events e JOIN principals p ON p.id = e.principal_id LEFT JOIN runs r ON r.id = e.run_id
+    WHERE {condition} LIMIT :limit"""
+    rows = db.all(sql, limit=limit, **parameters)
+    return [_read_event(row) for row in rows]

@@ -5,18 +5,18 @@ from datetime import datetime
 
 from wellkept.model.nouns import NoteRecord, Run
 from wellkept.model.results import Exposure, Touch
-from wellkept.store.db.database import Transaction, microseconds, moment
-from wellkept.store.revisions import RevisionFilter
+from wellkept.store.db.database import Transaction, microseconds
+from wellkept.store.db.rows import row_reader
+from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 
-WRITES_SHOWN = 20
+_WRITES_SHOWN = 20
+_read_exposure = row_reader(Exposure)
 
 
 def add(db: Transaction, run: Run, served: Mapping[tuple[str, int], datetime]) -> None:
-    """By a note's uuid and a revision's number. A note that has been erased meanwhile is left out."""
-    db.for_each(
-        "INSERT INTO exposures SELECT id, ?, ?, ? FROM notes WHERE uuid = ? ON CONFLICT DO NOTHING",
-        [(number, run.id, microseconds(at), note) for (note, number), at in served.items()],
-    )
+    """Record when a run was first served revisions, each keyed by (note UUID, number). Erased notes are left out."""
+    sql = "INSERT INTO exposures SELECT id, ?, ?, ? FROM notes WHERE uuid = ? ON CONFLICT DO NOTHING"
+    db.for_each(sql, [(number, run.id, microseconds(at), note) for (note, number), at in served.items()])
 
 
 def prune(db: Transaction, before: datetime) -> None:
@@ -24,67 +24,38 @@ def prune(db: Transaction, before: datetime) -> None:
 
 
 def of_note(db: Transaction, note: NoteRecord, visible: RevisionFilter, since: datetime, limit: int) -> list[Exposure]:
+    """Return the runs that were served a `visible` revision of a note since a time, the latest first."""
     return _select(db, "v.note_id = :note", visible, since, limit, note=note.id)
 
 
 def to_work_of(db: Transaction, run: Run, visible: RevisionFilter, since: datetime, limit: int) -> list[Exposure]:
-    """Other runs that were served what this one wrote or accepted."""
+    """Return the other runs that were served what this one wrote or accepted, the latest first."""
     condition = "(v.run_id = :run OR v.review_run_id = :run) AND x.run_id <> :run"
     return _select(db, condition, visible, since, limit, run=run.id)
 
 
 def never_served(db: Transaction, space: int, since: datetime, limit: int) -> list[int]:
-    """Knowledge notes, the one untouched longest first."""
-    return db.column(
-        """SELECT n.id FROM notes n WHERE n.space_id = :space AND n.section = 'knowledge' AND n.live
-        AND NOT EXISTS (SELECT 1 FROM exposures x WHERE x.note_id = n.id AND x.at >= :since)
-        ORDER BY n.touched LIMIT :limit""",
-        space=space,
-        since=since,
-        limit=limit,
-    )
+    """Return the row ids of live knowledge notes served to no run since a time, the one untouched longest first."""
+    sql = """SELECT n.id FROM notes n WHERE n.space_id = :space AND n.section = 'knowledge' AND n.live
+    AND NOT EXISTS (SELECT 1 FROM exposures x WHERE x.note_id = n.id AND x.at >= :since)
+    ORDER BY n.touched LIMIT :limit"""
+    return db.column(sql, space=space, since=since, limit=limit)
 
 
 def _select(
     db: Transaction, condition: str, visible: RevisionFilter, since: datetime, limit: int, **parameters: object
 ) -> list[Exposure]:
-    """Newest first."""
-    rows = db.all(
-        f"""SELECT r.id, r.uuid, p.name, l.name, r.label, s.name, v.path, v.number, x.at
-        FROM revisions v JOIN exposures x ON x.note_id = v.note_id AND x.number = v.number
-        JOIN spaces s ON s.id = v.space_id JOIN runs r ON r.id = x.run_id
-        JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id
-        WHERE {condition} AND {visible.condition} AND x.at >= :since ORDER BY x.at DESC LIMIT :limit""",
-        since=since,
-        limit=limit,
-        **visible.parameters,
-        **parameters,
-    )
-    return [
-        Exposure(
-            run=run,
-            principal=principal,
-            launcher=launcher,
-            label=label,
-            space=space,
-            path=path,
-            revision=number,
-            served_at=moment(at),
-            wrote=_written_since(db, run_id, at, visible),
-        )
-        for run_id, run, principal, launcher, label, space, path, number, at in rows
-    ]
+    sql = f"""SELECT r.uuid, p.name, l.name, r.label, s.name, v.path, v.number, x.at, r.id
+    FROM revisions v JOIN exposures x ON x.note_id = v.note_id AND x.number = v.number
+    JOIN spaces s ON s.id = v.space_id JOIN runs r ON r.id = x.run_id
+    JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id
+    WHERE {condition} AND {visible.condition} AND x.at >= :since ORDER BY x.at DESC LIMIT :limit"""
+    rows = db.all(sql, since=since, limit=limit, **visible.parameters, **parameters)
+    return [_read_exposure(row, at, _written_since(db, run, at, visible)) for *row, at, run in rows]
 
 
 def _written_since(db: Transaction, run: int, at: int, visible: RevisionFilter) -> tuple[Touch, ...]:
-    rows = db.all(
-        f"""SELECT s.name, v.path, v.number, v.state, v.change FROM revisions v JOIN spaces s ON s.id = v.space_id
-        WHERE v.run_id = :run AND v.created_at >= :at AND {visible.condition} ORDER BY v.id LIMIT {WRITES_SHOWN}""",
-        run=run,
-        at=at,
-        **visible.parameters,
-    )
-    return tuple(
-        Touch(space=space, path=path, revision=number, state=state, change=change)
-        for space, path, number, state, change in rows
-    )
+    sql = f"""SELECT {TOUCH_COLUMNS} FROM revisions v JOIN spaces s ON s.id = v.space_id
+    WHERE v.run_id = :run AND v.created_at >= :at AND {visible.condition} ORDER BY v.id LIMIT {_WRITES_SHOWN}"""
+    rows = db.all(sql, run=run, at=at, **visible.parameters)
+    return tuple(map(read_touch, rows))

@@ -4,20 +4,18 @@ from wellkept.store.db.database import Transaction
 
 
 def adjust(db: Transaction, space_id: int, key: str, by: int) -> None:
-    """Count a note in or out of every folder above it. An empty folder goes, since its name is a note's text too."""
+    """Add `by` to the count of each folder above a note. An empty one is deleted: its name is a note's text too."""
     parts = key.split("/")[:-1]
     places = [(space_id, "/".join(parts[:depth]), name) for depth, name in enumerate(parts)]
-    db.for_each(
-        """INSERT INTO folders VALUES (?, ?, ?, ?)
-        ON CONFLICT (space_id, parent, name) DO UPDATE SET notes = folders.notes + excluded.notes""",
-        [(*place, by) for place in places],
-    )
+    sql = """INSERT INTO folders VALUES (?, ?, ?, ?)
+    ON CONFLICT (space_id, parent, name) DO UPDATE SET notes = folders.notes + excluded.notes"""
+    db.for_each(sql, [(*place, by) for place in places])
     if by < 0:
         db.for_each("DELETE FROM folders WHERE space_id = ? AND parent = ? AND name = ? AND notes = 0", places)
 
 
 def inside(db: Transaction, spaces: list[int], parent: str, limit: int) -> dict[str, int]:
-    """The first folders in one, by name. Those in "" are the sections."""
+    """Return the first folders in `parent`, in order of name, with their counts of notes. "" holds the sections."""
     found: dict[str, int] = {}
     sql = "SELECT name, notes FROM folders WHERE space_id = :space AND parent = :parent ORDER BY name LIMIT :limit"
     for space in spaces:

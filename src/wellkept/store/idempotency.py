@@ -1,4 +1,4 @@
-"""Answers to requests that may be sent again. Each is written in its request's own transaction."""
+"""Replies to requests that may be sent again. Each is written in its request's own transaction."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -11,11 +11,14 @@ KEPT_FOR = timedelta(days=1)
 
 
 class Earlier(NamedTuple):
+    """The digest of a request that was done, and its reply. Both are None if the reply could not be kept."""
+
     request: str | None
     reply: bytes | None
 
 
 def find(db: Transaction, token: Token, key: str) -> Earlier | None:
+    """Return what is stored under a token's idempotency key, or None. Expired keys are deleted first."""
     db.execute("DELETE FROM replies WHERE created_at < :oldest", oldest=now() - KEPT_FOR)
     row = db.one("SELECT request, reply FROM replies WHERE token_id = :token AND key = :key", token=token.id, key=key)
     return Earlier._make(row) if row else None
@@ -26,5 +29,5 @@ def add(db: Transaction, token: Token, key: str, answered: Earlier) -> None:
 
 
 def blank(db: Transaction) -> None:
-    """After an erasure: a reply may quote the note. Its key stays, so that the request is still not done twice."""
+    """Clear every reply, since one may quote an erased note. The keys stay, so that no request is done twice."""
     db.execute("UPDATE replies SET request = NULL, reply = NULL WHERE request IS NOT NULL")

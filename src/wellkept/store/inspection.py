@@ -10,17 +10,16 @@ from wellkept.store.db.database import Row, Transaction
 
 
 def broken_history(db: Transaction, note: NoteRecord) -> str | None:
-    rows = db.all(
-        """SELECT v.number, v.state, v.published, e.revision, v.size, v.digest, v.successor, v.shared_head,
-            v.shared_tail, v.body
-        FROM revisions v LEFT JOIN events e ON e.seq = v.published AND e.note = :uuid
-        WHERE v.note_id = :id ORDER BY v.number DESC""",
-        id=note.id,
-        uuid=note.uuid,
-    )
+    """Return the first fault in a note's revisions, in words, or None if they are sound."""
+    sql = """SELECT v.number, v.state, v.published, e.revision, v.size, v.digest, v.successor, v.shared_head,
+        v.shared_tail, v.body
+    FROM revisions v LEFT JOIN events e ON e.seq = v.published AND e.note = :uuid
+    WHERE v.note_id = :id ORDER BY v.number DESC"""
+    rows = db.all(sql, id=note.id, uuid=note.uuid)
     if [number for number, state, *_ in rows if state == "live"] != ([note.current] if note.current else []):
         return "it does not point at its one live revision"
-    wanted, known = Counter(row[6] for row in rows), dict[int, bytes]()
+    wanted = Counter(successor for *_, successor, _, _, _ in rows)
+    known: dict[int, bytes] = {}
     for number, _, published, announced, size, key, successor, head, tail, body in rows:
         if published and announced != number:
             return f"no event put revision {number} live"
@@ -39,6 +38,7 @@ def broken_history(db: Transaction, note: NoteRecord) -> str | None:
 
 
 def columns(db: Transaction, note: NoteRecord) -> Row:
+    """Return a note's stored key, section, live, kind, pinned and expires."""
     return db.all("SELECT key, section, live, kind, pinned, expires FROM notes WHERE id = :id", id=note.id)[0]
 
 
@@ -47,20 +47,23 @@ def refs(db: Transaction, note: NoteRecord) -> list[str]:
 
 
 def passages(db: Transaction, note: NoteRecord) -> list[Row]:
+    """Return the id, start, size and terms of each of a note's passages, in order."""
     return db.all("SELECT id, start, size, terms FROM passages WHERE note_id = :id ORDER BY start", id=note.id)
 
 
 def postings(db: Transaction, space: int) -> Iterator[Row]:
+    """Yield the term, passage id and weight of each of a space's postings."""
     yield from db.execute("SELECT term, passage_id, weight FROM postings WHERE space_id = :space", space=space)
 
 
 def folders(db: Transaction, space: int) -> dict[str, int]:
+    """Return the stored count of notes of each folder, by its path."""
     rows = db.all("SELECT parent, name, notes FROM folders WHERE space_id = :space", space=space)
     return {f"{parent}/{name}".lstrip("/"): notes for parent, name, notes in rows}
 
 
 def lacks_vectors(db: Transaction, space: int) -> bool:
-    """Whether a model has gone past a passage and left it none."""
+    """Whether a model has gone past one of a space's passages and left it without a vector."""
     sql = """SELECT 1 FROM notes n JOIN passages p ON p.note_id = n.id JOIN models m ON p.id <= m.through
     WHERE n.space_id = :space AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage_id = p.id AND model_id = m.id)
     LIMIT 1"""
@@ -68,6 +71,7 @@ def lacks_vectors(db: Transaction, space: int) -> bool:
 
 
 def clear_derived(db: Transaction, space: int) -> None:
+    """Delete a space's postings, refs, folder counts and passages, which can be rebuilt from its revisions."""
     for table in ("postings", "refs", "folders"):
         db.execute(f"DELETE FROM {table} WHERE space_id = :space", space=space)
     db.execute("DELETE FROM passages WHERE note_id IN (SELECT id FROM notes WHERE space_id = :space)", space=space)
@@ -75,7 +79,8 @@ def clear_derived(db: Transaction, space: int) -> None:
 
 
 def count(db: Transaction) -> int:
-    return int(db.value("SELECT count(*) FROM notes"))
+    """Return how many notes the store has, deleted and held ones included."""
+    return db.number("SELECT count(*) FROM notes")
 
 
 def note_ids(db: Transaction, space: int) -> list[int]:
@@ -83,4 +88,5 @@ def note_ids(db: Transaction, space: int) -> list[int]:
 
 
 def touched(db: Transaction, note: NoteRecord) -> int:
-    return int(db.value("SELECT touched FROM notes WHERE id = :id", id=note.id))
+    """Return the number of the last event that published or reaffirmed a note."""
+    return db.number("SELECT touched FROM notes WHERE id = :id", id=note.id)

@@ -1,6 +1,5 @@
 """Live notes in bulk. Every list, search and brief narrows them with one `Selection`, before any limit applies."""
 
-import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import get_args
@@ -10,19 +9,23 @@ from wellkept.model.names import ROOT, lineage
 from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import now
-from wellkept.store.db.database import Row, Transaction, moment, starts_with
+from wellkept.store.db.database import Row, Transaction, starts_with
+from wellkept.store.db.rows import row_reader
 from wellkept.store.fingerprints import STALE
+from wellkept.store.revisions import decode_refs
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
 NAMES = "JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id"
-COLUMNS = """n.id, n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
-    v.number, a.name, r.uuid, v.created_at, {stale}"""
+COLUMNS = """n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
+    v.number, a.name, r.uuid, v.created_at"""
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
+read_entry = row_reader(Entry, refs=decode_refs)
+"""Makes an entry from a row of `COLUMNS`, followed by its `inherited`, `task` and `stale`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Live notes of some spaces, as seen from the space `home`."""
+    """A filter for the live notes of some spaces, as seen from the space `home`. None means no narrowing."""
 
     spaces: list[int]
     home: str = ROOT
@@ -39,19 +42,20 @@ class Selection:
     ids: list[int] | None = None
     without: list[int] | None = None
     current: bool = False
-    """Leaves out notes that have expired."""
+    """Whether to leave out the notes that have expired by `at`."""
     at: datetime = field(default_factory=now)
 
     @property
     def condition(self) -> str:
-        """SQL over `tables`."""
-        spaces = f"{self.space_column} IN :spaces"
-        unexpired = ["(n.expires IS NULL OR n.expires > :at)"] * self.current
-        return " AND ".join([spaces, "n.live", *self._filters, *unexpired])
+        """SQL over `tables` that a note is selected, to be run with `parameters`."""
+        conditions = [f"{self.space_column} IN :spaces", "n.live", *self._filters]
+        if self.current:
+            conditions.append("(n.expires IS NULL OR n.expires > :at)")
+        return " AND ".join(conditions)
 
     @property
     def space_column(self) -> str:
-        """With `+ 0` the planner cannot walk a whole space when it has been handed the few notes that are wanted."""
+        """A note's space in SQL. `+ 0` stops the planner walking a space when it has the few notes wanted."""
         return "n.space_id" if self.ids is None and self.refs is None else "n.space_id + 0"
 
     @property
@@ -60,10 +64,11 @@ class Selection:
 
     @property
     def narrowed(self) -> bool:
+        """Whether it has any filter besides its spaces and `current`."""
         return bool(self._filters)
 
     def admits(self, passage: str) -> str:
-        """SQL that a passage of one of the spaces is selected. With no filter, that needs no look at its note."""
+        """Return SQL that a passage id from one of the spaces is selected. Only a filter makes it look at the note."""
         if self.narrowed:
             return f"{passage} IN ({self.passages})"
         expired = "SELECT q.id FROM notes x JOIN passages q ON q.note_id = x.id WHERE x.expires <= :at"
@@ -75,10 +80,11 @@ class Selection:
 
     @property
     def _filters(self) -> list[str]:
+        not_fact = "" if self.kind == "fact" else " AND n.kind <> 'fact'"  # As the partial index has it.
         filters = (
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
-            (self.kind, "n.kind = :kind" + " AND n.kind <> 'fact'" * (self.kind != "fact")),  # As its index has it.
+            (self.kind, f"n.kind = :kind{not_fact}"),
             (self.refs, f"n.id IN ({_TAGGED} UNION SELECT id FROM notes WHERE id IN :naming)"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
@@ -97,7 +103,7 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class Present:
-    """What a brief is made from. `past.Past` has the same methods."""
+    """The notes that are live now, for a brief. `as_of.Past` has the same methods for an earlier moment."""
 
     db: Transaction
 
@@ -112,7 +118,7 @@ class Present:
 
 
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
-    """Narrow to notes with this ref, or with a pattern that covers it."""
+    """Return the selection narrowed to notes with this ref, or with a pattern that covers it."""
     return replace(selection, refs=[pattern for pattern in known_refs(db, selection.spaces) if covers(pattern, ref)])
 
 
@@ -121,11 +127,11 @@ def known_refs(db: Transaction, spaces: list[int]) -> list[str]:
 
 
 def count_current(db: Transaction, spaces: list[int], sections: list[str]) -> int:
-    """Live notes that have not expired, without a walk through them."""
+    """Return how many live notes in these sections have not expired. It reads the folders' counts, not the notes."""
     live = "SELECT coalesce(sum(notes), 0) FROM folders WHERE space_id IN :spaces AND parent = '' AND name IN :sections"
     expired = """SELECT count(*) FROM notes
     WHERE expires <= :now AND live = TRUE AND space_id + 0 IN :spaces AND section IN :sections"""
-    return int(db.value(f"SELECT ({live}) - ({expired})", spaces=spaces, sections=sections, now=now()))
+    return db.number(f"SELECT ({live}) - ({expired})", spaces=spaces, sections=sections, now=now())
 
 
 def passage_ids(db: Transaction, selection: Selection) -> list[int]:
@@ -133,32 +139,30 @@ def passage_ids(db: Transaction, selection: Selection) -> list[int]:
 
 
 def still_there(db: Transaction, selection: Selection, passages: list[int]) -> set[int]:
-    """Those of some passages that exist and, if that matters, have not expired."""
+    """Return those of the passage ids that still exist and, for a `current` selection, have not expired."""
     unfiltered = Selection(selection.spaces, current=selection.current, at=selection.at)
     sql = f"SELECT id FROM passages WHERE id IN :passages AND {unfiltered.admits('id')}"
     return set(db.column(sql, passages=passages, **unfiltered.parameters))
 
 
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
-    """By the note's row id, the one updated last first."""
-    rows = db.all(
-        f"""SELECT {COLUMNS.format(stale=STALE)} FROM {LIVE} {NAMES}
-        WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}""",
-        limit=limit,
-        **selection.parameters,
-    )
+    """Return the selected notes by row id, the one touched last first."""
+    sql = f"""SELECT n.id, s.name, {STALE}, {COLUMNS} FROM {LIVE} {NAMES}
+    WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}"""
+    rows = db.all(sql, limit=limit, **selection.parameters)
     above = lineage(selection.home)[1:]
-    found = {row[0]: entry(row[1:], above) for row in rows}
+    found = {id: read_entry(row, space in above, None, stale) for id, space, stale, *row in rows}
     return found | _with_tasks(db, {id: it for id, it in found.items() if it.path.startswith("kv/")})
 
 
 def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
-    """Each section of each space gives its newest from an index, so a page costs the same in a space of any size."""
+    """Return a page of the selected notes, the one touched last first."""
     only = selection.section or (selection.prefix and selection.prefix.partition("/")[0])
+    # Each section of each space gives its newest from an index, so a page costs the same in a space of any size.
     newest = f"""SELECT n.touched, n.id FROM {selection.tables}
         WHERE {selection.space_column} = {{}} AND n.section = '{{}}' AND n.touched < :before AND {selection.condition}
         ORDER BY n.touched DESC LIMIT :limit"""
-    sections = [it for it in get_args(paths.Section) if it == (only or it)]
+    sections = [it for it in get_args(paths.Section) if not only or it == only]
     found: list[Row] = []
     for space in selection.spaces if sections else ():
         each = " UNION ALL ".join(f"SELECT * FROM ({newest.format(space, it)}) newest" for it in sections)
@@ -168,21 +172,25 @@ def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) 
 
 
 def by_id(db: Transaction, selection: Selection, ids: list[int]) -> dict[int, Entry]:
+    """Return any number of live notes by row id. Of the selection, only its spaces and home count."""
     chunks = (Selection(selection.spaces, selection.home, ids=ids[at : at + 5000]) for at in range(0, len(ids), 5000))
     return {id: it for chunk in chunks for id, it in entries(db, chunk).items()}
 
 
 def expired(db: Transaction, space: int) -> list[int]:
+    """Return the row ids of a space's live notes that have expired."""
     sql = "SELECT id FROM notes WHERE expires <= :now AND live = TRUE AND space_id + 0 = :space"
     return db.column(sql, now=now(), space=space)
 
 
 def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
+    """Return the bodies of live notes as text, by row id."""
     rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
     return {id: body.decode(errors="replace") for id, body in rows}
 
 
 def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:
+    """Return entries under `kv/`, each with `task` set to the namespace that owns its folder, if any."""
     if not working:
         return {}
     sql = "SELECT DISTINCT space, namespace FROM runs WHERE namespace IS NOT NULL"
@@ -193,25 +201,3 @@ def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:
         folders = lineage(entry.path.removeprefix("kv/"))[1:]
         found[id] = replace(entry, task=next((it for it in folders if (entry.space, it) in owned), None))
     return found
-
-
-def entry(row: Row, above: list[str]) -> Entry:
-    id, space, path, title, description, kind, refs, pinned, expires, size, revision, author, run, updated, stale = row
-    return Entry(
-        id=id,
-        space=space,
-        path=path,
-        title=title,
-        description=description,
-        kind=kind,
-        refs=tuple(json.loads(refs)),
-        pinned=bool(pinned),
-        expires=moment(expires),
-        size=size,
-        revision=revision,
-        author=author,
-        run=run,
-        updated_at=moment(updated),
-        stale=bool(stale),
-        inherited=space in above,
-    )

@@ -9,13 +9,12 @@ from wellkept.store import folders
 from wellkept.store.db.database import Transaction, has_id, starts_with
 
 TURNS = 2**22
-"""Places for the turns of one thread."""
+"""How many values of `place` each thread has for its turns."""
 _MARGIN = 8
-
-_SELECT = "SELECT n.id, n.uuid, n.space_id, n.key, n.current_number, n.live FROM notes n"
 
 
 def add(db: Transaction, space: Space, path: str) -> NoteRecord:
+    """Insert and return a note that has no revision yet."""
     uuid, key = str(uuid4()), paths.fold(path)
     id = db.insert("notes", uuid=uuid, space_id=space.id, key=key, section=paths.section_of(path))
     return NoteRecord(id, uuid, space.id, key, None, False)
@@ -26,74 +25,81 @@ def get(db: Transaction, id: int) -> NoteRecord:
 
 
 def with_id(db: Transaction, uuid: str) -> list[NoteRecord]:
+    """Return the notes, in any space, whose UUID is or starts with this."""
     return _select(db, has_id("n.uuid", "uuid"), uuid=uuid)
 
 
 def all_at(db: Transaction, space: Space, path: str) -> list[NoteRecord]:
-    """The live note at a path first, then any deleted or merely proposed there, newest first."""
+    """Return the live note at a path, then any that were deleted or only proposed there, newest first."""
     found = _select(db, "n.space_id = :space AND n.key = :key ORDER BY n.id DESC", space=space.id, key=paths.fold(path))
     return sorted(found, key=lambda note: not note.live)
 
 
 def at(db: Transaction, space: Space, path: str) -> NoteRecord | None:
+    """Return the live note at a path, or else the newest that was deleted or proposed there, or None."""
     return next(iter(all_at(db, space, path)), None)
 
 
 def under(db: Transaction, space: Space, prefix: str) -> list[NoteRecord]:
+    """Return the live notes at a path or below it, in order of path."""
     condition = f"n.space_id = :space AND n.live AND (n.key = :key OR {starts_with('n.key', 'key')}) ORDER BY n.key"
     return _select(db, condition, space=space.id, key=paths.fold(prefix))
 
 
 def after(db: Transaction, space_ids: list[int], id: int, limit: int) -> list[NoteRecord]:
-    return _select(
-        db, "n.space_id IN :spaces AND n.id > :id ORDER BY n.id LIMIT :limit", spaces=space_ids, id=id, limit=limit
-    )
+    """Return the next notes after a row id, live or not, in order of id."""
+    condition = "n.space_id IN :spaces AND n.id > :id ORDER BY n.id LIMIT :limit"
+    return _select(db, condition, spaces=space_ids, id=id, limit=limit)
 
 
 def in_the_way(db: Transaction, space: Space, path: str, mover: NoteRecord | None) -> NoteRecord | None:
-    """A live note that no file system could hold beside one at `path`: at it, inside it, or in place of its folder."""
+    """Return a live note, other than `mover`, at `path`, below it or in place of one of its folders, or None.
+
+    No file system could hold such a note beside one at `path`.
+    """
     key = paths.fold(path)
-    folders = [key[:end] for end, character in enumerate(key) if character == "/"]
+    parents = [key[:end] for end, character in enumerate(key) if character == "/"]
     for condition in ("n.key IN :keys", starts_with("n.key", "key")):
         where = f"n.space_id = :space AND {condition} AND n.live = TRUE AND n.id <> :id LIMIT 1"
-        if found := _select(db, where, space=space.id, key=key, keys=[*folders, key], id=mover.id if mover else 0):
+        if found := _select(db, where, space=space.id, key=key, keys=[*parents, key], id=mover.id if mover else 0):
             return found[0]
     return None
 
 
 def that_said(db: Transaction, space: Space, body: bytes) -> list[NoteRecord]:
-    """Knowledge notes that say exactly this, then those that once said or proposed it and are not live."""
-    found = _select(
-        db,
-        """n.id IN (SELECT v.note_id FROM revisions v JOIN notes o ON o.id = v.note_id
-            WHERE v.space_id = :space AND v.digest = :digest AND o.section = 'knowledge'
-            AND (v.state = 'live' OR NOT o.live)) ORDER BY n.id""",
-        space=space.id,
-        digest=digest(body),
-    )
+    """Return the live knowledge notes with exactly this body, then those not live that once had or proposed it."""
+    condition = """n.id IN (SELECT v.note_id FROM revisions v JOIN notes o ON o.id = v.note_id
+        WHERE v.space_id = :space AND v.digest = :digest AND o.section = 'knowledge'
+        AND (v.state = 'live' OR NOT o.live)) ORDER BY n.id"""
+    found = _select(db, condition, space=space.id, digest=digest(body))
     return sorted(found, key=lambda note: not note.live)
 
 
 def count(db: Transaction, space: Space, section: str | None = None) -> int:
+    """Return how many live notes a space has, in one section or in all."""
     sections = folders.inside(db, [space.id], "", len(paths.SECTIONS))
     return sections.get(section, 0) if section else sum(sections.values())
 
 
 def stalest(db: Transaction, space: Space, limit: int) -> list[NoteRecord]:
+    """Return a space's unpinned live knowledge notes, the one untouched longest first."""
     condition = "n.space_id = :space AND n.section = 'knowledge' AND n.live AND NOT n.pinned"
     return _select(db, f"{condition} ORDER BY n.touched LIMIT :limit", space=space.id, limit=limit)
 
 
 def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) -> None:
+    """Make a revision the note's current one as of an event, and update its refs and the folders' counts to match."""
     content = revision.content
-    moved = note.current is None or paths.fold(content.path) != note.key
+    key = paths.fold(content.path)
+    moved = note.current is None or key != note.key
+    place = {"place": place_in_thread(db, note.space_id, content.path)} if moved else {}
     db.update(
         "notes",
         note.id,
-        **{"place": place_in_thread(db, note.space_id, content.path)} if moved else {},
+        **place,
         dated=content.time or revision.created_at,
         current_number=revision.number,
-        key=paths.fold(content.path),
+        key=key,
         section=paths.section_of(content.path),
         live=not content.deleted,
         kind=content.kind,
@@ -104,38 +110,43 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
     if note.live and (moved or content.deleted):
         folders.adjust(db, note.space_id, note.key, -1)
     if not content.deleted and (moved or not note.live):
-        folders.adjust(db, note.space_id, paths.fold(content.path), 1)
+        folders.adjust(db, note.space_id, key, 1)
     if note.live:
         db.execute("DELETE FROM refs WHERE note_id = :id", id=note.id)
     db.for_each("INSERT INTO refs VALUES (?, ?, ?)", [(note.id, ref, note.space_id) for ref in content.refs])
 
 
 def place_in_thread(db: Transaction, space_id: int, path: str) -> int | None:
-    """For a message, one number for its thread and its turn, so that the turns around it are one look-up away."""
+    """Return the number for the next turn of a message's thread, or None if the path is not a message's.
+
+    A thread's turns have consecutive numbers, so those around one are a single look-up away.
+    """
     if paths.section_of(path) != "chat":
         return None
-    first = int(digest(f"{space_id} {paths.fold(path).rpartition('/')[0]}".encode())[:10], 16) * TURNS + _MARGIN
-    last = db.value(
-        "SELECT max(place) FROM notes WHERE place >= :first AND place < :end",
-        first=first,
-        end=first + TURNS - 2 * _MARGIN,
-    )
+    thread = paths.fold(path).rpartition("/")[0]
+    first = int(digest(f"{space_id} {thread}".encode())[:10], 16) * TURNS + _MARGIN
+    sql = "SELECT max(place) FROM notes WHERE place >= :first AND place < :end"
+    last = db.value(sql, first=first, end=first + TURNS - 2 * _MARGIN)
     return first if last is None else int(last) + 1
 
 
 def move_unpublished(db: Transaction, note: NoteRecord, path: str) -> None:
+    """Change the path of a note that has never been live."""
     db.update("notes", note.id, key=paths.fold(path), section=paths.section_of(path))
 
 
 def touch(db: Transaction, note: NoteRecord, event: int) -> None:
+    """Make a note as recent as this event, without a new revision."""
     db.update("notes", note.id, touched=event)
 
 
 def remove_if_bare(db: Transaction, note: NoteRecord) -> None:
+    """Delete a note if it has no revision left."""
     sql = "DELETE FROM notes WHERE id = :id AND NOT EXISTS (SELECT 1 FROM revisions WHERE note_id = :id)"
     db.execute(sql, id=note.id)
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[NoteRecord]:
-    rows = db.all(f"{_SELECT} WHERE {condition}", **parameters)
+    sql = f"SELECT n.id, n.uuid, n.space_id, n.key, n.current_number, n.live FROM notes n WHERE {condition}"
+    rows = db.all(sql, **parameters)
     return [NoteRecord(id, uuid, space, key, current, bool(live)) for id, uuid, space, key, current, live in rows]

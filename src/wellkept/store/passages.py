@@ -1,4 +1,4 @@
-"""Passages: as the index keeps them, and as a search ranks them."""
+"""Passages: the parts into which live notes are cut for search."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from wellkept.store.listing import Selection
 
 
 class Passage(NamedTuple):
+    """A passage as a search ranks it. `signs`, `words` and `stated` are its embedding, or None if it has none."""
+
     id: int
     note: int
     start: int
@@ -22,12 +24,14 @@ class Passage(NamedTuple):
 
 
 def of_note(db: Transaction, note: NoteRecord) -> list[Row]:
+    """Return the id, start and digest of each of a note's passages."""
     return db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id)
 
 
 def add(
     db: Transaction, note: NoteRecord, start: int, size: int, digest: str, terms: str, weights: list[tuple[str, int]]
 ) -> None:
+    """Insert a passage, and a posting for each (term, weight)."""
     id = db.insert(
         "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=digest, terms=terms
     )
@@ -39,20 +43,24 @@ def move(db: Transaction, id: int, start: int) -> None:
 
 
 def remove(db: Transaction, note: NoteRecord, id: int) -> None:
+    """Delete a passage and its postings."""
     terms = db.value("DELETE FROM passages WHERE id = :id RETURNING terms", id=id)
     rows = [(note.space_id, term, id) for term in set(terms.split())]
     db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)
 
 
 def count_in(db: Transaction, space: int, growth: int) -> None:
+    """Add `growth`, which may be negative, to a space's count of passages."""
     db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=space)
 
 
 def load(db: Transaction, selection: Selection, ids: list[int], model: int | None) -> list[Passage]:
+    """Return the passages with these ids in the selection's spaces, with the embeddings that `model` made."""
     return _select(db, selection, "p.id IN :wanted", ids, model)
 
 
 def at_places(db: Transaction, selection: Selection, places: list[int], model: int | None) -> list[Passage]:
+    """Return the selected passages of the messages at these places in threads, as `load` does."""
     return _select(db, selection, f"n.place IN :wanted AND {selection.admits('p.id')}", places, model)
 
 
@@ -61,13 +69,9 @@ def _select(
 ) -> list[Passage]:
     if not wanted:
         return []
-    rows = db.all(
-        f"""SELECT p.id, p.note_id, p.start, p.size, p.terms, n.place, n.dated, e.signs, e.words, e.stated
-        FROM notes n JOIN passages p ON p.note_id = n.id
-        LEFT JOIN vectors e ON e.passage_id = p.id AND e.model_id = :model
-        WHERE {condition} AND n.space_id + 0 IN :spaces""",
-        wanted=wanted,
-        model=model or 0,
-        **selection.parameters,
-    )
+    sql = f"""SELECT p.id, p.note_id, p.start, p.size, p.terms, n.place, n.dated, e.signs, e.words, e.stated
+    FROM notes n JOIN passages p ON p.note_id = n.id
+    LEFT JOIN vectors e ON e.passage_id = p.id AND e.model_id = :model
+    WHERE {condition} AND n.space_id + 0 IN :spaces"""
+    rows = db.all(sql, wanted=wanted, model=model or 0, **selection.parameters)
     return list(map(Passage._make, rows))

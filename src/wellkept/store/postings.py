@@ -13,27 +13,29 @@ ORDER BY space_id DESC, passage_id DESC"""
 
 
 def passages_in(db: Transaction, spaces: list[int]) -> int:
-    return int(db.value("SELECT sum(passages) FROM spaces WHERE id IN :spaces", spaces=spaces) or 0)
+    """Return how many passages the spaces have in all."""
+    return db.number("SELECT sum(passages) FROM spaces WHERE id IN :spaces", spaces=spaces)
 
 
 def counts(db: Transaction, spaces: list[int], terms: list[str]) -> dict[str, int]:
-    """How many passages have each of the terms that any has."""
-    return _each(db, "SELECT count(*) FROM postings WHERE space_id IN :spaces AND term = {}", spaces, terms)
+    """Return how many passages have each term. A term that none has is left out."""
+    return _per_term(db, "SELECT count(*) FROM postings WHERE space_id IN :spaces AND term = {}", spaces, terms)
 
 
 def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
-    return set(_each(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
+    """Return those of the terms that some passage has."""
+    return set(_per_term(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
 
 
 def notes_having(db: Transaction, spaces: list[int], terms: list[str]) -> dict[str, int]:
-    """How many notes have each of the terms that any has."""
+    """Return how many notes have each term. A term that none has is left out."""
     sql = """SELECT t.term, count(DISTINCT p.note_id) FROM postings t JOIN passages p ON p.id = t.passage_id
     WHERE t.space_id IN :spaces AND t.term IN :terms GROUP BY t.term"""
     return dict(db.all(sql, spaces=spaces, terms=terms))
 
 
 def notes_with(db: Transaction, spaces: list[int], term: str, limit: int) -> list[int]:
-    """The notes of the newest passages that have a term."""
+    """Return the row ids, in no order, of the notes of the newest `limit` passages that have a term."""
     sql = """SELECT q.note_id FROM postings t JOIN passages q ON q.id = t.passage_id
     WHERE t.space_id IN :spaces AND t.term = :term ORDER BY t.passage_id DESC LIMIT :limit"""
     return list(set(db.column(sql, spaces=spaces, term=term, limit=limit)))
@@ -42,9 +44,10 @@ def notes_with(db: Transaction, spaces: list[int], term: str, limit: int) -> lis
 def best(
     db: Transaction, selection: Selection, rare: Mapping[str, float], common: Mapping[str, float], limit: int
 ) -> list[int]:
-    """Of the passages with a `rare` term, those with the highest BM25 score, given each term's weight.
+    """Return the ids of the selected passages that have a `rare` term, highest BM25 score first.
 
-    The score is summed in whole numbers, so that both databases agree.
+    Both mappings give terms' weights, and `common` ones only add to a score. It is summed in whole numbers, so that
+    both databases agree.
     """
     if not rare:
         return []
@@ -59,52 +62,49 @@ def best(
         WHERE space_id = m.space_id AND term = :term{n} AND passage_id = m.passage_id), 0)"""
         for n in range(len(rare), len(weights))
     )
-    return db.column(
-        f"""SELECT passage_id FROM ({scanned}) m GROUP BY passage_id, space_id HAVING {selection.admits("passage_id")}
-        ORDER BY sum(score){looked_up} DESC, passage_id DESC LIMIT :limit""",
-        limit=limit,
-        **{f"term{n}": term for n, term in enumerate(weights)},
-        **{f"weight{n}": math.ceil(weight * _SCALE) for n, weight in enumerate(weights.values())},
-        **selection.parameters,
-    )
+    sql = f"""SELECT passage_id FROM ({scanned}) m GROUP BY passage_id, space_id HAVING {selection.admits("passage_id")}
+    ORDER BY sum(score){looked_up} DESC, passage_id DESC LIMIT :limit"""
+    scaled = {term: math.ceil(weight * _SCALE) for term, weight in weights.items()}
+    return db.column(sql, limit=limit, **_numbered(scaled), **selection.parameters)
 
 
 def counts_up_to(db: Transaction, spaces: list[int], terms: list[str], most: int) -> dict[str, int]:
-    """As `counts`, but each count stops at `most`, so that a common term costs the same in a space of any size."""
+    """Return `counts` that each stop at `most`, so that a common term costs the same in a space of any size."""
     if not terms:
         return {}
     wanted = ", ".join(f"(:term{n})" for n in range(len(terms)))
-    rows = db.all(
-        f"""SELECT column1, (SELECT count(*) FROM ({_NEWEST.format("wanted.column1")} LIMIT {most}) newest)
-        FROM (VALUES {wanted}) wanted""",
-        spaces=spaces,
-        **{f"term{n}": term for n, term in enumerate(terms)},
-    )
+    sql = f"""SELECT column1, (SELECT count(*) FROM ({_NEWEST.format("wanted.column1")} LIMIT {most}) newest)
+    FROM (VALUES {wanted}) wanted"""
+    rows = db.all(sql, spaces=spaces, **{f"term{n}": term for n, term in enumerate(terms)})
     return {term: count for term, count in rows if count}
 
 
 def knowledge_with(
     db: Transaction, selection: Selection, weights: Mapping[str, int], most: int, limit: int
 ) -> list[tuple[int, int, int, str]]:
-    """The note, start, size and terms of passages of knowledge. Only the newest `most` postings of a term are read."""
+    """Return the note, start, size and terms of the best passages that are of unexpired knowledge notes.
+
+    The best are the `limit` whose terms' weights have the highest sum. Only a term's newest `most` postings are read.
+    """
     scanned = " UNION ALL ".join(
         f"SELECT passage_id, CAST(:weight{n} AS INTEGER) AS score FROM ({_NEWEST.format(f':term{n}')} LIMIT {most}) t"
         for n in range(len(weights))
     )
-    return db.all(
-        f"""SELECT q.note_id, q.start, q.size, q.terms FROM (
-            SELECT passage_id FROM ({scanned}) m GROUP BY passage_id ORDER BY sum(score) DESC, passage_id DESC
-            LIMIT {limit}
-        ) best JOIN passages q ON q.id = best.passage_id JOIN notes n ON n.id = q.note_id
-        WHERE n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at) ORDER BY q.id DESC""",
-        spaces=selection.spaces,
-        at=selection.at,
-        **{f"term{n}": term for n, term in enumerate(weights)},
-        **{f"weight{n}": weight for n, weight in enumerate(weights.values())},
-    )
+    sql = f"""SELECT q.note_id, q.start, q.size, q.terms FROM (
+        SELECT passage_id FROM ({scanned}) m GROUP BY passage_id ORDER BY sum(score) DESC, passage_id DESC LIMIT {limit}
+    ) best JOIN passages q ON q.id = best.passage_id JOIN notes n ON n.id = q.note_id
+    WHERE n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at) ORDER BY q.id DESC"""
+    return db.all(sql, spaces=selection.spaces, at=selection.at, **_numbered(weights))
 
 
-def _each(db: Transaction, sql: str, spaces: list[int], terms: list[str]) -> dict[str, int]:
+def _numbered(weights: Mapping[str, int]) -> dict[str, object]:
+    """Return the parameters `term0`, `weight0`, `term1` and so on."""
+    terms = {f"term{n}": term for n, term in enumerate(weights)}
+    return terms | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
+
+
+def _per_term(db: Transaction, sql: str, spaces: list[int], terms: list[str]) -> dict[str, int]:
+    """Run a one-value query with each term in place of its `{}`, and return by term the values that are not 0."""
     found: dict[str, int] = {}
     for start in range(0, len(terms), 100):
         some = {f"term{n}": term for n, term in enumerate(terms[start : start + 100])}

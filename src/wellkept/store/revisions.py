@@ -5,18 +5,29 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import msgspec
+
 from wellkept.model.content import ChangeKind, Content, digest
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
+from wellkept.model.results import Touch
 from wellkept.model.times import now
 from wellkept.store import bodies
-from wellkept.store.db.database import Row, Transaction, moment
+from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.rows import row_reader
 
-HELD = "v.state IN ('pending', 'quarantined')"
+TOUCH_COLUMNS = "s.name, v.path, v.number, v.state, v.change"
+read_touch = row_reader(Touch)
+decode_refs = msgspec.json.Decoder(tuple[str, ...]).decode
+_read_content = row_reader(Content, refs=decode_refs)
+_read_revision = row_reader(Revision, flags=lambda flags: tuple(json.loads(flags)))
 
+_HELD = "v.state IN ('pending', 'quarantined')"
+_REVISION_COLUMNS = 19
+"""How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = """SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, v.link,
-    v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter, v.change,
-    v.successor, v.shared_head, v.shared_tail, v.body
+    v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
+    v.change = 'delete', v.successor, v.shared_head, v.shared_tail, v.body
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
 JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id
 LEFT JOIN principals w ON w.id = v.reviewer_id"""
@@ -42,6 +53,7 @@ def add(
     run_id: int,
     link: str | None,
 ) -> Revision:
+    """Insert and return a note's next revision. It does not become the note's current one until it is published."""
     number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
     db.insert(
         "revisions",
@@ -81,16 +93,17 @@ def get(db: Transaction, note_id: int, number: int) -> Revision:
 
 
 def find(db: Transaction, note_id: int, number: int) -> Revision | None:
-    return next(iter(_select(db, "v.note_id = :note AND v.number = :number", note=note_id, number=number)), None)
+    return _first(db, "v.note_id = :note AND v.number = :number", note=note_id, number=number)
 
 
 def published_with_body(db: Transaction, note: NoteRecord, body: bytes) -> list[Revision]:
-    """Newest first."""
+    """Return a note's revisions that were ever live with exactly this body, newest first."""
     condition = "v.note_id = :note AND v.digest = :digest AND v.published IS NOT NULL ORDER BY v.published DESC"
     return _select(db, condition, note=note.id, digest=digest(body))
 
 
 def current(db: Transaction, note: NoteRecord | None) -> Revision | None:
+    """Return the revision that a note published last, which may be a tombstone, or None if there is none."""
     return get(db, note.id, note.current) if note and note.current else None
 
 
@@ -103,46 +116,46 @@ def of_note(
     number: int | None = None,
     before: int | None = None,
 ) -> list[Revision]:
-    """Newest first."""
-    which = "AND v.number = :number" * (number is not None) + "AND v.number < :before" * (before is not None)
-    condition = f"v.note_id = :note AND {visible.condition} {which} ORDER BY v.number DESC LIMIT :limit"
+    """Return a note's `visible` revisions, newest first: all, the one with a `number`, or those `before` one."""
+    only = "" if number is None else "AND v.number = :number"
+    older = "" if before is None else "AND v.number < :before"
+    condition = f"v.note_id = :note AND {visible.condition} {only} {older} ORDER BY v.number DESC LIMIT :limit"
     return _select(db, condition, note=note.id, number=number, before=before, limit=limit, **visible.parameters)
 
 
 def held(
     db: Transaction, visible: RevisionFilter, state: State | None = None, after: int = 0, limit: int = 2**31
 ) -> list[Revision]:
-    """Oldest first."""
-    condition = f"{HELD} AND {visible.condition} {'AND v.state = :state' if state else ''} AND v.id > :after"
-    return _select(
-        db, f"{condition} ORDER BY v.id LIMIT :limit", state=state, after=after, limit=limit, **visible.parameters
-    )
+    """Return the `visible` revisions that are pending or quarantined, oldest first, after the row id `after`."""
+    in_state = "AND v.state = :state" if state else ""
+    condition = f"{_HELD} AND {visible.condition} {in_state} AND v.id > :after ORDER BY v.id LIMIT :limit"
+    return _select(db, condition, state=state, after=after, limit=limit, **visible.parameters)
 
 
 def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime]]:
-    """How many are in each state that any is in, and since when the oldest."""
-    sql = (
-        f"SELECT state, count(*), min(created_at) FROM revisions v WHERE {HELD} AND {visible.condition} GROUP BY state"
-    )
+    """Return, for each held state that any `visible` revision is in, their count and when the oldest was made."""
+    sql = f"""SELECT state, count(*), min(created_at) FROM revisions v
+    WHERE {_HELD} AND {visible.condition} GROUP BY state"""
     return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **visible.parameters)}
 
 
 def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
-    """How many proposals wait, whoever made them, and since when the oldest."""
-    sql = (
-        f"SELECT count(*), min(created_at) FROM revisions v WHERE {HELD} AND v.state = 'pending' AND space_id = :space"
-    )
+    """Return how many proposals wait in a space, whoever made them, and when the oldest was made."""
+    sql = f"""SELECT count(*), min(created_at) FROM revisions v
+    WHERE {_HELD} AND v.state = 'pending' AND space_id = :space"""
     ((count, oldest),) = db.all(sql, space=space)
     return count, moment(oldest)
 
 
 def pending_by(db: Transaction, space: int, author: Principal, launcher: Principal) -> int:
-    sql = f"""SELECT count(*) FROM revisions v JOIN runs r ON r.id = v.run_id WHERE {HELD} AND v.state = 'pending'
+    """Return how many proposals wait in a space that this author made under this launcher."""
+    sql = f"""SELECT count(*) FROM revisions v JOIN runs r ON r.id = v.run_id WHERE {_HELD} AND v.state = 'pending'
     AND v.space_id = :space AND v.author_id = :author AND r.launcher_id = :launcher"""
-    return int(db.value(sql, space=space, author=author.id, launcher=launcher.id))
+    return db.number(sql, space=space, author=author.id, launcher=launcher.id)
 
 
 def paths_replaced_by(db: Transaction, note_uuid: str) -> list[str]:
+    """Return the paths of the deleted notes whose place this note took."""
     sql = "SELECT path FROM revisions WHERE link = :note AND change = 'delete' AND state = 'live' ORDER BY id"
     return db.column(sql, note=note_uuid)
 
@@ -152,56 +165,49 @@ def set_link(db: Transaction, revision: Revision, link: str | None) -> None:
 
 
 def held_on(db: Transaction, note: NoteRecord) -> list[Revision]:
-    condition = f"{HELD} AND v.space_id = :space AND v.note_id = :note ORDER BY v.id"
+    """Return a note's pending and quarantined revisions, oldest first."""
+    condition = f"{_HELD} AND v.space_id = :space AND v.note_id = :note ORDER BY v.id"
     return _select(db, condition, space=note.space_id, note=note.id)
 
 
 def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
-    """The revision that was live most recently, tombstones aside."""
-    condition = (
-        "v.note_id = :note AND v.published IS NOT NULL AND v.change <> 'delete' ORDER BY v.published DESC LIMIT 1"
-    )
-    return next(iter(_select(db, condition, note=note.id)), None)
+    """Return the revision of a note that was live most recently, tombstones aside, or None."""
+    condition = "v.note_id = :note AND v.published IS NOT NULL AND v.change <> 'delete'"
+    return _first(db, f"{condition} ORDER BY v.published DESC LIMIT 1", note=note.id)
 
 
 def last_from(db: Transaction, note: NoteRecord, label: str) -> Revision | None:
-    """The last that a run with this label put live, aside from what an import archived to make room."""
+    """Return the last revision that a run with this label put live, or None. What an import archived is skipped."""
     condition = """v.note_id = :note AND v.published IS NOT NULL AND r.label = :label
     AND (v.change <> 'delete' OR r.label <> 'import') ORDER BY v.published DESC LIMIT 1"""
-    return next(iter(_select(db, condition, note=note.id, label=label)), None)
+    return _first(db, condition, note=note.id, label=label)
 
 
 def accepted_flags(db: Transaction, note: NoteRecord) -> tuple[str, ...]:
-    """Every flag that has gone live on a note. Only the revision that brought the wording in carries it."""
+    """Return every flag that has gone live on a note. Only the revision that brought the wording in carries it."""
     sql = "SELECT DISTINCT flags FROM revisions WHERE note_id = :note AND published IS NOT NULL"
     return tuple(flag for flags in db.column(sql, note=note.id) for flag in json.loads(flags))
 
 
 def notes_of_run(db: Transaction, run: Run) -> list[int]:
-    """The notes that a run wrote or accepted, the one that it touched last first."""
-    return db.column(
-        """SELECT note_id FROM revisions WHERE run_id = :run OR review_run_id = :run
-        GROUP BY note_id ORDER BY max(id) DESC""",
-        run=run.id,
-    )
+    """Return the row ids of the notes that a run wrote or accepted, the one that it touched last first."""
+    sql = """SELECT note_id FROM revisions WHERE run_id = :run OR review_run_id = :run
+    GROUP BY note_id ORDER BY max(id) DESC"""
+    return db.column(sql, run=run.id)
 
 
 def timeline(db: Transaction, note: NoteRecord, run: Run) -> list[tuple[int, bool]]:
-    """The numbers of the published revisions in the order that they went live, and whether each is the run's."""
-    rows = db.all(
-        """SELECT number, run_id, review_run_id FROM revisions
-        WHERE note_id = :note AND published IS NOT NULL ORDER BY published""",
-        note=note.id,
-    )
+    """Return the numbers of a note's published revisions as they went live, each with whether it is the run's."""
+    sql = """SELECT number, run_id, review_run_id FROM revisions
+    WHERE note_id = :note AND published IS NOT NULL ORDER BY published"""
+    rows = db.all(sql, note=note.id)
     return [(number, run.id in runs) for number, *runs in rows]
 
 
 def built_on(db: Transaction, revision: Revision) -> list[tuple[int, int]]:
-    """The number and run of each earlier draft that a held revision took the place of, newest first."""
-    rows = db.all(
-        "SELECT number, supersedes, run_id FROM revisions WHERE note_id = :note AND published IS NULL",
-        note=revision.note_id,
-    )
+    """Return the number and run id of each earlier draft that a held revision took the place of, newest first."""
+    sql = "SELECT number, supersedes, run_id FROM revisions WHERE note_id = :note AND published IS NULL"
+    rows = db.all(sql, note=revision.note_id)
     drafts = {number: (supersedes, run_id) for number, supersedes, run_id in rows}
     chain, number = [], drafts[revision.number][0]
     while number in drafts:
@@ -211,11 +217,13 @@ def built_on(db: Transaction, revision: Revision) -> list[tuple[int, int]]:
 
 
 def publish(db: Transaction, revision: Revision, after: int | None, event: int, change: ChangeKind) -> None:
+    """Mark a revision as put live by `event`, following the revision numbered `after`, and store its flags."""
     flags = json.dumps(revision.flags)
     db.update("revisions", revision.id, state="live", base=after, published=event, change=change, flags=flags)
 
 
 def replace(db: Transaction, old: Revision, new: Revision) -> None:
+    """Mark a live revision or a draft as replaced by a new one, and shrink its stored body."""
     db.update("revisions", old.id, state="replaced")
     if old.published is None:
         db.update("revisions", new.id, supersedes=old.number)
@@ -223,11 +231,13 @@ def replace(db: Transaction, old: Revision, new: Revision) -> None:
 
 
 def reopen(db: Transaction, draft: Revision) -> None:
+    """Make a replaced draft pending or quarantined again."""
     db.update("revisions", draft.id, state="quarantined" if draft.untrusted else "pending")
     bodies.make_whole(db, draft)
 
 
 def close(db: Transaction, revision: Revision, state: State, reason: str = "") -> None:
+    """Put a held revision in a final state, such as rejected or withdrawn."""
     db.update("revisions", revision.id, state=state, reason=reason)
 
 
@@ -236,13 +246,14 @@ def set_reviewer(db: Transaction, revision: Revision, reviewer: Principal, run: 
 
 
 def remove_draft(db: Transaction, draft: Revision) -> None:
+    """Delete a held revision, and the earlier drafts that it took the place of."""
     numbers = [draft.number, *(number for number, _ in built_on(db, draft))]
-    db.execute(
-        "DELETE FROM revisions WHERE note_id = :note AND number IN :numbers", note=draft.note_id, numbers=numbers
-    )
+    sql = "DELETE FROM revisions WHERE note_id = :note AND number IN :numbers"
+    db.execute(sql, note=draft.note_id, numbers=numbers)
 
 
 def erase(db: Transaction, note: NoteRecord, *, only_untrusted: bool) -> int:
+    """Delete a note's revisions, or only the untrusted ones that were never live, and return how many."""
     condition = "AND untrusted AND published IS NULL" if only_untrusted else ""
     return int(db.execute(f"DELETE FROM revisions WHERE note_id = :note {condition}", note=note.id).rowcount)
 
@@ -257,47 +268,10 @@ def _select(db: Transaction, condition: str, **parameters: object) -> list[Revis
         elif successor is not None:
             body = bodies.rebuild(db, note_id, number)
         known[note_id, number] = body
-        found.append(_revision(tuple(row), body))
+        content = _read_content(row[_REVISION_COLUMNS:], body)
+        found.append(_read_revision(row[:_REVISION_COLUMNS], content))
     return found
 
 
-def _revision(row: Row, body: bytes) -> Revision:
-    id, note_id, note, space, number, state, base, published, untrusted, flags = row[:10]
-    author, launcher, run_id, run, reviewer, review_run_id, reason, created_at, link = row[10:19]
-    path, title, description, kind, refs, pinned, expires, speaker, said_at, front_matter, change = row[19:]
-    content = Content(
-        path=path,
-        title=title,
-        description=description,
-        kind=kind,
-        refs=tuple(json.loads(refs)),
-        pinned=bool(pinned),
-        expires=moment(expires),
-        speaker=speaker,
-        time=moment(said_at),
-        front_matter=front_matter,
-        deleted=change == "delete",
-        body=body,
-    )
-    return Revision(
-        id=id,
-        note_id=note_id,
-        note=note,
-        space=space,
-        number=number,
-        state=state,
-        base=base,
-        published=published,
-        untrusted=bool(untrusted),
-        flags=tuple(json.loads(flags)),
-        author=author,
-        launcher=launcher,
-        run_id=run_id,
-        run=run,
-        reviewer=reviewer,
-        review_run_id=review_run_id,
-        reason=reason,
-        created_at=moment(created_at),
-        link=link,
-        content=content,
-    )
+def _first(db: Transaction, condition: str, **parameters: object) -> Revision | None:
+    return next(iter(_select(db, condition, **parameters)), None)

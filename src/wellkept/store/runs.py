@@ -6,14 +6,16 @@ from uuid import uuid4
 from wellkept.model.names import is_id
 from wellkept.model.nouns import Principal, Run
 from wellkept.model.paths import fold
-from wellkept.model.results import Activity, Page, Touch, paged
+from wellkept.model.results import Activity, Page, paged
 from wellkept.model.times import now
-from wellkept.store.db.database import Row, Transaction, has_id, moment, starts_with
-from wellkept.store.revisions import RevisionFilter
+from wellkept.store.db.database import Transaction, has_id, starts_with
+from wellkept.store.db.rows import row_reader
+from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
     r.started_at, r.ended_at
 FROM runs r JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id"""
+_read_run = row_reader(Run, attached=lambda names: tuple(names.split()))
 
 
 def add(
@@ -29,6 +31,7 @@ def add(
     attached: Sequence[str] = (),
     outer: Run | None = None,
 ) -> Run:
+    """Start and return a run. `attached` names further spaces that it sees, and `outer` is the run around it."""
     uuid, started = str(uuid4()), now()
     id = db.insert(
         "runs",
@@ -50,12 +53,13 @@ def add(
 
 
 def matching(db: Transaction, id_or_key: str) -> list[Run]:
-    """Runs with this id or start of an id, or with this key: each launcher has keys of its own."""
+    """Return the runs with this key, or whose UUID is or starts with this. Each launcher has keys of its own."""
     condition = f"r.key = :it OR {has_id('r.uuid', 'it')}" if is_id(id_or_key) else "r.key = :it"
-    return [_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
+    return [_read_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
 
 
 def is_within(db: Transaction, run: Run, outer: Run) -> bool:
+    """Whether a run is `outer` itself, or was started within it at any depth."""
     id = run.id
     while id and id != outer.id:
         id = db.value("SELECT outer_id FROM runs WHERE id = :id", id=id)
@@ -63,7 +67,7 @@ def is_within(db: Transaction, run: Run, outer: Run) -> bool:
 
 
 def namespaces(db: Transaction, space: str) -> dict[str, str]:
-    """By the key of its folder, each namespace that runs in a space or below it have had."""
+    """Return each namespace that runs in a space or below it have had, by the key of its folder."""
     within = f"(space = :space OR {starts_with('space', 'space')})"
     found = db.column(f"SELECT DISTINCT namespace FROM runs WHERE namespace IS NOT NULL AND {within}", space=space)
     return {fold(f"kv/{namespace}"): namespace for namespace in found}
@@ -80,54 +84,25 @@ def activity(
     # With `+ 0` the planner goes by the run, and does not walk the spaces.
     seen = visible.condition.replace("space_id IN", "space_id + 0 IN")
     seen += " AND (v.run_id = {0} OR v.review_run_id = {0})"
-    rows = db.all(
-        f"""{_SELECT} WHERE {"r.id = :only AND" if only else ""} {"r.id < :before AND" if cursor else ""}
-        EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit""",
-        only=only and only.id,
-        before=int(cursor or 0),
-        limit=limit + 1,
-        **visible.parameters,
-    )
+    this_run = "r.id = :only AND" if only else ""
+    older = "r.id < :before AND" if cursor else ""
+    sql = f"""{_SELECT} WHERE {this_run} {older}
+    EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit"""
+    rows = db.all(sql, only=only and only.id, before=int(cursor or 0), limit=limit + 1, **visible.parameters)
+    sql = f"""SELECT count(*) OVER (), {TOUCH_COLUMNS} FROM revisions v JOIN spaces s ON s.id = v.space_id
+    WHERE {seen.format(":run")} ORDER BY v.id DESC LIMIT :limit"""
     found = []
-    for run in map(_run, rows):
-        touches = db.all(
-            f"""SELECT count(*) OVER (), s.name, v.path, v.number, v.state, v.change
-            FROM revisions v JOIN spaces s ON s.id = v.space_id WHERE {seen.format(":run")}
-            ORDER BY v.id DESC LIMIT :limit""",
-            run=run.id,
-            limit=changes,
-            **visible.parameters,
+    for run in map(_read_run, rows):
+        touches = db.all(sql, run=run.id, limit=changes, **visible.parameters)
+        summary = Activity(
+            run=run.uuid,
+            principal=run.principal,
+            launcher=run.launcher,
+            label=run.label,
+            started_at=run.started_at,
+            ended_at=run.ended_at,
+            total=touches[0][0],
+            changes=tuple(read_touch(row[1:]) for row in reversed(touches)),
         )
-        found.append(
-            Activity(
-                run=run.uuid,
-                principal=run.principal,
-                launcher=run.launcher,
-                label=run.label,
-                started_at=run.started_at,
-                ended_at=run.ended_at,
-                total=touches[0][0],
-                changes=tuple(
-                    Touch(space=space, path=path, revision=number, state=state, change=change)
-                    for _, space, path, number, state, change in reversed(touches)
-                ),
-            )
-        )
-    return paged(zip((row[0] for row in rows), found, strict=True), limit)
-
-
-def _run(row: Row) -> Run:
-    id, uuid, principal, launcher, space, label, namespace, untrusted, attached, started, ended = row
-    return Run(
-        id,
-        uuid,
-        principal,
-        launcher,
-        space,
-        label,
-        namespace,
-        bool(untrusted),
-        tuple(attached.split()),
-        moment(started),
-        moment(ended),
-    )
+        found.append((run.id, summary))
+    return paged(found, limit)

@@ -1,4 +1,4 @@
-"""Secrets, as the vault sealed them."""
+"""Secrets, which are stored only as the vault encrypted them."""
 
 from wellkept.model.administration import Secret
 from wellkept.model.nouns import Principal, Space
@@ -16,23 +16,23 @@ def remove(db: Transaction, space: Space, name: str) -> None:
 
 
 def sealed(db: Transaction, space: Space, name: str) -> str | None:
-    found: str | None = db.value(
-        "SELECT sealed FROM secrets WHERE space_id = :space AND name = :name", space=space.id, name=name
-    )
+    """Return a secret's encrypted value, or None if the space has none of this name."""
+    sql = "SELECT sealed FROM secrets WHERE space_id = :space AND name = :name"
+    sql = "SELECT sealed FROM secrets WHERE space_id = :space AND name = :name"
+    found: str | None = db.value(sql, space=space.id, name=name)
     return found
 
 
 def all_sealed(db: Transaction, own: str) -> list[str]:
-    """Those of shared spaces, and of one personal space."""
+    """Return the encrypted values of the secrets of every shared space, and of the personal space named `own`."""
     sql = "SELECT sealed FROM secrets JOIN spaces s ON s.id = space_id WHERE s.kind <> 'personal' OR s.name = :own"
     return db.column(sql, own=own)
 
 
 def described(db: Transaction, spaces: list[str]) -> list[Secret]:
-    rows = db.all(
-        """SELECT x.name, s.name, p.name, x.set_at
-        FROM secrets x JOIN spaces s ON s.id = x.space_id JOIN principals p ON p.id = x.set_by
-        WHERE s.name IN :spaces ORDER BY x.name, s.name""",
-        spaces=spaces,
-    )
+    """Return the secrets of the spaces with these names, without their values."""
+    sql = """SELECT x.name, s.name, p.name, x.set_at
+    FROM secrets x JOIN spaces s ON s.id = x.space_id JOIN principals p ON p.id = x.set_by
+    WHERE s.name IN :spaces ORDER BY x.name, s.name"""
+    rows = db.all(sql, spaces=spaces)
     return [Secret(name=name, space=space, author=by, updated_at=moment(at)) for name, space, by, at in rows]

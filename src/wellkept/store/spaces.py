@@ -7,27 +7,26 @@ import msgspec
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Space
 from wellkept.model.policy import Policy
-from wellkept.store.db.database import Row, Transaction, starts_with
-
-_SELECT = "SELECT id, name, kind, policy FROM spaces"
+from wellkept.store.db.database import Transaction, starts_with
 
 
 def named(db: Transaction, names: list[str]) -> list[Space]:
-    return [_space(row) for row in db.all(f"{_SELECT} WHERE name IN :names", names=names)]
+    """Return those of the spaces with these names that exist, in no order."""
+    return _select(db, "name IN :names", names=names)
 
 
 def by_id(db: Transaction, id: int) -> Space:
-    return _space(db.all(f"{_SELECT} WHERE id = :id", id=id)[0])
+    return _select(db, "id = :id", id=id)[0]
 
 
 def below(db: Transaction, name: str, *, but: str = "") -> list[Space]:
+    """Return the spaces at any depth below one, in order of name, except those of the kind `but`."""
     condition = "name <> :name" if name == ROOT else starts_with("name", "name")
-    return [
-        _space(row) for row in db.all(f"{_SELECT} WHERE {condition} AND kind <> :but ORDER BY name", name=name, but=but)
-    ]
+    return _select(db, f"{condition} AND kind <> :but ORDER BY name", name=name, but=but)
 
 
 def add(db: Transaction, space: Space) -> Space:
+    """Insert a space, and return it with its id."""
     return replace(space, id=db.insert("spaces", name=space.name, kind=space.kind, policy=_json(space.policy)))
 
 
@@ -36,6 +35,7 @@ def set_policy(db: Transaction, space: Space, policy: Policy) -> None:
 
 
 def remove(db: Transaction, space: Space) -> None:
+    """Delete a space and all that is in it. Its events and runs remain."""
     db.execute("DELETE FROM postings WHERE space_id = :id", id=space.id)
     db.execute("DELETE FROM spaces WHERE id = :id", id=space.id)
 
@@ -44,6 +44,6 @@ def _json(policy: Policy) -> str:
     return msgspec.json.encode(policy).decode()
 
 
-def _space(row: Row) -> Space:
-    id, name, kind, policy = row
-    return Space(id, name, kind, msgspec.json.decode(policy, type=Policy))
+def _select(db: Transaction, condition: str, **parameters: object) -> list[Space]:
+    rows = db.all(f"SELECT id, name, kind, policy FROM spaces WHERE {condition}", **parameters)
+    return [Space(id, name, kind, msgspec.json.decode(policy, type=Policy)) for id, name, kind, policy in rows]

@@ -1,4 +1,4 @@
-"""Suggestions: facts that wait for their person, and a trace of those that were dismissed."""
+"""Suggestions: facts that wait for their person, and the digests of those that were dismissed."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -18,6 +18,8 @@ MAX_DISMISSED, DISMISSED_FOR = 1000, timedelta(days=365)
 
 
 class Waiting(NamedTuple):
+    """A suggestion that its person has neither accepted nor dismissed."""
+
     id: int
     uuid: str
     space: str
@@ -28,6 +30,7 @@ class Waiting(NamedTuple):
 
 
 def add(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> None:
+    """Suggest a fact to a person. `gist` is the form of its text by which a repeat is recognised."""
     db.insert(
         "suggestions",
         uuid=str(uuid4()),
@@ -45,14 +48,11 @@ def add(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str,
 
 
 def waiting(db: Transaction, person: Principal) -> list[Waiting]:
-    """Newest first."""
-    rows = db.all(
-        """SELECT g.id, g.uuid, s.name, g.fact, g.untrusted, g.created_at, g.expires
-        FROM suggestions g JOIN spaces s ON s.id = g.space_id
-        WHERE g.person_id = :person AND g.fact IS NOT NULL AND g.expires > :now ORDER BY g.id DESC""",
-        person=person.id,
-        now=now(),
-    )
+    """Return a person's open suggestions, newest first."""
+    sql = """SELECT g.id, g.uuid, s.name, g.fact, g.untrusted, g.created_at, g.expires
+    FROM suggestions g JOIN spaces s ON s.id = g.space_id
+    WHERE g.person_id = :person AND g.fact IS NOT NULL AND g.expires > :now ORDER BY g.id DESC"""
+    rows = db.all(sql, person=person.id, now=now())
     return [
         Waiting(id, uuid, space, msgspec.json.decode(fact, type=Fact), bool(untrusted), moment(made), moment(expires))
         for id, uuid, space, fact, untrusted, made, expires in rows
@@ -60,7 +60,7 @@ def waiting(db: Transaction, person: Principal) -> list[Waiting]:
 
 
 def was_made(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> bool:
-    """Whether this waits already, or it or the words behind it were dismissed."""
+    """Whether a suggestion with this gist is open already, or one with this gist or quote was dismissed."""
     sql = """SELECT 1 FROM suggestions WHERE person_id = :person AND space_id = :space AND expires > :now
     AND (fact IS NULL AND quote_digest = :quote OR gist = :gist AND (fact IS NULL OR untrusted IN :trust))"""
     digests = {"gist": digest(gist.encode()), "quote": digest(fact.quote.encode())}
@@ -68,6 +68,7 @@ def was_made(db: Transaction, person: Principal, space: Space, fact: Fact, gist:
 
 
 def dismiss(db: Transaction, person: Principal, suggestion: Waiting) -> None:
+    """Drop a suggestion's words, and keep its digests so that it is not made again."""
     db.update("suggestions", suggestion.id, fact=None, expires=now() + DISMISSED_FOR)
     _trim(db, person)
 
@@ -82,20 +83,20 @@ def remove_all_of(db: Transaction, person: Principal) -> None:
 
 
 def erase(db: Transaction, space: Space, note: NoteRecord) -> None:
-    """Those of a space, or of its person, that say or quote what a note has said. Its revisions must still be there."""
+    """Delete the suggestions of a space, or of its person, that say or quote a text of the note's revisions.
+
+    Call it before those revisions are erased.
+    """
     said = "SELECT digest FROM revisions WHERE note_id = :note"
-    db.execute(
-        f"""DELETE FROM suggestions WHERE (text_digest IN ({said}) OR quote_digest IN ({said}))
-        AND (space_id = :space OR person_id IN (SELECT id FROM principals WHERE name = :holder))""",
-        note=note.id,
-        space=space.id,
-        holder=names.holder_of(space.name) or "",
-    )
+    sql = f"""DELETE FROM suggestions WHERE (text_digest IN ({said}) OR quote_digest IN ({said}))
+    AND (space_id = :space OR person_id IN (SELECT id FROM principals WHERE name = :holder))"""
+    db.execute(sql, note=note.id, space=space.id, holder=names.holder_of(space.name) or "")
 
 
 def _trim(db: Transaction, person: Principal) -> None:
+    """Delete expired suggestions, and a person's oldest open and dismissed ones beyond their limits."""
     db.execute("DELETE FROM suggestions WHERE expires <= :now", now=now())
-    for state, most in (("fact IS NOT NULL", MAX_OPEN), ("fact IS NULL", MAX_DISMISSED)):
+    for state, limit in (("fact IS NOT NULL", MAX_OPEN), ("fact IS NULL", MAX_DISMISSED)):
         theirs = f"FROM suggestions WHERE person_id = :person AND {state}"
-        newest = f"SELECT id {theirs} ORDER BY expires DESC, id DESC LIMIT :most"
-        db.execute(f"DELETE {theirs} AND id NOT IN ({newest})", person=person.id, most=most)
+        newest = f"SELECT id {theirs} ORDER BY expires DESC, id DESC LIMIT :limit"
+        db.execute(f"DELETE {theirs} AND id NOT IN ({newest})", person=person.id, limit=limit)

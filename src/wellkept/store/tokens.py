@@ -7,12 +7,14 @@ from uuid import uuid4
 
 from wellkept.model.nouns import Principal, Role, Run, Token
 from wellkept.model.times import now
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.database import Transaction
+from wellkept.store.db.rows import row_reader
 
 _SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
     t.expires
 FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.id = t.run_id
 WHERE (t.expires IS NULL OR t.expires > :now)"""
+_read_token = row_reader(Token, spaces=lambda names: tuple(names.split()), role=lambda name: Role[name.upper()])
 
 
 def add(
@@ -23,7 +25,7 @@ def add(
     parent: Token | None = None,
     run: Run | None = None,
 ) -> tuple[Token, str]:
-    """The token as stored, and its value."""
+    """Issue a token, and return it as stored and its value, which is not kept. It is deleted with its `parent`."""
     value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
     db.execute("DELETE FROM tokens WHERE expires <= :now", now=now())
     id = db.insert(
@@ -46,10 +48,12 @@ def add(
 
 
 def find(db: Transaction, value: str) -> Token | None:
+    """Return the unexpired token with this value, or None."""
     return next(iter(_select(db, "AND t.digest = :digest", digest=_digest(value))), None)
 
 
 def valid(db: Transaction) -> list[Token]:
+    """Return every unexpired token, oldest first."""
     return _select(db, "ORDER BY t.id")
 
 
@@ -70,6 +74,7 @@ def held_by(db: Transaction, principal: Principal) -> list[Token]:
 
 
 def password_of(db: Transaction, name: str) -> str | None:
+    """Return the hash of the password of the principal with this name, or None if there is none."""
     hashed: str | None = db.value("SELECT password FROM principals WHERE name = :name", name=name)
     return hashed
 
@@ -79,26 +84,9 @@ def set_password(db: Transaction, principal: Principal, hashed: str | None) -> N
 
 
 def _digest(value: str) -> str:
-    """A value has 192 random bits, so a fast hash is enough."""
+    """Return the hash under which a token is stored. A value has 192 random bits, so a fast hash is enough."""
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
 def _select(db: Transaction, rest: str, **parameters: object) -> list[Token]:
-    return [
-        Token(
-            id=id,
-            uuid=uuid,
-            purpose=purpose,
-            name=name,
-            principal=principal,
-            run=run,
-            spaces=tuple(spaces.split()),
-            role=Role[role.upper()],
-            personal=bool(personal),
-            created_at=moment(created),
-            expires=moment(expires),
-        )
-        for id, uuid, purpose, name, principal, run, spaces, role, personal, created, expires in db.all(
-            f"{_SELECT} {rest}", now=now(), **parameters
-        )
-    ]
+    return [_read_token(row) for row in db.all(f"{_SELECT} {rest}", now=now(), **parameters)]

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 class Vault:
     def __init__(self, key_file: Path) -> None:
         self.key_file = key_file
-        self._opened: dict[str, str] = {}
+        self._decrypted: dict[str, str] = {}
 
     def seal(self, value: str) -> str:
+        """Return a value encrypted. The key file is made if there is none."""
         try:
             create_once(self.key_file, urlsafe_b64encode(os.urandom(32)), mode=0o600)
             return urlsafe_b64encode(self._box().encrypt(value.encode())).decode()
@@ -26,13 +27,13 @@ class Vault:
             raise Unavailable(f"the key in {self.key_file} cannot be used: {error}. Restore that file.") from None
 
     def open(self, sealed: str) -> str | None:
-        """None if the key is missing or is another one."""
-        if sealed not in self._opened:
+        """Return a sealed value decrypted, or None if the key is missing or is another one."""
+        if sealed not in self._decrypted:
             from nacl.exceptions import CryptoError
 
             with suppress(OSError, ValueError, CryptoError):
-                self._opened[sealed] = self._box().decrypt(urlsafe_b64decode(sealed)).decode()
-        return self._opened.get(sealed)
+                self._decrypted[sealed] = self._box().decrypt(urlsafe_b64decode(sealed)).decode()
+        return self._decrypted.get(sealed)
 
     def _box(self) -> "Aead":
         from nacl.secret import Aead

@@ -50,6 +50,7 @@ def migrate(database: Database, scripts: list[Path]) -> None:
 
 
 def connect(location: Path | str) -> Database:
+    """Return the database for a SQLite file or a PostgreSQL address, without migrating it."""
     if isinstance(location, Path):
         from wellkept.store.db.sqlite import SQLite
 
@@ -62,6 +63,7 @@ def connect(location: Path | str) -> Database:
 
 
 def format_of(db: Transaction, newest: int) -> int:
+    """Return a store's format, or 0 if it has no tables yet. Raise `Unavailable` if it is above `newest`."""
     if "wellkept_format" not in db.column(db.database.list_tables):
         return 0
     version = int(db.value("SELECT version FROM wellkept_format"))

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from wellkept.model.errors import Unavailable
-from wellkept.store.db.copy import Table
-from wellkept.store.db.database import CASUAL_TIMEOUT, LOCK_TIMEOUT, Database, Row, Transaction, cause_of
+from wellkept.store.db.database import BEST_EFFORT_TIMEOUT, LOCK_TIMEOUT, Database, Row, Table, Transaction, cause_of
 
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
-_NO_PLACE_FOR_A_LOG = (
+_CANNOT_CREATE_WAL = (
     sqlite3.SQLITE_READONLY_DIRECTORY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_IOERR_SHMOPEN,
@@ -22,14 +21,16 @@ _NO_PLACE_FOR_A_LOG = (
 )
 
 
-class _Unlocked(sqlite3.Connection):
-    """Reads the file alone, with no log and no locks. That is sound only while the file stays as it was."""
+class _ImmutableConnection(sqlite3.Connection):
+    """A connection that reads the file alone, with no log or locks. It is sound only while the file is unchanged."""
 
     stamp: tuple[int, int, int]
 
 
 class SQLite(Database):
-    mark = "?"
+    """A SQLite store. It has no Hamming distance, which takes an extension that many Pythons cannot load."""
+
+    placeholder = "?"
     # AUTOINCREMENT, because an id that came back after an erasure would confuse whoever cached the old one.
     types: ClassVar = {
         "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -42,8 +43,12 @@ class SQLite(Database):
     failure = sqlite3.Error
     begin_read = "BEGIN"
     begin_write = "BEGIN IMMEDIATE"
-    begin_casual = ("PRAGMA synchronous = NORMAL", f"PRAGMA busy_timeout = {CASUAL_TIMEOUT * 1000:.0f}", begin_write)
-    end_casual = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
+    begin_best_effort = (
+        "PRAGMA synchronous = NORMAL",
+        f"PRAGMA busy_timeout = {BEST_EFFORT_TIMEOUT * 1000:.0f}",
+        begin_write,
+    )
+    end_best_effort = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
     list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
     erase_notice = "Backups and exports made earlier still hold the text."
     advice = "Check that the file is there, that you may write to it and its folder, and that the disk has room"
@@ -88,9 +93,6 @@ class SQLite(Database):
                         raise
                     time.sleep(0.01)
 
-    def hamming_distance(self, db: Transaction) -> None:
-        """SQLite has none without a loadable extension, which many Pythons cannot load."""
-
     def damage(self, db: Transaction) -> str | None:
         try:
             whole = db.value("PRAGMA integrity_check(1)") == "ok" and not db.one("PRAGMA foreign_key_check")
@@ -119,22 +121,22 @@ class SQLite(Database):
                 "write-ahead log beside that file. Close that program: the log goes with the last connection."
             )
 
-    def owe_scrub(self, db: Transaction) -> None:
+    def mark_scrub_due(self, db: Transaction) -> None:
         db.execute("PRAGMA user_version = 1")
 
     def finish_scrub(self) -> None:
         with self.transaction() as db:
-            owed = db.value("PRAGMA user_version")
-        if owed:
+            due = db.value("PRAGMA user_version")
+        if due:
             self.scrub()
 
-    def refused(self, connection: sqlite3.Connection, error: Exception) -> bool:
-        """After any other failure, such as of the flush, the log may hold the commit for the next process to find."""
+    def saved_nothing(self, connection: sqlite3.Connection, error: Exception) -> bool:
+        # After any other failure, such as of the flush, the log may hold the commit for the next process to find.
         certain = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
         return connection.in_transaction or getattr(error, "sqlite_errorcode", None) in certain
 
     def tables(self) -> list[Table]:
-        """Each table after those that it refers to. `table_info` leaves generated columns out."""
+        """Return the tables, each after those that it refers to. Generated columns are left out."""
         found, parents = {}, {}
         with self.transaction() as db:
             listing = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
@@ -152,40 +154,43 @@ class SQLite(Database):
 
     def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
         db.execute("PRAGMA defer_foreign_keys = ON")
-        marks = ", ".join("?" * len(table.columns))
+        marks = db.placeholders(len(table.columns))
         db.connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
 
     def last_id(self, db: Transaction, table: Table) -> int:
-        return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name) or 0)
+        return db.number("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name)
 
     def set_last_id(self, db: Transaction, table: Table, id: int) -> None:
         db.execute("DELETE FROM sqlite_sequence WHERE name = :name", name=table.name)
         db.execute("INSERT INTO sqlite_sequence VALUES (:name, :id)", name=table.name, id=id)
 
     def pragma(self, text: str) -> object:
-        """Run one outside any transaction, with no other connection open."""
+        """Run a pragma outside any transaction, with the pool closed, and return its first value or None."""
         self.close()
         with self.explaining_failures(), closing(self.connect()) as connection:
             return (connection.execute(f"PRAGMA {text}").fetchone() or (None,))[0]
 
     def _begin(self, statements: Sequence[str]) -> Any:
-        """Even a reader makes the log and its index, which a read-only folder or a full disk does not allow."""
+        """Begin as usual or, for a reader that cannot make the log and its index, on an immutable connection.
+
+        That lets a store be read in a read-only folder or on a full disk.
+        """
         try:
             return super()._begin(statements)
         except sqlite3.OperationalError as error:
-            if statements[0] != self.begin_read or error.sqlite_errorcode not in _NO_PLACE_FOR_A_LOG:
+            if statements[0] != self.begin_read or error.sqlite_errorcode not in _CANNOT_CREATE_WAL:
                 raise
             stamp, log = self._stamp(), Path(f"{self.path.resolve()}-wal")
             if log.exists() and log.stat().st_size:  # The file alone lacks the latest writes.
                 raise
         address = f"{self.path.absolute().as_uri()}?immutable=1"
-        connection = sqlite3.connect(address, isolation_level=None, factory=_Unlocked, uri=True)
+        connection = sqlite3.connect(address, isolation_level=None, factory=_ImmutableConnection, uri=True)
         connection.stamp = stamp
         connection.execute(self.begin_read)
         return connection
 
     def _release(self, connection: Any) -> None:
-        if not isinstance(connection, _Unlocked):
+        if not isinstance(connection, _ImmutableConnection):
             super()._release(connection)
             return
         connection.close()
