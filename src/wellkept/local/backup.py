@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from wellkept.model.errors import Conflict, Invalid, NotFound, Unavailable
 from wellkept.store.db import migrate
-from wellkept.store.db.copy import Table, copy, count
-from wellkept.store.db.database import Transaction
+from wellkept.store.db.copy import copy, count
+from wellkept.store.db.database import Table, Transaction
 from wellkept.store.db.sqlite import SQLite
 from wellkept.system import settings
 from wellkept.system.home import STORE_FILE

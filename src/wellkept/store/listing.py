@@ -18,6 +18,7 @@ LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_nu
 NAMES = "JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id"
 COLUMNS = """n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
     v.number, a.name, r.uuid, v.created_at"""
+_CURRENT = "n.live AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at)"
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
 read_entry = row_reader(Entry, refs=decode_refs)
 """Makes an entry from a row of `COLUMNS`, followed by its `inherited`, `task` and `stale`."""
@@ -187,6 +188,26 @@ def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     """Return the bodies of live notes as text, by row id."""
     rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
     return {id: body.decode(errors="replace") for id, body in rows}
+
+
+def with_digest(db: Transaction, selection: Selection, digest: str, limit: int) -> list[int]:
+    """Return the row ids of unexpired knowledge notes whose body has this digest."""
+    sql = f"""SELECT n.id FROM revisions v JOIN notes n ON n.id = v.note_id AND n.current_number = v.number
+    WHERE v.space_id IN :spaces AND v.digest = :digest AND {_CURRENT} LIMIT :limit"""
+    return db.column(sql, digest=digest, limit=limit, spaces=selection.spaces, at=selection.at)
+
+
+def repeated_digests(db: Transaction, selection: Selection, limit: int) -> list[str]:
+    """Return the digests that several unexpired knowledge notes share, that of the newest note first."""
+    sql = f"""SELECT v.digest FROM {LIVE} WHERE n.space_id IN :spaces AND {_CURRENT} AND v.size > 0
+    GROUP BY v.digest HAVING count(*) > 1 ORDER BY max(n.touched) DESC LIMIT :limit"""
+    return db.column(sql, limit=limit, spaces=selection.spaces, at=selection.at)
+
+
+def newest_knowledge(db: Transaction, selection: Selection, limit: int) -> list[int]:
+    """Return the row ids of unexpired knowledge notes, the one touched last first."""
+    sql = f"SELECT n.id FROM notes n WHERE n.space_id IN :spaces AND {_CURRENT} ORDER BY n.touched DESC LIMIT :limit"
+    return db.column(sql, limit=limit, spaces=selection.spaces, at=selection.at)
 
 
 def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:

@@ -66,7 +66,7 @@ class Recorder:
         with self._writing:
             if waiting := self._take():
                 try:
-                    with self._database.transaction(write=True, casual=True) as db:
+                    with self._database.transaction(write=True, best_effort=True) as db:
                         self._record(db, waiting)
                 except Unavailable:
                     if sum(map(len, waiting.values())) < MOST_WAITING:

@@ -4,7 +4,7 @@ from wellkept.memory.access import visibility
 from wellkept.memory.core import PageSize, Position, Session, reads
 from wellkept.model.nouns import Role
 from wellkept.model.results import Changes
-from wellkept.store import events, feed
+from wellkept.store import events
 from wellkept.store.db.database import Database
 
 
@@ -15,7 +15,7 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
     Pass `cursor` as the next `after`. With no `after`, it only says where to start from.
     """
     spaces = list(dict.fromkeys([*visibility.subtree(session), *visibility.view(session)]))
-    last = feed.newest(session.db)
+    last = events.last_seq(session.db)
     if after is None:
         return Changes(items=(), cursor=last)
     owned = [space.name for space in spaces if session.actor.role(space) == Role.OWNER]
@@ -26,4 +26,4 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
 def newest(database: Database) -> int:
     """Return the number of the store's last event."""
     with database.transaction() as db:
-        return feed.newest(db)
+        return events.last_seq(db)

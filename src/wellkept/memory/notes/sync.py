@@ -17,7 +17,7 @@ from wellkept.model.diffs import merge
 from wellkept.model.errors import CredentialRefused, Forbidden, NotFound, WellkeptError
 from wellkept.model.nouns import NoteRecord, Revision, Role, State
 from wellkept.model.results import Entry, Note, Outcome, Written
-from wellkept.store import events, feed, listing, notes, revisions
+from wellkept.store import events, listing, notes, revisions
 
 WHOLE = ("knowledge", "soul", "kv")
 INDEXED = ("chat", "files")
@@ -110,7 +110,7 @@ def survey(
     lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
     return Survey(
         store=_identity(session),
-        cursor=feed.newest(db),
+        cursor=events.last_seq(db),
         home=home.name,
         spaces=tuple(places),
         entries=tuple(entry for selection in selections for entry in listing.entries(db, selection).values()),

@@ -9,7 +9,7 @@ from wellkept.memory.notes import describe
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.recall.search import prompt_match
-from wellkept.store import events, feed, listing
+from wellkept.store import events, listing
 from wellkept.store.listing import Selection
 
 MAX_NOTICES = 8
@@ -55,12 +55,12 @@ def news(session: Session, cursor: Position | None) -> News:
     """Return the notes in view that other runs have changed since an event or, with no cursor, where to start."""
     on = visibility.memory_setting(session, session.home).on
     run = session.run.uuid if session.run else None
-    now = News(cursor=feed.newest(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
+    now = News(cursor=events.last_seq(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
     if not on:
         return now
     spaces = [space.name for space in visibility.view(session)]
     after = now.cursor if cursor is None else cursor
-    changes, total = feed.since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
+    changes, total = events.published_since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
     notices = tuple(_notice(change, session.home.name) for change in changes)
     return replace(now, spaces=tuple(spaces), notices=notices, total=total)
 
@@ -96,7 +96,7 @@ def _knowledge(session: Session) -> Selection:
     return visibility.live_notes(session, section="knowledge", current=True)
 
 
-def _notice(published: feed.Published, home: str) -> Notice:
+def _notice(published: events.Published, home: str) -> Notice:
     happened = _VERBS.get(published.change, "changed")
     if published.undone:
         happened = "undone, and is gone" if published.change == "delete" else "undone, and is as it was before"

@@ -19,7 +19,7 @@ from wellkept.model.nouns import Role
 from wellkept.model.results import Entry, Hit, Outcome, Report
 from wellkept.recall.similarity.overlap import matches, one_line
 from wellkept.recall.similarity.redundancy import adds_nothing
-from wellkept.store import duplicates, listing, notes, revisions
+from wellkept.store import listing, notes, revisions
 from wellkept.store.listing import Selection
 from wellkept.text.sentences import sentences
 
@@ -103,9 +103,9 @@ def tidy(session: Session, *, dry_run: bool = False) -> Report:
 def _copies(session: Session, within: Selection, limit: int) -> list[list[int]]:
     """Return groups of notes with the same text, each oldest first, with about `limit` spare copies in all."""
     groups = []
-    for digest in duplicates.repeated(session.db, within, limit):
+    for digest in listing.repeated_digests(session.db, within, limit):
         if limit > 0:
-            groups.append(sorted(duplicates.of(session.db, within, digest, limit + 1)))
+            groups.append(sorted(listing.with_digest(session.db, within, digest, limit + 1)))
             limit -= len(groups[-1]) - 1
     return groups
 
@@ -113,7 +113,7 @@ def _copies(session: Session, within: Selection, limit: int) -> list[list[int]]:
 def _newest(session: Session, within: Selection) -> Iterator[tuple[int, dict[int, tuple[float, str]]]]:
     """Yield each of the notes written last, with the score and snippet of those it overlaps, while time lasts."""
     deadline = time.monotonic() + SECONDS
-    for id in duplicates.newest(session.db, within, NEWEST):
+    for id in listing.newest_knowledge(session.db, within, NEWEST):
         if time.monotonic() > deadline:
             return
         yield id, matches(session.db, within, listing.texts(session.db, [id])[id].encode(), id)

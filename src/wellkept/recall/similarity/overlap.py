@@ -6,7 +6,7 @@ from wellkept.model.content import Content, digest
 from wellkept.model.nouns import Space
 from wellkept.model.results import Hit
 from wellkept.recall.similarity.likeness import Statement, likeness, statement
-from wellkept.store import duplicates, listing, postings
+from wellkept.store import listing, postings
 from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Selection
 from wellkept.text.passages import SNIPPET
@@ -41,7 +41,7 @@ def matches(db: Transaction, within: Selection, body: bytes, own: int | None) ->
     if not body or body.isspace():
         return {}
     opening = one_line(body[: 4 * SNIPPET].decode(errors="ignore"))
-    found = {id: (1.0, opening) for id in duplicates.of(db, within, digest(body), MAX_SIMILAR + 1) if id != own}
+    found = {id: (1.0, opening) for id in listing.with_digest(db, within, digest(body), MAX_SIMILAR + 1) if id != own}
     new = _statements_at_ends(body)
     candidates = _candidates(db, within, new, {own, *found}) if len(found) < MAX_SIMILAR else {}
     for id, text in (listing.texts(db, list(candidates)) if candidates else {}).items():

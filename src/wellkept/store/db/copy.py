@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
-from wellkept.store.db.database import Row, Table as Table, Transaction
+from wellkept.store.db.database import Row, Table, Transaction
 
 _ROWS_PER_REPORT = 2000
 

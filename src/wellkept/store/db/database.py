@@ -98,12 +98,12 @@ class Database(ABC):
         """Scrub, if an earlier one was left undone."""
 
     @contextmanager
-    def transaction(self, *, write: bool = False, casual: bool = False) -> Iterator["Transaction"]:
+    def transaction(self, *, write: bool = False, best_effort: bool = False) -> Iterator["Transaction"]:
         """Yield a transaction that commits when the block ends, and rolls back if it raises.
 
-        A `casual` write soon gives up waiting for the lock, and a power cut may lose it.
+        A `best_effort` write soon gives up waiting for the lock, and a power cut may lose it.
         """
-        if casual:
+        if best_effort:
             timeout, begin, end = BEST_EFFORT_TIMEOUT, self.begin_best_effort, self.end_best_effort
         else:
             timeout, begin, end = LOCK_TIMEOUT, [self.begin_write if write else self.begin_read], ()
