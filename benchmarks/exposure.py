@@ -29,11 +29,11 @@ def main() -> None:
         for round in range(ROUNDS):
             queries, seconds = corpus.queries()[round * SEARCHES :][:SEARCHES], {}
             for recorded in (round % 2, 1 - round % 2):
-                with memory.run(agent="reader") as run, nullcontext() if recorded else patch.object(Recorder, "note"):
+                with memory.run(agent="reader") as run, nullcontext() if recorded else patch.object(Recorder, "record"):
                     started = time.perf_counter()
                     for query in queries:
                         run.search(query)
-                    store._client.backend._exposure.write()
+                    store._client.backend._exposure.flush()
                     seconds[recorded] = time.perf_counter() - started
             ratios.append(seconds[1] / seconds[0])
         assert memory.exposure(memory.search(queries[0])[0].id), "nothing was recorded"

@@ -33,7 +33,7 @@ class Example:
     """Each candidate's share of the question's evidence."""
 
 
-@reads("example", "query evidence", prepare=lambda engine, query, **_: engine.read(query)[0])
+@reads("example", "query evidence", prepare=lambda engine, query, **_: engine.embed_query(query)[0])
 def example(session: Session, query: str, evidence: list[str]) -> Example:
     db, embedded, selection = session.db, session.prepared, select(session, None, None, None, current=True)
     question = understand(db, selection, query)

@@ -95,7 +95,7 @@ def default_model(model_files, monkeypatch):
     """Search by meaning, with the default model, in every store that is opened from here on."""
     monkeypatch.delenv("WELLKEPT_EMBEDDINGS")
     monkeypatch.setenv("HF_HUB_CACHE", MODEL_CACHE)
-    monkeypatch.setattr(engine, "LONGEST_WAIT", 50)  # A busy machine must not decide what a search finds.
+    monkeypatch.setattr(engine, "BACKLOG_TIMEOUT", 50)  # A busy machine must not decide what a search finds.
 
 
 @pytest.fixture(scope="session")

@@ -45,9 +45,9 @@ def test_normalising_is_idempotent_and_quarantine_is_reversible(text):
         return
     assert paths.normalise(path) == path
     assert paths.section_of(path) in paths.SECTIONS
-    meant = paths.intended(path)
+    meant = paths.unquarantined(path)
     assert paths.section_of(meant) != "untrusted"
-    assert paths.intended(paths.in_quarantine(meant)) == meant
+    assert paths.unquarantined(paths.in_quarantine(meant)) == meant
 
 
 @given(st.text())

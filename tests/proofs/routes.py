@@ -28,7 +28,7 @@ def in_folder(root):
 def synced(memory, root):
     folder = checkout.reopen(memory._client, root)
     with folder.locked():
-        return folder.exchange().items
+        return folder.sync().items
 
 
 def look(model, who, home, memory, notes, moment):
@@ -61,9 +61,9 @@ def look(model, who, home, memory, notes, moment):
     check("health", live, memory.health)
     check("overlaps", live, lambda: memory.overlaps(limit=3))
     check("tree", live, lambda: call(overview.tree, "knowledge"))
-    check("openings", live, lambda: call(overview.openings, ids))
+    check("openings", live, lambda: call(overview.first_lines, ids))
     check("survey", live, lambda: call(sync.survey))
-    check("hook at the start", live, lambda: call(context.opening, cap=8000))
+    check("hook at the start", live, lambda: call(context.hook_brief, cap=8000))
     check(
         "hook on a prompt",
         live,

@@ -58,7 +58,9 @@ def routes(team, server):
             "CLI": lambda text: typed("write", "hours", "--body", text),
             "REST": lambda text: rest.send("PUT", "notes/hours?space=acme", {"body": text}).text,
             "editor": lambda text: web("/note/edit?space=acme&path=hours", "save", body=text, kind="fact", seen=4),
-            "upload": lambda text: web("/settings/data?space=acme", "bring_in", files={"files": ("hours.md", text)}),
+            "upload": lambda text: web(
+                "/settings/data?space=acme", "import_files", files={"files": ("hours.md", text)}
+            ),
             "import": imported,
             "sync": synced,
             "restore": lambda text: typed(

@@ -17,8 +17,8 @@ from tests.local.capture.parts import rows
 from wellkept.formats import frontmatter, headings, markdown
 from wellkept.guards.credentials import mask_credentials
 from wellkept.hooks.event import Event
+from wellkept.hooks.gemini import lost_brief
 from wellkept.hooks.options import BadInput
-from wellkept.hooks.transcript import lost_brief
 from wellkept.local.capture import transcripts
 from wellkept.local.capture.turns import statements
 from wellkept.model import names, paths, refs, times
@@ -122,7 +122,7 @@ def test_a_path_has_one_full_form_which_stays_in_its_section(text):
         assert paths.normalise(path) == path == paths.normalise(paths.short(path))
         assert paths.section_of(path) in paths.SECTIONS
         assert not {"", ".", ".."} & set(path.split("/"))
-        assert paths.intended(paths.in_quarantine(path)) == paths.intended(path)
+        assert paths.unquarantined(paths.in_quarantine(path)) == paths.unquarantined(path)
 
 
 @tries(100)
@@ -144,7 +144,7 @@ def test_any_two_refs_can_be_compared(one, other):
         assert one == other or one[:5] == other[:5] == "file:"
     if lines := refs.cited_lines(one):
         assert 0 <= lines.start <= lines.stop
-    if named := refs.naming(one):
+    if named := refs.mention_pattern(one):
         re.compile(named[1])
 
 

@@ -138,11 +138,11 @@ def test_a_killed_import_leaves_whole_pages_and_is_finished_by_repeating_it(kill
         with wellkept.open(place) as store:
             store.space("shop", create=True)
 
-        def bring_in(acknowledge, place=place):
+        def import_files(acknowledge, place=place):
             with wellkept.open(place) as store:
                 store.space("shop").import_notes(source, progress=lambda so_far, _: acknowledge(so_far))
 
-        done = max(kill(bring_in, beside=place), default=0)
+        done = max(kill(import_files, beside=place), default=0)
         with wellkept.open(place) as store:
             state = notes(store)
             assert state in [dict(list(wanted.items())[:it]) for it in (done, done + PAGE)]
@@ -163,7 +163,7 @@ def files():
 def sync(store):
     folder = checkout.reopen(store._client, Path("memory").absolute())
     with folder.locked():
-        return folder.exchange()
+        return folder.sync()
 
 
 def diverge(store):

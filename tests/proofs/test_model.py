@@ -12,11 +12,12 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.proofs.machine import Machine
+from wellkept.memory.access import visibility
 from wellkept.memory.history import undo
 from wellkept.memory.notes import gate
 from wellkept.model import roles
 from wellkept.model.nouns import Role
-from wellkept.store import events, revisions
+from wellkept.store import events
 
 HISTORIES = int(os.environ.get("WELLKEPT_TEST_HISTORIES", 2))
 WATCHERS = int(os.environ.get("WELLKEPT_TEST_WATCHERS", 2))
@@ -43,7 +44,7 @@ def test_the_store_keeps_its_rules(new_location):
 
 
 def held_text_shows_to_every_reader(patch):
-    patch.setattr(revisions.Sight, "condition", "v.space_id IN :read")
+    patch.setattr(visibility, "_VISIBLE_REVISION", "v.space_id IN :read")
 
 
 def the_owner_reads_personal_notes(patch):

@@ -150,7 +150,7 @@ def test_a_transcript_is_read_past_a_huge_row_and_a_deep_one():
     huge("t.jsonl", turn, f"\n{'[' * 10**5}\n{turn.replace('six', 'ten')}")
     script = """
 from wellkept.capture.transcripts import read
-from wellkept.hooks.transcript import lost_brief
+from wellkept.hooks.gemini import lost_brief
 end, more = 0, True
 while more:
     turns, end, more = read("pi", "t.jsonl", end)

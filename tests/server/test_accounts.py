@@ -35,13 +35,13 @@ def newcomer(server, name, role="contributor"):
 @sqlite_only
 def test_the_first_link_works_once_and_is_offered_until_there_is_a_password(server):
     database = server.local._client.backend.database
-    earlier, code = (accounts.first_link(database, OWNER) for _ in range(2))
+    earlier, code = (accounts.first_code(database, OWNER) for _ in range(2))
     assert not Client(server.url, code).is_let_in
     owner = Client(server.url, join(server, code, None).ok["token"])
     assert owner.send("GET", "me").ok["roles"] == {"/": "owner"}
     assert [join(server, it).status for it in (code, earlier, owner.token)] == [401] * 3
     assert owner.send("PUT", "password", {"new": PASSWORD}).status == 200
-    assert accounts.first_link(database, OWNER) is None
+    assert accounts.first_code(database, OWNER) is None
 
 
 def test_an_invitation_gives_one_person_a_password_once(server, team, monkeypatch):

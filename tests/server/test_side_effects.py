@@ -82,7 +82,7 @@ def test_a_cited_file_gets_its_fingerprint_on_every_route(served, route):
         elif route == "import":
             ok(http.post("/import", json={"drafts": [{"path": "rate", "body": "MTk=", "refs": ["file:tax.py"]}]}))
         elif route == "upload":
-            form, files = {"csrf": browser.csrf, "do": "bring_in"}, {"files": ("rate.md", CITING)}
+            form, files = {"csrf": browser.csrf, "do": "import_files"}, {"files": ("rate.md", CITING)}
             assert browser.post("/settings/data?space=shop", data=form, files=files).status_code == 200
         else:
             (FOLDER / "rate.md").write_text(CITING)

@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 from tests.web.visitors import in_space, session_cookie
 from wellkept.api.local_backend import open_database
 from wellkept.cli.example import SPACE
-from wellkept.memory.access.accounts import first_link
+from wellkept.memory.access.accounts import first_code
 from wellkept.server.app import create_app
 from wellkept.server.node import Node
 from wellkept.server.rate_limits import Buckets
@@ -104,7 +104,7 @@ def test_a_stranger_gets_only_the_way_in(plain):
 
 def test_signing_in_sets_a_guarded_cookie_and_leads_only_to_this_server(site, plain):
     def enter(next):
-        return plain(None).page("/join", code=first_link(site.local._client.backend.database, "owner"), next=next)
+        return plain(None).page("/join", code=first_code(site.local._client.backend.database, "owner"), next=next)
 
     for away in ("https://evil.example", "//evil.example", "/\\evil.example", "/\t/evil.example", "javascript:a"):
         assert enter(away).headers["location"] == f"/?space={SPACE}"
@@ -118,7 +118,7 @@ def test_behind_https_the_cookie_is_secure(tmp_path):
     with closing(open_database(str(tmp_path / "store"))) as backend:
         node = Node(backend, "https://memory.example", Buckets(100, 100))
         client = TestClient(create_app(node, pages()), node.url, follow_redirects=False)
-        entered = client.get("/join", params={"code": first_link(backend.database, "owner")})
+        entered = client.get("/join", params={"code": first_code(backend.database, "owner")})
     assert all("; Secure" in it for it in entered.headers.get_list("set-cookie"))
     assert "wellkept_session" in entered.cookies
 
@@ -174,9 +174,9 @@ def test_every_page_opens_in_every_kind_of_space_and_no_odd_form_breaks_one(plai
 def test_an_uploads_name_cannot_leave_its_folder(checkout, plain):
     owner, before = plain(), checkout.info().notes
     for names in (["../a.md"], ["/a.md"], ["a\\..\\..\\a.md"], ["a" * 300], ["a.md", "a.md"], ["a", "a/b.md"]):
-        sent = owner.submit("/settings/data", "bring_in", files=[("files", (it, b"Text.")) for it in names])
+        sent = owner.submit("/settings/data", "import_files", files=[("files", (it, b"Text.")) for it in names])
         assert (sent.status_code, "Rename it" in sent.text) == (400, True), names
-    many = owner.submit("/settings/data", "bring_in", files=[("files", (f"{n}.md", b"")) for n in range(2001)])
+    many = owner.submit("/settings/data", "import_files", files=[("files", (f"{n}.md", b"")) for n in range(2001)])
     assert (many.status_code, "Send less" in many.text) == (400, True)
     assert checkout.info().notes == before
 

@@ -90,7 +90,7 @@ class Client(BaseClient):
         """Import a file or a folder as `transfer.import_notes` does, with one pass for fingerprints at the end."""
         report = import_export.import_notes(replace(self, has_files=False), source, **options)
         if report.run and self.has_files:
-            cited.check_in_passing(self, only_new=True)
+            cited.quick_check(self, only_new=True)
         return report
 
     def _sync_folder(self) -> None:
@@ -107,6 +107,6 @@ class Client(BaseClient):
                 if job := job_if_due(plain, call.arguments["messages"]):
                     self.start_capture(job, plain)
             elif call.operation is import_drafts and self.has_files and result.run:
-                cited.check_in_passing(plain, only_new=True)
+                cited.quick_check(plain, only_new=True)
         if self.has_files:
             cited.take_fingerprints(plain, results)

@@ -9,7 +9,7 @@ from wellkept.embeddings.engine import Engine
 from wellkept.memory.core.idempotency import once
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
-from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.core.outcomes import checked_input
 from wellkept.memory.core.session import Session
 from wellkept.memory.history.exposure import Recorder
 from wellkept.model.errors import TooLarge
@@ -51,16 +51,16 @@ class LocalBackend:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
         if any(call.operation.reads_exposure for call in calls):
-            self._exposure.write()
+            self._exposure.flush()
         if any(call.operation.erases for call in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
-        with explaining_input():
+        with checked_input():
             prepared = [it.operation.prepare and it.operation.prepare(self.engine, **it.arguments) for it in calls]
             with self.database.transaction(write=writes) as db:
                 run = partial(self._run, db, caller, calls, prepared)
                 results = once(db, caller, calls, key, run) if key and writes else run()
         if writes:
-            self.engine.written()
+            self.engine.after_write()
         return results
 
     def _run(self, db: Transaction, caller: Caller, calls: Sequence[Call], prepared: list[Any]) -> list[Any]:
@@ -70,9 +70,9 @@ class LocalBackend:
             session.prepared = given
             results.append(call.operation.signature.invoke(session, call.arguments))
         if session.served and (session.run or caller.run):
-            self._exposure.note(caller, session.served)
+            self._exposure.record(caller, session.served)
         if db.needs_scrub:
-            idempotency.blank(db)
+            idempotency.clear_replies(db)
         return results
 
     def close(self) -> None:

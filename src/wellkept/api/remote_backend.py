@@ -12,7 +12,7 @@ import msgspec
 from wellkept.memory.core import wire
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
-from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.core.outcomes import checked_input
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.store.db.database import IN_DOUBT, LOCK_TIMEOUT
@@ -50,7 +50,7 @@ class RemoteBackend:
             raise Forbidden("on a server you are who your token says. Leave out --as, or use that principal's token.")
         operations = [call.operation for call in calls]
         steps = [{"operation": call.operation.name, "arguments": call.arguments} for call in calls]
-        with explaining_input():
+        with checked_input():
             given = {"Wellkept-Agent": caller.agent, "Wellkept-Run": caller.run}
             headers = {name: quote(value) for name, value in given.items() if value}
             if any(operation.writes for operation in operations):
@@ -59,7 +59,7 @@ class RemoteBackend:
             body = {"calls": steps, "project": caller.project, "project_review": caller.project_review}
             reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)
         if any(operation.erases for operation in operations):
-            settings.forget_briefs()
+            settings.clear_brief_cache()
         try:
             return [wire.result(it.signature, item) for it, item in zip(operations, reply.items, strict=True)]
         except ValueError:
@@ -90,7 +90,7 @@ class RemoteBackend:
                 "Check the address, and that the server is up."
             ) from None
         if kind is Unauthenticated:
-            settings.forget_briefs()
+            settings.clear_brief_cache()
         # These two come before the server looks up the key, so they say nothing of the try whose answer was lost.
         if lost and kind in (Unavailable, Unauthenticated) and IN_DOUBT not in message:
             message = f"{message} {_doubt(headers)}".rstrip()

@@ -16,7 +16,7 @@ from wellkept.api.store import Store
 from wellkept.cli import terminal
 from wellkept.cli.overview import Overview
 from wellkept.cli.parsing import Command
-from wellkept.hooks.conversation import surrounding
+from wellkept.hooks.conversation import enclosing_runs
 from wellkept.local.import_export import Progress
 from wellkept.memory.core import wire
 from wellkept.model.errors import Invalid
@@ -76,7 +76,7 @@ class Invocation:
         client = open_client()
         self.cleanup.callback(client.backend.close)
         client = client if self.acting_as is None else client.acting_as(self.acting_as)
-        agent, conversation = next(iter(surrounding().items()), (None, None))
+        agent, conversation = next(iter(enclosing_runs().items()), (None, None))
         return client.with_caller(agent=agent, run=self.named_run or conversation)
 
     @property

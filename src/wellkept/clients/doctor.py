@@ -68,13 +68,13 @@ def _check_model() -> tuple[Status, str]:
 
 def _check_capture() -> Iterator[Check]:
     yield Check("capture", *_attempt(_check_endpoint))
-    for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.saved()))).items():
+    for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.load_all()))).items():
         waits = f"{count} conversations wait" if count > 1 else "A conversation waits"
         yield Check("capture", "broken", f"{failure} {waits} to be read. Try again: wellkept capture")
 
 
 def _check_endpoint() -> str:
-    if (chosen := endpoint.chosen()) is None:
+    if (chosen := endpoint.load()) is None:
         return "no model, so only plain statements become suggestions. To turn one on: wellkept capture on"
     chosen.check()
     return f"conversations go to {chosen.url}"

@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # A hook searches by keyword alone, and has no time to import
     from wellkept.embeddings.encoder import Encoder
     from wellkept.embeddings.nearest import Nearest
 
-LONGEST_WAIT = 2.0
+BACKLOG_TIMEOUT = 2.0
 """Seconds that a process's first search waits for missing vectors. It is how a user of the CLI alone gets them."""
 SMALL_BACKLOG = 64
 """Any search waits for up to so many passages, so that a note just written is found by meaning."""
@@ -52,7 +52,7 @@ class Engine:
         self._search_waiting = self._closed = self._searched = False
         self._embedded = 0
 
-    def read(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
+    def embed_query(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
         """Return a query's embedding, or None to search by keyword, and a notice if the search will be limited."""
         try:
             encoder = self._load()
@@ -79,7 +79,7 @@ class Engine:
                 break
         return done, self._backlog(encoder)[1]
 
-    def written(self) -> None:
+    def after_write(self) -> None:
         """Start embedding new passages if the model is loaded. Otherwise the next process that searches will."""
         if self._encoder:
             self._start()
@@ -142,7 +142,7 @@ class Engine:
             target, self._search_waiting = self._embedded + passages, True
             self._start()
             self._state.notify_all()
-            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, LONGEST_WAIT)
+            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, BACKLOG_TIMEOUT)
 
     def _start(self) -> None:
         with self._state:

@@ -8,7 +8,7 @@ from wellkept.model.paths import section_of
 from wellkept.model.policy import MAX_TEXT
 from wellkept.store import vectors
 from wellkept.store.db.database import Database, Row
-from wellkept.store.vectors import Unread
+from wellkept.store.vectors import Unembedded
 
 if TYPE_CHECKING:
     from wellkept.embeddings.encoder import Encoder
@@ -25,10 +25,10 @@ def step(database: Database, encoder: "Encoder") -> int:
 
     with database.transaction() as db:
         through = vectors.progress(db, encoder.fingerprint).through
-        unread = vectors.unread(db, through, STEP)
+        unread = vectors.unembedded(db, through, STEP)
         notes = vectors.sources(db, list({passage.note for passage in unread}))
 
-    def embed(passage: Unread) -> tuple[int, bytes, bytes, int]:
+    def embed(passage: Unembedded) -> tuple[int, bytes, bytes, int]:
         note = notes[passage.note]
         embedding = encoder.encode(_text(passage, note), message=section_of(note[0]) == "chat")
         return passage.id, embedding.signs.tobytes(), pack(embedding.words).tobytes(), embedding.stated
@@ -41,7 +41,7 @@ def step(database: Database, encoder: "Encoder") -> int:
     return len(unread)
 
 
-def _text(passage: Unread, note: Row) -> str:
+def _text(passage: Unembedded, note: Row) -> str:
     """Return the text to embed for a passage. A message's omits its speaker, whose name would outweigh it."""
     path, title, description, body = note
     text: str = body[:MAX_TEXT].decode(errors="replace")[passage.start : passage.start + passage.size]

@@ -54,7 +54,7 @@ def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
     The first part keeps the note's path, so that it takes the place of a copy that was imported whole.
     """
     path = paths.normalise(draft.path)
-    if paths.section_of(paths.intended(path)) != "knowledge" or (_fits(draft.body, max_size) and not always):
+    if paths.section_of(paths.unquarantined(path)) != "knowledge" or (_fits(draft.body, max_size) and not always):
         return [draft]
     taken: Counter[str] = Counter()
 

@@ -25,18 +25,18 @@ class BriefCache:
         from wellkept.system import settings
 
         self._enabled = settings.server() is not None
-        self._forget = settings.forget_briefs
+        self._forget = settings.clear_brief_cache
         self.reserved = len(_WARNING) + 20 if self._enabled else 0
         """The bytes of a client's cap that a brief must leave for the warning before a stale copy."""
 
     def save(self, options: Options, cwd: str, brief: str) -> None:
         from pathlib import Path
 
-        from wellkept.system.files import write_whole
+        from wellkept.system.files import write_atomically
 
         if self._enabled:
             file = Path(_file(options, cwd))
-            write_whole(file, brief.encode(), mode=0o600)
+            write_atomically(file, brief.encode(), mode=0o600)
             os.utime(file)
             prune(_folder())
 

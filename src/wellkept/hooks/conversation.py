@@ -62,7 +62,7 @@ class Conversation:
                 stream.truncate()
 
 
-def surrounding() -> dict[str, str]:
+def enclosing_runs() -> dict[str, str]:
     """Return, by agent, the run key of each conversation that started this process and whose hooks use this home.
 
     A client's variable alone proves nothing: a test suite that an agent runs inherits it too. Where one agent has

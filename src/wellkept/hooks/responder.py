@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from wellkept.api.client import Client, open_client
-from wellkept.hooks import conversation, transcript
+from wellkept.hooks import conversation, gemini
 from wellkept.hooks.brief_cache import BriefCache
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
@@ -70,11 +70,11 @@ class Responder:
             conversation.prune()
             # A shared store's marks are the whole team's, and must not follow one person's branch.
             if "://" not in self._opened.backend.location and not options.read_only:
-                cited.check_in_passing(self._client)
+                cited.quick_check(self._client)
             return self._brief(state, reserved=self._cache.reserved)
         if event.moment == PROMPT:
             brief = self._brief(state, reserved=_BESIDE_THE_BRIEF) if self._lacks_brief(state) else ""
-            found = self._client.call(context.for_prompt, transcript.own_words(event.prompt), skip=state.shown)
+            found = self._client.call(context.for_prompt, gemini.own_words(event.prompt), skip=state.shown)
             parts = [brief, _notices(news), _recalled(found, "this prompt")]
         else:
             found = self._client.call(context.for_files, event.files, skip=state.shown)
@@ -91,7 +91,7 @@ class Responder:
     def _brief(self, state: State, *, reserved: int) -> str:
         """Return a brief that leaves `reserved` bytes of the client's cap free, and record its notes as shown."""
         cap = CAPS[self._options.agent] - reserved
-        brief = self._client.call(context.opening, cap=cap, tools=not self._options.read_only)
+        brief = self._client.call(context.hook_brief, cap=cap, tools=not self._options.read_only)
         self._cache.save(self._options, self._event.cwd, brief.text)
         state.shown = list(dict.fromkeys([*state.shown, *brief.notes]))
         # Gemini discards what a hook adds as it clears a conversation.
@@ -100,7 +100,7 @@ class Responder:
 
     def _lacks_brief(self, state: State) -> bool:
         if self._options.agent == "gemini" and state.needs_brief is not True:
-            return state.needs_brief is None or transcript.lost_brief(self._event.transcript, self._event.prompt)
+            return state.needs_brief is None or gemini.lost_brief(self._event.transcript, self._event.prompt)
         return bool(state.needs_brief)
 
 

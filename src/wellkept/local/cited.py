@@ -17,7 +17,7 @@ from wellkept.memory.upkeep.staleness import Citation
 from wellkept.model.errors import WellkeptError
 from wellkept.model.globs import Glob, is_pattern
 from wellkept.model.policy import MAX_FILE
-from wellkept.model.refs import GONE, THERE, UNKNOWN, cited_lines, file_of, glob_of
+from wellkept.model.refs import GONE, PRESENT, UNKNOWN, cited_lines, file_of, glob_of
 from wellkept.model.results import Checked, Outcome, Stale, Written
 from wellkept.model.times import now
 from wellkept.system import git
@@ -28,7 +28,7 @@ MAX_QUICK_CHECK = 200
 
 def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
     """Return the notes that expired, or whose files in `folder`'s project changed. `mark` records that in the store."""
-    citing = client.call(staleness.citing)
+    citing = client.call(staleness.notes_to_check)
     seen = _compare(folder, citing.citations)
     run = _record(client, seen) if mark and citing.may_mark else None
     notes = {it.id: vars(replace(it, stale=True)) for it in citing.notes}
@@ -39,13 +39,13 @@ def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
     return Checked(items=tuple(items), citations=len(seen), run=run)
 
 
-def check_in_passing(client: BaseClient, *, only_new: bool = False) -> None:
+def quick_check(client: BaseClient, *, only_new: bool = False) -> None:
     """Check and mark the cited files, if they are few, leaving out patterns. Nobody asked for it, so it never fails.
 
     With `only_new`, it takes the fingerprints that are missing and marks nothing.
     """
     with suppress(WellkeptError, OSError):
-        citing = client.call(staleness.citing)
+        citing = client.call(staleness.notes_to_check)
         plain = [it for it in citing.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
         if citing.may_mark and 0 < len(plain) <= MAX_QUICK_CHECK:
             seen = _compare(Path.cwd(), plain).items()
@@ -126,9 +126,9 @@ class _WorkingTree:
 
     def _fingerprint(self, file: Path, ref: str, taken: str) -> str:
         if not file.exists():
-            return THERE if is_pattern(ref) and self._has_match(glob_of(ref)) else GONE
+            return PRESENT if is_pattern(ref) and self._has_match(glob_of(ref)) else GONE
         if not file.is_file():
-            return THERE
+            return PRESENT
         if (size := file.stat().st_size) > MAX_FILE:
             return _digest([b"%d" % size])
         lines = [it.rstrip() for it in file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()]

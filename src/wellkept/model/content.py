@@ -96,7 +96,7 @@ class Draft:
     propose: bool = False
     """Asks for review even where the author could write live."""
 
-    def over(self, content: Content) -> Content:
+    def apply_to(self, content: Content) -> Content:
         """Return `content` with the draft's fields applied. With no title, the heading or the path gives one."""
         given: dict[str, Any] = {
             "title": self.title and self.title.strip(),

@@ -10,7 +10,7 @@ MAX_FACT = 500
 MAX_FACTS = 10
 MAX_FILES = 5
 
-BULK = 50
+BULK_MESSAGES = 50
 """More messages than this, logged within seconds of each other, are an import and not a conversation."""
 FRESH = timedelta(days=1)
 """A message that is older than this when it is logged counts as imported too."""

@@ -60,7 +60,7 @@ def in_quarantine(path: str) -> str:
     return path if section_of(path) == "untrusted" else f"untrusted/{short(path)}"
 
 
-def intended(path: str) -> str:
+def unquarantined(path: str) -> str:
     """Return the path that a quarantined note is meant for. Any other path is returned as it is."""
     return normalise(path.removeprefix("untrusted/")) if section_of(path) == "untrusted" else path
 

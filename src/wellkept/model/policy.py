@@ -59,7 +59,7 @@ PRESETS: Mapping[SpaceKind, Policy] = {
 }
 
 
-def changed(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
+def with_settings(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
     """Return `policy` with settings applied, given as values or as the text of `space set`, or raise `Invalid`."""
     values = {}
     for given, value in settings.items():

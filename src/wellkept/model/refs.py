@@ -6,7 +6,7 @@ from wellkept.model.globs import Glob
 
 MAX_REF = 500
 
-UNKNOWN, THERE, GONE = "", "there", "gone"
+UNKNOWN, PRESENT, GONE = "", "there", "gone"
 """In place of a fingerprint: none was taken, a folder or a pattern matches something, or nothing is there."""
 FINGERPRINT = r"^(|there|gone|([0-9]{1,9}:[0-9]{1,19}:)?[0-9a-f]{16})$"
 
@@ -38,7 +38,7 @@ def cited_lines(ref: str) -> slice | None:
     return slice(max(first - 1, 0), last)
 
 
-def naming(ref: str) -> tuple[str, str] | None:
+def mention_pattern(ref: str) -> tuple[str, str] | None:
     """Return a table's or a file's last name, and a regex for text that mentions it. Other refs give None."""
     kind, _, rest = ref.partition(":")
     if len(ref) > MAX_REF or len(re.findall(r"[./]", rest)) > 40:

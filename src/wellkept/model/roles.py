@@ -93,7 +93,7 @@ class Actor:
         return f"that takes the {role} role. An owner can give it: {command}"
 
 
-def common(one: Grants, other: Grants) -> Grants:
+def intersect_grants(one: Grants, other: Grants) -> Grants:
     """Return the grants that give, in every space, the lesser of the two roles."""
     lesser = {name: min(_granted(one, name), _granted(other, name)) for name in {*one, *other}}
     return {name: role for name, role in lesser.items() if role}

@@ -20,7 +20,7 @@ from wellkept.memory.access import accounts
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
-from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.core.outcomes import checked_input
 from wellkept.memory.history import feed
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.names import name_from
@@ -90,7 +90,7 @@ class Node:
     def _safe_errors(self) -> Iterator[None]:
         """Raise bad input as `Invalid`, and a database's failure without its address or its own words."""
         try:
-            with explaining_input():
+            with checked_input():
                 yield
         except Unavailable as error:
             if not isinstance(error.__cause__, self.database.failure | OSError):

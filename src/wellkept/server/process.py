@@ -39,7 +39,7 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
             super().handle_exit(sig, frame)
 
     logging.basicConfig(level=logging.WARNING, handlers=[logs.JsonHandler()], force=True)
-    threading.Thread(target=node.backend.engine.read, args=["warm up"], daemon=True).start()
+    threading.Thread(target=node.backend.engine.embed_query, args=["warm up"], daemon=True).start()
     config = uvicorn.Config(
         app,
         log_config=None,

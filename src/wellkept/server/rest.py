@@ -17,7 +17,7 @@ from wellkept.memory.catalog import OPERATIONS
 from wellkept.memory.core import wire
 from wellkept.memory.core.idempotency import KeyUsed
 from wellkept.memory.core.operation import Call, Operation, Signature
-from wellkept.memory.core.outcomes import explaining_input
+from wellkept.memory.core.outcomes import checked_input
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
 from wellkept.server.node import node_of
 from wellkept.server.responses import error_response, json_response
@@ -133,7 +133,7 @@ async def _arguments(request: Request, without: str | None = None) -> dict[str, 
 
 
 def _decode(body: bytes, kind: Any) -> Any:
-    with explaining_input():
+    with checked_input():
         try:
             return msgspec.json.decode(body.decode("utf-8-sig"), type=kind)
         except (ValueError, RecursionError) as error:

@@ -10,24 +10,24 @@ from wellkept.store.db.database import Transaction
 KEPT_FOR = timedelta(days=1)
 
 
-class Earlier(NamedTuple):
+class StoredReply(NamedTuple):
     """The digest of a request that was done, and its reply. Both are None if the reply could not be kept."""
 
     request: str | None
     reply: bytes | None
 
 
-def find(db: Transaction, token: Token, key: str) -> Earlier | None:
+def find(db: Transaction, token: Token, key: str) -> StoredReply | None:
     """Return what is stored under a token's idempotency key, or None. Expired keys are deleted first."""
     db.execute("DELETE FROM replies WHERE created_at < :oldest", oldest=now() - KEPT_FOR)
     row = db.one("SELECT request, reply FROM replies WHERE token_id = :token AND key = :key", token=token.id, key=key)
-    return Earlier._make(row) if row else None
+    return StoredReply._make(row) if row else None
 
 
-def add(db: Transaction, token: Token, key: str, answered: Earlier) -> None:
+def add(db: Transaction, token: Token, key: str, answered: StoredReply) -> None:
     db.insert("replies", returning="token_id", token_id=token.id, key=key, created_at=now(), **answered._asdict())
 
 
-def blank(db: Transaction) -> None:
+def clear_replies(db: Transaction) -> None:
     """Clear every reply, since one may quote an erased note. The keys stay, so that no request is done twice."""
     db.execute("UPDATE replies SET request = NULL, reply = NULL WHERE request IS NOT NULL")

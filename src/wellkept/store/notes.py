@@ -6,7 +6,7 @@ from wellkept.model import paths
 from wellkept.model.content import digest
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.store import folders
-from wellkept.store.db.database import Transaction, has_id, starts_with
+from wellkept.store.db.database import Transaction, id_starts_with, starts_with
 
 TURNS = 2**22
 """How many values of `place` each thread has for its turns."""
@@ -26,7 +26,7 @@ def get(db: Transaction, id: int) -> NoteRecord:
 
 def with_id(db: Transaction, uuid: str) -> list[NoteRecord]:
     """Return the notes, in any space, whose UUID is or starts with this."""
-    return _select(db, has_id("n.uuid", "uuid"), uuid=uuid)
+    return _select(db, id_starts_with("n.uuid", "uuid"), uuid=uuid)
 
 
 def all_at(db: Transaction, space: Space, path: str) -> list[NoteRecord]:
@@ -66,7 +66,7 @@ def in_the_way(db: Transaction, space: Space, path: str, mover: NoteRecord | Non
     return None
 
 
-def that_said(db: Transaction, space: Space, body: bytes) -> list[NoteRecord]:
+def with_body(db: Transaction, space: Space, body: bytes) -> list[NoteRecord]:
     """Return the live knowledge notes with exactly this body, then those not live that once had or proposed it."""
     condition = """n.id IN (SELECT v.note_id FROM revisions v JOIN notes o ON o.id = v.note_id
         WHERE v.space_id = :space AND v.digest = :digest AND o.section = 'knowledge'
@@ -140,7 +140,7 @@ def touch(db: Transaction, note: NoteRecord, event: int) -> None:
     db.update("notes", note.id, touched=event)
 
 
-def remove_if_bare(db: Transaction, note: NoteRecord) -> None:
+def remove_if_empty(db: Transaction, note: NoteRecord) -> None:
     """Delete a note if it has no revision left."""
     sql = "DELETE FROM notes WHERE id = :id AND NOT EXISTS (SELECT 1 FROM revisions WHERE note_id = :id)"
     db.execute(sql, id=note.id)

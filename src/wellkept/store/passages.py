@@ -49,7 +49,7 @@ def remove(db: Transaction, note: NoteRecord, id: int) -> None:
     db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)
 
 
-def count_in(db: Transaction, space: int, growth: int) -> None:
+def adjust_count(db: Transaction, space: int, growth: int) -> None:
     """Add `growth`, which may be negative, to a space's count of passages."""
     db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=space)
 

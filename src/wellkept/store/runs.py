@@ -8,7 +8,7 @@ from wellkept.model.nouns import Principal, Run
 from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, paged
 from wellkept.model.times import now
-from wellkept.store.db.database import Transaction, has_id, starts_with
+from wellkept.store.db.database import Transaction, id_starts_with, starts_with
 from wellkept.store.db.rows import row_reader
 from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 
@@ -54,7 +54,7 @@ def add(
 
 def matching(db: Transaction, id_or_key: str) -> list[Run]:
     """Return the runs with this key, or whose UUID is or starts with this. Each launcher has keys of its own."""
-    condition = f"r.key = :it OR {has_id('r.uuid', 'it')}" if is_id(id_or_key) else "r.key = :it"
+    condition = f"r.key = :it OR {id_starts_with('r.uuid', 'it')}" if is_id(id_or_key) else "r.key = :it"
     return [_read_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
 
 

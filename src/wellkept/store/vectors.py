@@ -17,7 +17,7 @@ class Progress(NamedTuple):
     through: int
 
 
-class Unread(NamedTuple):
+class Unembedded(NamedTuple):
     """A passage that a model has yet to embed."""
 
     id: int
@@ -36,10 +36,10 @@ def count_after(db: Transaction, through: int, most: int | None = None) -> int:
     return db.number(f"SELECT count(*) FROM (SELECT 1 FROM passages WHERE id > :id {limit}) p", id=through, most=most)
 
 
-def unread(db: Transaction, through: int, limit: int) -> list[Unread]:
+def unembedded(db: Transaction, through: int, limit: int) -> list[Unembedded]:
     """Return the next passages after the id `through`."""
     sql = "SELECT id, note_id, start, size FROM passages WHERE id > :id ORDER BY id LIMIT :limit"
-    return list(map(Unread._make, db.all(sql, id=through, limit=limit)))
+    return list(map(Unembedded._make, db.all(sql, id=through, limit=limit)))
 
 
 def sources(db: Transaction, notes: list[int]) -> dict[int, Row]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def write_whole(file: Path, data: bytes, *, mode: int = 0o666) -> None:
+def write_atomically(file: Path, data: bytes, *, mode: int = 0o666) -> None:
     """Create or replace a file atomically, with its folders. One that holds `data` already is left alone."""
     if file.is_file() and not file.is_symlink() and file.stat().st_size == len(data) and file.read_bytes() == data:
         return

@@ -13,7 +13,7 @@ import msgspec
 
 from wellkept.model import names
 from wellkept.model.errors import Invalid, Unauthenticated
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 from wellkept.system.home import BRIEFS_FOLDER, LOGIN_FILE, STORE_FILE, home as home_folder
 
 DEFAULT_PORT = 8765
@@ -100,19 +100,19 @@ def saved_login() -> Server | None:
 
 def save_login(login: Server | None) -> None:
     """Save a login or, for None, delete it. Either drops the cached briefs."""
-    forget_briefs()
+    clear_brief_cache()
     file = home() / LOGIN_FILE
     try:
         if login:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(file, msgspec.json.encode(login), mode=0o600)
+            write_atomically(file, msgspec.json.encode(login), mode=0o600)
         else:
             file.unlink(missing_ok=True)
     except OSError as error:
         raise Invalid(f"{file} cannot be written: {error.strerror}. Check WELLKEPT_HOME.") from None
 
 
-def forget_briefs() -> None:
+def clear_brief_cache() -> None:
     """Delete the briefs that hooks cache for when the server is down."""
     shutil.rmtree(home() / BRIEFS_FOLDER, ignore_errors=True)
 

@@ -51,7 +51,7 @@ def browse(visit: Visit) -> Response:
 def refs(visit: Visit) -> Response:
     if not (ref := visit.query.get("ref", "").strip()):
         every, start = visit.call(overview.list_refs), visit.number("cursor") or 0
-        end = start + overview.MOST_LISTED
+        end = start + overview.MAX_LISTED
         return visit.render("refs.html", refs=every[start:end], next_cursor=end if end < len(every) else None)
     ref = ref if ":" in ref else f"{'table' if visit.info.kind == 'resource' else 'file'}:{ref}"
     found = visit.call(read.list_notes, ref=ref, limit=PAGE, cursor=visit.query.get("cursor"))
@@ -81,4 +81,4 @@ def create(visit: Visit) -> Response:
 def _snippets(client: Client, found: list[Entry]) -> dict[str, str]:
     """Return the opening words, by id, of the short Markdown notes that have no description."""
     short = [it for it in found if it.size <= MAX_SNIPPET_SOURCE and not it.description and it.path.endswith(".md")]
-    return client.call(overview.openings, [it.id for it in short])
+    return client.call(overview.first_lines, [it.id for it in short])

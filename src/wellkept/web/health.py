@@ -15,7 +15,7 @@ PAIRS = 20
 @page("/health")
 def health(visit: Visit) -> Response:
     found, overlaps = visit.call(staleness.health), visit.call(tidy.overlaps, limit=PAIRS)
-    snippets = visit.call(overview.openings, [it.note.id for it in overlaps.pairs])
+    snippets = visit.call(overview.first_lines, [it.note.id for it in overlaps.pairs])
     queue = visit.call(overview.queue)
     return visit.render("health.html", health=found, overlaps=overlaps, snippets=snippets, queue=queue)
 

@@ -27,7 +27,7 @@ def export(visit: Visit) -> Response:
 
 
 @data.action
-def bring_in(visit: Visit) -> Response:
+def import_files(visit: Visit) -> Response:
     uploads = [it for it in visit.form.getlist("files") if isinstance(it, UploadFile) and it.filename]
     if not uploads:
         raise Invalid("no file was chosen. Choose files, or a folder.")

@@ -15,7 +15,7 @@ from wellkept.web.visit import Visit
 
 View = Callable[[Visit], Response]
 
-MOST_FIELDS = 2000
+MAX_FIELDS = 2000
 ROUTES: list[Route] = []
 
 
@@ -48,7 +48,7 @@ class Page:
     async def _run_action(self, visit: Visit) -> Response | None:
         """Return the response of the form's action. If that is refused, set `visit.error` and return None."""
         # A character of a note can be nine bytes of a form.
-        limits = {"max_files": MOST_FIELDS, "max_fields": MOST_FIELDS, "max_part_size": 9 * MAX_TEXT}
+        limits = {"max_files": MAX_FIELDS, "max_fields": MAX_FIELDS, "max_part_size": 9 * MAX_TEXT}
         try:
             visit.form = await visit.request.form(**limits)
         except HTTPException as error:

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-LONGEST = 128 * 1024
+MAX_MARKDOWN = 128 * 1024
 """Longer text is shown as it is, since parsing it would hold a thread for seconds."""
 
 _PREFORMATTED = Markup('<pre tabindex="0">{}</pre>')
@@ -17,12 +17,12 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
     """Return the text of the note at `path` as safe HTML. `link_to` gives the address of another note's page."""
-    if len(text) > LONGEST or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
+    if len(text) > MAX_MARKDOWN or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
         return _PREFORMATTED.format(text)
     tokens = _parser.parse(text)
     # One long address can be defined once and used thousands of times.
     attributes = (it for token in tokens for child in token.children or () for it in child.attrs.values())
-    if sum(len(str(it)) for it in attributes) > 4 * LONGEST:
+    if sum(len(str(it)) for it in attributes) > 4 * MAX_MARKDOWN:
         return _PREFORMATTED.format(text)
     for token in tokens:
         token.attrs.pop("style", None)

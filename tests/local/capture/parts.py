@@ -140,7 +140,7 @@ class Talk:
 
 def is_idle():
     """Whether every pass that was started has run to its end."""
-    for job in jobs.saved():
+    for job in jobs.load_all():
         with FileLock(job.file("lock")):
             if not job.file("progress").exists():
                 return False

@@ -29,7 +29,7 @@ class Workplace:
     def report(self):
         folder = checkout.reopen(self._memory._client, self.root)
         with folder.locked():
-            return folder.exchange()
+            return folder.sync()
 
     def sync(self):
         return {item.path: item.status for item in self.report().items}

@@ -56,7 +56,7 @@ def test_counts_follow_every_kind_of_change(team):
 def test_openings_come_only_from_live_notes_in_view(store, team):
     live = team.owner.write("a", "# Heading\n\nFirst line.\nSecond.")
     hidden = [team.contributor.write("b", "Waits."), store.space("other", create=True).write("c", "Away.")]
-    assert team.reader._client.call(overview.openings, [it.id for it in (live, *hidden)]) == {live.id: "First line."}
+    assert team.reader._client.call(overview.first_lines, [it.id for it in (live, *hidden)]) == {live.id: "First line."}
 
 
 def test_an_amended_proposal_goes_live_in_the_reviewers_words_and_is_undone_with_its_run(team):

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.cli.terminal import counted, plain
-from wellkept.hooks.conversation import surrounding
+from wellkept.hooks.conversation import enclosing_runs
 from wellkept.model.errors import Forbidden, Invalid
 from wellkept.system import settings
 
@@ -52,7 +52,7 @@ def _database_location(cli: Invocation, name: str) -> Path | str:
         )
     if cli.acting_as:
         raise Forbidden(f"{name} covers everyone's notes, so it is for the store's owner. Leave out --as.")
-    if cli.named_run or surrounding():
+    if cli.named_run or enclosing_runs():
         raise Forbidden(f"{name} is not for an agent or a run. Run it yourself, in a terminal of your own.")
     if cli.space:
         raise Invalid(f"{name} covers the whole store. Leave out --space, or use export and import for one space.")

@@ -32,7 +32,9 @@ def capture(
     model: Annotated[str | None, Option(metavar="NAME", help="The model, instead of the space's choice.")] = None,
     api: Annotated[endpoint.Api | None, Option("--api", help="What the endpoint speaks; openai with --url.")] = None,
     suggest: Annotated[bool, Option("--suggest", help="Only ever suggest, whatever a space says.")] = False,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, max=3600, help="60 unless given.")] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="DEFAULT_TIMEOUT", min=0.1, max=3600, help="60 unless given.")
+    ] = None,
     job: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Read what is new in your conversations and logged threads for facts to keep, or turn a model on for that."""
@@ -43,7 +45,7 @@ def capture(
     elif switch is None:
         _catch_up(cli)
     elif switch == "off":
-        endpoint.choose(None)
+        endpoint.save(None)
         cli.show({"url": None}, lambda _: "No model reads your conversations. Plain statements are still suggested.")
     else:
         if cli.client.caller.agent:
@@ -52,8 +54,8 @@ def capture(
             raise BadParameter("give the endpoint's address too, as in --url https://api.openai.com/v1.")
         address = endpoint.ANTHROPIC if url is None else settings.server_url(url)
         default_api: endpoint.Api = "anthropic" if address == endpoint.ANTHROPIC else "openai"
-        chosen = endpoint.Endpoint(api or default_api, address, model, suggest, timeout or endpoint.SECONDS)
-        endpoint.choose(chosen)
+        chosen = endpoint.Endpoint(api or default_api, address, model, suggest, timeout or endpoint.DEFAULT_TIMEOUT)
+        endpoint.save(chosen)
         cli.show(chosen, _turned_on)
 
 
@@ -82,7 +84,7 @@ def suggestions(
 
 def _run_in_background(name: str) -> None:
     """Run one saved job for the process that started this one, which sends the store and token on standard input."""
-    if (job := jobs.named(name)) is None:
+    if (job := jobs.load(name)) is None:
         raise NotFound("there is no such conversation. Leave out --job.")
     location, token = json.loads(sys.stdin.read())
     try:
@@ -100,7 +102,7 @@ def _catch_up(cli: Invocation) -> None:
     policy = client.call(capture_policy)
     own = threads.job_for(client, policy)
     own.save()
-    outcomes = _run_jobs(cli.client, [job for job in jobs.saved() if job.launcher in ("", policy.launcher)])
+    outcomes = _run_jobs(cli.client, [job for job in jobs.load_all() if job.launcher in ("", policy.launcher)])
     turns = sum(it.turns for it in outcomes)
     notices = [notice for it in outcomes for notice in it.notices]
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))

@@ -112,7 +112,7 @@ def sync(
     if root := directory or _folder_here():
         folder = checkout.reopen(cli.client, root.absolute())
         with folder.locked():
-            reports.append(folder.exchange())
+            reports.append(folder.sync())
     else:
         if mirror := cli.client.find_mirror():
             reports.append(mirror.sync())

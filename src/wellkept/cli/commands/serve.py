@@ -10,13 +10,12 @@ from typer import Option
 from wellkept.api.local_backend import open_database
 from wellkept.api.memory import Memory
 from wellkept.cli.app import Invocation, command, not_empty
-from wellkept.hooks.clients import agent_for, run_key
-from wellkept.hooks.conversation import surrounding
-from wellkept.model import names
+from wellkept.hooks.clients import run_key
+from wellkept.hooks.conversation import enclosing_runs
 from wellkept.model.errors import Invalid
 from wellkept.system import settings
 
-RATE = 200
+DEFAULT_RATE = 200
 
 Port = Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")]
 
@@ -27,7 +26,7 @@ def serve(
     host: Annotated[str, Option("--host", metavar="HOST", callback=not_empty, help="Where to listen.")] = "127.0.0.1",
     port: Port = settings.DEFAULT_PORT,
     url: Annotated[str | None, Option("--url", metavar="URL", help="Where people reach it, as WELLKEPT_URL.")] = None,
-    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = RATE,
+    rate: Annotated[int, Option(metavar="N", min=1, help="Requests a second that one token may make.")] = DEFAULT_RATE,
 ) -> None:
     """Serve this machine's store, or WELLKEPT_DATABASE_URL, to a team: the web app, the REST API and MCP."""
     if cli.acting_as or cli.run or cli.space:
@@ -42,11 +41,11 @@ def run_server(
     host: str,
     port: int,
     url: str | None = None,
-    rate: int = RATE,
+    rate: int = DEFAULT_RATE,
     landing: str = "",
 ) -> None:
     """Serve the store at `location`, or the default one, until stopped. A first sign-in link leads to `landing`."""
-    from wellkept.memory.access.accounts import first_link
+    from wellkept.memory.access.accounts import first_code
     from wellkept.server import process
     from wellkept.server.app import create_app
     from wellkept.server.node import Node
@@ -59,7 +58,7 @@ def run_server(
     url = url or f"http://{name}:{listener.getsockname()[1]}"
     node, owner = Node(backend, url, Buckets(per_second=rate, burst=5 * rate)), settings.user()
     cli.cleanup.callback(node.close)
-    app, code = create_app(node, pages()), first_link(backend.database, owner)
+    app, code = create_app(node, pages()), first_code(backend.database, owner)
     link, message = None, f"Wellkept is at {url}"
     if code:
         link = f"{url}/join?code={code}" + (f"&space={landing}" if landing else "")
@@ -80,9 +79,9 @@ def mcp(
 
     # Nothing is opened before the first tool call, so that the handshake is quick and a bad store is a tool's error.
     @cache
-    def memory_for(client: str, conversation: str | None) -> Memory:
-        name = agent or names.name_from(agent_for(client))
-        own = run_key(name, conversation) if conversation else surrounding().get(name, run_key(name, connection))
+    def memory_for(clients_agent: str, conversation: str | None) -> Memory:
+        name = agent or clients_agent
+        own = run_key(name, conversation) if conversation else enclosing_runs().get(name, run_key(name, connection))
         return Memory(cli.client.with_caller(agent=name, run=cli.named_run or own).in_space(cli.space))
 
     stdio.serve(memory_for)

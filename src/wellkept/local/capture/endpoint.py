@@ -10,13 +10,13 @@ import msgspec
 from wellkept.local.capture import jobs
 from wellkept.model.errors import Invalid, Unavailable
 from wellkept.system import settings
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 from wellkept.system.home import make_private_folder
 from wellkept.system.install import missing_extra
 
 ANTHROPIC = "https://api.anthropic.com"
 KEY = "WELLKEPT_CAPTURE_KEY"
-SECONDS = 60
+DEFAULT_TIMEOUT = 60
 _MAX_REPLY_TOKENS = 4096
 
 Api = Literal["anthropic", "openai"]
@@ -31,7 +31,7 @@ class Endpoint:
     model: str | None = None
     """None leaves the choice among Anthropic's models to the space."""
     suggest: bool = False
-    timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = SECONDS
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = DEFAULT_TIMEOUT
 
     def __post_init__(self) -> None:
         settings.server_url(self.url)
@@ -90,7 +90,7 @@ class Endpoint:
         return reply.choices[0].message.content or ""
 
 
-def chosen() -> Endpoint | None:
+def load() -> Endpoint | None:
     """Return the endpoint that the user has turned on, if any."""
     file = jobs.consent_file()
     try:
@@ -101,14 +101,14 @@ def chosen() -> Endpoint | None:
         raise Invalid(f"{file} cannot be read. Run `wellkept capture on` again, or `wellkept capture off`.") from None
 
 
-def choose(endpoint: Endpoint | None) -> None:
+def save(endpoint: Endpoint | None) -> None:
     """Turn an endpoint on for this machine's user or, for None, turn it off."""
     if endpoint is None:
         jobs.consent_file().unlink(missing_ok=True)
         return
     endpoint.check_extra()
     make_private_folder(jobs.folder())
-    write_whole(jobs.consent_file(), msgspec.json.encode(endpoint), mode=0o600)
+    write_atomically(jobs.consent_file(), msgspec.json.encode(endpoint), mode=0o600)
 
 
 def _cause(error: Exception) -> str:

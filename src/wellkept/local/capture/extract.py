@@ -13,7 +13,7 @@ from wellkept.model.errors import Unavailable
 from wellkept.model.facts import MAX_FACT, MAX_FACTS, MAX_FILES, Fact
 from wellkept.text.terms import FUNCTION_WORDS, terms
 
-_LONGEST_TURN = 4000
+_MAX_TURN = 4000
 _MAX_CONTEXT = 600
 _MIN_SUPPORT = 1 / 3
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -111,5 +111,5 @@ def _normalised(text: str) -> str:
 
 def _both_ends(text: str) -> str:
     """Cut the middle out of a long text. A person's own words are at one end or the other of what they pasted."""
-    half = _LONGEST_TURN // 2
-    return text if len(text) <= _LONGEST_TURN else f"{text[:half]}\n…\n{text[-half:]}"
+    half = _MAX_TURN // 2
+    return text if len(text) <= _MAX_TURN else f"{text[:half]}\n…\n{text[-half:]}"

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 from wellkept.system.home import home, make_private_folder
 
 T = TypeVar("T", "Job", "Progress")
@@ -71,13 +71,13 @@ class Job(NamedTuple):
         threading.Thread(target=process.wait, daemon=True).start()
 
 
-def named(name: str) -> Job | None:
+def load(name: str) -> Job | None:
     """Return the saved job of that name, if there is one."""
     return _read(folder() / f"{name}.job", Job)
 
 
-def saved() -> Iterator[Job]:
-    return filter(None, (named(file.stem) for file in sorted(folder().glob("*.job"))))
+def load_all() -> Iterator[Job]:
+    return filter(None, (load(file.stem) for file in sorted(folder().glob("*.job"))))
 
 
 def folder() -> Path:
@@ -103,5 +103,5 @@ def _read(file: Path, kind: type[T]) -> T | None:
 
 def _write(file: Path, value: Job | Progress) -> None:
     make_private_folder(folder())
-    write_whole(file, json.dumps(value._asdict()).encode(), mode=0o600)
+    write_atomically(file, json.dumps(value._asdict()).encode(), mode=0o600)
     file.touch()  # Its age decides when it is removed.

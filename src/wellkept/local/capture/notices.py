@@ -4,14 +4,14 @@ import time
 from contextlib import suppress
 
 from wellkept.local.capture import jobs
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 
 _KEPT = 5
 
 
 def leave(text: str) -> None:
     """Save a notice for the next hook. Only the newest few are kept."""
-    write_whole(jobs.folder() / f"{time.time_ns()}.notice", text.encode(), mode=0o600)
+    write_atomically(jobs.folder() / f"{time.time_ns()}.notice", text.encode(), mode=0o600)
     for old in sorted(jobs.folder().glob("*.notice"))[:-_KEPT]:
         old.unlink(missing_ok=True)
 

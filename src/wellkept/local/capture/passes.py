@@ -20,7 +20,7 @@ from wellkept.model.errors import WellkeptError
 from wellkept.model.facts import MAX_FACTS
 from wellkept.system.home import make_private_folder
 
-TURNS_AT_ONCE = 10
+BATCH_SIZE = 10
 DEBOUNCE = 1.0
 """Seconds that a pass over threads waits for more messages, so that a stream of them starts few processes."""
 
@@ -73,7 +73,7 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
             turns, end, more = transcripts.read(job.caller["agent"], job.transcript, cursor)
         else:
             turns, end, more = threads.read(client, cursor)
-        size = max(TURNS_AT_ONCE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
+        size = max(BATCH_SIZE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
         for start in range(0, len(turns), size):
             batch = turns[start : start + size]
             for filed in _extract_and_file(job, client, policy, batch):
@@ -86,7 +86,7 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
 
 def _extract_and_file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
     # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
-    chosen = endpoint.chosen() if client.is_local_user else None
+    chosen = endpoint.load() if client.is_local_user else None
     if chosen and policy.model:
         facts, suggest = extract.by_model(turns, chosen, chosen.model or policy.model), chosen.suggest
     else:

@@ -10,7 +10,7 @@ from wellkept.local.capture.turns import Turn, is_due, own_words
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.notes.log import Message
 from wellkept.memory.upkeep.capture import CapturePolicy, capture_policy, logged_turns
-from wellkept.model.facts import BULK, FRESH
+from wellkept.model.facts import BULK_MESSAGES, FRESH
 from wellkept.model.times import now, parse_time
 
 AGENT = "capture"
@@ -23,7 +23,7 @@ _QUEUED_FOR = 300
 
 def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
     """Count messages that were just logged, and return the job to start if they make a pass due."""
-    if len(messages) > BULK:
+    if len(messages) > BULK_MESSAGES:
         return None
     fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
     turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]

@@ -50,7 +50,7 @@ class Folder:
         except OSError as error:
             raise Unavailable(f"{self.root} cannot be synced: {error}. Mend that, and sync again.") from None
 
-    def exchange(self, *, watching: bool = False, retry: bool = True, switched: bool = False) -> Report:
+    def sync(self, *, watching: bool = False, retry: bool = True, switched: bool = False) -> Report:
         """File the changes on disk, bring the files up to date, and return the outcomes of the filing.
 
         `watching` is that of `Scanner.scan`; `retry` and `switched` are those of `Push`.

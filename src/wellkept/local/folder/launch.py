@@ -37,7 +37,7 @@ def launch(folder: Folder, command: Sequence[str], environment: Mapping[str, str
 def finish(folder: Folder) -> Report:
     """Sync a last time and return the outcomes. The folder is deleted, unless it holds a file that is nowhere else."""
     with _forwarding_signals(lambda _: None), folder.locked():
-        report = folder.exchange()
+        report = folder.sync()
     if not (folder.state.problems.keys() - {name for name, it in folder.state.files.items() if it.held}):
         shutil.rmtree(folder.root, ignore_errors=True)
     return report
@@ -68,7 +68,7 @@ def abandoned(runs: Path) -> Iterator[Path]:
 
 def _keep_in_step(folder: Folder) -> tuple[Outcome, ...]:
     try:
-        return folder.exchange(watching=True, retry=False).items
+        return folder.sync(watching=True, retry=False).items
     except (Forbidden, Unauthenticated, MemoryOff):
         # A run that is shut out would never hear of an erasure, and deleting its space or its person shuts it out.
         folder.refresher().clear()

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from wellkept.model.errors import Invalid
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 
 
 @dataclass
@@ -64,7 +64,7 @@ def load(file: Path) -> Manifest | None:
 
 
 def save(file: Path, manifest: Manifest) -> None:
-    write_whole(file, msgspec.json.encode(manifest))
+    write_atomically(file, msgspec.json.encode(manifest))
 
 
 def fingerprint(data: bytes) -> str:

@@ -41,7 +41,7 @@ class Mirror:
                 folder.client.call(adopt_space)
                 folder.state = Manifest(home=folder.client.call(check_space))
             head = git.head(self._root)
-            report = folder.exchange(retry=retry, switched=first or head != folder.state.branch)
+            report = folder.sync(retry=retry, switched=first or head != folder.state.branch)
             folder.state.branch = head
             if first:  # Here an older copy is not another branch's, but simply out of date.
                 for tracked in folder.state.files.values():

@@ -14,7 +14,7 @@ from wellkept.memory.notes.sync import WHOLE, Decision, Stamp, check_out, survey
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Entry, Note
-from wellkept.system.files import write_whole
+from wellkept.system.files import write_atomically
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Refresh:
                 (self.root / folder).mkdir(parents=True)
         for name, text in self.layout.render_indexes(found, state).items():
             with suppress(WellkeptError, NotADirectoryError, FileExistsError, IsADirectoryError):
-                write_whole(disk.inside(self.root, name), text.encode())
+                write_atomically(disk.inside(self.root, name), text.encode())
         state.cursor = found.cursor
 
     def clear(self) -> None:
@@ -89,7 +89,7 @@ class Refresh:
         tracked = Tracked(fingerprint(data), note.space, note.path, note.id, revision, revision, title=note.title)
         journal.add(self.journal_file, name, tracked)
         # Windows could not replace a read-only file.
-        write_whole(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
+        write_atomically(self.root / name, data, mode=0o444 if note.inherited and os.name == "posix" else 0o666)
         self.state.files[name] = tracked
 
     def _keeps_held_file(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:

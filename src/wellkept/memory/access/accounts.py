@@ -93,7 +93,7 @@ def change_password(database: Database, caller: Caller, new: str, old: str | Non
         _set_password(db, person, hashed, keep=caller.token)
 
 
-def first_link(database: Database, owner: str) -> str | None:
+def first_code(database: Database, owner: str) -> str | None:
     """Return the code of a new sign-in link for the store's owner, or None once they have a password."""
     with database.transaction(write=True) as db:
         if tokens.password_of(db, owner) is None:

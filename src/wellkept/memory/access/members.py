@@ -14,7 +14,7 @@ from wellkept.store import notes, principals, spaces, suggestions, tokens
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
 
-@writes("add_member", "name role agent")
+@writes("add_member", "name role agent", route="PUT /members/{name}")
 def add_member(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
     """Give a person or an agent a role here, or change the one they have. A new name makes a new principal."""
     session.actor.require(Role.OWNER, session.home, "add members")
@@ -39,7 +39,7 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
     return _member(session, principal, space)
 
 
-@reads("members")
+@reads("members", route="GET /members")
 def members(session: Session) -> list[Member]:
     """List everyone with a role here, given in this space or above it."""
     session.actor.require(Role.READER, session.home, "list members")
@@ -47,7 +47,7 @@ def members(session: Session) -> list[Member]:
     return principals.members(session.db, above)
 
 
-@writes("remove_member", "name")
+@writes("remove_member", "name", route="DELETE /members/{name}")
 def remove_member(session: Session, name: str) -> Member:
     """Take away the role that someone was given here. Their notes stay."""
     session.actor.require(Role.OWNER, session.home, "remove members")
@@ -59,13 +59,13 @@ def remove_member(session: Session, name: str) -> Member:
     return member
 
 
-@writes("remove_principal", "name", erases=True)
+@writes("remove_principal", "name", route="DELETE /principals/{name}", erases=True)
 def remove_principal(session: Session, name: str) -> Removed:
     """Remove someone from the whole store: roles, tokens, password and personal notes. Their team notes stay."""
     db, root = session.db, session.space(names.ROOT)
     session.actor.require(Role.OWNER, root, "remove people")
     principal, erased = principal_named(db, name), 0
-    for space in session.saved(list(principals.grants_of(db, principal))):
+    for space in session.existing(list(principals.grants_of(db, principal))):
         principals.revoke(db, principal, space)
     _keep_an_owner(session)
     for token in tokens.held_by(db, principal):
@@ -73,7 +73,7 @@ def remove_principal(session: Session, name: str) -> Removed:
     tokens.remove_made_by(db, principal)  # They have seen those values.
     tokens.set_password(db, principal, None)
     suggestions.remove_all_of(db, principal)
-    for space in [] if principal.is_agent else session.saved([names.own_space(principal.name)]):
+    for space in [] if principal.is_agent else session.existing([names.own_space(principal.name)]):
         erased, db.needs_scrub = notes.count(db, space), True
         spaces.remove(db, space)
         session.record("space.delete", space)

@@ -17,7 +17,7 @@ SHORTEST, LONGEST = 6, 32 * 1024
 _NAME = re.compile(r"(?!WELLKEPT_)[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
-@writes("set_secret", "name value", confidential=True)
+@writes("set_secret", "name value", route="PUT /secrets/{name}", confidential=True)
 def set_secret(session: Session, name: str, value: str) -> Secret:
     """Keep a value, encrypted, for runs in this space and below it. It is never shown again. For owners only."""
     session.actor.require(Role.OWNER, session.home, "set secrets")
@@ -34,7 +34,7 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
     return _own(session, name)
 
 
-@reads("list_secrets")
+@reads("list_secrets", route="GET /secrets")
 def list_secrets(session: Session) -> list[Secret]:
     """List the names of the secrets of this space and those above it. For owners only."""
     session.actor.require(Role.OWNER, session.home, "list secrets")
@@ -42,7 +42,7 @@ def list_secrets(session: Session) -> list[Secret]:
     return secrets.described(session.db, [session.home.name] if own else names.lineage(session.home.name))
 
 
-@writes("delete_secret", "name")
+@writes("delete_secret", "name", route="DELETE /secrets/{name}")
 def delete_secret(session: Session, name: str) -> Secret:
     """Remove a secret of this space. For owners only."""
     session.actor.require(Role.OWNER, session.home, "delete secrets")
@@ -52,7 +52,7 @@ def delete_secret(session: Session, name: str) -> Secret:
     return secret
 
 
-@writes("reveal_secrets", "wanted=secret_names", confidential=True)
+@writes("reveal_secrets", "wanted=secret_names", route="POST /run/secrets", confidential=True)
 def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, str]:
     """Return secrets' values by name, each from the nearest space that has it. You must own that space."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
@@ -60,7 +60,7 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
     for name in map(_check_name, secret_names):
         found = (
             (space, secrets.sealed(session.db, space, name))
-            for space in session.saved(names.lineage(session.home.name))
+            for space in session.existing(names.lineage(session.home.name))
         )
         space, sealed = next(((space, sealed) for space, sealed in found if sealed), (None, None))
         if space is None or sealed is None:

@@ -11,11 +11,11 @@ from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
 from wellkept.model.errors import Conflict, Invalid
 from wellkept.model.nouns import UNSAVED, Role, Space
-from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, changed
+from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, with_settings
 from wellkept.store import notes, revisions, spaces
 
 
-@writes("create_space", "name kind exist_ok")
+@writes("create_space", "name kind exist_ok", route="POST /spaces")
 def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, exist_ok: bool = False) -> SpaceInfo:
     """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
     refuse_credentials("space's name", name)
@@ -27,7 +27,9 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     elif kind in ("personal", "agent"):
         raise Invalid(f"a space of the kind {kind} is named after its holder, as in @dana or acme/@bot.")
     else:
-        space = next(iter(session.saved([name])), Space(UNSAVED, name, kind or "project", PRESETS[kind or "project"]))
+        space = next(
+            iter(session.existing([name])), Space(UNSAVED, name, kind or "project", PRESETS[kind or "project"])
+        )
     if space.id and exist_ok:
         return describe(session, space)
     session.actor.require(Role.OWNER, space, "make a space")
@@ -36,7 +38,7 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     return describe(session, session.save(space))
 
 
-@reads("list_spaces")
+@reads("list_spaces", route="GET /spaces")
 def list_spaces(session: Session) -> list[SpaceInfo]:
     """List the spaces that you can read."""
     return [describe(session, space) for space in spaces.below(session.db, names.ROOT) if session.actor.role(space)]
@@ -48,17 +50,17 @@ def check_space(session: Session) -> str:
     return session.home.name
 
 
-@reads("info")
+@reads("info", route="GET /space")
 def info(session: Session) -> SpaceInfo:
     """Describe this space: its policy, your role, its counts, and whether memory is on for you."""
     return describe(session, session.home)
 
 
-@writes("configure", "settings")
+@writes("configure", "settings", route="PATCH /space")
 def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     """Change this space's policy, as in `{"review": True, "max_size": "16KB"}`. For owners only."""
     session.actor.require(Role.OWNER, session.home, "change the policy")
-    old, new = session.home.policy, changed(session.home.policy, settings)
+    old, new = session.home.policy, with_settings(session.home.policy, settings)
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
     if session.home.name == names.ROOT and set(differing) - {"memory"}:
         raise Invalid(f"{names.ROOT} stands for the whole store, and its only setting is memory. Name a space.")
@@ -77,7 +79,7 @@ def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
     return describe(session, session.home)
 
 
-@writes("delete_space", erases=True)
+@writes("delete_space", route="DELETE /space", erases=True)
 def delete_space(session: Session) -> SpaceInfo:
     """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces."""
     space = session.home
@@ -98,7 +100,7 @@ def delete_space(session: Session) -> SpaceInfo:
 def describe(session: Session, space: Space) -> SpaceInfo:
     session.actor.require(Role.HEIR, space, "read")
     memory, set_in = visibility.memory_setting(session, space)
-    above = session.saved(names.lineage(space.name)[1:-1])
+    above = session.existing(names.lineage(space.name)[1:-1])
     held = revisions.count_held(session.db, visibility.revisions_in(session, [space]))
     pending, oldest = held.get("pending", (0, None))
     return SpaceInfo(

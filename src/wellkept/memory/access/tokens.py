@@ -25,7 +25,7 @@ LONGEST_RUN = timedelta(days=7)
 Label = Annotated[str, Meta(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 
 
-@writes("create_token", "principal name spaces role expires", confidential=True)
+@writes("create_token", "principal name spaces role expires", route="POST /tokens", confidential=True)
 def create_token(
     session: Session,
     principal: str,
@@ -68,14 +68,14 @@ def create_token(
     return NewToken(**vars(describe(token)), token=value)
 
 
-@reads("list_tokens")
+@reads("list_tokens", route="GET /tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
     """List your tokens and browser sessions, and all that are confined to spaces that you own."""
     _require_a_person(session, "list tokens")
     return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
 
-@writes("revoke_token", "id")
+@writes("revoke_token", "id", route="DELETE /tokens/{id}")
 def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> TokenInfo:
     """End a token at once, on every node, with the tokens of the runs that it started."""
     in_use = session.caller.token
@@ -89,7 +89,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
     return describe(found[0])
 
 
-@writes("run_token", confidential=True)
+@writes("run_token", route="POST /run/token", confidential=True)
 def run_token(session: Session) -> NewToken:
     """Make a token that acts only within the caller's run, and ends with it."""
     parent, run = session.caller.token, session.run
@@ -101,7 +101,7 @@ def run_token(session: Session) -> NewToken:
     return NewToken(**vars(describe(token)), token=value)
 
 
-@writes("invite", "name role", confidential=True)
+@writes("invite", "name role", route="POST /invitations", confidential=True)
 def invite(session: Session, name: str, role: RoleName | None = None) -> Invitation:
     """Give a person a role here, and a code that works once, with which they choose their password.
 
@@ -128,7 +128,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
     return Invitation(name=person.name, code=code, expires=now() + INVITATION_LASTS)
 
 
-@reads("whoami")
+@reads("whoami", route="GET /me")
 def whoami(session: Session) -> Identity:
     """Say who you act as, and which roles are in force."""
     actor, token = session.actor, session.caller.token
@@ -178,11 +178,11 @@ def _is_new(session: Session, person: Principal) -> bool:
         bool(grants)
         and tokens.password_of(db, person.name) is None
         and all(token.purpose == "invitation" for token in tokens.held_by(db, person))
-        and not session.saved([names.own_space(person.name)])
+        and not session.existing([names.own_space(person.name)])
         and all(session.actor.granted(name) == Role.OWNER for name in grants)
     )
 
 
 def _record(session: Session, action: str, token: Token) -> None:
-    for space in session.saved(list(token.spaces)):
+    for space in session.existing(list(token.spaces)):
         session.record(action, space, detail=f"{token.principal} id={token.uuid[:8]}")

@@ -31,7 +31,7 @@ class MemorySetting(NamedTuple):
 def memory_setting(session: Session, space: Space) -> MemorySetting:
     """Return whether memory is on for the caller in a space, and the nearest space whose policy says so."""
     personal = _personal_space(session)
-    found = session.saved([*personal, *_agent_spaces(session, space), *names.lineage(space.name)])
+    found = session.existing([*personal, *_agent_spaces(session, space), *names.lineage(space.name)])
     # A person can always opt out, but cannot reopen a space that its owner switched off.
     reopening = [it for it in found if it.policy.memory and it.name in personal and it.name != space.name]
     return _nearest_setting([it for it in found if it not in reopening])
@@ -55,7 +55,9 @@ def require_open(session: Session, role: Role, space: Space, doing: str) -> None
 
 def inherited_by(session: Session, space: Space) -> list[Space]:
     """Return the open spaces above one whose notes it inherits, nearest first."""
-    return [it for it in session.saved(names.lineage(space.name)[1:-1]) if it.policy.inherit and is_open(session, it)]
+    return [
+        it for it in session.existing(names.lineage(space.name)[1:-1]) if it.policy.inherit and is_open(session, it)
+    ]
 
 
 def view(session: Session) -> list[Space]:
@@ -65,8 +67,8 @@ def view(session: Session) -> list[Space]:
     beside = [*_agent_spaces(session, home), *_personal_space(session), *(run.attached if run else ())]
     if session.conversation:
         beside.append(session.conversation.name)
-    others = [it for it in session.saved(beside) if is_open(session, it)]
-    return list(dict.fromkeys([*session.saved([home.name]), *inherited_by(session, home), *others]))
+    others = [it for it in session.existing(beside) if is_open(session, it)]
+    return list(dict.fromkeys([*session.existing([home.name]), *inherited_by(session, home), *others]))
 
 
 def subtree(session: Session) -> list[Space]:

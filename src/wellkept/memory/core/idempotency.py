@@ -13,7 +13,7 @@ from wellkept.memory.core.operation import Call
 from wellkept.model.errors import Conflict
 from wellkept.store import idempotency
 from wellkept.store.db.database import Transaction
-from wellkept.store.idempotency import Earlier
+from wellkept.store.idempotency import StoredReply
 
 
 class KeyUsed(Conflict):
@@ -31,9 +31,9 @@ def once(db: Transaction, caller: Caller, calls: Sequence[Call], key: str, run: 
     if (earlier := idempotency.find(db, caller.token, key)) is None:
         results = run()
         if confidential or db.needs_scrub:  # A batch can write the very text that it then erases.
-            kept = Earlier(None, None)
+            kept = StoredReply(None, None)
         else:
-            kept = Earlier(request, msgspec.json.encode(list(map(wire.reply, signatures, results))))
+            kept = StoredReply(request, msgspec.json.encode(list(map(wire.reply, signatures, results))))
         idempotency.add(db, caller.token, key, kept)
         return results
     if earlier.reply is None:

@@ -6,7 +6,7 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.nouns import UNSAVED, Principal, Run, Token
-from wellkept.model.roles import Actor, Grants, common
+from wellkept.model.roles import Actor, Grants, intersect_grants
 from wellkept.store import principals, runs
 from wellkept.store.db.database import Transaction
 
@@ -47,9 +47,9 @@ def actor_for(db: Transaction, principal: Principal, launcher: Principal, token:
     """Return a principal with the grants in force when `launcher` starts it, within the token's limits."""
     grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
     if token and principal.registered and principal != launcher:  # Anyone can name an agent, so that must gain nothing.
-        grants = common(grants, principals.grants_of(db, launcher))
+        grants = intersect_grants(grants, principals.grants_of(db, launcher))
     if token:
-        grants = common(grants, dict.fromkeys(token.spaces, token.role))
+        grants = intersect_grants(grants, dict.fromkeys(token.spaces, token.role))
     return Actor(principal, launcher, grants, token)
 
 

@@ -82,6 +82,8 @@ class Operation(Generic[P, R]):
 
     signature: Signature
     writes: bool
+    route: str | None = None
+    """Its method and path in the REST API. Every operation can also be sent in a batch."""
     prepare: Callable[..., Any] | None = None
     """Called before the transaction with the embedding engine and the arguments. It gives `session.prepared`."""
     confidential: bool = False

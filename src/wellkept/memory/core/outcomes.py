@@ -12,7 +12,7 @@ from wellkept.model.results import Outcome, Written
 def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcome:
     """Return the outcome of `write`. If that fails, take back what it did and return the refusal of `path`."""
     try:
-        with session.step():
+        with session.savepoint():
             return write()
     except WellkeptError as error:
         return refusal(session.home.name, path, error)
@@ -41,7 +41,7 @@ def safe_to_show(text: str) -> str:
 
 
 @contextmanager
-def explaining_input() -> Iterator[None]:
+def checked_input() -> Iterator[None]:
     """Raise `Invalid` for input that is not text, and mask any credential that an error's message quotes."""
     try:
         yield

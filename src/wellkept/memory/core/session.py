@@ -62,7 +62,7 @@ class Session:
         return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
 
     @contextmanager
-    def step(self) -> Iterator[None]:
+    def savepoint(self) -> Iterator[None]:
         """Run a block that may fail, and leave nothing behind, while the rest of the request goes on."""
         try:
             with self.db.savepoint():
@@ -101,7 +101,7 @@ class Session:
         given, name = name, names.space_name(name)
         if name == names.ME:
             name = names.own_space(self.actor.launcher.name)
-        if found := self.saved([name]):
+        if found := self.existing([name]):
             return found[0]
         if holder := names.holder_of(name):
             return self._own_space(holder, names.lineage(name)[1])
@@ -110,7 +110,7 @@ class Session:
         refuse_credentials("space's name", given)
         raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
 
-    def saved(self, wanted: list[str]) -> list[Space]:
+    def existing(self, wanted: list[str]) -> list[Space]:
         """Return those of the named spaces that exist, in the same order."""
         if missing := [name for name in wanted if name not in self._spaces]:
             self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
@@ -124,7 +124,7 @@ class Session:
 
     def save(self, space: Space) -> Space:
         """Return a space as saved, making it if need be. That takes an owner, unless it is someone's own or a run's."""
-        if found := self.saved([space.name]):
+        if found := self.existing([space.name]):
             return found[0]
         if names.holder_of(space.name) or space == self.conversation:
             self.save(self.space(names.lineage(space.name)[1]))
@@ -146,7 +146,7 @@ class Session:
         if not holder.is_agent and within != names.ROOT:
             raise Invalid(f"{holder.name} is a person, not an agent. Their own space is @{holder.name}.")
         name = names.own_space(holder.name, self.space(within).name)
-        return next(iter(self.saved([name])), _preset(name, "agent" if holder.is_agent else "personal"))
+        return next(iter(self.existing([name])), _preset(name, "agent" if holder.is_agent else "personal"))
 
 
 def _preset(name: str, kind: SpaceKind) -> Space:

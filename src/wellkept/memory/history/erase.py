@@ -10,7 +10,7 @@ from wellkept.recall.search import index
 from wellkept.store import fingerprints, folders, notes, revisions, suggestions
 
 
-@writes("erase", "path", erases=True)
+@writes("erase", "path", route="POST /erase/{path}", erases=True)
 def erase(session: Session, path: str) -> Erased:
     """Remove every revision of a note, held ones too, from the tables, the index and the database's own files.
 
@@ -20,11 +20,11 @@ def erase(session: Session, path: str) -> Erased:
     db = session.db
     named, rest = addresses.split(session, path)
     space, given = named or session.home, paths.normalise(rest)
-    found = notes.all_at(db, space, paths.intended(given))
+    found = notes.all_at(db, space, paths.unquarantined(given))
     if not found and (by_id := addresses.with_id(session, rest)):
         space, found = by_id[0][0], [by_id[0][1]]
     session.actor.require(Role.OWNER, space, "erase")
-    only_untrusted, total = given != paths.intended(given), 0
+    only_untrusted, total = given != paths.unquarantined(given), 0
     for note in found:
         if note.live and not only_untrusted:
             index.update(db, note, Content(note.key).tombstone())
@@ -34,7 +34,7 @@ def erase(session: Session, path: str) -> Erased:
             detail = f"revisions={erased} quarantined" if only_untrusted else f"revisions={erased}"
             session.record("erase", space, note.uuid, detail=detail)
         fingerprints.drop_unused(db, note)
-        notes.remove_if_bare(db, note)
+        notes.remove_if_empty(db, note)
         total += erased
     if not total:
         raise addresses.missing(session, path)

@@ -18,15 +18,15 @@ from wellkept.store import exposures
 from wellkept.store.db.database import Database, Transaction
 from wellkept.store.revisions import RevisionFilter
 
-MOST_IN_A_PREVIEW = 100
+MAX_IN_PREVIEW = 100
 KEPT_FOR = timedelta(days=90)
-GATHERS_FOR = 0.5
-MOST_WAITING = 100_000
+FLUSH_AFTER = 0.5
+MAX_BUFFERED = 100_000
 
 _Served = dict[Caller, dict[tuple[str, int], datetime]]
 
 
-@reads("exposure", "path limit", reads_exposure=True)
+@reads("exposure", "path limit", route="GET /exposure/{path}", reads_exposure=True)
 def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exposure]:
     """List the runs that were served a note in the last 90 days, newest first, with what they wrote afterwards."""
     for space, note in addresses.matches(session, path):
@@ -36,9 +36,9 @@ def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exp
     raise addresses.missing(session, path)
 
 
-def to_work_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
+def to_changes_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
     """Return the other runs that were served what a run wrote or accepted in these spaces."""
-    return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MOST_IN_A_PREVIEW))
+    return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MAX_IN_PREVIEW))
 
 
 def _visible(session: Session, spaces: list[Space]) -> RevisionFilter:
@@ -54,29 +54,29 @@ class Recorder:
         self._session_of = session_of
         self._waiting: _Served = {}
         self._timer: threading.Timer | None = None
-        self._noting, self._writing = threading.Lock(), threading.Lock()
+        self._buffering, self._writing = threading.Lock(), threading.Lock()
 
-    def note(self, caller: Caller, served: Iterable[Entry]) -> None:
-        """Keep in mind that the caller's run was served these revisions just now."""
+    def record(self, caller: Caller, served: Iterable[Entry]) -> None:
+        """Buffer the fact that the caller's run was served these revisions just now."""
         at = now()
         self._add({caller: {(entry.id, entry.revision): at for entry in served}})
 
-    def write(self) -> None:
+    def flush(self) -> None:
         """Write what has gathered. If the store is read-only or busy, keep it for later, and neither fail nor wait."""
         with self._writing:
             if waiting := self._take():
                 try:
                     with self._database.transaction(write=True, best_effort=True) as db:
-                        self._record(db, waiting)
+                        self._store(db, waiting)
                 except Unavailable:
-                    if sum(map(len, waiting.values())) < MOST_WAITING:
+                    if sum(map(len, waiting.values())) < MAX_BUFFERED:
                         self._add(waiting)
 
     def close(self) -> None:
-        self.write()
+        self.flush()
         self._take()
 
-    def _record(self, db: Transaction, waiting: _Served) -> None:
+    def _store(self, db: Transaction, waiting: _Served) -> None:
         exposures.prune(db, now() - KEPT_FOR)
         for caller, served in waiting.items():
             # A conversation that only reads gets its run here. Its caller may have been removed meanwhile.
@@ -84,17 +84,17 @@ class Recorder:
                 exposures.add(db, self._session_of(db, caller).writing_run(), served)
 
     def _add(self, more: _Served) -> None:
-        with self._noting:
+        with self._buffering:
             for caller, served in more.items():
                 self._waiting[caller] = served | self._waiting.get(caller, {})
             if self._timer is None:
-                self._timer = threading.Timer(GATHERS_FOR, self.write)
+                self._timer = threading.Timer(FLUSH_AFTER, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
                 atexit.register(self.close)
 
     def _take(self) -> _Served:
-        with self._noting:
+        with self._buffering:
             waiting, self._waiting = self._waiting, {}
             if self._timer:
                 self._timer.cancel()

@@ -8,7 +8,7 @@ from wellkept.store import events
 from wellkept.store.db.database import Database
 
 
-@reads("changes", "after limit")
+@reads("changes", "after limit", route="GET /changes")
 def changes(session: Session, after: Position | None = None, *, limit: PageSize = 500) -> Changes:
     """List the events after a number that you may see, here, below and in view, oldest first, with no note text.
 

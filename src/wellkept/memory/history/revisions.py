@@ -14,7 +14,7 @@ from wellkept.model.results import Page, Version, Written, paged
 from wellkept.store import revisions
 
 
-@reads("history", "path limit cursor")
+@reads("history", "path limit cursor", route="GET /history/{path}")
 def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor | None = None) -> Page[Version]:
     """List a note's revisions with their diffs, newest first. Held ones show to reviewers and to their authors."""
     for space, note in addresses.matches(session, path):
@@ -26,7 +26,7 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
     raise addresses.missing(session, path)
 
 
-@writes("restore", "path revision")
+@writes("restore", "path revision", route="POST /restore/{path}")
 def restore(session: Session, path: str, *, revision: Number | None = None) -> Written:
     """Bring back a deleted note, or make an earlier revision the live one again."""
     target = locate(session, path)

@@ -16,7 +16,7 @@ from wellkept.store import events, runs, spaces, tokens
 CHANGES_SHOWN = 20
 
 
-@writes("start_run", "agent label namespace attach untrusted")
+@writes("start_run", "agent label namespace attach untrusted", route="POST /runs")
 def start_run(
     session: Session,
     *,
@@ -54,7 +54,7 @@ def start_run(
     return Started(run=run.uuid)
 
 
-@writes("end_run")
+@writes("end_run", route="POST /run/end")
 def end_run(session: Session) -> None:
     """Note that the caller's run is over, which ends its tokens."""
     if session.run:
@@ -62,7 +62,7 @@ def end_run(session: Session) -> None:
         tokens.remove_of_run(session.db, session.run)
 
 
-@reads("activity", "run limit changes cursor")
+@reads("activity", "run limit changes cursor", route="GET /runs")
 def activity(
     session: Session,
     run: str | None = None,
@@ -80,7 +80,7 @@ def activity(
     return runs.activity(session.db, visible, limit=limit, changes=changes, only=only, cursor=cursor)
 
 
-@reads("audit", "path run principal action limit cursor")
+@reads("audit", "path run principal action limit cursor", route="GET /audit")
 def audit(
     session: Session,
     path: str | None = None,

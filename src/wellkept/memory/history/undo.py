@@ -30,7 +30,7 @@ class _Reversal:
     clashes_with: Revision | None
 
 
-@writes("undo", "run conflicts dry_run", reads_exposure=True)
+@writes("undo", "run conflicts dry_run", route="POST /runs/{run}/undo", reads_exposure=True)
 def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
     """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
 
@@ -45,7 +45,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
             f"nothing was undone, because {'; '.join(_clash(it) for it in clashes[:5])}. "
             "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
         )
-    exposed = exposure.to_work_of(session, undone, [space for space, _ in touched])
+    exposed = exposure.to_changes_of(session, undone, [space for space, _ in touched])
     with session.dry_run(dry_run):
         undoing = session.writing_run()
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]

@@ -26,7 +26,7 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
 def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]]:
     """Yield every note that an address could mean, live or not, with its space, nearest first."""
     named, rest = split(session, address)
-    path = paths.intended(paths.normalise(rest))
+    path = paths.unquarantined(paths.normalise(rest))
     namespaced = session.in_namespace(path)
     for space in [named] if named else visibility.view(session):
         for each in dict.fromkeys([namespaced, path]):

@@ -20,7 +20,7 @@ def similar(session: Session, space: Space, content: Content, own: int) -> tuple
     return overlap.similar(session.db, [space, *above], content, own)
 
 
-def counterpart(session: Session, space: Space, path: str, address: str) -> str:
+def other_note_id(session: Session, space: Space, path: str, address: str) -> str:
     """Return the id of the note at `address`, if it may replace or be replaced by the note at `path`."""
     name, _, rest = address.rpartition(":")
     key = paths.normalise(rest)
@@ -45,9 +45,9 @@ def linked_path(session: Session, revision: Revision) -> str | None:
     return found[1].content.path if (found := linked(session, revision)) else None
 
 
-def has_lost_its_heir(session: Session, held: Revision) -> bool:
+def lost_its_replacement(session: Session, held: Revision) -> bool:
     """Whether a held deletion was in favour of a note that has since gone, or been changed by another run."""
     if not (held.content.deleted and held.link):
         return False
-    note, heir = linked(session, held) or (None, held)
-    return not (note and note.live) or (heir.id > held.id and heir.run_id != held.run_id)
+    note, replacement = linked(session, held) or (None, held)
+    return not (note and note.live) or (replacement.id > held.id and replacement.run_id != held.run_id)

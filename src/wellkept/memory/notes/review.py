@@ -24,20 +24,20 @@ Targets = str | list[str]
 Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
-@reads("pending", "limit cursor")
+@reads("pending", "limit cursor", route="GET /pending")
 def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """List the proposals in this space and below it, oldest first: all for a reviewer, and otherwise your own."""
     return _queue(session, "pending", limit, cursor)
 
 
-@reads("quarantine", "limit cursor")
+@reads("quarantine", "limit cursor", route="GET /quarantine")
 def quarantine(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
     """List what waits in quarantine in this space and below it. For reviewers only."""
     visibility.require_open(session, Role.REVIEWER, session.home, "see the quarantine")
     return _queue(session, "quarantined", limit, cursor)
 
 
-@writes("confirm", "targets replaces")
+@writes("confirm", "targets replaces", route="POST /confirm")
 def confirm(session: Session, targets: Targets, *, replaces: str | None = None) -> list[Written]:
     """Put proposals live, all or none. One whose note has changed since is merged if that is clean.
 
@@ -50,14 +50,16 @@ def confirm(session: Session, targets: Targets, *, replaces: str | None = None) 
         if others or held.content.deleted:
             raise Invalid("one new text takes the place of one note. Name a single proposal that is no deletion.")
         link = (
-            replacing.counterpart(session, session.space(held.space), held.content.path, replaces) if replaces else None
+            replacing.other_note_id(session, session.space(held.space), held.content.path, replaces)
+            if replaces
+            else None
         )
         revisions.set_link(session.db, held, link)
         chosen = [replace(held, link=link)]
     return [_accept(session, held, "confirm") for held in chosen]
 
 
-@writes("amend", "target body title if_revision")
+@writes("amend", "target body title if_revision", route="POST /amend")
 def amend(
     session: Session, target: str, body: str, *, title: str | None = None, if_revision: Number | None = None
 ) -> Written:
@@ -70,12 +72,14 @@ def amend(
     if others or held.content.deleted:
         raise Invalid("one proposal is edited at a time, and a deletion has no text to edit. Confirm or reject it.")
     place = _target_of(session, held)
-    content = Draft(held.content.path, body.encode(), title).over(rebased(session, held, place.live) or held.content)
+    content = Draft(held.content.path, body.encode(), title).apply_to(
+        rebased(session, held, place.live) or held.content
+    )
     change = _accepting(replace(held, author=session.actor.principal.name), place, content, "confirm")
     return submit(session, replace(change, if_revision=if_revision, approved=held.flags))
 
 
-@writes("reject", "targets reason")
+@writes("reject", "targets reason", route="POST /reject")
 def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[Written]:
     """Turn down proposals, or discard quarantined notes."""
     refuse_credentials("reason", reason)
@@ -83,14 +87,14 @@ def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[W
     return [close(session, session.space(held.space), held, "rejected", reason) for held in chosen]
 
 
-@writes("withdraw", "targets")
+@writes("withdraw", "targets", route="POST /withdraw")
 def withdraw(session: Session, targets: Targets) -> list[Written]:
     """Take back your own proposals, or those of an agent that you launched."""
     chosen = _choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
     return [close(session, session.space(held.space), held, "withdrawn") for held in chosen]
 
 
-@writes("promote", "target to")
+@writes("promote", "target to", route="POST /promote")
 def promote(session: Session, target: str, *, to: str | None = None) -> Written:
     """Let one quarantined note out, to the path that it was meant for or to a new one."""
     held, *others = _choose(session, target, "quarantined", Role.REVIEWER, "promote")
@@ -108,7 +112,7 @@ def promote(session: Session, target: str, *, to: str | None = None) -> Written:
     if written.id != held.note:
         # No copy stays behind, where erasing the promoted note would not reach it.
         revisions.remove_draft(session.db, held)
-        notes.remove_if_bare(session.db, notes.get(session.db, held.note_id))
+        notes.remove_if_empty(session.db, notes.get(session.db, held.note_id))
     return written
 
 
@@ -130,7 +134,7 @@ def _proposal(session: Session, held: Revision) -> Proposal:
     return Proposal(
         **vars(describe.version(session, held, live, merged)),
         body=held.content.text or "",
-        outdated=merged is None or replacing.has_lost_its_heir(session, held),
+        outdated=merged is None or replacing.lost_its_replacement(session, held),
         similar=replacing.similar(session, session.space(held.space), held.content, held.note_id),
     )
 
@@ -144,7 +148,7 @@ def _accept(session: Session, held: Revision, action: str) -> Written:
             f"{held.content.path}@{held.number} is outdated: the note has changed since, in the same place. "
             "Its author can write it again, or you can reject it."
         )
-    if replacing.has_lost_its_heir(session, held):
+    if replacing.lost_its_replacement(session, held):
         raise Conflict(
             f"{held.content.path}@{held.number} is outdated: the note that was to take its place has changed or gone. "
             "Reject it."
@@ -205,13 +209,13 @@ def _at(session: Session, address: str, number: int | None, waiting: list[Revisi
     """Return the one waiting revision at an address, preferring this space's and, if `own`, the caller's."""
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
-    key = paths.fold(paths.intended(path))
+    key = paths.fold(paths.unquarantined(path))
     found = [
         held
         for held in waiting
         if number in (None, held.number)
         and (named is None or held.space == named.name)
-        and (held.untrusted or path == paths.intended(path))
+        and (held.untrusted or path == paths.unquarantined(path))
         and (
             (names.is_id(rest) and held.note.startswith(rest))
             or key in (paths.fold(held.content.path), notes.get(session.db, held.note_id).key)

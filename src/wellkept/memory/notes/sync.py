@@ -157,7 +157,7 @@ def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, li
     run, results = session.writing_run(), []
     for change in changes:
         try:
-            with session.step():
+            with session.savepoint():
                 results.append(_file(session, change))
         except WellkeptError as error:
             results.append(Filed(refusal(change.space, change.draft.path, error)))
@@ -177,7 +177,7 @@ def _file(session: Session, change: FileChange) -> Filed:
     """Merge one file's change with the note as it is now. If they clash, propose the file's version beside it."""
     target, path = _target(session, change)
     if target.untrusted and not change.deleted:
-        content = change.draft.over(replace(target.live or Content(path), path=path))
+        content = change.draft.apply_to(replace(target.live or Content(path), path=path))
         return _filed(submit(session, Change(target, content)), exact=False)
     note, stamp = target.note, change.base
     base = visibility.revision(session, target.space, note, stamp.revision) if note and stamp else None
@@ -185,7 +185,7 @@ def _file(session: Session, change: FileChange) -> Filed:
         return _delete(session, target, base, change.held)
     ours = starting_point(session, target)
     started_from = base.content if base else ours if change.overwrite else None
-    theirs = change.draft.over(replace(started_from or ours or Content(path), path=path))
+    theirs = change.draft.apply_to(replace(started_from or ours or Content(path), path=path))
     if change.unless_known and target.current and (known := _said_before(session, target, change.draft)):
         return Filed(_unchanged(target), Stamp(known.note, target.current.number), known.number)
     mine = next((draft for draft in target.held if draft.number == change.held), None)
@@ -233,7 +233,7 @@ def _said_before(session: Session, target: Target, draft: Draft) -> Revision | N
     """Return a revision that was once live and says what the draft says, if there is one."""
     assert target.note is not None
     published = revisions.published_with_body(session.db, target.note, draft.body)
-    return next((it for it in published if draft.over(it.content) == it.content), None)
+    return next((it for it in published if draft.apply_to(it.content) == it.content), None)
 
 
 def _decision(session: Session, stamp: Stamp) -> Decision | None:

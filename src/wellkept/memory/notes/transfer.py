@@ -32,7 +32,7 @@ class ExportPage:
     reviewer: bool
 
 
-@writes("import_drafts", "drafts untrusted dry_run")
+@writes("import_drafts", "drafts untrusted dry_run", route="POST /import")
 def import_drafts(
     session: Session, drafts: Sequence[Draft], *, untrusted: bool = False, dry_run: bool = False
 ) -> Report:
@@ -44,7 +44,7 @@ def import_drafts(
     return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
-@reads("export_page", "after")
+@reads("export_page", "after", route="GET /export")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
     """Return a page of this space's and its agents' live notes and, for a reviewer, the proposals on them."""
     home, agents = session.home.name, names.own_space("", session.home.name)

@@ -25,7 +25,11 @@ from wellkept.store import notes
 Audience = Literal["project", "person", "agent", "conversation"]
 
 
-@writes("write", "path body title description kind refs pinned expires agent replaces if_revision untrusted")
+@writes(
+    "write",
+    "path body title description kind refs pinned expires agent replaces if_revision untrusted",
+    route="PUT /notes/{path}",
+)
 def write(
     session: Session,
     path: str,
@@ -65,14 +69,14 @@ def write_draft(
     return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
-@writes("attach", "path data description")
+@writes("attach", "path data description", route="PUT /files/{path}")
 def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
     """Keep bytes, which need not be text, under `files/`."""
     path = path if paths.section_of(path) == "files" else f"files/{path}"
     return submit(session, change_for(session, Draft(path, data, description=description)))
 
 
-@writes("remember", "text to path title kind refs pinned replaces overwrite untrusted")
+@writes("remember", "text to path title kind refs pinned replaces overwrite untrusted", route="POST /notes")
 def remember(
     session: Session,
     text: str,
@@ -107,10 +111,10 @@ def remember(
     elif old and not overwrite:
         raise Conflict(f"{target.path} already says something else. Change it with `edit`, or choose to overwrite it.")
     draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
-    return _in_place_of(session, Change(target, draft.over(old or Content(target.path))), replaces)
+    return _in_place_of(session, Change(target, draft.apply_to(old or Content(target.path))), replaces)
 
 
-@writes("append", "path text if_revision untrusted")
+@writes("append", "path text if_revision untrusted", route="POST /append/{path}")
 def append(
     session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
 ) -> Written:
@@ -120,11 +124,11 @@ def append(
     if old is None and paths.section_of(target.path) in ("knowledge", "soul"):
         _refuse_if_elsewhere(session, target, path)
     old = old or Content(target.path)
-    content = Draft(old.path, old.body + text.encode()).over(old)
+    content = Draft(old.path, old.body + text.encode()).apply_to(old)
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes("edit", "path old new if_revision")
+@writes("edit", "path old new if_revision", route="PATCH /notes/{path}")
 def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
     """Replace the one place where a note says `old`."""
     target, content = existing(session, path)
@@ -142,7 +146,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes("move", "path new_path if_revision")
+@writes("move", "path new_path if_revision", route="POST /move/{path}")
 def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
     """Give a note another path in its space. Its id and history stay."""
     target, content = existing(session, path)
@@ -150,7 +154,7 @@ def move(session: Session, path: str, new_path: str, *, if_revision: Number | No
     return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
 
 
-@writes("delete", "path replaced_by if_revision")
+@writes("delete", "path replaced_by if_revision", route="DELETE /notes/{path}")
 def delete(
     session: Session, path: str, *, replaced_by: str | None = None, if_revision: Number | None = None
 ) -> Written:
@@ -165,11 +169,13 @@ def delete(
     target, _ = existing(session, path)
     if target.live is None:
         raise addresses.missing(session, path)
-    heir = None if replaced_by is None else replacing.counterpart(session, target.space, target.path, replaced_by)
-    return submit(session, Change(target, target.live.tombstone(), if_revision, link=heir))
+    replacement = (
+        None if replaced_by is None else replacing.other_note_id(session, target.space, target.path, replaced_by)
+    )
+    return submit(session, Change(target, target.live.tombstone(), if_revision, link=replacement))
 
 
-@writes("delete_prefix", "prefix")
+@writes("delete_prefix", "prefix", route="DELETE /notes")
 def delete_prefix(session: Session, prefix: str) -> list[Written]:
     """Archive every note of this space under a prefix, which matches whole segments."""
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
@@ -183,7 +189,7 @@ def change_for(session: Session, draft: Draft, *, if_revision: int | None = None
     """Return the change that gives the note at a draft's path the draft's text and fields."""
     space = None if draft.agent is None else agent_space(session, draft.agent)
     target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
-    return Change(target, draft.over(starting_point(session, target) or Content(target.path)), if_revision)
+    return Change(target, draft.apply_to(starting_point(session, target) or Content(target.path)), if_revision)
 
 
 def locate(
@@ -197,11 +203,11 @@ def locate(
     except Invalid:
         refuse_credentials("path", rest)
         raise
-    path = session.in_namespace(paths.intended(given))
+    path = session.in_namespace(paths.unquarantined(given))
     note = notes.at(session.db, space, path)
     if note is None:
         note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
-    untrusted = untrusted or given != paths.intended(given)
+    untrusted = untrusted or given != paths.unquarantined(given)
     target = target_at(session, space, path, note, untrusted=untrusted, propose=propose)
     if note and note.key != paths.fold(path):
         if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
@@ -220,7 +226,7 @@ def _in_place_of(session: Session, change: Change, address: str | None) -> Writt
     if address is None:
         return submit(session, change)
     space = change.target.space
-    old = replacing.counterpart(session, space, change.content.path, address)
+    old = replacing.other_note_id(session, space, change.content.path, address)
     written = submit(session, replace(change, link=old))
     if written.status != "unchanged":
         return written
@@ -253,7 +259,7 @@ def _audience(session: Session, to: Audience) -> Space:
 def place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
     """Return the target for a fact: the note that already says it, or else a path that no note has had."""
     slug = paths.slugify(title or text)
-    for note in notes.that_said(session.db, space, text.encode()):
+    for note in notes.with_body(session.db, space, text.encode()):
         target = target_at(session, space, note.key, note, untrusted=untrusted)
         if target.current:
             target = replace(target, path=target.current.content.path)

@@ -66,7 +66,7 @@ def news(session: Session, cursor: Position | None) -> News:
 
 
 @reads("opening", "cap tools")
-def opening(session: Session, *, cap: Number, tools: bool = True) -> Passage:
+def hook_brief(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """Return the brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
     budget = min(session.home.policy.brief_budget, cap)
     brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)

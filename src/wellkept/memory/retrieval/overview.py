@@ -16,8 +16,8 @@ from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
 
-MOST_LISTED = 200
-MOST_LEFT_OUT = 50
+MAX_LISTED = 200
+MAX_LEFT_OUT = 50
 _PROSE = re.compile(r"(?m)^(?!#|```)(?=.*\w)(?: *[-*>] )?(?:\[[ x]\] )?(.+)")
 
 
@@ -98,7 +98,7 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
     tasks = runs.namespaces(session.db, session.home.name) if steps[0] == "kv" else {}
 
     def below(parent: str, depth: int) -> list[Folder]:
-        counts, found = folders.inside(session.db, selection.spaces, parent, MOST_LISTED), []
+        counts, found = folders.inside(session.db, selection.spaces, parent, MAX_LISTED), []
         for name in counts if parent else sorted(counts, key=get_args(paths.Section).index):
             path = f"{parent}/{name}".lstrip("/")
             found.append(Folder(path=path, notes=counts[name], task=tasks.get(path)))
@@ -109,7 +109,7 @@ def tree(session: Session, prefix: str = "", *, within: str | None = None) -> li
 
 
 @reads("openings", "ids")
-def openings(session: Session, ids: list[str]) -> dict[str, str]:
+def first_lines(session: Session, ids: list[str]) -> dict[str, str]:
     """Return by id the first line of text, headings aside, of each of these notes that is live and in view."""
     rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
     found = listing.entries(session.db, visibility.live_notes(session, ids=rows))
@@ -147,7 +147,7 @@ def brief_in_full(session: Session, as_of: Moment | None = None) -> BriefInFull:
     left_out = [
         entry
         for section in (() if as_of else ("soul", "knowledge"))
-        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MOST_LEFT_OUT, None)
+        for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MAX_LEFT_OUT, None)
         if entry not in shown
     ]
-    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MOST_LEFT_OUT]))
+    return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MAX_LEFT_OUT]))

@@ -16,7 +16,7 @@ from wellkept.store import listing, revisions
 from wellkept.store.listing import Selection
 
 
-@reads("read", "path revision as_of")
+@reads("read", "path revision as_of", route="GET /notes/{path}")
 def read(session: Session, path: str, *, revision: Number | None = None, as_of: Moment | None = None) -> Note:
     """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it."""
     if as_of is not None:
@@ -31,14 +31,14 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
             session.served.append(whole := describe.note(session, found))
             return whole
         if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
-            heir = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
+            replacement = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
             restore = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
-            hint = f" It was replaced by {heir}." if heir else restore
+            hint = f" It was replaced by {replacement}." if replacement else restore
     what = path if revision is None else f"revision {revision} of {path}"
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
 
 
-@reads("list_notes", "prefix within kind ref as_of limit cursor")
+@reads("list_notes", "prefix within kind ref as_of limit cursor", route="GET /notes")
 def list_notes(
     session: Session,
     prefix: str | None = None,
@@ -60,7 +60,7 @@ def list_notes(
     return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
 
 
-@reads("brief", "budget as_of")
+@reads("brief", "budget as_of", route="GET /brief")
 def brief(session: Session, *, budget: int | None = None, as_of: Moment | None = None) -> Brief:
     """Return what a run starts out knowing, in at most `budget` bytes."""
     budget = session.home.policy.brief_budget if budget is None else budget
@@ -108,4 +108,4 @@ def select(
         current=current,
     )
     resources = [space.id for space in spaces if space.kind == "resource"]
-    return selection if ref is None else mentions.about(session.db, selection, ref, resources)
+    return selection if ref is None else mentions.narrow_to_ref(session.db, selection, ref, resources)

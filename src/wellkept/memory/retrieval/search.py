@@ -25,10 +25,15 @@ INDEX_SECONDS = 1.0
 def _read_query(engine: Engine, query: str, **_: object) -> Any:
     if len(query) > MAX_QUERY:
         raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
-    return engine.read(query)
+    return engine.embed_query(query)
 
 
-@reads("search", "query limit within section prefix kind ref author since until explain", prepare=_read_query)
+@reads(
+    "search",
+    "query limit within section prefix kind ref author since until explain",
+    route="GET /search",
+    prepare=_read_query,
+)
 def search(
     session: Session,
     query: str,
@@ -57,10 +62,10 @@ def search(
         since=None if since is None else parse_time(since),
         until=None if until is None else just_after(until),
     )
-    sense, notice = session.prepared
-    hits = searching.search(session.db, selection, query, limit, sense, explain=explain)
+    embedded, notice = session.prepared
+    hits = searching.search(session.db, selection, query, limit, embedded, explain=explain)
     session.served += hits
-    return Hits(hits, "hybrid" if sense or not notice else "keyword", notice)
+    return Hits(hits, "hybrid" if embedded or not notice else "keyword", notice)
 
 
 def _catch_up(engine: Engine) -> Indexed:
@@ -68,14 +73,14 @@ def _catch_up(engine: Engine) -> Indexed:
     return Indexed(model=engine.model, passages=done, remaining=remaining)
 
 
-@reads("index_some", prepare=_catch_up)
+@reads("index_some", route="POST /index", prepare=_catch_up)
 def index_some(session: Session) -> Indexed:
     """Give vectors to as many passages as about a second allows, and say how many remain."""
     done: Indexed = session.prepared
     return done
 
 
-@writes("drop_vectors")
+@writes("drop_vectors", route="DELETE /index")
 def drop_vectors(session: Session) -> None:
     """Drop every model's vectors, which are then made again. For the store's owners only."""
     session.actor.require(Role.OWNER, session.space(names.ROOT), "drop the vectors")

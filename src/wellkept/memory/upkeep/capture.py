@@ -88,7 +88,7 @@ def file_facts(
     )
     results = []
     for fact in facts:
-        with suppress(CredentialRefused, Invalid), session.step():
+        with suppress(CredentialRefused, Invalid), session.savepoint():
             results.append(_file(session, fact, suggest or home.policy.capture == "suggest"))
     runs.end(session.db, run)
     session.run = outer
@@ -108,8 +108,8 @@ def _file(session: Session, fact: Fact, suggest: bool) -> Written | Literal["sug
     space = session.space(names.ME) if fact.personal and person else home
     if not suggest and session.actor.role(space) >= Role.CONTRIBUTOR:
         # What a space has no room or no taste for, its person may still find a place for.
-        with suppress(Full, TooLarge, InstructionRefused), session.step():
-            return _facts.keep(session, space, fact)
+        with suppress(Full, TooLarge, InstructionRefused), session.savepoint():
+            return _facts.submit_fact(session, space, fact)
     if person is None:
         return "dropped"
     suggestions.add(db, person, session.save(home), fact, gist, untrusted=untrusted)

@@ -62,7 +62,9 @@ def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
     return best[0] if len(best) == 1 else None
 
 
-def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False) -> Written:
+def submit_fact(
+    session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False
+) -> Written:
     """Submit a fact as a note. An agent's that overlaps or replaces a note is proposed, even where review is off."""
     target = place_for(session, space, fact.text, None, untrusted)
     old = None if target.untrusted else contradicted(session, space, fact)
@@ -75,7 +77,7 @@ def keep(session: Session, space: Space, fact: Fact, *, propose: bool = False, u
         pinned=bool(old and old.pinned),
         front_matter=_front_matter(fact),
     )
-    content = draft.over(Content(target.path))
+    content = draft.apply_to(Content(target.path))
     # A person who saves a suggestion to their own space is its reviewer.
     doubtful = session.actor.principal.is_agent and overlap.similar(session.db, [space], content, None)
     target = replace(target, propose=propose or bool(doubtful))

@@ -21,7 +21,7 @@ from wellkept.model.times import now, parse_expiry
 from wellkept.store import exposures, fingerprints, listing
 from wellkept.store.listing import Selection
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ class Health:
 
 
 @reads("citing")
-def citing(session: Session) -> Citing:
+def notes_to_check(session: Session) -> Citing:
     """Return this space's notes that cite a file or have expired, with the fingerprints of those files."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "check notes")
@@ -99,7 +99,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     return run
 
 
-@writes("reaffirm", "path expires")
+@writes("reaffirm", "path expires", route="POST /reaffirm/{path}")
 def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Written:
     """Say that a note still holds, which clears its mark. An expired one needs a new `expires`, or "never"."""
     target, _ = existing(session, path)
@@ -115,17 +115,17 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
     return submit(session, Change(replace(target, held=()) if content == target.live else target, content))
 
 
-@reads("health", reads_exposure=True)
+@reads("health", route="GET /health", reads_exposure=True)
 def health(session: Session) -> Health:
     """List the notes of this space that may be out of date, that have expired, and that no run gets."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "read")
     stale, expired, unserved = (
-        tuple(reversed(_entries(session, ids[:MOST_LISTED]).values()))
+        tuple(reversed(_entries(session, ids[:MAX_LISTED]).values()))
         for ids in (
             fingerprints.stale(db, home.id),
             listing.expired(db, home.id),
-            exposures.never_served(db, home.id, now() - KEPT_FOR, MOST_LISTED),
+            exposures.never_served(db, home.id, now() - KEPT_FOR, MAX_LISTED),
         )
     )
     return Health(stale=stale, expired=expired, unserved=unserved)

@@ -31,23 +31,23 @@ class Suggestion:
     expires: datetime
 
 
-@reads("list_suggestions")
+@reads("list_suggestions", route="GET /suggestions")
 def list_suggestions(session: Session) -> list[Suggestion]:
     """List what capture suggests that you keep, from all spaces, newest first."""
     return [_shown(session, it) for it in suggestions.waiting(session.db, _person(session))]
 
 
-@writes("accept_suggestion", "id to")
+@writes("accept_suggestion", "id to", route="POST /suggestions/{id}/accept")
 def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -> Written:
     """Save a suggestion to your personal space, or propose it in the space where it was heard."""
     found = _find(session, id)
     space = session.space(names.ME if to == "me" else found.space)
-    written = facts.keep(session, space, found.fact, propose=to == "team", untrusted=found.untrusted)
+    written = facts.submit_fact(session, space, found.fact, propose=to == "team", untrusted=found.untrusted)
     suggestions.remove(session.db, found)
     return written
 
 
-@writes("dismiss_suggestion", "id")
+@writes("dismiss_suggestion", "id", route="DELETE /suggestions/{id}")
 def dismiss_suggestion(session: Session, id: str) -> None:
     """Drop a suggestion's words. It is not made again for a year."""
     suggestions.dismiss(session.db, _person(session), _find(session, id))

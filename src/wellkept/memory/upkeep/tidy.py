@@ -53,7 +53,7 @@ class _Note(NamedTuple):
     content: Content
 
 
-@reads("overlaps", "limit")
+@reads("overlaps", "limit", route="GET /overlaps")
 def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     """List pairs of live notes in this space that seem to repeat or contradict each other."""
     visibility.require_open(session, Role.READER, session.home, "read")
@@ -81,7 +81,7 @@ def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     return Overlaps(pairs=tuple(pairs), complete=compared >= total and len(found) <= limit)
 
 
-@writes("tidy", "dry_run")
+@writes("tidy", "dry_run", route="POST /tidy")
 def tidy(session: Session, *, dry_run: bool = False) -> Report:
     """Propose, as one run, to merge notes that add nothing to another. Nothing changes until a reviewer confirms.
 
@@ -169,7 +169,7 @@ def _propose(session: Session, kept: _Note, copies: list[_Note]) -> list[Outcome
         changes.append(Change(kept.target, replace(kept.content, refs=refs), flags=(MERGE,)))
         reasons.append("keep, with the refs of its copies")
     try:
-        with session.step():
+        with session.savepoint():
             return [
                 replace(outcome_of(submit(session, it)), reason=why) for it, why in zip(changes, reasons, strict=True)
             ]

@@ -36,7 +36,7 @@ class Verified:
     repaired: tuple[str, ...] = ()
 
 
-@reads("verify")
+@reads("verify", route="GET /verify")
 def verify(session: Session) -> Verified:
     """Check the database's own files, every note's history, and every index. For the store's owners."""
     db = session.db
@@ -49,12 +49,12 @@ def verify(session: Session) -> Verified:
     return Verified(items=tuple(it for space in every for it in _problems(db, space)), notes=inspection.count(db))
 
 
-@writes("rebuild", "wanted=space_names")
+@writes("rebuild", "wanted=space_names", route="POST /rebuild")
 def rebuild(session: Session, space_names: Sequence[str]) -> None:
     """Make some spaces' indexes anew. Their vectors then catch up as after an import."""
     db = session.db
     session.actor.require(Role.OWNER, session.space(names.ROOT), "rebuild indexes")
-    for space in session.saved(list(space_names)):
+    for space in session.existing(list(space_names)):
         inspection.clear_derived(db, space.id)
         for note in _notes(db, space):
             if note.current and (current := revisions.find(db, note.id, note.current)):
@@ -98,7 +98,7 @@ def _out_of_step(db: Transaction, note: NoteRecord, current: Revision | None, pa
         yield "the list of notes"
     if set(inspection.refs(db, note)) != set(content.refs if content else ()):
         yield "the refs"
-    if passages != (index.expected(content) if content else []):
+    if passages != (index.expected_passages(content) if content else []):
         yield "the keyword index"
 
 

@@ -42,10 +42,10 @@ def update(db: Transaction, note: NoteRecord, content: Content) -> None:
     for id in removed:
         passages.remove(db, note, id)
     if growth := added - len(removed):
-        passages.count_in(db, note.space_id, growth)
+        passages.adjust_count(db, note.space_id, growth)
 
 
-def expected(content: Content) -> list[tuple[int, int, str]]:
+def expected_passages(content: Content) -> list[tuple[int, int, str]]:
     """Return the start, the size and the terms of each passage that the index should hold for `content`."""
     return [(start, size, " ".join(_terms(content, text))) for start, size, text in _passages(content)]
 

@@ -16,7 +16,7 @@ MAX_SIMILAR = 3
 MIN_LIKENESS = 0.55
 """The likeness from which two sentences overlap."""
 
-_END = 300
+_END_BYTES = 300
 """Bytes read at each end of a long text: it states its point at the start, and an append is at the end."""
 _MAX_TERMS = 12
 _POSTINGS_PER_TERM = 64
@@ -51,9 +51,9 @@ def matches(db: Transaction, within: Selection, body: bytes, own: int | None) ->
 
 
 def _statements_at_ends(body: bytes) -> list[Statement]:
-    if len(body) <= 2 * _END:
+    if len(body) <= 2 * _END_BYTES:
         return _substantive(sentences(body.decode(errors="ignore")))
-    head, tail = (sentences(end.decode(errors="ignore")) for end in (body[:_END], body[-_END:]))
+    head, tail = (sentences(end.decode(errors="ignore")) for end in (body[:_END_BYTES], body[-_END_BYTES:]))
     # The sentence at each cut is only part of one.
     return _substantive([*(head[:-1] or head), *tail[1:]])
 

@@ -21,7 +21,7 @@ def adds_nothing(copy: Content, kept: Content) -> bool:
 
 def _title_within(copy: Content, kept: Content) -> bool:
     """Whether the copy's title adds nothing. A chosen one may be all that tells "Staging" from "Production"."""
-    derived = (first_words(copy.text or ""), Draft(copy.path, copy.body).over(Content(copy.path)).title)
+    derived = (first_words(copy.text or ""), Draft(copy.path, copy.body).apply_to(Content(copy.path)).title)
     return copy.title in (*derived, kept.title) or set(terms(copy.title)) <= set(terms(f"{kept.title} {kept.text}"))
 
 

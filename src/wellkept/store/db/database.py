@@ -291,6 +291,6 @@ def starts_with(column: str, parameter: str) -> str:
     return f"({column} >= :{parameter} || '/' AND {column} < :{parameter} || '0')"
 
 
-def has_id(column: str, parameter: str) -> str:
+def id_starts_with(column: str, parameter: str) -> str:
     """Return SQL that a UUID column starts with the parameter. It is a range: `g` follows every character of one."""
     return f"({column} >= :{parameter} AND {column} < :{parameter} || 'g')"
