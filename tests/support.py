@@ -82,7 +82,8 @@ class Cli:
         return json.loads(done.stdout)["error"]
 
 
-# Typer builds every command's parser at each call, which takes longer than most commands.
+# Typer builds the parser at each call, which takes longer than most commands. One with every command is kept.
+main.load()
 _parser = cache(typer.main.get_command)
 
 

@@ -50,6 +50,7 @@ def test_the_python_examples_run(capsys):
 def test_every_command_shown_has_real_names_and_flags(page):
     lines = [line for block in blocks(page, "sh|console") for line in block.replace("\\\n", " ").splitlines()]
     shown = [found[1] for line in lines if (found := re.match(r"(?:\w*\$ )?(?:\w+=\S+ )*wellkept (.*)", line))]
+    main.load()
     for line in [*shown, *re.findall(r"`wellkept ([a-z][^`\n]*)`", page.read_text("utf-8"))]:
         command, words = typer.main.get_command(main.app), shlex.split(line.partition(" -- ")[0], comments=True)
         while words and hasattr(command, "commands") and not words[0].startswith("-"):

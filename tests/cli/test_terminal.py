@@ -12,7 +12,7 @@ import typer
 
 import wellkept
 from tests.support import REPOSITORY, WELLKEPT, Cli, Quick
-from wellkept.cli.main import app
+from wellkept.cli.main import MODULES, app, load
 from wellkept.cli.overview import GROUPS
 
 
@@ -24,6 +24,7 @@ def commands(group, prefix=()):
             yield (*prefix, name), command
 
 
+load()
 COMMANDS = dict(commands(typer.main.get_command(app)))
 
 
@@ -62,6 +63,18 @@ def test_help_has_the_common_options_and_examples_that_parse(words):
 def test_every_command_but_the_aliases_is_in_exactly_one_group():
     grouped = [name for names in GROUPS.values() for name in names]
     assert sorted([*grouped, "archive", "sync-drafts"]) == sorted({words[0] for words in COMMANDS})
+
+
+def test_each_command_is_listed_under_the_module_that_registers_it():
+    registered = {(command.callback.__module__, words[0]) for words, command in COMMANDS.items()}
+    listed = {(f"wellkept.cli.commands.{module}", name) for module, names in MODULES.items() for name in names}
+    assert listed == registered
+
+
+def test_a_command_starts_without_the_other_commands():
+    imports = Cli().run("list", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "wellkept.cli.render" in imports
+    assert not re.search(r"wellkept\.(clients|local\.folder|local\.backup|formats\.sources)", imports)
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["-h"], []], ids=str)

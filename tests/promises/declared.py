@@ -65,6 +65,7 @@ def _call(name, function):
 
 
 def commands(command=None, name="wellkept"):
+    main.load()
     command = command or typer.main.get_command(main.app)
     arguments = [it for it in command.params if it.param_type_name == "argument"]
     labels = {it: f"argument {arguments.index(it) + 1}" if it in arguments else it.opts[0] for it in command.params}

@@ -136,8 +136,9 @@ class Invocation:
             yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def command(*examples: str, name: str | None = None, group: typer.Typer = app) -> Callable[[F], F]:
-    """Register a function as a command. Its first parameter is an `Invocation`, made from the common options."""
+def command(*examples: str, group: typer.Typer = app) -> Callable[[F], F]:
+    """Register a function as the command that the examples show. Its first parameter is an `Invocation`."""
+    name = examples[0].split()[0 if group is app else 1]
 
     def register(function: F) -> F:
         @wraps(function)

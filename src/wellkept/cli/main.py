@@ -1,23 +1,43 @@
 """The command's entry: every failure ends as a message or as JSON, with the exit status that goes with it."""
 
-import pkgutil
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from wellkept.cli import commands, terminal
+from wellkept.cli import terminal
 from wellkept.cli.app import app
 from wellkept.cli.parsing import UsageError
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
 INTERRUPTED = 130
+MODULES = {
+    "accounts": ["login", "logout", "whoami", "member", "token"],
+    "backup": ["backup", "recover"],
+    "capture": ["capture", "suggestions"],
+    "connect": ["connect", "disconnect", "doctor", "hook"],
+    "demo": ["demo"],
+    "history": ["history", "restore", "activity", "undo", "exposure", "erase", "audit"],
+    "import_export": ["import", "export"],
+    "init": ["init"],
+    "read": ["list", "show", "search", "brief"],
+    "review": ["pending", "confirm", "reject", "withdraw", "quarantine", "promote"],
+    "runs": ["run", "checkout", "sync", "sync-drafts", "fetch"],
+    "secrets": ["secret"],
+    "serve": ["serve", "mcp"],
+    "spaces": ["space", "member"],
+    "upkeep": ["check", "reaffirm", "reindex", "verify", "tidy", "health"],
+    "write": ["remember", "write", "append", "edit", "move", "delete", "archive"],
+}
+"""The commands in each module of `commands`. Imports are most of a command's time, so only its own is loaded."""
 
-# Importing a module registers its commands.
-for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-    import_module(_module.name)
+
+def load(command: str = "") -> None:
+    """Register a command by importing its module. For any other word, such as `--help`, register them all."""
+    for module in [module for module, names in MODULES.items() if command in names] or MODULES:
+        import_module(f"wellkept.cli.commands.{module}")
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,6 +59,7 @@ def run(arguments: list[str]) -> int:
     """Run a command line, given without the program's name, and return its exit status."""
     json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     terminal.prepare()
+    load(*arguments[:1])
     try:
         "".join(arguments).encode()  # Bytes that are not text are refused before anything changes.
         status: int = app(arguments, prog_name="wellkept", standalone_mode=False) or 0

@@ -32,7 +32,7 @@ class Heading:
 
 def find(body: bytes) -> list[Heading]:
     """Return a text's headings, but not those in code, a quotation or a list. A text over `MAX_SPLIT` has none."""
-    from markdown_it import MarkdownIt  # Every command imports this module, and few split a note.
+    from markdown_it import MarkdownIt  # It is slow to import, and few imports split a note.
 
     if len(body) > MAX_SPLIT:
         return []

@@ -89,7 +89,7 @@ def whoami(cli: Invocation) -> None:
     cli.show(me, lambda _: plain(f"{me.name}, {where}{roles}"))
 
 
-@command("member invite dana --role reviewer --space acme", name="invite", group=member)
+@command("member invite dana --role reviewer --space acme", group=member)
 def member_invite(
     cli: Invocation,
     name: MemberName,
@@ -103,12 +103,7 @@ def member_invite(
     cli.show({**vars(it), "link": link}, lambda _: f"{advice} {when(it.expires)}.\n{link}")
 
 
-@command(
-    "token create dana",
-    "token create ci-bot --space acme/payments --role reader --expires 90d",
-    name="create",
-    group=token,
-)
+@command("token create dana", "token create ci-bot --space acme/payments --role reader --expires 90d", group=token)
 def token_create(
     cli: Invocation,
     principal: Annotated[str, Argument(metavar="PRINCIPAL", help="Whose rights it has.")],
@@ -127,7 +122,7 @@ def token_create(
         terminal.print_text(dim(f"It is {made.principal}'s, {_limits(made)}. It is not shown again."), err=True)
 
 
-@command("token list", name="list", group=token)
+@command("token list", group=token)
 def token_list(cli: Invocation) -> None:
     """List your tokens, and those confined to spaces that you own."""
     found = cli.store.tokens()
@@ -136,7 +131,7 @@ def token_list(cli: Invocation) -> None:
     cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
 
-@command("token revoke 3f2a9c1e", name="revoke", group=token)
+@command("token revoke 3f2a9c1e", group=token)
 def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help="From `token list`.")]) -> None:
     """End a token at once."""
     cli.show(cli.store.revoke_token(id), lambda it: f"Revoked {it.principal}'s token {it.id[:8]}.")

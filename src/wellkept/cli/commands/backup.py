@@ -1,18 +1,16 @@
 """Commands that copy a whole store to a file and back."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.cli.terminal import counted, plain
 from wellkept.hooks.conversation import enclosing_runs
+from wellkept.local.backup import Copied, back_up, recover
 from wellkept.model.errors import Forbidden, Invalid
 from wellkept.system import settings
-
-if TYPE_CHECKING:
-    from wellkept.local.backup import Copied
 
 File = Annotated[str, Argument(metavar="FILE", callback=not_empty, help="The backup's file.")]
 
@@ -24,8 +22,6 @@ def backup(
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Copy the whole store, history included, to one file. Others can go on writing."""
-    from wellkept.local.backup import back_up
-
     location = _database_location(cli, "backup")
     with cli.progress("Backing up") as progress:
         result = back_up(location, Path(file), force=force, progress=progress)
@@ -33,10 +29,8 @@ def backup(
 
 
 @command("recover monday.backup")
-def recover(cli: Invocation, file: File) -> None:
+def recover_store(cli: Invocation, file: File) -> None:
     """Fill an empty store, SQLite or PostgreSQL, from a backup."""
-    from wellkept.local.backup import recover
-
     location = _database_location(cli, "recover")
     with cli.progress("Recovering") as progress:
         result = recover(location, Path(file), progress=progress)
@@ -59,6 +53,6 @@ def _database_location(cli: Invocation, name: str) -> Path | str:
     return settings.store_location()
 
 
-def _copied(verb: str, it: "Copied", source: str, target: str) -> str:
+def _copied(verb: str, it: Copied, source: str, target: str) -> str:
     amount = f"{counted(it.notes, 'note')} and {counted(it.revisions, 'revision')}"
     return plain(f"{verb} {amount} from {source} to {target}.\n{it.notice}")

@@ -3,23 +3,20 @@
 import json
 import sys
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
 from wellkept.api.client import Client, open_client
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
-from wellkept.local.capture import endpoint, jobs, threads
+from wellkept.local.capture import endpoint, jobs, passes, threads
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep import suggestions as operations
 from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.memory.upkeep.suggestions import Suggestion
 from wellkept.model.errors import Forbidden, NotFound, WellkeptError
 from wellkept.system import settings
-
-if TYPE_CHECKING:
-    from wellkept.local.capture.passes import Outcome
 
 
 @command("capture on", "capture on --url http://localhost:11434/v1 --model qwen3", "capture off", "capture")
@@ -111,10 +108,8 @@ def _catch_up(cli: Invocation) -> None:
     cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))
 
 
-def _run_jobs(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list["Outcome"]:
+def _run_jobs(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list[passes.Outcome]:
     """Run those of the jobs that belong to the client's store, each as its own caller."""
-    from wellkept.local.capture import passes
-
     client = client.with_caller(run=None)
     here = [job for job in wanted if job.store == jobs.digest(client.backend.location)]
     return [passes.run(job, client.with_caller(**job.caller), background=background) for job in here]

@@ -1,7 +1,4 @@
-"""Commands for coding agents: connecting them, checking on them, and their hook.
-
-The clients are slow to import, so each command imports them only when it runs.
-"""
+"""Commands for coding agents: connecting them, checking on them, and their hook."""
 
 import os
 import shutil
@@ -10,21 +7,20 @@ import textwrap
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.clients import connection
+from wellkept.clients.connection import Connected, Disconnected
+from wellkept.clients.doctor import Check, examine
+from wellkept.hooks.main import run as run_hook
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.system.roots import project_root
-
-if TYPE_CHECKING:
-    from wellkept.clients.connection import Connected, Disconnected
-    from wellkept.clients.doctor import Check
-
 
 ClientName = Annotated[
     Literal["claude", "codex", "gemini", "pi"], Argument(metavar="CLIENT", help="claude, codex, gemini or pi.")
@@ -42,8 +38,6 @@ def connect(
     read_only: Annotated[bool, Option("--read-only", help="Give it the brief and notices, and no tools.")] = False,
 ) -> None:
     """Give a coding agent this memory. Hooks and an MCP server are added to its settings."""
-    from wellkept.clients import connection
-
     if cli.space:
         cli.store.space(cli.space)  # A mistyped name is found out now, and not by the agent.
     space = cli.space and names.space_name(cli.space)
@@ -54,16 +48,12 @@ def connect(
 @command("disconnect claude", "disconnect codex --user")
 def disconnect(cli: Invocation, client: ClientName, user: User = False) -> None:
     """Take Wellkept out of a coding agent's settings. No note is deleted."""
-    from wellkept.clients import connection
-
     cli.show(connection.disconnect(connection.CLIENTS[client](_root(), user)), _disconnected)
 
 
 @command("doctor", "doctor --json")
 def doctor(cli: Invocation) -> None:
     """Check the store and each connected agent. It runs their hooks and tools, and names any step that is left."""
-    from wellkept.clients.doctor import examine
-
     checks = list(examine(_root(), lambda: cli.store, cli.space))
     healthy = all(check.status != "broken" for check in checks)
     cli.show({"ok": healthy, "items": checks}, lambda _: _checks(checks), failed=not healthy)
@@ -80,15 +70,11 @@ def hook(
     It always exits 0, within two seconds. `wellkept connect` sets a client up to run it.
     """
     # This is here for its help. `__main__` starts the hook itself, before any of this is imported.
-    from wellkept.hooks.main import run
-
-    run(sys.argv[sys.argv.index("hook") + 1 :])
+    run_hook(sys.argv[sys.argv.index("hook") + 1 :])
 
 
 def offer_clients(cli: Invocation, root: Path) -> list[str]:
     """On a terminal, offer to connect each client that is installed. Elsewhere, return the commands for that."""
-    from wellkept.clients import connection
-
     found = [
         kind(root, user=root == Path.home().resolve())
         for name, kind in connection.CLIENTS.items()
@@ -109,7 +95,7 @@ def _root() -> Path:
     return Path(project_root(Path.cwd(), by_config=False))
 
 
-def _connected(result: "Connected") -> str:
+def _connected(result: Connected) -> str:
     state = "connected" if result.files else "already connected"
     gets = "the brief and notices, and no tools" if result.read_only else "the brief, notices and memory tools"
     lines = [f"{_title(result.client)} is {state} {_where(result.scope)}. It gets {gets}.", *_files(result)]
@@ -124,13 +110,13 @@ def _connected(result: "Connected") -> str:
     return "\n".join(lines)
 
 
-def _disconnected(result: "Disconnected") -> str:
+def _disconnected(result: Disconnected) -> str:
     state = "is no longer" if result.files else "was not"
     said = f"{_title(result.client)} {state} connected {_where(result.scope)}."
     return "\n".join([said, *_files(result), *result.steps])
 
 
-def _files(result: "Connected | Disconnected") -> list[str]:
+def _files(result: Connected | Disconnected) -> list[str]:
     """Return a line for each settings file that changed."""
     base, prefix = (Path.home(), "~") if result.scope == "user" else (_root(), "")
     lines = []
@@ -141,7 +127,7 @@ def _files(result: "Connected | Disconnected") -> list[str]:
     return lines
 
 
-def _checks(checks: list["Check"]) -> str:
+def _checks(checks: list[Check]) -> str:
     lines = []
     for (client, scope), group in groupby(checks, lambda check: (check.client, check.scope)):
         heading = f"{_title(client)}, {scope} settings" if client else terminal.bold("Wellkept")
@@ -155,7 +141,7 @@ def _checks(checks: list["Check"]) -> str:
     return "\n".join([*lines, summary])
 
 
-def _check(check: "Check") -> str:
+def _check(check: Check) -> str:
     label = f"  {check.status:<6}  {check.name:<8}  "
     margin, detail = len(label), terminal.line(check.detail)
     label = label.replace(check.status, terminal.coloured(check.status, _COLOURS[check.status]), 1)
@@ -164,9 +150,7 @@ def _check(check: "Check") -> str:
 
 
 def _title(client: str) -> str:
-    from wellkept.clients.connection import CLIENTS
-
-    return terminal.bold(CLIENTS[client].title)
+    return terminal.bold(connection.CLIENTS[client].title)
 
 
 def _where(scope: str) -> str:

@@ -12,13 +12,7 @@ from wellkept.formats import sources
 from wellkept.model.results import Exported, Report
 
 
-@command(
-    "import . --dry-run",
-    "import CLAUDE.md --split",
-    "import docs/notes",
-    "import my-memory.json --space @me",
-    name="import",
-)
+@command("import . --dry-run", "import CLAUDE.md --split", "import docs/notes", "import my-memory.json --space @me")
 def import_notes(
     cli: Invocation,
     path: Annotated[str, Argument(metavar="PATH", callback=not_empty, help="A file, a folder or a repository.")],

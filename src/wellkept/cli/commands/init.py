@@ -15,6 +15,7 @@ from wellkept.cli.commands.import_export import imported
 from wellkept.cli.terminal import bold, plain
 from wellkept.formats import sources
 from wellkept.local import project
+from wellkept.local.folder.adoption import sync_at_setup
 from wellkept.memory.access.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
@@ -30,8 +31,6 @@ def init(
     ] = None,
 ) -> None:
     """Tie this repository to a space, in a file that you can commit."""
-    from wellkept.local.folder.adoption import sync_at_setup
-
     root = Path(project_root(Path.cwd(), by_config=False))
     found = project.for_folder(root)
     name = cli.space or (names.name_from(root.name) if found == project.NO_PROJECT else found.space)

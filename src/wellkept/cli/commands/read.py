@@ -13,7 +13,7 @@ AsOf = Annotated[str | None, Option(metavar="WHEN", help="As things stood at thi
 Ref = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes about this, such as file:src/app.py.")]
 
 
-@command("list", "list kv --limit 20", "list --ref file:src/billing/tax.py", name="list")
+@command("list", "list kv --limit 20", "list --ref file:src/billing/tax.py")
 def list_notes(
     cli: Invocation,
     prefix: Annotated[str | None, Argument(metavar="PREFIX", help="A section or folder.")] = None,

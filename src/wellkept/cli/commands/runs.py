@@ -13,6 +13,8 @@ from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.terminal import counted, dim, plain
+from wellkept.local.folder import checkout, launch
 from wellkept.memory.access.secrets import reveal_secrets
 from wellkept.memory.access.tokens import run_token
 from wellkept.memory.history.runs import end_run, start_run
@@ -37,8 +39,6 @@ def run(
     secret: Annotated[list[str] | None, Option(metavar="NAME", help="Put this secret in its environment.")] = None,
 ) -> None:
     """Run a command with memory as a folder, named in WELLKEPT_FOLDER, and pass on its exit status."""
-    from wellkept.local.folder import checkout, launch
-
     if shutil.which(program[0]) is None:
         raise NotFound(f"there is no program {program[0]}. Check its name, and that it can be executed.")
     client = cli.here
@@ -71,7 +71,7 @@ def run(
     raise typer.Exit(status)
 
 
-@command("checkout /tmp/memory", "checkout memory --agent helper --namespace task-42", name="checkout")
+@command("checkout /tmp/memory", "checkout memory --agent helper --namespace task-42")
 def check_out(
     cli: Invocation,
     directory: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
@@ -81,21 +81,19 @@ def check_out(
     untrusted: Untrusted = False,
 ) -> None:
     """Start a run, and put its view in a folder. `sync` files what you change there."""
-    from wellkept.local.folder import checkout
-
     client, root = cli.here, directory.absolute()
     checkout.check_empty(root)
     started = client.call(
         start_run, agent=agent, label="checkout", namespace=namespace, attach=attach or (), untrusted=untrusted
     )
     state = checkout.create(client.with_caller(run=started.run), root).state
-    result = checkout.CheckedOut(run=started.run, space=state.home, folder=str(root), notes=len(state.files))
-    summary = terminal.plain(f"Checked out {terminal.counted(result.notes, 'note')} to {root}, as run {result.run}.")
-    advice = terminal.dim(terminal.plain(f"File your changes with: wellkept sync {directory}"))
+    result = {"run": started.run, "space": state.home, "folder": str(root), "notes": len(state.files)}
+    summary = plain(f"Checked out {counted(len(state.files), 'note')} to {root}, as run {started.run}.")
+    advice = dim(plain(f"File your changes with: wellkept sync {directory}"))
     cli.show(result, lambda _: f"{summary}\n{advice}")
 
 
-@command("sync-drafts", name="sync-drafts")
+@command("sync-drafts")
 @command("sync /tmp/memory", "sync")
 def sync(
     cli: Invocation,
@@ -106,8 +104,6 @@ def sync(
     Outside one, it syncs the repository's memory folder and what crashed runs left behind.
     `sync` and `sync-drafts` are the same command.
     """
-    from wellkept.local.folder import checkout, launch
-
     reports = []
     if root := directory or _folder_here():
         folder = checkout.reopen(cli.client, root.absolute())
@@ -135,18 +131,14 @@ def fetch(
     cli: Invocation, path: Annotated[str, Argument(metavar="PATH", help="A note, or a prefix such as a thread.")]
 ) -> None:
     """Bring an attachment or a conversation into the run's folder."""
-    from wellkept.local.folder import checkout
-
     if not (root := _folder_here()):
         raise Invalid("fetch works inside `wellkept run` or a checked-out folder. Elsewhere, use `show --raw`.")
     fetched = checkout.fetch(checkout.reopen(cli.client, root), path)
     items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
-    cli.show(items, lambda _: terminal.plain("\n".join(item["file"] for item in items)))
+    cli.show(items, lambda _: plain("\n".join(item["file"] for item in items)))
 
 
 def _folder_here() -> Path | None:
     """Return the checked-out folder around the working directory, or else that of WELLKEPT_FOLDER, if any."""
-    from wellkept.local.folder import checkout
-
     found = roots.nearest(Path.cwd(), checkout.MANIFEST) or os.environ.get("WELLKEPT_FOLDER")
     return Path(found) if found else None

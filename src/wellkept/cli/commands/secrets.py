@@ -17,7 +17,7 @@ secret = subcommands("secret", "Keep values that runs may be given, and that not
 Name = Annotated[str, Argument(metavar="NAME", help="The environment variable that it becomes.")]
 
 
-@command("secret set DEPLOY_TOKEN", name="set", group=secret)
+@command("secret set DEPLOY_TOKEN", group=secret)
 def secret_set(
     cli: Invocation,
     name: Name,
@@ -34,13 +34,13 @@ def secret_set(
     cli.show(cli.memory.set_secret(name, value), _stored)
 
 
-@command("secret list", name="list", group=secret)
+@command("secret list", group=secret)
 def secret_list(cli: Invocation) -> None:
     """List the names of the secrets of this space and those above it."""
     cli.show(cli.memory.secrets(), _table)
 
 
-@command("secret delete DEPLOY_TOKEN", name="delete", group=secret)
+@command("secret delete DEPLOY_TOKEN", group=secret)
 def secret_delete(cli: Invocation, name: Name) -> None:
     """Remove a secret."""
     cli.show(cli.memory.delete_secret(name), lambda it: f"Deleted {it.name} from {it.space}.")

@@ -20,7 +20,7 @@ SpaceName = Annotated[str, Argument(metavar="NAME", help="Such as acme/payments,
 MemberName = Annotated[str, Argument(metavar="NAME", help="A person's or an agent's name.")]
 
 
-@command("space create acme --kind workspace", "space create acme/payments", name="create", group=space)
+@command("space create acme --kind workspace", "space create acme/payments", group=space)
 def space_create(
     cli: Invocation,
     name: SpaceName,
@@ -33,13 +33,13 @@ def space_create(
     cli.show(cli.client.call(create_space, name, kind=cast("SpaceKind | None", kind and kind.lower())), render.space)
 
 
-@command("space list", name="list", group=space)
+@command("space list", group=space)
 def space_list(cli: Invocation) -> None:
     """List the spaces that you can read."""
     cli.show(cli.store.spaces(), render.spaces)
 
 
-@command("space show", "space show acme --as helper", name="show", group=space)
+@command("space show", "space show acme --as helper", group=space)
 def space_show(
     cli: Invocation, name: Annotated[str | None, Argument(metavar="NAME", help="The current one by default.")] = None
 ) -> None:
@@ -51,7 +51,6 @@ def space_show(
     "space set shop review=on max_size=16KB",
     "space set shop keywords=salary,layoffs 'patterns=ACME-[0-9]{6}'",
     "space set @me memory=off",
-    name="set",
     group=space,
 )
 def space_set(
@@ -69,7 +68,7 @@ def space_set(
     cli.show(cli.store.space(name).configure(values), render.space)
 
 
-@command("space delete old-project --yes", name="delete", group=space)
+@command("space delete old-project --yes", group=space)
 def space_delete(cli: Invocation, name: SpaceName, yes: Yes = False) -> None:
     """Destroy a space with its notes and their history."""
     memory = cli.store.space(name)
@@ -77,7 +76,7 @@ def space_delete(cli: Invocation, name: SpaceName, yes: Yes = False) -> None:
     cli.show(memory.delete_space(), lambda it: f"Deleted {it.name} and its {counted(it.notes, 'note')}.")
 
 
-@command("member add dana --role reviewer", "member add helper --role contributor --agent", name="add", group=member)
+@command("member add dana --role reviewer", "member add helper --role contributor --agent", group=member)
 def member_add(
     cli: Invocation,
     name: MemberName,
@@ -89,13 +88,13 @@ def member_add(
     cli.show(result, lambda it: f"{it.name} now has the {it.role} role in {it.space}.")
 
 
-@command("member list", name="list", group=member)
+@command("member list", group=member)
 def member_list(cli: Invocation) -> None:
     """List everyone with a role here."""
     cli.show(cli.memory.members(), render.members)
 
 
-@command("member remove dana", "member remove dana --everywhere --yes", name="remove", group=member)
+@command("member remove dana", "member remove dana --everywhere --yes", group=member)
 def member_remove(
     cli: Invocation,
     name: MemberName,

@@ -126,7 +126,7 @@ def move(
     cli.show(cli.memory.move(path, new, if_revision=if_revision), render.written)
 
 
-@command("archive deploy-day", name="archive")
+@command("archive deploy-day")
 @command("delete deploy-day", "delete --prefix kv/task-42 --yes")
 def delete(
     cli: Invocation,

@@ -1,6 +1,5 @@
 """A run's folder: creating it, reopening it, and fetching the notes that it only lists."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.local.folder import manifest
@@ -14,14 +13,6 @@ from wellkept.model.errors import Conflict, NotFound
 from wellkept.model.results import Entry
 
 MANIFEST = ".wellkept-checkout.json"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckedOut:
-    run: str
-    space: str
-    folder: str
-    notes: int
 
 
 def check_empty(root: Path) -> None:
