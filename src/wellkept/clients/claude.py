@@ -16,20 +16,14 @@ class Claude(Client):
     events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "Stop")
 
     def wire(self, commands: Commands | None) -> list[File]:
-        settings, servers = self._settings(), self._servers()
+        settings, servers = self.hooks_file(), self.servers_file()
         entries.set_hooks(settings, self.events, commands, timeout=HOOK_SECONDS)
-        entries.set_server(servers, "mcpServers", commands, alwaysLoad=True)
+        entries.set_server(servers, self.servers_key, commands, alwaysLoad=True)
         rules, wanted = settings.array("permissions", "allow"), bool(commands and commands.server)
         if wanted != (_ALLOW_TOOLS in rules):
             others = [rule for rule in rules if rule != _ALLOW_TOOLS]
             settings.put("permissions", "allow", value=[*others, _ALLOW_TOOLS] if wanted else others)
         return [settings, servers]
-
-    def hooks(self) -> dict[str, Commands]:
-        return entries.hooks(self._settings())
-
-    def server(self) -> list[str] | None:
-        return entries.server(self._servers(), "mcpServers")
 
     def steps(self) -> list[str]:
         paths = [_user_settings(), self.root / ".claude/settings.json", self.root / ".claude/settings.local.json"]
@@ -50,10 +44,10 @@ class Claude(Client):
             steps.append(f"Approve the MCP server {NAME} when `claude` asks, or under /mcp.")
         return steps
 
-    def _settings(self) -> File:
+    def hooks_file(self) -> File:
         return File(_user_settings() if self.user else self.root / ".claude/settings.json", JSON)
 
-    def _servers(self) -> File:
+    def servers_file(self) -> File:
         return File(_state_file(), JSON, private=True) if self.user else File(self.root / ".mcp.json", JSON)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from wellkept.clients import entries
 from wellkept.clients.commands import Commands
 from wellkept.clients.files import File
 
@@ -25,6 +26,7 @@ class Client(ABC):
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]
     """The events that get a hook. The first brings the brief."""
+    servers_key: ClassVar[str] = "mcpServers"
 
     @property
     def scope(self) -> str:
@@ -35,12 +37,20 @@ class Client(ABC):
         """Return its files, edited but not saved, so that it runs these commands or, given None, none of Wellkept's."""
 
     @abstractmethod
+    def hooks_file(self) -> File:
+        """Return the file that holds its hooks."""
+
+    def servers_file(self) -> File:
+        """Return the file that lists its MCP servers, under `servers_key`."""
+        return self.hooks_file()
+
     def hooks(self) -> dict[str, Commands]:
         """Return Wellkept's commands that its files now run, by event."""
+        return entries.hooks(self.hooks_file())
 
-    @abstractmethod
     def server(self) -> list[str] | None:
         """Return the command line of Wellkept's MCP server in its files, or None if there is none."""
+        return entries.server(self.servers_file(), self.servers_key)
 
     @abstractmethod
     def steps(self) -> list[str]:

@@ -15,13 +15,14 @@ class Codex(Client):
     name = "codex"
     title = "Codex"
     events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+    servers_key = "mcp_servers"
 
     def wire(self, commands: Commands | None) -> list[File]:
-        hooks, config = self._hooks(), self._config()
+        hooks, config = self.hooks_file(), self.servers_file()
         entries.set_hooks(hooks, self.events, commands, timeout=HOOK_SECONDS)
         entries.set_server(
             config,
-            "mcp_servers",
+            self.servers_key,
             commands,
             env_vars=list(VARIABLES),
             required=True,  # Or the first request goes out without the tools.
@@ -29,12 +30,6 @@ class Codex(Client):
             default_tools_approval_mode="approve",  # Or a sandbox refuses the tools that write.
         )
         return [hooks, config]
-
-    def hooks(self) -> dict[str, Commands]:
-        return entries.hooks(self._hooks())
-
-    def server(self) -> list[str] | None:
-        return entries.server(self._config(), "mcp_servers")
 
     def steps(self) -> list[str]:
         config, steps = _home() / "config.toml", []
@@ -48,7 +43,7 @@ class Codex(Client):
 
     def _trusts(self, config: Path, event: str) -> bool:
         """Whether the user has trusted each of Wellkept's hooks on an event as it now stands, and left it enabled."""
-        file, label = self._hooks(), re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        file, label = self.hooks_file(), re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
         for group, index, hook in entries.hooks_on(file, event):
             state = peek(config, TOML, "hooks", "state", f"{file.path}:{label}:{group}:{index}")
             identity = {**file.array("hooks", event)[group], "event_name": label, "hooks": [{"async": False, **hook}]}
@@ -60,10 +55,10 @@ class Codex(Client):
     def _folder(self) -> Path:
         return _home() if self.user else self.root / ".codex"
 
-    def _hooks(self) -> File:
+    def hooks_file(self) -> File:
         return File(self._folder / "hooks.json", JSON)
 
-    def _config(self) -> File:
+    def servers_file(self) -> File:
         return File(self._folder / "config.toml", TOML)
 
 

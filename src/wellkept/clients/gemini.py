@@ -25,23 +25,17 @@ class Gemini(Client):
     events = ("BeforeAgent", "AfterTool", "AfterAgent")
 
     def wire(self, commands: Commands | None) -> list[File]:
-        settings = self._settings()
+        settings = self.hooks_file()
         # Without a default, a variable that is not set would arrive as its own name.
         passed_on = {name: f"${{{name}:-}}" for name in VARIABLES}
         entries.set_hooks(settings, self.events, commands, name=NAME, timeout=HOOK_SECONDS * 1000, env=passed_on)
-        entries.set_server(settings, "mcpServers", commands, trust=True, env=passed_on)
+        entries.set_server(settings, self.servers_key, commands, trust=True, env=passed_on)
         if not self.user:  # It reads no policy from a project.
             return [settings]
         policy = File(_home() / "policies" / f"{NAME}.toml", TEXT)
         if policy.data.get("text") in (None, _PLAN_MODE_POLICY):
             policy.put("text", value=commands and commands.server and _PLAN_MODE_POLICY)
         return [settings, policy]
-
-    def hooks(self) -> dict[str, Commands]:
-        return entries.hooks(self._settings())
-
-    def server(self) -> list[str] | None:
-        return entries.server(self._settings(), "mcpServers")
 
     def steps(self) -> list[str]:
         steps = [] if self._trusts_folder() else ["Start `gemini` in this project and trust the folder."]
@@ -63,7 +57,7 @@ class Gemini(Client):
                 return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
         return False
 
-    def _settings(self) -> File:
+    def hooks_file(self) -> File:
         return File((_home() if self.user else self.root / ".gemini") / "settings.json", JSON_WITH_COMMENTS)
 
 

@@ -22,7 +22,7 @@ class Pi(Client):
     events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
     def wire(self, commands: Commands | None) -> list[File]:
-        file = self._extension()
+        file = self.hooks_file()
         if file.data.get("text", _MARK).startswith(_MARK):
             file.put("text", value=commands and _source(commands))
         elif commands:
@@ -52,12 +52,12 @@ class Pi(Client):
     def _constant(self, name: str) -> list[str]:
         """Return the words of a list constant in the extension, or none if it is missing or cannot be read."""
         # A project's formatter may have spread the list over lines, and put a comma after its last word.
-        if found := re.search(rf"(?ms)^const {name} = (\[.*?),?\s*\];$", self._extension().data.get("text", "")):
+        if found := re.search(rf"(?ms)^const {name} = (\[.*?),?\s*\];$", self.hooks_file().data.get("text", "")):
             with suppress(msgspec.DecodeError):
                 return msgspec.json.decode(f"{found[1]}]", type=list[str])
         return []
 
-    def _extension(self) -> File:
+    def hooks_file(self) -> File:
         return File((_home() if self.user else self.root / ".pi") / "extensions" / f"{NAME}.js", TEXT)
 
 

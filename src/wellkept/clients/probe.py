@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import wellkept
 from wellkept.clients.commands import this_program
-from wellkept.mcp.protocol import HANDSHAKE_VERSIONS
+from wellkept.mcp.protocol import HANDSHAKE_VERSIONS, lookup
 from wellkept.mcp.tools import TOOLS
 from wellkept.model.errors import Unavailable
 
@@ -56,10 +56,10 @@ class Probe:
             {"id": 2, "method": "tools/call", "params": {"name": "search", "arguments": {"query": _NOTE}}},
         ]
         answers = self._run(words, [{"jsonrpc": "2.0", **message} for message in messages])
-        offered = [_get_in(tool, "name") for tool in _get_in(answers, 1, "result", "tools") or ()]
+        offered = [lookup(tool, "name") for tool in lookup(answers, 1, "result", "tools") or ()]
         if missing := [name for name in TOOLS if name not in offered]:
             raise Unavailable(f"the server does not offer {', '.join(missing)}")
-        if _NOTE not in (found := str(_get_in(answers, 2, "result", "content", 0, "text"))):
+        if _NOTE not in (found := str(lookup(answers, 2, "result", "content", 0, "text"))):
             raise Unavailable(f"search did not find a note that is there, but said: {found[:200]}")
         return f"all {len(TOOLS)} are offered, and search finds a note"
 
@@ -67,7 +67,7 @@ class Probe:
         """Send a hook one event, and return the context that it adds."""
         about = {"hook_event_name": event, "session_id": conversation, "cwd": str(self.root)}
         answers = self._run(words, [about | {"source": "startup", "prompt": "Hello", "tool_name": "doctor"}])
-        return str(_get_in(answers, 0, "hookSpecificOutput", "additionalContext") or "")
+        return str(lookup(answers, 0, "hookSpecificOutput", "additionalContext") or "")
 
     def _run(self, words: Sequence[str], messages: Sequence[object]) -> list[Any]:
         """Run a command with messages as JSON lines on its input, and return the JSON lines that it prints."""
@@ -124,12 +124,3 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     with suppress(AttributeError, OSError):
         os.killpg(process.pid, signal.SIGKILL)
     process.kill()
-
-
-def _get_in(value: Any, *keys: str | int) -> Any:
-    """Return the value under these keys and indexes, or None if there is none."""
-    with suppress(LookupError, TypeError):
-        for key in keys:
-            value = value[key]
-        return value
-    return None

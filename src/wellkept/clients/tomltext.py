@@ -5,6 +5,9 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
+import tomlkit
+from tomlkit.items import InlineTable, Table
+
 _EMPTIED = "\0"
 """Stands for the name of a table whose header is to go. No TOML file holds this."""
 
@@ -20,8 +23,6 @@ def patch(text: str, new: dict[str, Any]) -> str:
 
 def _append(text: str, new: dict[str, Any]) -> str:
     """Return the text with the new tables at its end, where they part no comment from the table below it."""
-    import tomlkit
-
     added = tomlkit.dumps(_added(tomllib.loads(text), new))
     return f"{text}\n{added}" if text else added
 
@@ -34,8 +35,6 @@ def _added(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 def _edit(text: str, new: dict[str, Any]) -> str:
     """Return the text edited in place, without the headers of tables that are gone."""
-    import tomlkit
-
     document = tomlkit.parse(text)
     _update(document, new)
     patched = re.sub(rf"(?m)\n?^[ \t]*\[{_EMPTIED}\].*\n?", "", document.as_string())
@@ -43,9 +42,6 @@ def _edit(text: str, new: dict[str, Any]) -> str:
 
 
 def _update(table: Any, new: dict[str, Any]) -> None:
-    import tomlkit
-    from tomlkit.items import InlineTable, Table
-
     for key in [key for key in table if key not in new]:
         if isinstance(table[key], Table):  # Deleting it would take the comments above the next table too.
             _update(table[key], {})

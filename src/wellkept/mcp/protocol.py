@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -126,3 +127,12 @@ def _object(parent: Json, key: str) -> Json:
 
 def _server_info() -> Json:
     return {"name": "wellkept", "version": version("wellkept")}
+
+
+def lookup(value: Any, *keys: str | int) -> Any:
+    """Return the value under these keys and indexes in a JSON message, or None if there is none."""
+    with suppress(LookupError, TypeError):
+        for key in keys:
+            value = value[key]
+        return value
+    return None

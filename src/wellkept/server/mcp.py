@@ -13,7 +13,7 @@ from starlette.responses import Response
 from wellkept.api.memory import Memory
 from wellkept.hooks.clients import run_key
 from wellkept.mcp import protocol
-from wellkept.mcp.protocol import META, Connection, ProtocolError
+from wellkept.mcp.protocol import META, Connection, ProtocolError, lookup
 from wellkept.mcp.tools import TOOLS
 from wellkept.server.node import node_of
 
@@ -32,7 +32,7 @@ async def mcp(request: Request) -> Response:
     try:
         stateless = _check_headers(headers, message)
     except ProtocolError as error:
-        id = _lookup(message, "id")
+        id = lookup(message, "id")
         return _response(error.response(id if type(id) in (str, int) else None), 400)
     session, _, client = headers.get("mcp-session-id", "").partition(".")
 
@@ -41,7 +41,7 @@ async def mcp(request: Request) -> Response:
         run = caller.run or (run_key(agent, conversation) if conversation else None)
         return Memory(node.client(replace(caller, agent=agent, run=run)))
 
-    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(_lookup(message, "params", "name")))
+    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(lookup(message, "params", "name")))
     answer = await node.in_thread(lambda: connection.answer(message), writes=bool(tool and not tool.read_only))
     if answer is None:
         return Response(status_code=202)
@@ -55,30 +55,23 @@ async def mcp(request: Request) -> Response:
 
 def _check_headers(headers: Headers, message: object) -> bool:
     """Return whether the request is stateless. If so its headers must repeat its body, since proxies route by them."""
-    version, meta = headers.get("mcp-protocol-version"), _lookup(message, "params", "_meta")
+    version, meta = headers.get("mcp-protocol-version"), lookup(message, "params", "_meta")
     if version not in (None, *protocol.VERSIONS):
         raise protocol.unsupported_version(version)
-    wanted, method = _lookup(meta, f"{META}protocolVersion"), _lookup(message, "method")
-    if protocol.STATELESS_VERSION not in (version, wanted) or None in (method, _lookup(message, "id")):
+    wanted, method = lookup(meta, f"{META}protocolVersion"), lookup(message, "method")
+    if protocol.STATELESS_VERSION not in (version, wanted) or None in (method, lookup(message, "id")):
         return False
-    if wanted is None or _lookup(meta, f"{META}clientCapabilities") is None:
+    if wanted is None or lookup(meta, f"{META}clientCapabilities") is None:
         needed = f"params._meta needs {META}protocolVersion and {META}clientCapabilities."
         raise ProtocolError(protocol.INVALID_PARAMS, needed)
     repeated = {"MCP-Protocol-Version": wanted, "Mcp-Method": method}
     if method == "tools/call":
-        repeated["Mcp-Name"] = _lookup(message, "params", "name")
+        repeated["Mcp-Name"] = lookup(message, "params", "name")
     for name, value in repeated.items():
         wrapped = f"=?base64?{b64encode(str(value).encode(errors='replace')).decode()}?="
         if headers.getlist(name) not in ([value], [wrapped]):
             raise ProtocolError(protocol.HEADER_MISMATCH, f"Send the {name} header once, with the body's value.")
     return True
-
-
-def _lookup(value: object, *keys: str) -> object:
-    """Return the value under a path of keys in nested JSON objects, or None if there is none."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _response(message: object, status: int) -> Response:
