@@ -1,8 +1,7 @@
 """Writing a space's notes out: as a folder of Markdown, or as one JSON file."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -17,36 +16,45 @@ PENDING = "_pending"
 MANIFEST = ".wellkept-export.json"
 
 
-def write_folder(root: Path, notes: Iterable[Note]) -> None:
+def write(target: Path, space: str, notes: Iterable[Note]) -> None:
+    """Write notes to a folder as Markdown or, if `target` ends in `.json`, to one file."""
+    try:
+        if target.suffix.lower() == ".json":
+            _write_json(target, space, notes)
+        else:
+            _write_folder(target, notes)
+    except (OSError, msgspec.DecodeError) as error:
+        raise Invalid(f"the export cannot be written to {target}: {error}. Choose another place.") from None
+
+
+def _write_folder(root: Path, notes: Iterable[Note]) -> None:
     """Write a file for each note, and delete an earlier export's unedited files whose notes are gone. Others stay."""
-    with _writing_to(root):
-        root.mkdir(parents=True, exist_ok=True)
-        manifest = _inside(root, MANIFEST)
-        earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
-        written: dict[str, str] = {}
-        taken: dict[str, Path] = {}
-        for note in notes:
-            name, data = _file_name(note), markdown.render(note)
-            while paths.fold(name) in taken:  # As for run.sh and run.sh.md. The front matter has the true path.
-                name += ".md"
-            file = taken[paths.fold(name)] = _inside(root, name)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(data)
-            written[name] = digest(data)
-        for name in earlier.keys() - written.keys():
-            if (file := _inside(root, name)).is_file() and digest(file.read_bytes()) == earlier[name]:
-                # On a disk that ignores case, a note's old spelling names the file that was just written.
-                respelled = taken.get(paths.fold(name))
-                if not (respelled and file.samefile(respelled)):
-                    file.unlink()
-        manifest.write_text(json.dumps(written, indent=0), "utf-8")
-
-
-def write_json(file: Path, space: str, notes: Iterable[Note]) -> None:
-    document = msgspec.json.encode({"format": "wellkept-notes", "version": 1, "space": space, "items": list(notes)})
-    with _writing_to(file):
+    root.mkdir(parents=True, exist_ok=True)
+    manifest = _inside(root, MANIFEST)
+    earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
+    written: dict[str, str] = {}
+    taken: dict[str, Path] = {}
+    for note in notes:
+        name, data = _file_name(note), markdown.render(note)
+        while paths.fold(name) in taken:  # As for run.sh and run.sh.md. The front matter has the true path.
+            name += ".md"
+        file = taken[paths.fold(name)] = _inside(root, name)
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(msgspec.json.format(document) + b"\n")
+        file.write_bytes(data)
+        written[name] = digest(data)
+    for name in earlier.keys() - written.keys():
+        if (file := _inside(root, name)).is_file() and digest(file.read_bytes()) == earlier[name]:
+            # On a disk that ignores case, a note's old spelling names the file that was just written.
+            respelled = taken.get(paths.fold(name))
+            if not (respelled and file.samefile(respelled)):
+                file.unlink()
+    manifest.write_text(json.dumps(written, indent=0), "utf-8")
+
+
+def _write_json(file: Path, space: str, notes: Iterable[Note]) -> None:
+    document = msgspec.json.encode({"format": "wellkept-notes", "version": 1, "space": space, "items": list(notes)})
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(msgspec.json.format(document) + b"\n")
 
 
 def _file_name(note: Note) -> str:
@@ -60,11 +68,3 @@ def _inside(root: Path, name: str) -> Path:
     if not (root / name).resolve().is_relative_to(root.resolve()):
         raise Invalid(f"{root / name} leads out of the folder. Remove that link, or export to an empty folder.")
     return root / name
-
-
-@contextmanager
-def _writing_to(place: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, msgspec.DecodeError) as error:
-        raise Invalid(f"the export cannot be written to {place}: {error}. Choose another place.") from None

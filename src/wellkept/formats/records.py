@@ -25,6 +25,7 @@ MAX_VALUES = 4_000_000
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{},"))
+_COPIED = ("title", "description", "kind", "refs", "pinned", "speaker", "time")
 
 
 class _Export(Struct):
@@ -100,17 +101,11 @@ def wellkept(source: Source) -> list[Entry]:
         return Draft(
             paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
             it.body.encode() if it.data is None else it.data,
-            title=it.title,
-            description=it.description,
-            kind=it.kind,
-            refs=it.refs,
-            pinned=it.pinned,
             expires=it.expires or "never",
-            speaker=it.speaker,
-            time=it.time,
             front_matter=it.front_matter.removesuffix("\n") + "\n" if it.front_matter else "",
             agent=names.holder_of(it.space) if it.space != export.space else None,
             propose=it.state == "pending",
+            **{name: getattr(it, name) for name in _COPIED},
         )
 
     return _entries(source.part, data, export.items, load)

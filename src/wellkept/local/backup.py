@@ -3,12 +3,12 @@
 import os
 import shutil
 import zlib
-from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from wellkept.local.import_export import Progress
 from wellkept.model.errors import Conflict, Invalid, NotFound, Unavailable
 from wellkept.store.db import migrate
 from wellkept.store.db.copy import copy, count
@@ -20,8 +20,6 @@ from wellkept.system.home import STORE_FILE
 _APPLICATION_ID = int.from_bytes(b"WKbk")
 """In a file's header, says that the header also holds a checksum of the rest."""
 _HEADER_SIZE = 100
-
-Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True, slots=True)

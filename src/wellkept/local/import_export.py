@@ -133,10 +133,7 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
                 return
             page = client.call(export_page, page.after)
 
-    if target.suffix.lower() == ".json":
-        exporter.write_json(target, space, notes())
-    else:
-        exporter.write_folder(target, notes())
+    exporter.write(target, space, notes())
     notice = None if first.reviewer else "Pending notes are left out: only a reviewer can export them."
     return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
 

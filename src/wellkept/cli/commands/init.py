@@ -15,7 +15,7 @@ from wellkept.cli.commands.import_export import imported
 from wellkept.cli.terminal import bold, plain
 from wellkept.formats import sources
 from wellkept.local import project
-from wellkept.local.folder.adoption import sync_at_setup
+from wellkept.local.folder.mirror import sync_at_setup
 from wellkept.memory.access.spaces import create_space
 from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError

@@ -1,17 +1,19 @@
 """A space kept as Markdown in its repository. Edits on disk go through the gate as a contributor named `folder`."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from wellkept.local.folder.folder import Folder
 from wellkept.local.folder.layout import RepositoryLayout
 from wellkept.local.folder.manifest import Manifest, fingerprint
 from wellkept.local.project import MEMORY_FOLDER
-from wellkept.memory.access.spaces import check_space
+from wellkept.memory.access.spaces import check_space, info
 from wellkept.memory.core.client import BaseClient
+from wellkept.memory.notes import review
 from wellkept.memory.notes.sync import adopt_space, identify_space
 from wellkept.model.errors import Invalid
-from wellkept.model.results import Report
+from wellkept.model.results import Outcome, Report
 from wellkept.system import git, settings
 
 AUTHOR = "folder"
@@ -49,3 +51,19 @@ class Mirror:
                 folder.state.cursor = None
                 folder.refresher().run()
             return report
+
+
+def sync_at_setup(client: BaseClient, root: Path, *, adopt: bool) -> Report:
+    """Sync a memory folder for the first time, and return the outcomes.
+
+    In a clone it may hold the team's notes already. With `adopt`, a reviewer also confirms the unflagged ones.
+    """
+    report = Mirror(client, root).sync()
+    outcomes = {it.path: it for it in report.items}
+    adopt = adopt and client.call(info).role in ("reviewer", "owner")
+    # In rounds, since only so many of the folder's proposals can wait at once.
+    while adopt and (unflagged := [it for it in client.call(review.pending) if it.author == AUTHOR and not it.flags]):
+        for it in client.call(review.confirm, [f"{it.id}@{it.revision}" for it in unflagged]):
+            outcomes[it.path] = Outcome(space=it.space, path=it.path, status="live", archived=it.archived)
+        outcomes |= {it.path: it for it in Mirror(client, root).sync().items}
+    return replace(report, items=tuple(outcomes.values()))
