@@ -1,15 +1,14 @@
 """What operations on spaces, members, tokens and secrets return. These are public, like those in `results`."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from wellkept.model.nouns import Purpose
 from wellkept.model.policy import Policy, SpaceKind
+from wellkept.model.records import Record
 
 
-@dataclass(frozen=True, kw_only=True)
-class SpaceInfo:
+class SpaceInfo(Record):
     """A space, with its policy and the caller's `role` in it.
 
     `parent` is the nearest space above, if any. `notes` counts its live notes and `pending` the proposals that wait for
@@ -28,8 +27,7 @@ class SpaceInfo:
     policy: Policy
 
 
-@dataclass(frozen=True, kw_only=True)
-class Member:
+class Member(Record):
     """A person or an agent, with their `role` and the `space` in which it was granted."""
 
     id: str
@@ -39,8 +37,7 @@ class Member:
     space: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Secret:
+class Secret(Record):
     """A stored secret's name and space, and who set it last and when. Its value is never returned."""
 
     name: str
@@ -49,8 +46,7 @@ class Secret:
     updated_at: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class TokenInfo:
+class TokenInfo(Record):
     """A token, without its value.
 
     It acts as `principal`, in `spaces` and the spaces below them, with at most `role`. `purpose` says what it was
@@ -67,15 +63,13 @@ class TokenInfo:
     expires: datetime | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewToken(TokenInfo):
     """A token that was just created. `token` is its value, which cannot be retrieved later."""
 
     token: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Invitation:
+class Invitation(Record):
     """An invitation for the person `name`, who opens `/join?code=…` in a browser or with `wellkept login`."""
 
     name: str
@@ -83,8 +77,7 @@ class Invitation:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Identity:
+class Identity(Record):
     """Who the caller is. `roles` has their role by space, and `token` is the id of the token in use, if any."""
 
     name: str
@@ -94,8 +87,7 @@ class Identity:
     has_password: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Removed:
+class Removed(Record):
     """A person or an agent who was removed from the store, and how many of their personal notes were erased."""
 
     name: str

@@ -1,10 +1,11 @@
 """What capture takes from a conversation."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
 
 from msgspec import Meta
+
+from wellkept.model.records import Record
 
 MAX_FACT = 500
 MAX_FACTS = 10
@@ -16,8 +17,7 @@ FRESH = timedelta(days=1)
 """A message that is older than this when it is logged counts as imported too."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fact:
+class Fact(Record):
     """A statement, with a `quote` of the person's own words to support it. One that `corrects` may replace a note."""
 
     text: Annotated[str, Meta(min_length=1, max_length=MAX_FACT)]

@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeVar
 
 from wellkept.model.content import ChangeKind
 from wellkept.model.nouns import State
+from wellkept.model.records import Record
 
 T = TypeVar("T")
 
@@ -29,8 +29,7 @@ def paged(numbered: Iterable[tuple[int, T]], limit: int | None) -> Page[T]:
     return Page((item for _, item in kept), str(kept[-1][0]) if len(found) > len(kept) else None)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Record):
     """A note without its body.
 
     `id` stays the same when the note moves, and `size` is the body's, in bytes. `author`, `run` and `updated_at` are
@@ -58,7 +57,6 @@ class Entry:
     stale: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Note(Entry):
     """One revision of a note, with its text in `body`.
 
@@ -76,7 +74,6 @@ class Note(Entry):
     front_matter: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Hit(Entry):
     """A note that a search found. A higher `score` is a better match, and `snippet` is the part that matched best."""
 
@@ -104,8 +101,7 @@ class Hits(list[Hit]):
         self.notice = notice
 
 
-@dataclass(frozen=True, kw_only=True)
-class Indexed:
+class Indexed(Record):
     """How many `passages` were just embedded, and how many are `remaining`. `model` is None if embeddings are off."""
 
     model: str | None
@@ -113,8 +109,7 @@ class Indexed:
     remaining: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Written:
+class Written(Record):
     """The result of a write, or of a decision on a held one.
 
     `status` says whether the revision went live, is held as "pending" or "quarantined", or was turned down or taken
@@ -143,8 +138,7 @@ class Written:
         return verb and shlex.join(["wellkept", verb, f"{self.path}@{self.revision}", "--space", self.space])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Version:
+class Version(Record):
     """One revision in a note's history.
 
     `id` is the note's, and `diff` is a unified diff from the revision before. `reviewer` is whoever decided on it, if
@@ -170,7 +164,6 @@ class Version:
     replaced_by: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Proposal(Version):
     """A revision that is held for review or in quarantine, with its text in `body`.
 
@@ -183,8 +176,7 @@ class Proposal(Version):
     similar: tuple[Hit, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
+class Outcome(Record):
     """The result for one note in a `Report`.
 
     A "refused" item has the error's `code`, and its message as `reason`. A "conflict" says in `reason` what is in the
@@ -200,8 +192,7 @@ class Outcome:
     archived: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Touch:
+class Touch(Record):
     """A revision that a run wrote or proposed: which note, what kind of `change`, and its `state` now."""
 
     space: str
@@ -211,8 +202,7 @@ class Touch:
     change: ChangeKind
 
 
-@dataclass(frozen=True, kw_only=True)
-class Exposure:
+class Exposure(Record):
     """A run that was served one revision of a note, and in `wrote` the first changes that it made afterwards.
 
     The run acted as `principal` and was started by `launcher`. `space`, `path` and `revision` say what it was served.
@@ -229,8 +219,7 @@ class Exposure:
     wrote: tuple[Touch, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Record):
     """The result of an import, a log, an undo or a tidy. `run` is the id of the run that did it, if there was one."""
 
     run: str | None
@@ -244,8 +233,7 @@ class Report:
         return tuple(item for item in self.items if item.status == "refused")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Brief:
+class Brief(Record):
     """The `text` that a run starts with.
 
     `omitted` counts the notes that were left out. `pending` counts the proposals that wait in the space, the oldest
@@ -258,7 +246,6 @@ class Brief:
     oldest_pending: datetime | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Stale(Entry):
     """A note that may be out of date. `ref` is the ref whose file changed or vanished, or None for an expired note."""
 
@@ -266,8 +253,7 @@ class Stale(Entry):
     ref: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Checked:
+class Checked(Record):
     """The stale notes that a check of so many `citations` found. `run` is None unless a note's stale mark changed."""
 
     items: tuple[Stale, ...]
@@ -275,8 +261,7 @@ class Checked:
     run: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Activity:
+class Activity(Record):
     """A run, with the latest of its `total` changes. It acted as `principal` and was started by `launcher`."""
 
     run: str
@@ -289,8 +274,7 @@ class Activity:
     changes: tuple[Touch, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Event:
+class Event(Record):
     """An entry in the audit trail: `principal` did `action` in `space`. `seq` numbers events in commit order.
 
     `note` is a note's id, never its path, which could repeat its first words. `detail` is short text that depends on
@@ -308,23 +292,20 @@ class Event:
     detail: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Changes:
+class Changes(Record):
     """Events in the order that they happened. Pass `cursor` as the next call's `after`."""
 
     items: tuple[Event, ...]
     cursor: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Started:
+class Started(Record):
     """The id of a run that has just begun."""
 
     run: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Erased:
+class Erased(Record):
     """The id of an erased note, and how many `revisions` went. `notice` says which copies erasing cannot reach."""
 
     id: str
@@ -333,8 +314,7 @@ class Erased:
     notice: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Exported:
+class Exported(Record):
     """An export's `path`, and how many live `notes` and `pending` proposals it holds.
 
     `notice`, if set, says what the caller's role kept out of it.
@@ -346,8 +326,7 @@ class Exported:
     notice: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class PublicEntry:
+class PublicEntry(Record):
     """A note of a published space, without its text."""
 
     path: str
@@ -356,7 +335,6 @@ class PublicEntry:
     updated_at: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
 class PublicNote(PublicEntry):
     """A note of a published space, with its text in `body`."""
 

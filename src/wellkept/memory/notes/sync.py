@@ -16,6 +16,7 @@ from wellkept.model.content import Content, Draft
 from wellkept.model.diffs import merge
 from wellkept.model.errors import CredentialRefused, Forbidden, NotFound, WellkeptError
 from wellkept.model.nouns import NoteRecord, Revision, Role, State
+from wellkept.model.records import Record
 from wellkept.model.results import Entry, Note, Outcome, Written
 from wellkept.store import events, listing, notes, revisions
 
@@ -42,8 +43,7 @@ class Decision:
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Survey:
+class Survey(Record):
     """What a folder should hold as of the event `cursor`, and what became of its held changes."""
 
     store: str
@@ -65,8 +65,7 @@ class Standing:
     deleted: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class FileChange:
+class FileChange(Record):
     """A file that was added, edited, moved or deleted in a folder."""
 
     space: str

@@ -1,7 +1,7 @@
 """The store's side of import and export. Reading and writing the files is in `formats`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from wellkept.memory.access import visibility
@@ -16,6 +16,7 @@ from wellkept.model import names
 from wellkept.model.content import Draft
 from wellkept.model.nouns import Role
 from wellkept.model.policy import MB
+from wellkept.model.records import Record
 from wellkept.model.results import Note, Outcome, Report
 from wellkept.store import notes, revisions
 
@@ -23,8 +24,7 @@ PAGE_NOTES = 500
 PAGE_BYTES = 8 * MB
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExportPage:
+class ExportPage(Record):
     """Some of a space's notes. `after` asks for the next page, and is None on the last."""
 
     notes: tuple[Note, ...]

@@ -1,11 +1,12 @@
 """What an agent is told without asking: the brief, notices of change, and notes that bear on a prompt or a file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Number, Position, Session, reads
 from wellkept.memory.notes import describe
+from wellkept.model.records import Record
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.recall.search import prompt_match
@@ -20,24 +21,21 @@ RECALL_SIZE = 1900
 _VERBS = {"create": "added", "delete": "deleted", "move": "moved to this path"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Passage:
+class Passage(Record):
     """Text for an agent's context, and the ids of the notes that it need not be shown again."""
 
     text: str
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Notice:
+class Notice(Record):
     """A note, named as from the caller's space, and what happened to it."""
 
     address: str
     happened: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class News:
+class News(Record):
     """Where the caller stands as of the event `cursor`, and the first of `total` changes that led there."""
 
     cursor: int

@@ -1,7 +1,7 @@
 """What the web app navigates by: spaces, folders, refs, agents, and how much waits. None of it grows with the notes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import get_args
 
@@ -12,6 +12,7 @@ from wellkept.memory.retrieval.read import select
 from wellkept.model import names, paths
 from wellkept.model.nouns import Role
 from wellkept.model.policy import SpaceKind
+from wellkept.model.records import Record
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
 from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
@@ -21,8 +22,7 @@ MAX_LEFT_OUT = 50
 _PROSE = re.compile(r"(?m)^(?!#|```)(?=.*\w)(?: *[-*>] )?(?:\[[ x]\] )?(.+)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Queue:
+class Queue(Record):
     """What waits for a reviewer, of all that the caller can see."""
 
     pending: int
@@ -30,8 +30,7 @@ class Queue:
     quarantined: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Place:
+class Place(Record):
     """A space's name and kind. One that is not `open` only lends its live notes to a space below it."""
 
     name: str
@@ -40,8 +39,7 @@ class Place:
     open: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Folder:
+class Folder(Record):
     """A folder and how many live notes it holds. Under `kv/`, `task` is the namespace of the runs that own it."""
 
     path: str
@@ -49,8 +47,7 @@ class Folder:
     task: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Agent:
+class Agent(Record):
     """An agent and its own space. With no `role`, it has the rights of whoever launches it."""
 
     name: str
@@ -59,8 +56,7 @@ class Agent:
     memory: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class BriefInFull:
+class BriefInFull(Record):
     """A brief, and the first of the `omitted` notes."""
 
     text: str

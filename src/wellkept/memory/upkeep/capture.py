@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import msgspec
@@ -17,12 +16,12 @@ from wellkept.model.content import Content
 from wellkept.model.errors import CredentialRefused, Full, InstructionRefused, Invalid, TooLarge
 from wellkept.model.facts import MAX_FACTS, Fact
 from wellkept.model.nouns import Role
+from wellkept.model.records import Record
 from wellkept.model.results import Written
 from wellkept.store import messages, runs, suggestions
 
 
-@dataclass(frozen=True, kw_only=True)
-class CapturePolicy:
+class CapturePolicy(Record):
     """How capture runs in a space: a pass `every` so many turns, which is 0 if the caller could keep nothing."""
 
     space: str
@@ -31,8 +30,7 @@ class CapturePolicy:
     model: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Logged:
+class Logged(Record):
     """A logged message, with its `position` for use as a cursor."""
 
     position: int
@@ -41,8 +39,7 @@ class Logged:
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Filed:
+class Filed(Record):
     """What a pass wrote, and how many facts it `suggested`. Those are only counted, since an agent may be asking."""
 
     run: str

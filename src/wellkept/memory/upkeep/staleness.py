@@ -1,7 +1,7 @@
 """Notes that may be out of date. The files are on the caller's machine, so the caller says what is in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import Meta
@@ -15,6 +15,7 @@ from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.write import existing
 from wellkept.model.errors import Forbidden, Invalid
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.records import Record
 from wellkept.model.refs import FINGERPRINT, UNKNOWN
 from wellkept.model.results import Entry, Written
 from wellkept.model.times import now, parse_expiry
@@ -24,8 +25,7 @@ from wellkept.store.listing import Selection
 MAX_LISTED = 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class Citation:
+class Citation(Record):
     """One `file:` ref of one revision. `taken` is its fingerprint, and `found` what a check saw instead."""
 
     id: str
@@ -35,8 +35,7 @@ class Citation:
     found: Annotated[str, Meta(pattern=FINGERPRINT)] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Citing:
+class Citing(Record):
     """What there is to check in a space. Only a contributor can mark what the check finds."""
 
     notes: tuple[Entry, ...]
@@ -44,8 +43,7 @@ class Citing:
     may_mark: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Health:
+class Health(Record):
     """The first notes of a space that want a person's attention. No run was served the `unserved` in 90 days."""
 
     stale: tuple[Entry, ...]

@@ -1,6 +1,5 @@
 """Suggestions: captured facts that are kept only if their person says so. Nobody else sees them, and no agent."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -10,6 +9,7 @@ from wellkept.memory.upkeep import facts
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, NotFound, quoted
 from wellkept.model.nouns import Principal, Role
+from wellkept.model.records import Record
 from wellkept.model.results import Written
 from wellkept.store import suggestions
 from wellkept.store.suggestions import Waiting
@@ -17,8 +17,7 @@ from wellkept.store.suggestions import Waiting
 _SHORTEST_ID = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Suggestion:
+class Suggestion(Record):
     """A fact that waits for its person. Proposing it `replaces` that note; if `untrusted`, it is quarantined."""
 
     id: str

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from wellkept.memory.notes.review import close
 from wellkept.model.content import Content
 from wellkept.model.errors import Forbidden, WellkeptError
 from wellkept.model.nouns import Role
+from wellkept.model.records import Record
 from wellkept.model.results import Entry, Hit, Outcome, Report
 from wellkept.recall.similarity.overlap import matches, one_line
 from wellkept.recall.similarity.redundancy import adds_nothing
@@ -31,16 +32,14 @@ MERGE = "merge"
 """The flag on each of tidy's proposals."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overlap:
+class Overlap(Record):
     """A note, and one that it seems to repeat or contradict."""
 
     note: Entry
     other: Hit
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overlaps:
+class Overlaps(Record):
     """Pairs of notes, most alike first. Unless it is `complete`, a limit was reached and there may be more."""
 
     pairs: tuple[Overlap, ...]

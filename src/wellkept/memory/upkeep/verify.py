@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names, paths
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.records import Record
 from wellkept.recall.search import index
 from wellkept.store import inspection, notes, postings, revisions, spaces
 from wellkept.store.db.database import Transaction, moment
@@ -16,8 +17,7 @@ _RECOVER = "Keep a copy of the store as it is, and bring back a backup with `wel
 _ERASE = "Recover a backup, or give up this note with `wellkept erase ID`."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Problem:
+class Problem(Record):
     """Something that is wrong with a store. A note is named by id alone, since it may be someone's personal one."""
 
     space: str | None
@@ -27,8 +27,7 @@ class Problem:
     repairable: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verified:
+class Verified(Record):
     """What is wrong with a store, how many `notes` were checked, and the spaces that were `repaired`."""
 
     items: tuple[Problem, ...]
