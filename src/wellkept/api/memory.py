@@ -12,14 +12,7 @@ from wellkept.local import cited, import_export
 from wellkept.local.import_export import Progress
 from wellkept.memory.access import members as _members, secrets as _secrets, spaces as _spaces, tokens as _tokens
 from wellkept.memory.core.operation import Call, Operation, P
-from wellkept.memory.history import (
-    erase as _erase,
-    exposure as _exposure,
-    feed as _feed,
-    revisions as _history,
-    runs,
-    undo as _undo,
-)
+from wellkept.memory.history import erase as _erase, exposure as _exposure, feed, revisions, runs, undo as _undo
 from wellkept.memory.notes import log as _log, review, write as _write
 from wellkept.memory.retrieval import read as _read, search as _search
 from wellkept.memory.upkeep import staleness as _staleness, tidy as _tidy
@@ -137,15 +130,15 @@ class Memory(Wrapper):
     quarantine = method_for(review.quarantine)
     promote = method_for(review.promote)
 
-    restore = method_for(_history.restore)
-    history = method_for(_history.history)
+    restore = method_for(revisions.restore)
+    history = method_for(revisions.history)
     activity = method_for(runs.activity)
     exposure = method_for(_exposure.exposure)
     overlaps = method_for(_tidy.overlaps)
     tidy = method_for(_tidy.tidy)
     health = method_for(_staleness.health)
     audit = method_for(runs.audit)
-    changes = method_for(_feed.changes)
+    changes = method_for(feed.changes)
     undo = method_for(_undo.undo)
     erase = method_for(_erase.erase)
 

@@ -13,6 +13,7 @@ from wellkept.model.results import Entry, Written
 from wellkept.store import revisions
 from wellkept.store.as_of import Past
 from wellkept.store.db.database import Transaction
+from wellkept.store.events import Published
 from wellkept.store.listing import Present, Selection
 
 PERSONAL_NOTES = 40
@@ -93,7 +94,7 @@ def frame_size(home: Space) -> int:
     return _size(_framed(home, "", 10**9, tools=True))
 
 
-def address(entry: Entry | Written, home: str) -> str:
+def address(entry: Entry | Written | Published, home: str) -> str:
     """Return a note's path, with its space in front unless that is `home`."""
     return entry.path if entry.space == home else f"{entry.space}:{entry.path}"
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from wellkept.model.content import ChangeKind, Content, digest
+from wellkept.model.content import ChangeKind, Content, change_between, digest
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
 from wellkept.model.results import Touch
+from wellkept.model.roles import Actor
 from wellkept.model.times import now
 from wellkept.store import bodies
 from wellkept.store.db.database import Transaction, moment
@@ -46,8 +47,7 @@ def add(
     content: Content,
     *,
     state: State,
-    change: ChangeKind,
-    base: int | None,
+    base: Revision | None,
     flags: Sequence[str],
     author: Principal,
     run_id: int,
@@ -61,8 +61,8 @@ def add(
         number=number,
         space_id=note.space_id,
         state=state,
-        change=change,
-        base=base,
+        change=change_between(base.content if base else None, content),
+        base=base.number if base else None,
         untrusted=state == "quarantined",
         flags=json.dumps(flags),
         author_id=author.id,
@@ -147,11 +147,11 @@ def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
     return count, moment(oldest)
 
 
-def pending_by(db: Transaction, space: int, author: Principal, launcher: Principal) -> int:
-    """Return how many proposals wait in a space that this author made under this launcher."""
+def pending_by(db: Transaction, space: int, actor: Actor) -> int:
+    """Return how many proposals wait in a space that the actor's principal made under this launcher."""
     sql = f"""SELECT count(*) FROM revisions v JOIN runs r ON r.id = v.run_id WHERE {_HELD} AND v.state = 'pending'
     AND v.space_id = :space AND v.author_id = :author AND r.launcher_id = :launcher"""
-    return db.number(sql, space=space, author=author.id, launcher=launcher.id)
+    return db.number(sql, space=space, author=actor.principal.id, launcher=actor.launcher.id)
 
 
 def paths_replaced_by(db: Transaction, note_uuid: str) -> list[str]:

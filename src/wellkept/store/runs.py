@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from uuid import uuid4
 
 from wellkept.model.names import is_id
-from wellkept.model.nouns import Principal, Run
+from wellkept.model.nouns import Run
 from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, paged
+from wellkept.model.roles import Actor
 from wellkept.model.times import now
 from wellkept.store.db.database import Transaction, id_starts_with, starts_with
 from wellkept.store.db.rows import row_reader
@@ -20,8 +21,7 @@ _read_run = row_reader(Run, attached=lambda names: tuple(names.split()))
 
 def add(
     db: Transaction,
-    principal: Principal,
-    launcher: Principal,
+    actor: Actor,
     space: str,
     *,
     label: str,
@@ -37,8 +37,8 @@ def add(
         "runs",
         uuid=uuid,
         key=key,
-        principal_id=principal.id,
-        launcher_id=launcher.id,
+        principal_id=actor.principal.id,
+        launcher_id=actor.launcher.id,
         space=space,
         label=label,
         namespace=namespace,
@@ -47,9 +47,8 @@ def add(
         started_at=started,
         outer_id=outer and outer.id,
     )
-    return Run(
-        id, uuid, principal.name, launcher.name, space, label, namespace, untrusted, tuple(attached), started, None
-    )
+    principal, launcher = actor.principal.name, actor.launcher.name
+    return Run(id, uuid, principal, launcher, space, label, namespace, untrusted, tuple(attached), started, None)
 
 
 def matching(db: Transaction, id_or_key: str) -> list[Run]:

@@ -18,12 +18,7 @@ _read_token = row_reader(Token, spaces=lambda names: tuple(names.split()), role=
 
 
 def add(
-    db: Transaction,
-    token: Token,
-    *,
-    maker: Principal | None = None,
-    parent: Token | None = None,
-    run: Run | None = None,
+    db: Transaction, token: Token, *, maker: Principal | None = None, parent: Token | None = None
 ) -> tuple[Token, str]:
     """Issue a token, and return it as stored and its value, which is not kept. It is deleted with its `parent`."""
     value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
@@ -37,7 +32,7 @@ def add(
         principal_id=db.value("SELECT id FROM principals WHERE name = :name", name=token.principal),
         maker_id=maker and maker.id,
         parent_id=parent and parent.id,
-        run_id=run and run.id,
+        run_id=token.run and db.value("SELECT id FROM runs WHERE uuid = :uuid", uuid=token.run),
         spaces=" ".join(token.spaces),
         role=str(token.role),
         personal=token.personal,

@@ -58,12 +58,10 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
     session.actor.require(Role.OWNER, session.home, "use secrets")
     values = {}
     for name in map(_check_name, secret_names):
-        found = (
-            (space, secrets.sealed(session.db, space, name))
-            for space in session.existing(names.lineage(session.home.name))
-        )
-        space, sealed = next(((space, sealed) for space, sealed in found if sealed), (None, None))
-        if space is None or sealed is None:
+        for space in session.existing(names.lineage(session.home.name)):
+            if sealed := secrets.sealed(session.db, space, name):
+                break
+        else:
             raise _missing(session, name)
         session.actor.require(Role.OWNER, space, "use secrets")
         if (value := session.vault.open(sealed)) is None:

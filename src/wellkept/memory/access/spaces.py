@@ -27,9 +27,8 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     elif kind in ("personal", "agent"):
         raise Invalid(f"a space of the kind {kind} is named after its holder, as in @dana or acme/@bot.")
     else:
-        space = next(
-            iter(session.existing([name])), Space(UNSAVED, name, kind or "project", PRESETS[kind or "project"])
-        )
+        kind = kind or "project"
+        space = next(iter(session.existing([name])), Space(UNSAVED, name, kind, PRESETS[kind]))
     if space.id and exist_ok:
         return describe(session, space)
     session.actor.require(Role.OWNER, space, "make a space")

@@ -97,7 +97,7 @@ def run_token(session: Session) -> NewToken:
         raise Invalid("a run's token is asked of a server, from within a run that has not ended.")
     expires = min(filter(None, [parent.expires, now() + LONGEST_RUN]))
     token = replace(parent, purpose="run", name=run.label, run=run.uuid, expires=expires)
-    token, value = tokens.add(session.db, token, parent=parent, run=run)
+    token, value = tokens.add(session.db, token, parent=parent)
     return NewToken(**vars(describe(token)), token=value)
 
 

@@ -48,10 +48,10 @@ class Session:
     def writing_run(self) -> Run:
         """Return the run that this request's writes belong to. If there is none, start one for them."""
         if self.run is None:
-            key, actor = self.caller.run, self.actor
+            key = self.caller.run
             refuse_credentials("run's name", key or "")
             label = self._label if key is None else "conversation" if self.caller.agent else key
-            self.run = runs.add(self.db, actor.principal, actor.launcher, self.home.name, label=label, key=key)
+            self.run = runs.add(self.db, self.actor, self.home.name, label=label, key=key)
         return self.run
 
     def record(

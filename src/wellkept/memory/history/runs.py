@@ -42,11 +42,10 @@ def start_run(
     refuse_credentials("run's label or namespace", f"{check_key(label)}\n{namespace or ''}")
     run = runs.add(
         session.db,
-        actor.principal,
-        actor.launcher,
+        actor,
         session.home.name,
         label=label,
-        namespace=namespace or (session.namespace),
+        namespace=namespace or session.namespace,
         untrusted=untrusted or bool(outer and outer.untrusted),
         attached=[space.name for space in attached],
         outer=outer,

@@ -128,7 +128,7 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
         drafts = [(held.number, held.run_id), *revisions.built_on(session.db, held)]
         ours = [position for position, (_, run_id) in enumerate(drafts) if run_id == run.id]
         if ours:
-            items.append(outcome_of(close(session, space, held, "withdrawn")))
+            items.append(outcome_of(close(session, held, "withdrawn")))
             if earlier := drafts[ours[-1] + 1 :]:
                 revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0][0]))
                 session.record("reopen", space, note.uuid, earlier[0][0])

@@ -24,7 +24,7 @@ class Target:
     held: tuple[Revision, ...]
     """The author's own revisions of the note that are still held."""
     untrusted: bool
-    propose: bool
+    propose: bool = False
 
     @property
     def live(self) -> Content | None:
@@ -60,15 +60,7 @@ class Change:
     """The name of its event, where that is not the kind of change."""
 
 
-def target_at(
-    session: Session,
-    space: Space,
-    path: str,
-    note: NoteRecord | None,
-    *,
-    untrusted: bool = False,
-    propose: bool = False,
-) -> Target:
+def target_at(session: Session, space: Space, path: str, note: NoteRecord | None, *, untrusted: bool = False) -> Target:
     """Return the target for a change to `note`, or to a new note at `path`, if the caller may write in the space."""
     # The role comes first, so that no later error tells a stranger what is there.
     visibility.require_open(session, Role.CONTRIBUTOR, space, "write")
@@ -76,7 +68,7 @@ def target_at(
         raise Invalid(f"{ROOT} stands for the whole store and holds no notes. Name a space with --space.")
     held = tuple(filter(session.actor.wrote, revisions.held_on(session.db, note))) if note else ()
     untrusted = untrusted or session.actor.untrusted
-    return Target(space, path, note, revisions.current(session.db, note), held, untrusted, propose)
+    return Target(space, path, note, revisions.current(session.db, note), held, untrusted)
 
 
 def verdict(session: Session, target: Target, new_path: str | None = None) -> State:

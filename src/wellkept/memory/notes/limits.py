@@ -33,11 +33,7 @@ def check_size(space: Space, content: Content, *, quarantined: bool = False) -> 
 def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
     """Raise `Full` if the actor has as many proposals waiting as the space allows. A reviewer has no such cap."""
     cap = space.policy.max_pending
-    if (
-        cap
-        and actor.role(space) < Role.REVIEWER
-        and revisions.pending_by(db, space.id, actor.principal, actor.launcher) >= cap
-    ):
+    if cap and actor.role(space) < Role.REVIEWER and revisions.pending_by(db, space.id, actor) >= cap:
         raise Full(
             f"{actor.principal.name} has {cap} proposals waiting in {space.name}, which is the cap. Withdraw some, "
             f"have them reviewed, or raise the cap with: wellkept space set {space.name} max_pending=N"

@@ -15,7 +15,7 @@ from wellkept.memory.notes.gate import submit
 from wellkept.model import names, paths
 from wellkept.model.content import Content, Draft
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
-from wellkept.model.nouns import Revision, Role, Space, State
+from wellkept.model.nouns import Revision, Role, State
 from wellkept.model.results import Page, Proposal, Written, paged
 from wellkept.store import notes, revisions, runs
 
@@ -49,11 +49,8 @@ def confirm(session: Session, targets: Targets, *, replaces: str | None = None) 
         held, *others = chosen
         if others or held.content.deleted:
             raise Invalid("one new text takes the place of one note. Name a single proposal that is no deletion.")
-        link = (
-            replacing.other_note_id(session, session.space(held.space), held.content.path, replaces)
-            if replaces
-            else None
-        )
+        space = session.space(held.space)
+        link = replacing.other_note_id(session, space, held.content.path, replaces) if replaces else None
         revisions.set_link(session.db, held, link)
         chosen = [replace(held, link=link)]
     return [_accept(session, held, "confirm") for held in chosen]
@@ -84,14 +81,14 @@ def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[W
     """Turn down proposals, or discard quarantined notes."""
     refuse_credentials("reason", reason)
     chosen = _choose(session, targets, None, Role.REVIEWER, "reject")
-    return [close(session, session.space(held.space), held, "rejected", reason) for held in chosen]
+    return [close(session, held, "rejected", reason) for held in chosen]
 
 
 @writes("withdraw", "targets", route="POST /withdraw")
 def withdraw(session: Session, targets: Targets) -> list[Written]:
     """Take back your own proposals, or those of an agent that you launched."""
     chosen = _choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
-    return [close(session, session.space(held.space), held, "withdrawn") for held in chosen]
+    return [close(session, held, "withdrawn") for held in chosen]
 
 
 @writes("promote", "target to", route="POST /promote")
@@ -116,14 +113,12 @@ def promote(session: Session, target: str, *, to: str | None = None) -> Written:
     return written
 
 
-def close(
-    session: Session, space: Space, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = ""
-) -> Written:
+def close(session: Session, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = "") -> Written:
     """End a held revision's wait as rejected or withdrawn. The caller has checked the right to."""
     revisions.close(session.db, held, state, reason)
     if state == "rejected":
         revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
-    session.record("reject" if state == "rejected" else "withdraw", space, held.note, held.number)
+    session.record("reject" if state == "rejected" else "withdraw", session.space(held.space), held.note, held.number)
     return replace(describe.written(session, held, state), change=None)
 
 

@@ -213,7 +213,7 @@ def _target(session: Session, change: FileChange) -> tuple[Target, str]:
     elif not (note := next((it for it in notes.with_id(session.db, change.base.id) if it.space_id == space.id), None)):
         raise NotFound("its note was erased, and an old copy does not bring it back. Delete the file.")
     propose = change.draft.propose and space.policy.review
-    target = target_at(session, space, note.key if note else path, note, propose=propose)
+    target = replace(target_at(session, space, note.key if note else path, note), propose=propose)
     existing = None if change.moved else starting_point(session, target)
     return target, existing.path if existing else path
 
@@ -221,7 +221,7 @@ def _target(session: Session, change: FileChange) -> tuple[Target, str]:
 def _delete(session: Session, target: Target, base: Revision | None, held: int | None) -> Filed:
     if target.live is None:
         draft = next((it for it in target.held if it.number == held and not it.untrusted), None)
-        return Filed(outcome_of(close(session, target.space, draft, "withdrawn")) if draft else _unchanged(target))
+        return Filed(outcome_of(close(session, draft, "withdrawn")) if draft else _unchanged(target))
     if base is None or base.content not in (target.live, starting_point(session, target)):
         reason = "the note has changed since, so it was not deleted. Delete the file again if you still mean it."
         return Filed(replace(_unchanged(target), status="conflict", reason=reason))

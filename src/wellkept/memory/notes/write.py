@@ -165,7 +165,7 @@ def delete(
     """
     target = locate(session, path)
     if target.live is None and (draft := target.draft("pending")):
-        return close(session, target.space, draft, "withdrawn")
+        return close(session, draft, "withdrawn")
     target, _ = existing(session, path)
     if target.live is None:
         raise addresses.missing(session, path)
@@ -188,13 +188,11 @@ def delete_prefix(session: Session, prefix: str) -> list[Written]:
 def change_for(session: Session, draft: Draft, *, if_revision: int | None = None, untrusted: bool = False) -> Change:
     """Return the change that gives the note at a draft's path the draft's text and fields."""
     space = None if draft.agent is None else agent_space(session, draft.agent)
-    target = locate(session, draft.path, space, untrusted=untrusted, propose=draft.propose)
+    target = replace(locate(session, draft.path, space, untrusted=untrusted), propose=draft.propose)
     return Change(target, draft.apply_to(starting_point(session, target) or Content(target.path)), if_revision)
 
 
-def locate(
-    session: Session, address: str, space: Space | None = None, *, untrusted: bool = False, propose: bool = False
-) -> Target:
+def locate(session: Session, address: str, space: Space | None = None, *, untrusted: bool = False) -> Target:
     """Return the target for an address: in the space that it names, or else in `space` or the home space."""
     named, rest = addresses.split(session, address)
     space = named or space or session.home
@@ -208,7 +206,7 @@ def locate(
     if note is None:
         note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
     untrusted = untrusted or given != paths.unquarantined(given)
-    target = target_at(session, space, path, note, untrusted=untrusted, propose=propose)
+    target = target_at(session, space, path, note, untrusted=untrusted)
     if note and note.key != paths.fold(path):
         if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
             raise addresses.missing(session, address)  # The path of another author's draft is held text too.

@@ -102,9 +102,7 @@ def _notice(published: events.Published, home: str) -> Notice:
         happened = f"replaced by {published.replaced_by}"
     elif published.reviewed:
         happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
-    return Notice(
-        address=published.path if published.space == home else f"{published.space}:{published.path}", happened=happened
-    )
+    return Notice(address=briefs.address(published, home), happened=happened)
 
 
 def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:

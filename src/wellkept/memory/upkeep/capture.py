@@ -73,15 +73,9 @@ def file_facts(
     """Save facts as a run of their own, or suggest them if you or the space say so. Known ones are dropped."""
     home, actor, outer = session.home, session.actor, session.run
     visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
+    attached = outer.attached if outer else ()
     session.run = run = runs.add(
-        session.db,
-        actor.principal,
-        actor.launcher,
-        home.name,
-        label="capture",
-        untrusted=actor.untrusted,
-        attached=outer.attached if outer else (),
-        outer=outer,
+        session.db, actor, home.name, label="capture", untrusted=actor.untrusted, attached=attached, outer=outer
     )
     results = []
     for fact in facts:

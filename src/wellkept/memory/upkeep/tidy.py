@@ -121,7 +121,7 @@ def _newest(session: Session, within: Selection) -> Iterator[tuple[int, dict[int
 def _withdraw_earlier(session: Session) -> list[Outcome]:
     waiting = revisions.held(session.db, visibility.revisions_in(session, [session.home]), "pending")
     own = [held for held in waiting if MERGE in held.flags and session.actor.wrote(held)]
-    return [outcome_of(close(session, session.home, held, "withdrawn")) for held in own]
+    return [outcome_of(close(session, held, "withdrawn")) for held in own]
 
 
 def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
@@ -152,7 +152,7 @@ def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
 def _undisputed(session: Session, id: int) -> _Note | None:
     """Return a live note unless a proposal on it waits, which a merge would replace or make outdated."""
     note = notes.get(session.db, id)
-    target = target_at(session, session.home, note.key, note, propose=True)
+    target = replace(target_at(session, session.home, note.key, note), propose=True)
     if target.live is None or any(held.state == "pending" for held in revisions.held_on(session.db, note)):
         return None
     return _Note(note.uuid, target, target.live)

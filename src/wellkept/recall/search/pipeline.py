@@ -12,13 +12,7 @@ from wellkept.text.passages import snippet
 
 
 def search(
-    db: Transaction,
-    selection: Selection,
-    query: str,
-    limit: int,
-    embedded: EmbeddedQuery | None,
-    *,
-    explain: bool = False,
+    db: Transaction, selection: Selection, query: str, limit: int, embedded: EmbeddedQuery | None, *, explain: bool
 ) -> list[Hit]:
     """Return a hit for each of the best notes, best first. Without `embedded`, the search is by keyword only."""
     from wellkept.recall.search.rank import rank  # It needs numpy, which a hook has no time to import.
