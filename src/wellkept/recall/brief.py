@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import chain, zip_longest
 
 from wellkept.model.content import opens_with
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
-from wellkept.model.results import Entry, Written
+from wellkept.model.results import Brief, Entry, Written
 from wellkept.store import revisions
 from wellkept.store.as_of import Past
 from wellkept.store.db.database import Transaction
@@ -44,15 +43,10 @@ class _Item:
     """None for a note that is too long to be shown whole."""
 
 
-@dataclass(frozen=True, slots=True)
-class ComposedBrief:
-    """A brief's text and counts. `shown` has each note in it, and whether that note is there whole."""
+class ComposedBrief(Brief):
+    """A brief as it was made. `shown` has each note in it, and whether that note is there whole."""
 
-    text: str
-    omitted: int
     shown: dict[Entry, bool]
-    pending: int
-    oldest_pending: datetime | None
 
 
 def compose(
@@ -86,7 +80,7 @@ def compose(
     omitted = total - len(shown)
     whole = {item.note: text == item.whole for item, text in shown.items()}
     framed = _framed(home, "".join(sections.values()) + queue, omitted, tools=tools)
-    return ComposedBrief(framed, omitted, whole, pending, oldest)
+    return ComposedBrief(text=framed, omitted=omitted, pending=pending, oldest_pending=oldest, shown=whole)
 
 
 def frame_size(home: Space) -> int:

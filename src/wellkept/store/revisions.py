@@ -132,7 +132,7 @@ def held(
     return _select(db, condition, state=state, after=after, limit=limit, **visible.parameters)
 
 
-def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime]]:
+def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime | None]]:
     """Return, for each held state that any `visible` revision is in, their count and when the oldest was made."""
     sql = f"""SELECT state, count(*), min(created_at) FROM revisions v
     WHERE {_HELD} AND {visible.condition} GROUP BY state"""

@@ -3,7 +3,10 @@
 from wellkept.model.administration import Secret
 from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.database import Transaction
+from wellkept.store.db.rows import row_reader
+
+_read_secret = row_reader(Secret)
 
 
 def put(db: Transaction, space: Space, name: str, sealed: str, by: Principal) -> None:
@@ -33,5 +36,4 @@ def described(db: Transaction, spaces: list[str]) -> list[Secret]:
     sql = """SELECT x.name, s.name, p.name, x.set_at
     FROM secrets x JOIN spaces s ON s.id = x.space_id JOIN principals p ON p.id = x.set_by
     WHERE s.name IN :spaces ORDER BY x.name, s.name"""
-    rows = db.all(sql, spaces=spaces)
-    return [Secret(name=name, space=space, author=by, updated_at=moment(at)) for name, space, by, at in rows]
+    return [_read_secret(row) for row in db.all(sql, spaces=spaces)]

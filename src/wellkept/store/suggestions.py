@@ -1,7 +1,6 @@
 """Suggestions: facts that wait for their person, and the digests of those that were dismissed."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
 from uuid import uuid4
 
 import msgspec
@@ -10,14 +9,16 @@ from wellkept.model import names
 from wellkept.model.content import digest
 from wellkept.model.facts import Fact
 from wellkept.model.nouns import NoteRecord, Principal, Space
+from wellkept.model.records import Record
 from wellkept.model.times import now
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.database import Transaction
+from wellkept.store.db.rows import row_reader
 
 MAX_OPEN, OPEN_FOR = 50, timedelta(days=30)
 MAX_DISMISSED, DISMISSED_FOR = 1000, timedelta(days=365)
 
 
-class Waiting(NamedTuple):
+class Waiting(Record):
     """A suggestion that its person has neither accepted nor dismissed."""
 
     id: int
@@ -27,6 +28,9 @@ class Waiting(NamedTuple):
     untrusted: bool
     created_at: datetime
     expires: datetime
+
+
+_read_waiting = row_reader(Waiting, fact=msgspec.json.Decoder(Fact).decode)
 
 
 def add(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> None:
@@ -52,11 +56,7 @@ def waiting(db: Transaction, person: Principal) -> list[Waiting]:
     sql = """SELECT g.id, g.uuid, s.name, g.fact, g.untrusted, g.created_at, g.expires
     FROM suggestions g JOIN spaces s ON s.id = g.space_id
     WHERE g.person_id = :person AND g.fact IS NOT NULL AND g.expires > :now ORDER BY g.id DESC"""
-    rows = db.all(sql, person=person.id, now=now())
-    return [
-        Waiting(id, uuid, space, msgspec.json.decode(fact, type=Fact), bool(untrusted), moment(made), moment(expires))
-        for id, uuid, space, fact, untrusted, made, expires in rows
-    ]
+    return [_read_waiting(row) for row in db.all(sql, person=person.id, now=now())]
 
 
 def was_made(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> bool:

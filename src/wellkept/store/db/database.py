@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any, ClassVar, NamedTuple, overload
+from typing import Any, ClassVar, NamedTuple
 
 from wellkept.model.errors import Invalid, Unavailable
 
@@ -277,10 +277,6 @@ def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
-@overload
-def moment(microseconds: int) -> datetime: ...
-@overload
-def moment(microseconds: None) -> None: ...
 def moment(microseconds: int | None) -> datetime | None:
     """Return the time that a stored number stands for."""
     return None if microseconds is None else _EPOCH + microseconds * _MICROSECOND
