@@ -6,7 +6,6 @@ from uuid import uuid4
 from wellkept.model.names import is_id
 from wellkept.model.nouns import Run
 from wellkept.model.paths import fold
-from wellkept.model.records import convert
 from wellkept.model.results import Activity, Page, paged
 from wellkept.model.roles import Actor
 from wellkept.model.times import now
@@ -94,6 +93,15 @@ def activity(
     found = []
     for run in map(_read_run, rows):
         touches = db.all(sql, run=run.id, limit=changes, **visible.parameters)
-        latest = tuple(read_touch(row[1:]) for row in reversed(touches))
-        found.append((run.id, convert(run, Activity, run=run.uuid, total=touches[0][0], changes=latest)))
+        summary = Activity(
+            run=run.uuid,
+            principal=run.principal,
+            launcher=run.launcher,
+            label=run.label,
+            started_at=run.started_at,
+            ended_at=run.ended_at,
+            total=touches[0][0],
+            changes=tuple(read_touch(row[1:]) for row in reversed(touches)),
+        )
+        found.append((run.id, summary))
     return paged(found, limit)

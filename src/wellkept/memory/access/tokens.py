@@ -16,7 +16,6 @@ from wellkept.model.administration import Identity, Invitation, NewToken, TokenI
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Principal, Role, Token
-from wellkept.model.records import convert
 from wellkept.model.times import now, parse_expiry
 from wellkept.store import principals, tokens
 
@@ -143,7 +142,16 @@ def whoami(session: Session) -> Identity:
 
 
 def describe(token: Token) -> TokenInfo:
-    return convert(token, TokenInfo, id=token.uuid, role=str(token.role))
+    return TokenInfo(
+        id=token.uuid,
+        name=token.name,
+        principal=token.principal,
+        purpose=token.purpose,
+        spaces=token.spaces,
+        role=str(token.role),
+        created_at=token.created_at,
+        expires=token.expires,
+    )
 
 
 def _require_a_person(session: Session, doing: str) -> None:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from wellkept.guards.credentials import mask_credentials
 from wellkept.memory.core.session import Session
 from wellkept.model.errors import Invalid, WellkeptError
-from wellkept.model.records import convert
 from wellkept.model.results import Outcome, Written
 
 
@@ -25,7 +24,9 @@ def outcome_of(written: Written) -> Outcome:
     """Return the verdict on a write as one item of a report."""
     deleted = written.status == "live" and written.change == "delete"
     status = "deleted" if deleted else "refused" if written.status == "rejected" else written.status
-    return convert(written, Outcome, status=status)
+    return Outcome(
+        space=written.space, path=written.path, status=status, flags=written.flags, archived=written.archived
+    )
 
 
 def refusal(space: str, path: str, error: WellkeptError) -> Outcome:

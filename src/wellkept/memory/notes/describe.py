@@ -8,7 +8,6 @@ from wellkept.model import names, paths
 from wellkept.model.content import Content, change_between
 from wellkept.model.diffs import diff
 from wellkept.model.nouns import Revision
-from wellkept.model.records import convert
 from wellkept.model.results import Entry, Note, Version, Written
 from wellkept.store import fingerprints, listing, notes, revisions
 
@@ -17,12 +16,16 @@ def note(session: Session, revision: Revision) -> Note:
     """Return a revision as a whole note."""
     content, body = revision.content, revision.content.text
     cited = fingerprints.of(session.db, revision.note_id) if revision.state == "live" and content.refs else {}
-    return convert(
-        content,
-        Note,
+    return Note(
         id=revision.note,
         space=revision.space,
         path=paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path,
+        title=content.title,
+        description=content.description,
+        kind=content.kind,
+        refs=content.refs,
+        pinned=content.pinned,
+        expires=content.expires,
         size=len(content.body),
         revision=revision.number,
         author=revision.author,
@@ -34,6 +37,9 @@ def note(session: Session, revision: Revision) -> Note:
         data=content.body if body is None else None,
         state=revision.state,
         reviewer=revision.reviewer,
+        speaker=content.speaker,
+        time=content.time,
+        front_matter=content.front_matter,
     )
 
 
@@ -46,14 +52,20 @@ def version(session: Session, revision: Revision, before: Content | None, after:
     """Return a revision as history shows it, with a diff from `before` to its own content, or else to `after`."""
     content, other = revision.content, replacing.linked_path(session, revision)
     replaced = [other, *(revisions.paths_replaced_by(session.db, revision.note) if revision.state == "live" else ())]
-    return convert(
-        revision,
-        Version,
+    return Version(
         id=revision.note,
+        space=revision.space,
         path=paths.in_quarantine(content.path) if revision.untrusted and not revision.published else content.path,
         title=content.title,
         revision=revision.number,
+        state=revision.state,
         change=change_between(before, content),
+        author=revision.author,
+        run=revision.run,
+        reviewer=revision.reviewer,
+        reason=revision.reason,
+        flags=revision.flags,
+        created_at=revision.created_at,
         diff=diff(before, after or content),
         replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
         replaced_by=other if content.deleted else None,

@@ -9,7 +9,6 @@ from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
-from wellkept.model.records import convert
 from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
 from wellkept.recall.similarity import mentions
@@ -71,7 +70,7 @@ def brief(session: Session, *, budget: int | None = None, as_of: Moment | None =
     then = None if as_of is None else past_view(session, as_of)
     made = briefs.compose(session.db, session.home, visibility.view(session), budget, past=then)
     session.served += () if then else made.shown
-    return convert(made, Brief)
+    return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
 
 
 def _revision_for(

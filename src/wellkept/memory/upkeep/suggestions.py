@@ -9,7 +9,7 @@ from wellkept.memory.upkeep import facts
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, NotFound, quoted
 from wellkept.model.nouns import Principal, Role
-from wellkept.model.records import Record, convert
+from wellkept.model.records import Record
 from wellkept.model.results import Written
 from wellkept.store import suggestions
 from wellkept.store.suggestions import Waiting
@@ -72,5 +72,13 @@ def _shown(session: Session, it: Waiting) -> Suggestion:
     space = session.space(it.space)
     readable = visibility.is_open(session, space) and not it.untrusted
     old = facts.contradicted(session, space, it.fact) if readable else None
-    replaces = old.path if old else None
-    return convert(it, Suggestion, id=it.uuid, text=it.fact.text, quote=it.fact.quote, replaces=replaces)
+    return Suggestion(
+        id=it.uuid,
+        space=it.space,
+        text=it.fact.text,
+        quote=it.fact.quote,
+        replaces=old.path if old else None,
+        untrusted=it.untrusted,
+        created_at=it.created_at,
+        expires=it.expires,
+    )
