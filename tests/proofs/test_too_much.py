@@ -149,7 +149,7 @@ def test_a_transcript_is_read_past_a_huge_row_and_a_deep_one():
     turn = "".join(f"{json.dumps(it)}\n" for it in rows("pi", "We bake at six.", "Noted."))
     huge("t.jsonl", turn, f"\n{'[' * 10**5}\n{turn.replace('six', 'ten')}")
     script = """
-from wellkept.capture.transcripts import read
+from wellkept.local.capture.transcripts import read
 from wellkept.hooks.gemini import lost_brief
 end, more = 0, True
 while more:
@@ -210,8 +210,8 @@ def test_repeats_within_the_limits_do_not_multiply_the_work(work):
     script = """
 from wellkept.model.content import Content
 from wellkept.model.names import name_from
-from wellkept.model.text import diff, merge
-from wellkept.recall.terms import terms
+from wellkept.model.diffs import diff, merge
+from wellkept.text.terms import terms
 from wellkept.web.prose import prose
 def note(every, first=0):
     lines = (b"changed\\n" if every and n % every == first else b"%d\\n" % n for n in range(40_000))

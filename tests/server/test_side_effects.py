@@ -5,13 +5,16 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from tests import servers
-from tests.local.capture.parts import Endpoint, fact
+from tests.local.capture.parts import Endpoint, fact, is_idle
 from tests.server import plain
 from tests.server.plain import ok
 from tests.support import OWNER, Quick
 from tests.web.visitors import Plain
+from wellkept.local.folder.folder import LOCK_TIMEOUT
+from wellkept.system import settings
 
 pytestmark = pytest.mark.stores("sqlite")
 
@@ -60,6 +63,7 @@ def test_the_model_of_a_servers_user_reads_only_their_own_threads(served):
         endpoint.script.append([fact("We ship on Fridays.", "Remember that we ship on Fridays.")])
         log(own, "Remember that we ship on Fridays.")
         servers.eventually(lambda: ok(own.get("/notes", params={"space": "shop", "prefix": "knowledge"}))["items"])
+        servers.eventually(is_idle)
         assert "kiln" not in str(endpoint.requests)
 
 
@@ -95,3 +99,39 @@ def test_the_servers_files_are_not_read_for_anyone_else(served, name, limits):
     with api(served, name, **limits) as http:
         ok(http.put("/notes/rate", json={"body": "The rate is 19.", "refs": ["file:tax.py"]}))
     assert stale_once_the_code_changes(served) == []
+
+
+def test_a_request_does_not_wait_for_a_command_that_holds_the_folder(served, capfd):
+    (manifest,) = (settings.home() / "folders").glob("*.json")
+    with api(served) as http:
+        with FileLock(manifest.with_suffix(".lock")):
+            ok(http.put("/notes/late", json={"body": "Late."}, timeout=LOCK_TIMEOUT / 2))
+            assert not (FOLDER / "late.md").exists()
+        assert '"event": "folder"' in capfd.readouterr().err
+        ok(http.get("/notes"))
+    assert "Late." in (FOLDER / "late.md").read_text()
+
+
+def test_a_running_server_leaves_the_folder_alone_once_the_project_stops_keeping_it(served):
+    with api(served) as http:
+        ok(http.put("/notes/kept", json={"body": "Kept."}))
+        ok(http.put("/notes/other", json={"body": "Other."}))
+        Quick().text("init", "--no-folder")
+        (FOLDER / "kept.md").unlink()
+        assert ok(http.get("/notes/kept"))["body"] == "Kept."
+
+
+def test_an_erased_notes_file_goes_at_once_however_its_space_is_spelled(served):
+    with api(served) as http:
+        ok(http.put("/notes/gone", json={"body": "Gone."}))
+        ok(http.post("/erase/gone", params={"space": "Shop"}))
+    assert not (FOLDER / "gone.md").exists()
+
+
+def test_renaming_a_notes_file_leaves_it_marked_as_out_of_date(served):
+    (FOLDER / "rate.md").write_text(CITING)
+    Quick().text("sync")
+    assert stale_once_the_code_changes(served) == ["knowledge/rate.md"]
+    (FOLDER / "rate.md").rename(FOLDER / "tax-rate.md")
+    Quick().text("sync")
+    assert stale_once_the_code_changes(served) == ["knowledge/tax-rate.md"]

@@ -1,6 +1,6 @@
 """The client that every edge uses. It runs operations, and does the work on this machine that goes with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,11 +35,6 @@ def open_client(location: str | None = None, token: str | None = None) -> "Clien
     return Client(open_database(location), Caller(settings.user()))
 
 
-def _capture_in_a_process(job: "Job", client: BaseClient) -> None:
-    place = client.backend.location
-    job.start(place if "://" in place else str(Path(place).parent), getattr(client.backend, "token", ""))
-
-
 @dataclass(frozen=True)
 class Client(BaseClient):
     """Around each call, it keeps the memory folder in step, takes fingerprints of cited files and starts capture."""
@@ -47,13 +42,14 @@ class Client(BaseClient):
     mirror: "Mirror | None" = None
     has_files: bool = True
     """The files that the caller's notes cite are those around the working directory."""
-    start_capture: "Callable[[Job, BaseClient], None] | None" = _capture_in_a_process
+    captures: bool = True
+    """Logging messages starts a capture pass when one is due."""
 
     def execute(self, calls: Sequence[Call], key: str | None = None) -> list[Any]:
-        self._sync_folder()
+        self.sync_folder(after_write=False)
         results = super().execute(calls, key)
         if any(call.operation.writes for call in calls):
-            self._sync_folder()
+            self.sync_folder(after_write=True)
             # The change is saved whatever happens here, and the next `check` or `capture` makes up for a failure.
             with suppress(WellkeptError, OSError):
                 self._follow_up(calls, results)
@@ -87,25 +83,31 @@ class Client(BaseClient):
         return Mirror(self.with_caller(project=found.space, project_review=found.review), root)
 
     def import_notes(self, source: Path, **options: Any) -> Report:
-        """Import a file or a folder as `transfer.import_notes` does, with one pass for fingerprints at the end."""
+        """Import a file or a folder as `import_export.import_notes` does, with one pass for fingerprints at the end."""
         report = import_export.import_notes(replace(self, has_files=False), source, **options)
         if report.run and self.has_files:
             cited.quick_check(self, only_new=True)
         return report
 
-    def _sync_folder(self) -> None:
+    def sync_folder(self, *, after_write: bool) -> None:
+        """Bring the memory folder and the store into step, if there is a folder. This never fails the call."""
         with suppress(WellkeptError):  # A sandbox may forbid writing, or memory may be off. `sync` says so.
             if self.mirror:
-                self.mirror.sync(retry=False)
+                self.mirror.keep_in_step()
+
+    def start_capture(self, job: "Job") -> None:
+        """Start a capture pass in a process of its own."""
+        place = self.backend.location
+        job.start(place if "://" in place else str(Path(place).parent), getattr(self.backend, "token", ""))
 
     def _follow_up(self, calls: Sequence[Call], results: list[Any]) -> None:
         plain = BaseClient(self.backend, self.caller)
         for call, result in zip(calls, results, strict=True):
-            if call.operation is log and self.start_capture and not call.arguments["untrusted"]:
+            if call.operation is log and self.captures and not call.arguments["untrusted"]:
                 from wellkept.local.capture.threads import job_if_due
 
                 if job := job_if_due(plain, call.arguments["messages"]):
-                    self.start_capture(job, plain)
+                    self.start_capture(job)
             elif call.operation is import_drafts and self.has_files and result.run:
                 cited.quick_check(plain, only_new=True)
         if self.has_files:

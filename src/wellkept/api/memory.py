@@ -34,8 +34,8 @@ class Memory(Wrapper):
     @contextmanager
     def batch(self) -> Iterator["Batch"]:
         """Collect changes, and make all or none of them, as one run, when the block ends."""
-        calls: list[Call] = []
-        yield (batch := Batch(calls))
+        yield (batch := Batch())
+        calls = batch._calls  # noqa: SLF001 (an attribute would be public, and so promised)
         batch.results = tuple(self._client.execute(calls) if calls else ())
 
     @contextmanager
@@ -165,8 +165,8 @@ class Run(Memory):
 class Batch:
     """Changes that happen together. `results` has one entry for each, in order, once the block has ended."""
 
-    def __init__(self, calls: list[Call] | None = None) -> None:
-        self._calls = [] if calls is None else calls
+    def __init__(self) -> None:
+        self._calls: list[Call] = []
         self.results: tuple[Written, ...] = ()
 
     remember = _step(_write.remember)

@@ -53,10 +53,15 @@ def quick_check(client: BaseClient, *, only_new: bool = False) -> None:
 
 
 def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
-    """Record what the cited files hold now, for the revisions that these results of operations report."""
-    if not (written := [it for result in results for it in _revisions_in(result)]):
+    """Record what the cited files hold now, for the revisions that these results of operations report.
+
+    A write replaces a note's fingerprints. A sync, which may only have moved the note, adds those that it lacks.
+    """
+    written = {revision: replaces for result in results for revision, replaces in _revisions_in(result)}
+    if not written:
         return
-    known = client.call(staleness.citations, written)
+    cited = client.call(staleness.citations, list(written))
+    known = [it for it in cited if written[it.id, it.revision] or it.taken == UNKNOWN]
     tree = _WorkingTree(Path.cwd(), known)
     # A file that is missing here may only mean that the writer is in another folder.
     seen = [new for it in known if not is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
@@ -65,16 +70,16 @@ def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
         client.call(staleness.record_citations, updates)
 
 
-def _revisions_in(result: object) -> Iterator[tuple[str, int]]:
-    """Yield the id and the number of each revision that a write, a capture or a sync made, if it may cite a file."""
+def _revisions_in(result: object) -> Iterator[tuple[tuple[str, int], bool]]:
+    """Yield the note's id and number of each new revision that may cite a file, and whether a write made it."""
     match result:
         case Written(status="live" | "pending" | "unchanged", change="create" | "edit" | None):
             if any(ref.startswith("file:") for ref in result.refs):
-                yield result.id, result.revision
+                yield (result.id, result.revision), True
         case capture.Filed(written=written):
             yield from chain.from_iterable(map(_revisions_in, written))
         case sync.Filed(outcome=Outcome(status="live" | "pending"), stamp=sync.Stamp(id, revision)):
-            yield id, revision
+            yield (id, revision), False
         case tuple((str(), list(files))):
             yield from chain.from_iterable(map(_revisions_in, files))
 

@@ -13,17 +13,15 @@ from starlette.requests import HTTPConnection
 
 from wellkept.api.client import Client
 from wellkept.api.local_backend import LocalBackend
-from wellkept.local.capture import passes
-from wellkept.local.capture.jobs import Job
 from wellkept.local.project import NO_PROJECT
 from wellkept.memory.access import accounts
-from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.memory.history import feed
 from wellkept.model.errors import Unavailable, WellkeptError
-from wellkept.model.names import name_from
+from wellkept.model.names import lineage, name_from
+from wellkept.server.client import RequestClient
 from wellkept.server.logs import log
 from wellkept.server.rate_limits import Buckets
 from wellkept.system import settings
@@ -56,26 +54,24 @@ class Node:
         self._captures = ThreadPoolExecutor(1)
         self._polled_at, self._last_event = 0.0, 0
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
-        with suppress(WellkeptError):  # A server needs no project.
+        with suppress(WellkeptError, OSError):  # A server needs no project.
             self._operator = self._operator.in_space(None)
 
     def client(self, caller: Caller) -> Client:
-        """Return a request's client. In the space of the project that the server was started in, it has its folder."""
-        client, project = Client(self, caller, None, False, self._start_capture), self._operator.caller.project
-        if project == NO_PROJECT.space or project != (caller.space or caller.project):
+        """Return a request's client. In or above the project that the server was started in, it has that folder."""
+        project, space = self._operator.caller.project or "", (caller.space or caller.project or "").casefold()
+        client = RequestClient(self, caller, has_files=False, capture_thread=self._captures)
+        if project == NO_PROJECT.space or space not in lineage(project)[:-1]:
             return client
-        return replace(client, mirror=self._operator.mirror, has_files=client.is_local_user)
+        return replace(client, mirror=self._operator.mirror, has_files=space == project and client.is_local_user)
 
     def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
         with self._safe_errors():
             return self.backend.execute(caller, calls, key)
 
     def close(self) -> None:
-        """Wait for a capture pass that is under way. The turns of any others keep until the next."""
-        self._captures.shutdown(cancel_futures=True)
-
-    def _start_capture(self, job: Job, client: BaseClient) -> None:
-        self._captures.submit(passes.run, job, client.with_caller(run=None, **job.caller))
+        """Wait for the capture passes that run in this process, which call no model."""
+        self._captures.shutdown()
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Return the result of a blocking function, which is run in a thread for reads."""

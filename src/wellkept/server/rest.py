@@ -102,7 +102,7 @@ async def batch(request: Request) -> Response:
     project = caller.project if asked.project == NO_PROJECT.space else asked.project
     client = node.client(replace(caller, project=project, project_review=asked.project_review))
     # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
-    client = replace(client, has_files=False, start_capture=None)
+    client = replace(client, has_files=False, captures=False)
     results = await _execute(request, client, calls)
     replies = [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]
     return json_response({"items": replies})

@@ -29,9 +29,7 @@ def capture(
     model: Annotated[str | None, Option(metavar="NAME", help="The model, instead of the space's choice.")] = None,
     api: Annotated[endpoint.Api | None, Option("--api", help="What the endpoint speaks; openai with --url.")] = None,
     suggest: Annotated[bool, Option("--suggest", help="Only ever suggest, whatever a space says.")] = False,
-    timeout: Annotated[
-        float | None, Option(metavar="DEFAULT_TIMEOUT", min=0.1, max=3600, help="60 unless given.")
-    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, max=3600, help="60 unless given.")] = None,
     job: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Read what is new in your conversations and logged threads for facts to keep, or turn a model on for that."""

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from typing import Annotated
 
 import msgspec
@@ -42,6 +43,7 @@ def demo(
     """Watch remember, review, recall and undo at work, on a scratch store."""
     scratch = cli.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="wellkept-demo-"))
     if serve:
+        cli.cleanup.enter_context(chdir(scratch))  # Away from any real project's memory folder.
         with wellkept.open(scratch) as store:
             example.fill(store)
         run_server(cli, scratch, "127.0.0.1", port, landing=example.SPACE)

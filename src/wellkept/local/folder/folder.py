@@ -32,14 +32,14 @@ class Folder:
         self._scanner = Scanner(root, layout.indexes)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, wait: bool = True) -> Iterator[None]:
         """Hold the folder against other processes, with its manifest loaded, and save that afterwards.
 
         A crash before the save loses nothing: filed changes turn out to be in memory, and the journal has the rest.
         """
         try:
             self._manifest_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self._manifest_file.with_suffix(".lock"), timeout=LOCK_TIMEOUT):
+            with FileLock(self._manifest_file.with_suffix(".lock"), timeout=LOCK_TIMEOUT if wait else 0):
                 self.state = manifest.load(self._manifest_file) or self.state
                 journal.replay(self._journal, self.root, self.state)
                 try:

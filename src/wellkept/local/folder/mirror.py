@@ -7,7 +7,7 @@ from pathlib import Path
 from wellkept.local.folder.folder import Folder
 from wellkept.local.folder.layout import RepositoryLayout
 from wellkept.local.folder.manifest import Manifest, fingerprint
-from wellkept.local.project import MEMORY_FOLDER
+from wellkept.local.project import MEMORY_FOLDER, with_memory_folder
 from wellkept.memory.access.spaces import check_space, info
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.notes import review
@@ -30,12 +30,24 @@ class Mirror:
         self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", RepositoryLayout())
         self._lock = threading.Lock()
 
-    def sync(self, *, retry: bool = True) -> Report:
-        """File the edits on disk, update the files, and return the outcomes. `retry` sends refused files again."""
+    @property
+    def is_syncing(self) -> bool:
+        return self._lock.locked()
+
+    def keep_in_step(self, *, wait: bool = True) -> None:
+        """Sync around a call, unless the project has since stopped keeping a folder. Refused files are left alone."""
+        if with_memory_folder(self._root)[0]:
+            self.sync(retry=False, wait=wait)
+
+    def sync(self, *, retry: bool = True, wait: bool = True) -> Report:
+        """File the edits on disk, update the files, and return the outcomes.
+
+        `retry` sends refused files again. Without `wait`, it fails if another process holds the folder.
+        """
         folder = self._folder
         if folder.root.resolve() != self._root.resolve() / MEMORY_FOLDER:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
-        with self._lock, folder.locked():
+        with self._lock, folder.locked(wait=wait):
             found = folder.client.call(identify_space, folder.state.store)
             if found.deleted and folder.state.home == folder.client.call(check_space):
                 folder.refresher().clear()  # Or the files would put the whole space back.

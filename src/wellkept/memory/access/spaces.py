@@ -40,7 +40,7 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
 @reads("list_spaces", route="GET /spaces")
 def list_spaces(session: Session) -> list[SpaceInfo]:
     """List the spaces that you can read."""
-    return [describe(session, space) for space in spaces.below(session.db, names.ROOT) if session.actor.role(space)]
+    return [describe(session, space) for space in visibility.listed(session)]
 
 
 @reads("check_space")

@@ -78,6 +78,33 @@ def subtree(session: Session) -> list[Space]:
     return [it for it in [session.home, *session.below(session.home), *own] if is_open(session, it, Role.READER)]
 
 
+def listed(session: Session, *, without_kind: str = "") -> list[Space]:
+    """Return every space of the store that the caller has a role in, whether or not memory is on there."""
+    return [it for it in spaces.below(session.db, names.ROOT, but=without_kind) if session.actor.role(it)]
+
+
+def sees_history(session: Session, space: Space) -> bool:
+    """Whether the caller sees what was once live in a space. One who only inherits from it sees what is live now."""
+    return session.actor.role(space) >= Role.READER
+
+
+def sees_all_held(session: Session, space: Space) -> bool:
+    """Whether the caller sees everyone's proposals in a space, and its quarantine."""
+    return session.actor.role(space) >= Role.REVIEWER
+
+
+def audited(session: Session, within: Iterable[Space]) -> list[str]:
+    """Return the names of those of some spaces in which the caller sees every event, as their owner."""
+    return [it.name for it in within if session.actor.role(it) == Role.OWNER]
+
+
+def sees_path(session: Session, space: Space, note: NoteRecord) -> bool:
+    """Whether the caller may learn a note's path. Until a note has been live, its path is held text too."""
+    if note.current or sees_all_held(session, space):
+        return True
+    return any(map(session.actor.wrote, revisions.held_on(session.db, note)))
+
+
 def reaches_by_id(session: Session, space: Space) -> bool:
     """Whether a note's id alone finds it in this space: in the view for an agent, and with any role for a person."""
     return space in view(session) if session.actor.principal.is_agent else session.actor.role(space) > Role.NONE
@@ -94,8 +121,9 @@ def revisions_in(session: Session, within: Iterable[Space] | None = None) -> Rev
     A reader sees what was ever live, and proposals by themselves or their agents. A reviewer sees all.
     """
     actor = session.actor
-    roles = {space.id: actor.role(space) for space in (subtree(session) if within is None else within)}
-    read, reviewed = ([id for id in roles if roles[id] >= least] for least in (Role.READER, Role.REVIEWER))
+    found = list(dict.fromkeys(subtree(session) if within is None else within))
+    read = [it.id for it in found if sees_history(session, it)]
+    reviewed = [it.id for it in found if sees_all_held(session, it)]
     parameters = {"read": read, "reviewed": reviewed, "author": actor.principal.id, "launcher": actor.launcher.id}
     return RevisionFilter(_VISIBLE_REVISION, parameters)
 
@@ -118,7 +146,7 @@ def latest_revision(session: Session, note: NoteRecord) -> Revision | None:
 
 def quarantined_revision(session: Session, space: Space, note: NoteRecord) -> Revision | None:
     """Return the newest quarantined revision of a note, which only a reviewer may see."""
-    held = revisions.held_on(session.db, note) if session.actor.role(space) >= Role.REVIEWER else []
+    held = revisions.held_on(session.db, note) if sees_all_held(session, space) else []
     return next((it for it in reversed(held) if it.untrusted), None)
 
 

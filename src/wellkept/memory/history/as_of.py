@@ -9,7 +9,7 @@ from wellkept.memory.core import Session
 from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import NotFound
-from wellkept.model.nouns import Revision, Role
+from wellkept.model.nouns import Revision
 from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import just_after, now
@@ -22,7 +22,7 @@ Moment = Annotated[str, Meta(description="Answer as of this moment, or of the en
 def past_view(session: Session, moment: str) -> Past:
     """Return the caller's view as it stood at a moment. Where they only inherit, it has just what is still live."""
     spaces = visibility.view(session)
-    heirs = [space.id for space in spaces if session.actor.role(space) < Role.READER]
+    heirs = [space.id for space in spaces if not visibility.sees_history(session, space)]
     return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
 
 

@@ -42,7 +42,7 @@ def to_changes_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Expo
 
 
 def _visible(session: Session, spaces: list[Space]) -> RevisionFilter:
-    around = visibility.subtree(session) if session.actor.role(session.home) >= Role.READER else []
+    around = visibility.subtree(session) if visibility.sees_history(session, session.home) else []
     return visibility.revisions_in(session, [*spaces, *around])
 
 

@@ -2,7 +2,6 @@
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import PageSize, Position, Session, reads
-from wellkept.model.nouns import Role
 from wellkept.model.results import Changes
 from wellkept.store import events
 from wellkept.store.db.database import Database
@@ -18,7 +17,7 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
     last = events.last_seq(session.db)
     if after is None:
         return Changes(items=(), cursor=last)
-    owned = [space.name for space in spaces if session.actor.role(space) == Role.OWNER]
+    owned = visibility.audited(session, spaces)
     found = events.seen_after(session.db, after, spaces, owned, visibility.revisions_in(session, spaces), limit)
     return Changes(items=tuple(found), cursor=found[-1].seq if len(found) == limit else last)
 

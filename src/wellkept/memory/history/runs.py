@@ -11,7 +11,7 @@ from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Role, Run
 from wellkept.model.results import Activity, Event, Page, Started
-from wellkept.store import events, runs, spaces, tokens
+from wellkept.store import events, runs, tokens
 
 CHANGES_SHOWN = 20
 
@@ -93,7 +93,7 @@ def audit(
     """List what happened in this space and below it, newest first, with no note text. For owners only."""
     home = session.home
     session.actor.require(Role.OWNER, home, "read the audit trail")
-    owned = [it.name for it in [home, *spaces.below(session.db, home.name)] if session.actor.role(it) == Role.OWNER]
+    owned = visibility.audited(session, [home, *session.below(home)])
     gone = [name for name in events.deleted_spaces(session.db) if home.name in names.lineage(name) and name[0] != "@"]
     note = path
     if path is not None and not (names.is_id(path) and len(path) == 36):

@@ -46,8 +46,10 @@ class Change:
     """The content was made from `starting_point`, and not given whole."""
     reaffirm: bool = True
     """If it changes nothing, it counts as saying the note again."""
-    approved: tuple[str, ...] | None = ()
-    """The guards' flags that a reviewer has accepted. None accepts them all."""
+    approved: tuple[str, ...] = ()
+    """The guards' flags that a reviewer accepted when this same text was live before."""
+    reviewed: Content | None = None
+    """The text that a reviewer is accepting. Only what the content adds to it can be refused for its wording."""
     flags: tuple[str, ...] = ()
     """Flags to record beside those of the guards."""
     link: str | None = None

@@ -57,7 +57,9 @@ def _authorise(session: Session, change: Change) -> None:
     if paths.section_of(content.path) == "untrusted":
         raise Invalid("untrusted/ holds only what is written with --untrusted. Choose a path in another section.")
     if any(paths.in_namespace(path, namespace) != path for path in (target.path, content.path)):
-        raise Forbidden(f"this run writes kv/ only under kv/{namespace}/. Copy the note there instead.")
+        raise Forbidden(
+            f"this run writes kv/ only under kv/{namespace}/. Use a path there, or do this outside the run."
+        )
     if target.untrusted and (content.deleted or change.link or paths.fold(content.path) != paths.fold(target.path)):
         raise Forbidden("an untrusted run cannot move, replace or delete a note. Ask a person to do it.")
 
@@ -75,7 +77,10 @@ def _check_revision(change: Change) -> None:
 
 
 def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:
-    rules = [rule for rule in broken if change.approved is not None and rule not in change.approved]
+    """Raise `InstructionRefused` for wording that breaks a rule, unless a reviewer has accepted it."""
+    if change.reviewed:
+        broken = screen(change.reviewed, change.content, change.target.space.policy)
+    rules = [rule for rule in broken if rule not in change.approved]
     if "instruction" in rules:
         raise InstructionRefused(
             "the text reads like an attempt to override a model's rules, so nothing was stored. "

@@ -63,17 +63,16 @@ def amend(
     """Confirm one proposal with your own wording, outdated or not. The proposed text never goes live.
 
     You are the author of the result, and undoing the proposer's run still takes it back. `if_revision` is the live
-    revision that you saw. Your wording meets the guards, which let pass only what the proposal was flagged for.
+    revision that you saw. Your wording meets the guards, apart from what the proposal already said.
     """
     held, *others = _choose(session, target, "pending", Role.REVIEWER, "confirm")
     if others or held.content.deleted:
         raise Invalid("one proposal is edited at a time, and a deletion has no text to edit. Confirm or reject it.")
     place = _target_of(session, held)
-    content = Draft(held.content.path, body.encode(), title).apply_to(
-        rebased(session, held, place.live) or held.content
-    )
+    proposed = rebased(session, held, place.live) or held.content
+    content = Draft(held.content.path, body.encode(), title).apply_to(proposed)
     change = _accepting(replace(held, author=session.actor.principal.name), place, content, "confirm")
-    return submit(session, replace(change, if_revision=if_revision, approved=held.flags))
+    return submit(session, replace(change, if_revision=if_revision, reviewed=proposed))
 
 
 @writes("reject", "targets reason", route="POST /reject")
@@ -157,7 +156,7 @@ def _target_of(session: Session, held: Revision) -> Target:
 
 def _accepting(held: Revision, target: Target, content: Content, action: str) -> Change:
     """Return the change that lets a held revision in. A reviewer's yes overrides flags, and no other check."""
-    return Change(target, content, approved=None, flags=held.flags, link=held.link, accepts=held, action=action)
+    return Change(target, content, reviewed=content, flags=held.flags, link=held.link, accepts=held, action=action)
 
 
 def _queue(session: Session, state: State, limit: int | None, cursor: str | None) -> Page[Proposal]:

@@ -213,7 +213,8 @@ def _target(session: Session, change: FileChange) -> tuple[Target, str]:
     elif not (note := next((it for it in notes.with_id(session.db, change.base.id) if it.space_id == space.id), None)):
         raise NotFound("its note was erased, and an old copy does not bring it back. Delete the file.")
     propose = change.draft.propose and space.policy.review
-    target = replace(target_at(session, space, note.key if note else path, note), propose=propose)
+    current_path = note.key if note and visibility.sees_path(session, space, note) else path
+    target = replace(target_at(session, space, current_path, note), propose=propose)
     existing = None if change.moved else starting_point(session, target)
     return target, existing.path if existing else path
 

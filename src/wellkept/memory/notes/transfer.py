@@ -49,7 +49,7 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
     """Return a page of this space's and its agents' live notes and, for a reviewer, the proposals on them."""
     home, agents = session.home.name, names.own_space("", session.home.name)
     own = [it for it in visibility.subtree(session) if it.name == home or it.name.startswith(agents)]
-    reviewed = {it.id for it in own if session.actor.role(it) >= Role.REVIEWER}
+    reviewed = {it.id for it in own if visibility.sees_all_held(session, it)}
     found: list[Note] = []
     size, last = 0, None
     for note in notes.after(session.db, [it.id for it in own], after, PAGE_NOTES):
@@ -61,7 +61,7 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
         last = note.id
         if size > PAGE_BYTES:
             break
-    return ExportPage(notes=tuple(found), after=last, reviewer=session.actor.role(session.home) >= Role.REVIEWER)
+    return ExportPage(notes=tuple(found), after=last, reviewer=visibility.sees_all_held(session, session.home))
 
 
 def _import(session: Session, draft: Draft, untrusted: bool) -> Outcome:

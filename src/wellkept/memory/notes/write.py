@@ -208,8 +208,8 @@ def locate(session: Session, address: str, space: Space | None = None, *, untrus
     untrusted = untrusted or given != paths.unquarantined(given)
     target = target_at(session, space, path, note, untrusted=untrusted)
     if note and note.key != paths.fold(path):
-        if not (target.current or target.held or session.actor.role(space) >= Role.REVIEWER):
-            raise addresses.missing(session, address)  # The path of another author's draft is held text too.
+        if not visibility.sees_path(session, space, note):
+            raise addresses.missing(session, address)
         return replace(target, path=target.current.content.path if target.current else note.key)
     return target
 

@@ -15,7 +15,7 @@ from wellkept.model.policy import SpaceKind
 from wellkept.model.records import Record
 from wellkept.model.results import Entry
 from wellkept.recall import brief as briefs
-from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
+from wellkept.store import folders, listing, notes, principals, revisions, runs
 
 MAX_LISTED = 200
 MAX_LEFT_OUT = 50
@@ -78,11 +78,9 @@ def places(session: Session) -> list[Place]:
     """List the spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
     readable = visibility.is_open(session, session.home)
     view = {space.name for space in visibility.view(session)} if readable else set()
-    found = spaces.below(session.db, names.ROOT, but="conversation")
     return [
-        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=role >= Role.READER)
-        for it in found
-        if (role := session.actor.role(it))
+        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=visibility.sees_history(session, it))
+        for it in visibility.listed(session, without_kind="conversation")
     ]
 
 

@@ -30,7 +30,7 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
         if found := _revision_for(session, space, note, revision, in_quarantine):
             session.served.append(whole := describe.note(session, found))
             return whole
-        if note.current and not note.live and revision is None and session.actor.role(space) >= Role.READER:
+        if note.current and not note.live and revision is None and visibility.sees_history(session, space):
             replacement = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
             restore = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
             hint = f" It was replaced by {replacement}." if replacement else restore
