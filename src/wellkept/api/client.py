@@ -56,7 +56,6 @@ class Client(BaseClient):
         return results
 
     def acting_as(self, principal: str) -> Self:
-        """Return the same client with another principal's rights."""
         refuse_credentials("name", principal)
         return self.with_caller(acting_as=names.principal_name(principal))
 
@@ -90,7 +89,7 @@ class Client(BaseClient):
         return report
 
     def sync_folder(self, *, after_write: bool) -> None:
-        """Bring the memory folder and the store into step, if there is a folder. This never fails the call."""
+        """Bring any memory folder and the store into step, ignoring a `WellkeptError`."""
         with suppress(WellkeptError):  # A sandbox may forbid writing, or memory may be off. `sync` says so.
             if self.mirror:
                 self.mirror.keep_in_step()

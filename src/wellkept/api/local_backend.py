@@ -46,7 +46,7 @@ class LocalBackend:
             raise
 
     def execute(self, caller: Caller, calls: Sequence[Call], key: str | None = None) -> list[Any]:
-        """Run calls in one transaction, so that all of them happen or none does; with a `key`, once at most."""
+        """Run all calls or none, once at most for a `key`. Notes served to a run are recorded as its exposure."""
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)

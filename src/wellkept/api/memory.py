@@ -64,7 +64,7 @@ class Memory(Wrapper):
                 client.call(runs.end_run)
 
     def index(self, *, progress: Progress | None = None) -> Indexed:
-        """Wait until search by meaning has caught up with every note in the store. It can be stopped and resumed."""
+        """Embed every passage of the store that lacks a vector, if embeddings are on. It can be stopped and resumed."""
         done = 0
         while True:
             step = self._client.call(_search.index_some)

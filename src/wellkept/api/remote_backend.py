@@ -69,7 +69,7 @@ class RemoteBackend:
             ) from None
 
     def request(self, method: str, path: str, body: object, gives: Any, headers: Mapping[str, str] = {}) -> Any:
-        """Send JSON to a path of the API and return the reply as the type `gives`, or raise the server's error."""
+        """Send JSON and return the reply as the type `gives`, or raise. It retries if told to slow down."""
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
             raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **headers}

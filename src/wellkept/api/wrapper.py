@@ -44,7 +44,6 @@ def check_place(given: str | os.PathLike[str]) -> str:
 
 
 def check_name(given: str) -> str:
-    """Return a name, or raise `Invalid` if it is not text."""
     if not isinstance(given, str):
         raise Invalid(f"a name is text, and this is {type(given).__name__}. Give it as a str.")
     return given

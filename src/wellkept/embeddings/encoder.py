@@ -33,11 +33,11 @@ class Encoder:
         self._opening, self._closing = framed[:start], framed[start + len(bare) :]
 
     def understands(self, text: str) -> bool:
-        """Whether the model can read a text's script. To an English model, all texts in another look alike."""
+        """Whether the model is multilingual, or half of a text's letters are Latin. Others look alike to it."""
         return not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
 
     def encode(self, text: str, *, message: bool = False) -> Embedding:
-        """Return a text's embedding. With `message`, the words of its questions are kept apart from the rest."""
+        """Embed a text's first `MAX_TOKENS` tokens. With `message`, the words of its questions are kept apart."""
         words = _WORD.findall(text)[:MAX_TOKENS]
         ids, spans = list(self._opening), []
         for word in words:  # Not `encode_batch`, which starts threads of its own.

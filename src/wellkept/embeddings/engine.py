@@ -53,7 +53,7 @@ class Engine:
         self._embedded = 0
 
     def embed_query(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
-        """Return a query's embedding, or None to search by keyword, and a notice if the search will be limited."""
+        """Return a query's embedding or None, and any notice. It may fetch the model, and wait for missing vectors."""
         try:
             encoder = self._load()
             if not encoder.understands(query):
@@ -93,7 +93,7 @@ class Engine:
         atexit.unregister(self.close)
 
     def _load(self, *, retry: bool = False) -> "Encoder":
-        """Return the encoder, loading it once, or raise `Unavailable`. `retry` ignores a recent failure."""
+        """Return the encoder, downloaded if need be, or raise `Unavailable`. `retry` ignores a recent failure."""
         if self.model is None:
             raise Unavailable("WELLKEPT_EMBEDDINGS is off.")
         with self._loading:

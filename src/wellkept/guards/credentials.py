@@ -24,7 +24,6 @@ def find_credentials(text: str) -> list[Finding]:
 
 
 def mask_credentials(text: str) -> str:
-    """Return `text` with each credential replaced by `[credential]`."""
     kept, position = [], 0
     for finding in find_credentials(text):
         kept.append(text[position : finding.start])

@@ -119,7 +119,7 @@ _HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007f]{8,}")
 
 
 def find_instructions(text: str) -> list[Finding]:
-    """Return every instruction-shaped passage in `text`, in order and without overlaps."""
+    """Return each instruction-shaped passage that is not negated, and any hidden text, in order and merged."""
     hidden = [Finding(_RULE, *match.span()) for match in _HIDDEN_TEXT.finditer(text)]
     return merge(hidden + [reading.locate(found) for reading in readings(text) for found in _scan(lower(reading.text))])
 

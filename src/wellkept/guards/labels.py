@@ -124,7 +124,7 @@ def _is_labelled_password(value: str, link: str, *, quoted: bool) -> bool:
 
 
 def _is_strong(value: str) -> bool:
-    """Whether it mixes letters with digits or symbols: the test where the wording alone is weak evidence."""
+    """Whether it `is_password`, has 7 characters or more, and has a letter next to a digit or an inner symbol."""
     return (
         len(value) >= 7
         and is_password(value)

@@ -26,7 +26,7 @@ def refuse_credentials(field: str, text: str, first_line: int | None = None) -> 
 
 
 def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str, ...]:
-    """Return the names of the rules that `after` breaks and `before` did not. A credential raises instead."""
+    """Return the names of the rules that `after` matches more than `before` did. A new credential raises instead."""
     if after.deleted:
         return ()
     old, new, first_line = _changed_part(before.body if before else b"", after.body)

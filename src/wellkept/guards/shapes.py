@@ -96,7 +96,7 @@ def find_private_keys(text: str) -> Iterator[Finding]:
 
 
 def find_url_secrets(text: str) -> Iterator[Finding]:
-    """Yield passwords and tokens before a URL's host, and the paths of webhook URLs, which act as keys."""
+    """Yield passwords and tokens before a URL's host, samples aside, and webhook paths, which act as keys."""
     if "://" not in text:
         return
     for match in re.finditer(_URL_PASSWORD, text):

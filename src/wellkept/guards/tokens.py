@@ -65,7 +65,7 @@ def _has_key_form(part: str, token: str) -> bool:
 
 
 def _is_name(token: str) -> bool:
-    """Whether it is a path, or a word with an id after it: people call those keys too."""
+    """Whether a token is a lower-case path, or a word and a digest: people call those keys too."""
     return re.match(r"[a-z_.-]{3,}/[a-z_.-]{3,}[/.]|[a-z]{5,}-(?:[0-9a-f]{32}|[0-9a-f]{40})$", token) is not None
 
 

@@ -27,7 +27,7 @@ _JARGON = r"""(?ix)
 
 
 def is_random(value: str) -> bool:
-    """Whether a value could only have been drawn at random. Digests and UUIDs don't count: they name things."""
+    """Whether a value is mostly short unpronounceable pieces, not hex, digits or a pattern. Digests name things."""
     segments = [part for part in _SEGMENT.findall(value) if len(part) < 4 or not _HEX.fullmatch(part)]
     drawn = "".join(segments)
     if len(drawn) < 0.6 * len(value) or sum(map(str.isdigit, drawn)) > 0.6 * len(drawn) or _is_patterned(drawn):
@@ -40,7 +40,7 @@ def is_random(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Whether a value holds something a machine made, hex included. That is enough once a label calls it a key."""
+    """Whether a value is random, or holds a UUID or 16 characters of hex or gibberish. An "…EXAMPLE" never is."""
     if value.endswith(("EXAMPLE", "EXAMPLEKEY")):
         return False
     if uuid := _UUID.search(value):
@@ -49,7 +49,7 @@ def is_generated(value: str) -> bool:
 
 
 def is_key_body(value: str) -> bool:
-    """Whether a value after a vendor's prefix completes a key. Anything long that is not plainly words does."""
+    """Whether a value after a vendor's prefix completes a key: it is generated, or long or mixed-case non-words."""
     if value.endswith("EXAMPLE") or _is_patterned(value):
         return False
     if is_generated(value):
@@ -66,7 +66,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_password(value: str) -> bool:
-    """Whether a value is unlike any ordinary word that could follow "the password is"."""
+    """Whether it has 6 characters or more, is no placeholder and, jargon aside, has a digit or symbol or is random."""
     if len(value) < 6 or is_placeholder(value):
         return False
     rest = re.sub(_JARGON, "", value)
@@ -84,11 +84,10 @@ def _is_gibberish(segment: str) -> bool:
 
 
 def _letters_in_words(pieces: list[str]) -> int:
-    """Count the characters in those pieces that could be words."""
     return sum(len(word) for word in pieces if _WORD.fullmatch(word) and not _UNPRONOUNCEABLE.search(word.lower()))
 
 
 def _is_patterned(value: str) -> bool:
-    """Whether it is mostly repeats or a run through the alphabet, as placeholders and lookup tables are."""
+    """Whether a value has under four distinct characters, or is mostly repeats or runs through the alphabet."""
     steps = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(value))
     return len(set(value)) < 4 or steps > 0.55 * len(value)

@@ -72,7 +72,6 @@ class Content:
         return new
 
     def tombstone(self) -> "Content":
-        """Return the content that records this note's deletion."""
         return Content(self.path, self.title, kind=self.kind, deleted=True)
 
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 
 def is_pattern(text: str) -> bool:
-    """Whether a path holds a wildcard."""
+    """Whether a path holds `*`, `?` or `[`."""
     return any(sign in text for sign in "*?[")
 
 
@@ -26,7 +26,6 @@ class Glob:
         return self._past_any_folders(matched)
 
     def is_match(self, state: set[int]) -> bool:
-        """Whether the segments that led to this state are a whole match."""
         return len(self._parts) in state
 
     def covers(self, segments: Iterable[str]) -> bool:

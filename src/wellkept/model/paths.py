@@ -45,7 +45,6 @@ def section_of(path: str) -> str:
 
 
 def stem_of(path: str) -> str:
-    """Return a path's file name without its extension."""
     return _EXTENSION.sub("", path.rpartition("/")[2])
 
 
@@ -88,7 +87,7 @@ def slug_of(path: str) -> str | None:
 
 
 def slugify(text: str, length: int = 48) -> str:
-    """Return a file name made from the first words of `text`, in the text's own script."""
+    """Return a file name of about `length` from the first words of `text`, in its own script, or else "note"."""
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text[:400]).casefold())
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", plain))
     slug = "-".join(spaced.split())

@@ -130,6 +130,7 @@ def _comma_list(value: Setting) -> tuple[str, ...]:
 
 
 def _sections(value: Setting) -> tuple[str, ...]:
+    """Parse a list of sections to review, which always gains `knowledge` and `soul`."""
     sections = tuple(word.lower().rstrip("/") for word in _comma_list(value))
     if not set(sections) <= {"knowledge", "soul", "kv", "chat", "files"}:
         raise ValueError(value)

@@ -21,7 +21,6 @@ def covers(pattern: str, ref: str) -> bool:
 
 
 def glob_of(ref: str) -> Glob:
-    """Return the glob for the files that a `file:` ref covers."""
     return Glob(_segments(ref))
 
 
@@ -39,7 +38,7 @@ def cited_lines(ref: str) -> slice | None:
 
 
 def mention_pattern(ref: str) -> tuple[str, str] | None:
-    """Return a table's or a file's last name, and a regex for text that mentions it. Other refs give None."""
+    """Return a table's or file's last name and a regex for its mentions, or None for other or very long refs."""
     kind, _, rest = ref.partition(":")
     if len(ref) > MAX_REF or len(re.findall(r"[./]", rest)) > 40:
         return None

@@ -33,7 +33,6 @@ class Actor:
         return min(own, self.token.role) if self.token else own
 
     def role(self, space: Space) -> Role:
-        """Return the role in force in a space."""
         return min(self._uncapped_role(space), self.ceiling)
 
     def granted(self, name: str) -> Role:

@@ -110,7 +110,7 @@ def _label(entry: Entry, home: str) -> str:
 
 
 def _pinned(notes: Present | Past, everything: Selection, view: Sequence[Space], most: int) -> dict[int, Entry]:
-    """Return the pinned notes by row id, without those that skipped review in a space where review is on."""
+    """Return up to `most` pinned notes by row id. Where review is on, only reviewed sections count."""
     # Otherwise a pin in a section such as kv/ would be a way into everyone's brief.
     reviewed = {space.name: space.policy.review_sections for space in view if space.policy.review}
     found = notes.entries(replace(everything, pinned=True)).items()

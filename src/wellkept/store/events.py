@@ -41,7 +41,7 @@ def add(
 
 
 def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:
-    """Whether an event after `seq` is in these spaces, or is about any space or member and so may change a view."""
+    """Whether an event after `seq` is in these spaces, or is anywhere and about no note, and so may change a view."""
     sql = "SELECT 1 FROM events WHERE seq > :seq AND (note IS NULL OR space IN :spaces) LIMIT 1"
     return db.one(sql, seq=seq, spaces=spaces) is not None
 
@@ -70,7 +70,11 @@ def newest(db: Transaction, spaces: list[str], limit: int, cursor: str | None, *
 def seen_after(
     db: Transaction, after: int, spaces: list[Space], owned: list[str], visible: RevisionFilter, limit: int
 ) -> list[Event]:
-    """Return the events after a number: all in `owned` spaces, and in others those about what is `visible`."""
+    """Return the events after a number, oldest first: all of those in `owned` spaces.
+
+    In the others: those that put a revision live or are about a `visible` one, erasures, undos and changes to the
+    space.
+    """
     condition = f"""e.seq > :after AND e.space IN :spaces AND (
         e.space IN :owned OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
             SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision

@@ -24,7 +24,7 @@ def prune(db: Transaction, before: datetime) -> None:
 
 
 def of_note(db: Transaction, note: NoteRecord, visible: RevisionFilter, since: datetime, limit: int) -> list[Exposure]:
-    """Return the runs that were served a `visible` revision of a note since a time, the latest first."""
+    """Return an exposure for each run and `visible` revision of a note served since a time, the latest first."""
     return _select(db, "v.note_id = :note", visible, since, limit, note=note.id)
 
 

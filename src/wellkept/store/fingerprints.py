@@ -12,7 +12,7 @@ _OF_REVISION = "note_id = :note AND number = :number"
 
 
 def of(db: Transaction, note: int, number: int = LIVE) -> dict[str, tuple[str, str | None]]:
-    """Return, by ref, the fingerprint that was taken and the one that a check found instead, or None."""
+    """Return by ref the file's fingerprint when it was cited, and a differing one that a check saw since, or None."""
     rows = db.all(f"SELECT ref, taken, found FROM fingerprints WHERE {_OF_REVISION}", note=note, number=number)
     return {ref: (taken, found) for ref, taken, found in rows}
 
@@ -20,14 +20,14 @@ def of(db: Transaction, note: int, number: int = LIVE) -> dict[str, tuple[str, s
 def put(
     db: Transaction, note: int, number: int, ref: str, taken: str, found: str | None = None, run: Run | None = None
 ) -> None:
-    """Store the fingerprint `taken` of a ref and, if a check in `run` saw another, the one that it `found`."""
+    """Store a ref's fingerprint when it was cited (`taken`), and any differing one that a check in `run` `found`."""
     sql = """INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (note_id, number, ref)
     DO UPDATE SET taken = excluded.taken, found = excluded.found, found_in = excluded.found_in"""
     db.for_each(sql, [(note, number, ref, taken, found, run and run.id)])
 
 
 def accept(db: Transaction, note: int) -> None:
-    """Make the fingerprints last found a live note's own, since whoever edits or reaffirms it vouches for it."""
+    """Clear a live note's stale marks, and keep the fingerprints that the check saw as its new baseline."""
     sql = f"""UPDATE fingerprints SET taken = found, found = NULL, found_in = NULL
     WHERE {_OF_REVISION} AND found IS NOT NULL"""
     db.execute(sql, note=note, number=LIVE)
@@ -60,7 +60,6 @@ def marked_in(db: Transaction, run: Run) -> list[int]:
 
 
 def unmark(db: Transaction, note: NoteRecord, run: Run) -> None:
-    """Clear the stale marks that a run put on a note."""
     sql = "UPDATE fingerprints SET found = NULL, found_in = NULL WHERE note_id = :note AND found_in = :run"
     db.execute(sql, note=note.id, run=run.id)
 

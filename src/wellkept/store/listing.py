@@ -112,6 +112,7 @@ class Present:
         return entries(self.db, selection, limit)
 
     def count(self, selection: Selection, sections: list[str]) -> int:
+        """Count the unexpired notes in these sections. Of the selection, only its spaces apply."""
         return count_current(self.db, selection.spaces, sections)
 
     def texts(self, ids: list[int]) -> dict[int, str]:

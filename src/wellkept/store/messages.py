@@ -36,7 +36,7 @@ def messages(db: Transaction, space: Space, launcher: Principal, after: int) -> 
 
 
 def unpublished(db: Transaction, spaces: list[int], launcher: Principal, *, untrusted: bool) -> list[Row]:
-    """Return the body and front matter of a launcher's newest short revisions that wait or were turned down.
+    """Return the body and front matter of a launcher's newest short pending, rejected or withdrawn revisions.
 
     Quarantined ones are included only if `untrusted`.
     """

@@ -131,7 +131,6 @@ def place_in_thread(db: Transaction, space_id: int, path: str) -> int | None:
 
 
 def move_unpublished(db: Transaction, note: NoteRecord, path: str) -> None:
-    """Change the path of a note that has never been live."""
     db.update("notes", note.id, key=paths.fold(path), section=paths.section_of(path))
 
 
@@ -141,7 +140,6 @@ def touch(db: Transaction, note: NoteRecord, event: int) -> None:
 
 
 def remove_if_empty(db: Transaction, note: NoteRecord) -> None:
-    """Delete a note if it has no revision left."""
     sql = "DELETE FROM notes WHERE id = :id AND NOT EXISTS (SELECT 1 FROM revisions WHERE note_id = :id)"
     db.execute(sql, id=note.id)
 

@@ -50,7 +50,6 @@ def remove(db: Transaction, note: NoteRecord, id: int) -> None:
 
 
 def adjust_count(db: Transaction, space: int, growth: int) -> None:
-    """Add `growth`, which may be negative, to a space's count of passages."""
     db.execute("UPDATE spaces SET passages = passages + :growth WHERE id = :id", growth=growth, id=space)
 
 

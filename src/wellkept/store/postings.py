@@ -13,7 +13,6 @@ ORDER BY space_id DESC, passage_id DESC"""
 
 
 def passages_in(db: Transaction, spaces: list[int]) -> int:
-    """Return how many passages the spaces have in all."""
     return db.number("SELECT sum(passages) FROM spaces WHERE id IN :spaces", spaces=spaces)
 
 

@@ -253,7 +253,7 @@ def remove_draft(db: Transaction, draft: Revision) -> None:
 
 
 def erase(db: Transaction, note: NoteRecord, *, only_untrusted: bool) -> int:
-    """Delete a note's revisions, or only the untrusted ones that were never live, and return how many."""
+    """Delete a note's revisions or, if `only_untrusted`, the untrusted ones never live, and return how many."""
     condition = "AND untrusted AND published IS NULL" if only_untrusted else ""
     return int(db.execute(f"DELETE FROM revisions WHERE note_id = :note {condition}", note=note.id).rowcount)
 

@@ -19,7 +19,6 @@ def remove(db: Transaction, space: Space, name: str) -> None:
 
 
 def sealed(db: Transaction, space: Space, name: str) -> str | None:
-    """Return a secret's encrypted value, or None if the space has none of this name."""
     sql = "SELECT sealed FROM secrets WHERE space_id = :space AND name = :name"
     found: str | None = db.value(sql, space=space.id, name=name)
     return found

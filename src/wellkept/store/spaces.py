@@ -26,7 +26,6 @@ def below(db: Transaction, name: str, *, but: str = "") -> list[Space]:
 
 
 def add(db: Transaction, space: Space) -> Space:
-    """Insert a space, and return it with its id."""
     return replace(space, id=db.insert("spaces", name=space.name, kind=space.kind, policy=_json(space.policy)))
 
 

@@ -19,8 +19,6 @@ MAX_DISMISSED, DISMISSED_FOR = 1000, timedelta(days=365)
 
 
 class Waiting(Record):
-    """A suggestion that its person has neither accepted nor dismissed."""
-
     id: int
     uuid: str
     space: str
@@ -34,7 +32,7 @@ _read_waiting = row_reader(Waiting, fact=msgspec.json.Decoder(Fact).decode)
 
 
 def add(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> None:
-    """Suggest a fact to a person. `gist` is the form of its text by which a repeat is recognised."""
+    """Suggest a fact, dropping the person's oldest beyond `MAX_OPEN`. A repeat is recognised by its `gist`."""
     db.insert(
         "suggestions",
         uuid=str(uuid4()),
@@ -60,7 +58,7 @@ def waiting(db: Transaction, person: Principal) -> list[Waiting]:
 
 
 def was_made(db: Transaction, person: Principal, space: Space, fact: Fact, gist: str, *, untrusted: bool) -> bool:
-    """Whether a suggestion with this gist is open already, or one with this gist or quote was dismissed."""
+    """Whether this gist or quote was dismissed, or this gist is open: as untrusted, only if `untrusted` is set."""
     sql = """SELECT 1 FROM suggestions WHERE person_id = :person AND space_id = :space AND expires > :now
     AND (fact IS NULL AND quote_digest = :quote OR gist = :gist AND (fact IS NULL OR untrusted IN :trust))"""
     digests = {"gist": digest(gist.encode()), "quote": digest(fact.quote.encode())}

@@ -20,7 +20,7 @@ _read_token = row_reader(Token, spaces=lambda names: tuple(names.split()), role=
 def add(
     db: Transaction, token: Token, *, maker: Principal | None = None, parent: Token | None = None
 ) -> tuple[Token, str]:
-    """Issue a token, and return it as stored and its value, which is not kept. It is deleted with its `parent`."""
+    """Store a token, prune expired ones, and return it with its value, which is not kept. It goes with `parent`."""
     value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
     db.execute("DELETE FROM tokens WHERE expires <= :now", now=now())
     id = db.insert(

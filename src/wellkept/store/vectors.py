@@ -18,8 +18,6 @@ class Progress(NamedTuple):
 
 
 class Unembedded(NamedTuple):
-    """A passage that a model has yet to embed."""
-
     id: int
     note: int
     start: int
@@ -37,7 +35,6 @@ def count_after(db: Transaction, through: int, most: int | None = None) -> int:
 
 
 def unembedded(db: Transaction, through: int, limit: int) -> list[Unembedded]:
-    """Return the next passages after the id `through`."""
     sql = "SELECT id, note_id, start, size FROM passages WHERE id > :id ORDER BY id LIMIT :limit"
     return list(map(Unembedded._make, db.all(sql, id=through, limit=limit)))
 
@@ -49,7 +46,7 @@ def sources(db: Transaction, notes: list[int]) -> dict[int, Row]:
 
 
 def add(db: Transaction, model: str, after: int, read: Sequence[tuple[int, bytes, bytes, int]]) -> None:
-    """Store the (passage id, signs, words, stated) of the passages next `after` an id, for those that still exist."""
+    """Store (passage id, signs, words, stated) rows and advance the model, unless it is now behind the id `after`."""
     model_id, through = progress(db, model)
     if through < after:  # The vectors were dropped meanwhile.
         return

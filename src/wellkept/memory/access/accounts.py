@@ -46,7 +46,7 @@ def authenticate(database: Database, value: str) -> Caller:
 
 
 def sign_in(database: Database, name: Text, password: Text, purpose: Purpose = "api") -> NewToken:
-    """Trade a name and a password for a token."""
+    """Trade a name and a password for a token, and record the sign-in. Only a browser's token expires."""
     name = name_from(name.strip())
     with database.transaction() as db:
         hashed = tokens.password_of(db, name)
@@ -58,7 +58,7 @@ def sign_in(database: Database, name: Text, password: Text, purpose: Purpose = "
 
 
 def redeem(database: Database, code: Text, password: Text | None = None, purpose: Purpose = "api") -> NewToken:
-    """Trade the code of an invitation, with a new password, or of a sign-in link, for a token. A code works once."""
+    """Trade a link's code for a token, and end all the person's links. A `password` also ends browser sessions."""
     if link(database, code).purpose == "invitation" and password is None:
         raise Invalid("an invitation needs the password that you choose.")
     hashed = None if password is None else _hash(password)
@@ -79,7 +79,7 @@ def link(database: Database, code: str) -> Token:
 
 
 def change_password(database: Database, caller: Caller, new: str, old: str | None) -> None:
-    """Set the caller's password, given the `old` one if they have one, and end their other browser sessions."""
+    """Set the caller's password, given any `old` one. Their links and other browser sessions end; API tokens stay."""
     if caller.token is None or not caller.token.is_unlimited or caller.agent:
         raise Forbidden("only a person, with a token that has no limit or expiry, may change their password.")
     with database.transaction() as db:
@@ -117,6 +117,7 @@ def _admit(db: Transaction, person: Principal, purpose: Purpose) -> NewToken:
 
 
 def _set_password(db: Transaction, person: Principal, hashed: str, *, keep: Token | None) -> None:
+    """Store and record a password, and end the person's links and browser sessions but `keep`. API tokens stay."""
     tokens.set_password(db, person, hashed)
     for token in tokens.held_by(db, person):
         if token.purpose in ("browser", *_LINKS) and token != keep:

@@ -41,7 +41,7 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
 
 @reads("members", route="GET /members")
 def members(session: Session) -> list[Member]:
-    """List everyone with a role here, given in this space or above it."""
+    """List each role that was given in this space or above it. A personal space has none."""
     session.actor.require(Role.READER, session.home, "list members")
     above = [] if session.home.kind == "personal" else names.lineage(session.home.name)
     return principals.members(session.db, above)
@@ -61,7 +61,7 @@ def remove_member(session: Session, name: str) -> Member:
 
 @writes("remove_principal", "name", route="DELETE /principals/{name}", erases=True)
 def remove_principal(session: Session, name: str) -> Removed:
-    """Remove someone from the whole store: roles, tokens, password and personal notes. Their team notes stay."""
+    """Remove someone's roles, password, suggestions, personal notes, and tokens held or made. Team notes stay."""
     db, root = session.db, session.space(names.ROOT)
     session.actor.require(Role.OWNER, root, "remove people")
     principal, erased = principal_named(db, name), 0

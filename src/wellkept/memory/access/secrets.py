@@ -36,7 +36,7 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
 
 @reads("list_secrets", route="GET /secrets")
 def list_secrets(session: Session) -> list[Secret]:
-    """List the names of the secrets of this space and those above it. For owners only."""
+    """List this space's secrets and, unless it is personal, those above it, without values. For owners only."""
     session.actor.require(Role.OWNER, session.home, "list secrets")
     own = session.home.kind == "personal"  # Everyone owns one, which gives no standing in the store above it.
     return secrets.described(session.db, [session.home.name] if own else names.lineage(session.home.name))
@@ -54,7 +54,7 @@ def delete_secret(session: Session, name: str) -> Secret:
 
 @writes("reveal_secrets", "wanted=secret_names", route="POST /run/secrets", confidential=True)
 def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, str]:
-    """Return secrets' values by name, each from the nearest space that has it. You must own that space."""
+    """Return secrets' values by name, and record each use. You must own this space and the nearest that has each."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
     values = {}
     for name in map(_check_name, secret_names):
@@ -72,7 +72,7 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
 
 
 def refuse_secrets(session: Session, content: Content) -> None:
-    """Raise `CredentialRefused` if the content holds a secret's value. It is not named: its space may be hidden."""
+    """Raise `CredentialRefused` for content with one of `session.secret_values`. Which one is never said."""
     for value in () if content.deleted else session.secret_values:
         if value.encode() in content.body or any(value in label for label in content.labels):
             raise CredentialRefused(

@@ -45,7 +45,7 @@ def list_spaces(session: Session) -> list[SpaceInfo]:
 
 @reads("check_space")
 def check_space(session: Session) -> str:
-    """Return this space's full name, or fail if there is no such space."""
+    """Return this space's full name. Raise `NotFound` unless it exists or a first write would make it."""
     return session.home.name
 
 

@@ -70,7 +70,7 @@ def create_token(
 
 @reads("list_tokens", route="GET /tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
-    """List your tokens and browser sessions, and all that are confined to spaces that you own."""
+    """List your unexpired tokens, browser sessions and links, and all that are confined to spaces that you own."""
     _require_a_person(session, "list tokens")
     return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
@@ -91,7 +91,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
 
 @writes("run_token", route="POST /run/token", confidential=True)
 def run_token(session: Session) -> NewToken:
-    """Make a token that acts only within the caller's run, and ends with it."""
+    """Make a token that acts only in the caller's run. It ends with the run or the caller's token, or in a week."""
     parent, run = session.caller.token, session.run
     if parent is None or run is None or run.ended_at:
         raise Invalid("a run's token is asked of a server, from within a run that has not ended.")
@@ -103,9 +103,10 @@ def run_token(session: Session) -> NewToken:
 
 @writes("invite", "name role", route="POST /invitations", confidential=True)
 def invite(session: Session, name: str, role: RoleName | None = None) -> Invitation:
-    """Give a person a role here, and a code that works once, with which they choose their password.
+    """Give a person a one-time code with which they choose their password, and a `role` here if one is given.
 
-    Over a server that is only for someone new. With the database at hand it also resets a password.
+    It lasts a week and ends their earlier invitations. Over a server it is only for someone new. With the database at
+    hand it also resets a password.
     """
     _require_a_person(session, "invite people")
     session.actor.require(Role.OWNER, session.home, "invite people")
@@ -172,7 +173,7 @@ def _answers_for(session: Session, token: Token) -> bool:
 
 
 def _is_new(session: Session, person: Principal) -> bool:
-    """Whether a person has never signed in, and has roles only in spaces that the caller owns."""
+    """Whether a person has no password, token or personal space, and has roles, all in spaces that the caller owns."""
     db, grants = session.db, principals.grants_of(session.db, person)
     return (
         bool(grants)

@@ -29,7 +29,7 @@ class MemorySetting(NamedTuple):
 
 
 def memory_setting(session: Session, space: Space) -> MemorySetting:
-    """Return whether memory is on for the caller in a space, and the nearest space whose policy says so."""
+    """Return whether memory is on in a space, and where that is set: the caller's own spaces count before it."""
     personal = _personal_space(session)
     found = session.existing([*personal, *_agent_spaces(session, space), *names.lineage(space.name)])
     # A person can always opt out, but cannot reopen a space that its owner switched off.
@@ -61,7 +61,7 @@ def inherited_by(session: Session, space: Space) -> list[Space]:
 
 
 def view(session: Session) -> list[Space]:
-    """Return the spaces whose live notes the caller gets: home, those it inherits, their own, and the run's."""
+    """Return the open spaces whose notes the caller gets: home, inherited, their own, the run's. Home must be open."""
     home, run = session.home, session.run
     require_open(session, Role.HEIR, home, "read")
     beside = [*_agent_spaces(session, home), *_personal_space(session), *(run.attached if run else ())]
@@ -99,7 +99,7 @@ def audited(session: Session, within: Iterable[Space]) -> list[str]:
 
 
 def sees_path(session: Session, space: Space, note: NoteRecord) -> bool:
-    """Whether the caller may learn a note's path. Until a note has been live, its path is held text too."""
+    """Whether the caller may learn a note's path: it has been live, they review there, or they have a draft on it."""
     if note.current or sees_all_held(session, space):
         return True
     return any(map(session.actor.wrote, revisions.held_on(session.db, note)))
@@ -145,7 +145,7 @@ def latest_revision(session: Session, note: NoteRecord) -> Revision | None:
 
 
 def quarantined_revision(session: Session, space: Space, note: NoteRecord) -> Revision | None:
-    """Return the newest quarantined revision of a note, which only a reviewer may see."""
+    """Return the newest quarantined revision of a note, or None if it has none or the caller is no reviewer."""
     held = revisions.held_on(session.db, note) if sees_all_held(session, space) else []
     return next((it for it in reversed(held) if it.untrusted), None)
 

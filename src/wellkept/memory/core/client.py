@@ -28,7 +28,6 @@ class BaseClient:
     caller: Caller
 
     def call(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        """Run one operation and return its result."""
         result: R = self.execute([operation(*args, **kwargs)])[0]
         return result
 
@@ -42,6 +41,6 @@ class BaseClient:
 
     @property
     def is_local_user(self) -> bool:
-        """Whether the caller is this machine's user. On a server, that takes a token of theirs with no limit."""
+        """Whether the caller has no token, or has an unlimited one in the name of this machine's user."""
         token = self.caller.token
         return token is None or (token.is_unlimited and self.caller.user == settings.user())

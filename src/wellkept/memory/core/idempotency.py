@@ -21,7 +21,7 @@ class KeyUsed(Conflict):
 
 
 def once(db: Transaction, caller: Caller, calls: Sequence[Call], key: str, run: Callable[[], list[Any]]) -> list[Any]:
-    """Return what `run` returns or, if the caller's token has used this key, what it returned then."""
+    """Return what `run` returns, or the stored reply to this key. Raise `KeyUsed` if none is kept or it differs."""
     assert caller.token is not None
     key = hashlib.sha256(key.encode()).hexdigest()[:32]  # A client chooses it, so it could hold anything.
     asked = [replace(caller, token=None), [(call.operation.name, call.arguments) for call in calls]]

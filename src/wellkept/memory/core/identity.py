@@ -32,7 +32,7 @@ class Caller:
 
 
 def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
-    """Return who is acting, with their grants, and their run if it exists yet."""
+    """Return who is acting, with their grants, and their run or None. A write adds an agent that is new."""
     user = principal_named(db, caller.acting_as or caller.user)
     launched = user.is_agent and (caller.agent or not user.registered)
     principal, launcher = user, principal_named(db, caller.user) if launched else user
@@ -61,7 +61,7 @@ def principal_named(db: Transaction, name_or_id: str) -> Principal:
 
 
 def agent_named(db: Transaction, name_or_id: str) -> Principal:
-    """Return the agent of this name, made if it is new. A person's name stands for the agent `<name>-agent`."""
+    """Return the agent of this name; a new one is saved only in a write. A person's name means `<name>-agent`."""
     name = names.principal_name(name_or_id)
     if found := principals.find(db, name):
         return found if found.is_agent else agent_named(db, f"{found.name[:56]}-agent")

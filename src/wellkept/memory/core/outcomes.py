@@ -21,7 +21,7 @@ def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcom
 
 
 def outcome_of(written: Written) -> Outcome:
-    """Return the verdict on a write as one item of a report."""
+    """Return a write's result as a report's item. A live deletion becomes "deleted", and a rejection "refused"."""
     deleted = written.status == "live" and written.change == "delete"
     status = "deleted" if deleted else "refused" if written.status == "rejected" else written.status
     return Outcome(

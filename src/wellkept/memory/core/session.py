@@ -57,7 +57,7 @@ class Session:
     def record(
         self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
     ) -> int:
-        """Add an event by the caller, and return its number. One about a note is always part of a run."""
+        """Add an event by the caller, and return its number. One about a note starts a run if there is none."""
         run = self.writing_run() if note else self.run
         return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
 
@@ -123,7 +123,7 @@ class Session:
         return found
 
     def save(self, space: Space) -> Space:
-        """Return a space as saved, making it if need be. That takes an owner, unless it is someone's own or a run's."""
+        """Return a space as saved, making it and recording that if new. A new shared space takes an owner."""
         if found := self.existing([space.name]):
             return found[0]
         if names.holder_of(space.name) or space == self.conversation:

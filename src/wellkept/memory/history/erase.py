@@ -14,8 +14,8 @@ from wellkept.store import fingerprints, folders, notes, revisions, suggestions
 def erase(session: Session, path: str) -> Erased:
     """Remove every revision of a note, held ones too, from the tables, the index and the database's own files.
 
-    A path under `untrusted/` erases only what is quarantined there. The audit trail keeps the event. For owners only,
-    and it works where memory is switched off.
+    Notes deleted at that path go too, as do suggestions that repeat them. A path under `untrusted/` erases only what is
+    quarantined there. The audit trail keeps the event. For owners only, and it works where memory is switched off.
     """
     db = session.db
     named, rest = addresses.split(session, path)

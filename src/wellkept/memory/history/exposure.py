@@ -37,7 +37,7 @@ def exposure(session: Session, path: str, *, limit: PageSize = 1000) -> list[Exp
 
 
 def to_changes_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Exposure, ...]:
-    """Return the other runs that were served what a run wrote or accepted in these spaces."""
+    """Return up to `MAX_IN_PREVIEW` recent exposures of other runs to the visible revisions a run wrote or accepted."""
     return tuple(exposures.to_work_of(session.db, run, _visible(session, spaces), now() - KEPT_FOR, MAX_IN_PREVIEW))
 
 
@@ -62,7 +62,7 @@ class Recorder:
         self._add({caller: {(entry.id, entry.revision): at for entry in served}})
 
     def flush(self) -> None:
-        """Write what has gathered. If the store is read-only or busy, keep it for later, and neither fail nor wait."""
+        """Write what has gathered, without waiting. If the store is unavailable, keep it, unless it is very large."""
         with self._writing:
             if waiting := self._take():
                 try:
@@ -73,6 +73,7 @@ class Recorder:
                         self._add(waiting)
 
     def close(self) -> None:
+        """Flush, and drop whatever could not be written."""
         self.flush()
         self._take()
 

@@ -28,7 +28,7 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
 
 @writes("restore", "path revision", route="POST /restore/{path}")
 def restore(session: Session, path: str, *, revision: Number | None = None) -> Written:
-    """Bring back a deleted note, or make an earlier revision the live one again."""
+    """Bring back a deleted note, or a `revision` that was once live, as a new write at the note's present path."""
     target = locate(session, path)
     if target.note is None or target.current is None:
         raise addresses.missing(session, path)

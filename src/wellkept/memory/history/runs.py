@@ -26,7 +26,7 @@ def start_run(
     attach: Sequence[str] = (),
     untrusted: bool = False,
 ) -> Started:
-    """Start a run. One started inside another has no more freedom than that one."""
+    """Start a run, as `agent` if given. Inside another, it stays in that one's namespace, and untrusted if that is."""
     outer, actor = session.run, session.actor
     if agent is not None and not actor.principal.is_agent:
         actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher, actor.token)
@@ -55,7 +55,7 @@ def start_run(
 
 @writes("end_run", route="POST /run/end")
 def end_run(session: Session) -> None:
-    """Note that the caller's run is over, which ends its tokens."""
+    """Record that the caller's run is over, and revoke its tokens. Outside a run it does nothing."""
     if session.run:
         runs.end(session.db, session.run)
         tokens.remove_of_run(session.db, session.run)
@@ -105,7 +105,7 @@ def audit(
 
 
 def find_run(session: Session, id_or_key: str) -> Run:
-    """Return the one run with this id or key, preferring the caller's own, or raise `NotFound`."""
+    """Return the one run with this id or key, or raise `NotFound`. Of several, the caller's launcher's own wins."""
     found = runs.matching(session.db, check_key(id_or_key))
     found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
     if len(found) != 1:

@@ -34,7 +34,8 @@ class _Reversal:
 def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False) -> Report:
     """Take back all that a run did: its live changes, confirmed ones included, and the proposals that still wait.
 
-    Where another run has changed a note since, nothing happens unless `conflicts` is "skip" or "force".
+    Where another run has changed a note since, nothing happens unless `conflicts` is "skip" or "force". Others' runs
+    take a reviewer, and their personal notes are left alone. A contributor's undo passes review like any write.
     """
     undone = find_run(session, run)
     touched = _touched(session, undone)
@@ -71,7 +72,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
 
 
 def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
-    """Return the notes that a run changed, without others' personal ones. Raise if the caller may not undo it."""
+    """Return the notes that a run wrote, accepted or marked, but not others' personal ones, or raise `Forbidden`."""
     actor = session.actor
     mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
         not actor.principal.is_agent and run.launcher == actor.principal.name
@@ -107,7 +108,7 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
 
 
 def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcome:
-    """Submit a reversal to the gate. `waiting` has the ids of the notes that are still to be reversed."""
+    """Submit a reversal. A note in its way is archived first if its id is among those `waiting` to be reversed."""
     db, space, content = session.db, reversal.space, reversal.content
     # Read afresh: an earlier reversal may have archived it.
     note = notes.get(db, reversal.note.id)

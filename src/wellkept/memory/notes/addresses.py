@@ -35,7 +35,7 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
 
 
 def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
-    """Return the note whose id starts so, with its space, if the caller can reach it. The list has one at most."""
+    """Return a list of the reachable note whose id starts so, with its space. It may be empty; several raise."""
     found = notes.with_id(session.db, id.lower()) if names.is_id(id.lower()) else []
     pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
     pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]

@@ -31,7 +31,6 @@ class Target:
         return self.current.content if self.current and not self.current.content.deleted else None
 
     def draft(self, state: State) -> Revision | None:
-        """Return the author's own revision that is held in this state."""
         return next((revision for revision in self.held if revision.state == state), None)
 
 
@@ -74,7 +73,7 @@ def target_at(session: Session, space: Space, path: str, note: NoteRecord | None
 
 
 def verdict(session: Session, target: Target, new_path: str | None = None) -> State:
-    """Return the state that a change to the target gets if it is not refused: live, pending or quarantined."""
+    """Return "quarantined" if untrusted, "pending" if proposed or the caller's write needs review, or else "live"."""
     if target.untrusted:
         return "quarantined"
     policy, sections = target.space.policy, {paths.section_of(it) for it in (target.path, new_path or target.path)}
@@ -84,7 +83,7 @@ def verdict(session: Session, target: Target, new_path: str | None = None) -> St
 
 
 def starting_point(session: Session, target: Target) -> Content | None:
-    """Return what a partial change starts from: the author's own open draft, or else the live note."""
+    """Return what a partial change starts from: the author's held draft, rebased if it can be, or the live note."""
     draft = target.draft(verdict(session, target))
     if draft is None or draft.content.deleted:
         return target.live

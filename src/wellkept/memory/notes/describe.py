@@ -13,7 +13,6 @@ from wellkept.store import fingerprints, listing, notes, revisions
 
 
 def note(session: Session, revision: Revision) -> Note:
-    """Return a revision as a whole note."""
     content, body = revision.content, revision.content.text
     cited = fingerprints.of(session.db, revision.note_id) if revision.state == "live" and content.refs else {}
     return Note(
@@ -44,12 +43,12 @@ def note(session: Session, revision: Revision) -> Note:
 
 
 def text(session: Session, entry: Entry) -> str:
-    """Return the whole text of a note that a list or a search gave."""
+    """Return the live body of a note that a list or a search gave, or "" if it has none now."""
     return "".join(listing.texts(session.db, [it.id for it in notes.with_id(session.db, entry.id)]).values())
 
 
 def version(session: Session, revision: Revision, before: Content | None, after: Content | None = None) -> Version:
-    """Return a revision as history shows it, with a diff from `before` to its own content, or else to `after`."""
+    """Return a revision as history shows it, with a diff from `before` to `after`, by default its own content."""
     content, other = revision.content, replacing.linked_path(session, revision)
     replaced = [other, *(revisions.paths_replaced_by(session.db, revision.note) if revision.state == "live" else ())]
     return Version(
@@ -73,7 +72,7 @@ def version(session: Session, revision: Revision, before: Content | None, after:
 
 
 def written(session: Session, revision: Revision, status: Any, before: Content | None = None) -> Written:
-    """Return the verdict `status` on a revision of a note that said `before`."""
+    """Return a write's result for a revision of a note that said `before`. It starts a run if there is none."""
     content, changed = revision.content, status != "unchanged"
     return Written(
         status=status,

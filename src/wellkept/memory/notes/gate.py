@@ -19,7 +19,7 @@ _LEAST_SIZE_TO_SHRINK = 200
 
 
 def submit(session: Session, change: Change) -> Written:
-    """Publish a change, hold it for a reviewer, or raise the error that refuses it."""
+    """Publish a change, hold it for a reviewer, report it unchanged, or raise. Publishing may archive other notes."""
     target, content = change.target, change.content
     state = verdict(session, target, content.path)
     _authorise(session, change)
@@ -45,7 +45,7 @@ def submit(session: Session, change: Change) -> Written:
 
 
 def run_guards(session: Session, space: Space, before: Content | None, content: Content) -> tuple[str, ...]:
-    """Refuse a credential or a stored secret in what `content` adds to `before`, and return the rules it breaks."""
+    """Return the rules that `content` newly breaks. Raise for a new credential, or a stored secret anywhere in it."""
     broken = screen(before, content, space.policy)
     refuse_secrets(session, content)
     return broken
@@ -94,7 +94,7 @@ def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:
 
 
 def _flags(change: Change, broken: tuple[str, ...]) -> tuple[str, ...]:
-    """Return all that a reviewer should know of a change: the rules that it breaks, and a loss of half the text."""
+    """Return a change's own flags, the `broken` rules, and `SHRUNK` if a note that is not short loses over half."""
     flags, size = [*broken, *change.flags], len(change.target.live.body) if change.target.live else 0
     if size >= _LEAST_SIZE_TO_SHRINK and not change.content.deleted and len(change.content.body) < size // 2:
         flags.append(SHRUNK)
@@ -110,7 +110,7 @@ def _check_path_is_free(session: Session, change: Change, note: NoteRecord) -> N
 
 
 def _make_room(session: Session, change: Change, note: NoteRecord, revision: Revision) -> tuple[str, ...]:
-    """Archive the note that a revision replaces, and those that the space's cap pushes out. Return the latter."""
+    """Archive the note that a revision replaces, then return the paths archived for the cap. A taken path raises."""
     space, before, content = change.target.space, change.target.live, change.content
     if content.deleted:
         return ()

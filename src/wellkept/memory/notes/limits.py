@@ -41,7 +41,7 @@ def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
 
 
 def to_archive(db: Transaction, space: Space) -> list[NoteRecord]:
-    """Return the notes to archive before a space can take one more, or raise `Full` if that cannot make room."""
+    """Return the notes to archive so that one more knowledge note fits, or raise `Full` if too few may go."""
     cap = space.policy.max_notes
     excess = 0 if cap is None else notes.count(db, space, "knowledge") + 1 - cap
     if excess <= 0:

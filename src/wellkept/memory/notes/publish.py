@@ -14,7 +14,7 @@ from wellkept.store import fingerprints, notes, revisions
 
 
 def revision_for(session: Session, change: Change, note: NoteRecord) -> Revision:
-    """Return the revision that is to go live: the held one if it is accepted as it stands, and otherwise a new one."""
+    """Return the revision to go live, storing a new one unless the held one is accepted as is. Record its reviewer."""
     held = change.accepts
     if held and (held.note_id, held.content) == (note.id, change.content):
         revision = replace(held, flags=change.flags)
@@ -48,7 +48,7 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
 
 
 def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Written:
-    """File a proposal or a quarantined revision, in the place of the author's earlier one."""
+    """Store a proposal or a quarantined revision in place of the author's earlier one, unless it is the same."""
     db, target, content = session.db, change.target, change.content
     draft, base = target.draft(state), target.current
     if draft and change.builds_on_draft and rebased(session, draft, target.live) is None:
@@ -72,7 +72,10 @@ def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Wr
 
 
 def leave_unchanged(session: Session, change: Change, note: NoteRecord, current: Revision) -> Written:
-    """Deal with a change that says what the note says: close the proposal behind it, and reaffirm the note."""
+    """Store no revision, but close the one being accepted or else, with `reaffirm`, make the note recent again.
+
+    Reaffirming withdraws the author's own proposal, and clears stale marks if the caller could write live.
+    """
     db, space = session.db, change.target.space
     if held := change.accepts:
         revisions.close(db, held, "replaced")
@@ -88,6 +91,7 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
 
 
 def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revision | None, state: State) -> Revision:
+    """Store a revision, under the author and run of the change's `cause` or `accepts`, or else the caller's."""
     cause = change.cause or change.accepts
     return revisions.add(
         session.db,

@@ -13,7 +13,7 @@ from wellkept.store import notes, revisions
 
 
 def similar(session: Session, space: Space, content: Content, own: int) -> tuple[Hit, ...]:
-    """Return the live notes, in a space or inherited by it, that content seems to repeat or contradict."""
+    """Return the live notes, in a space or inherited, that knowledge seems to repeat or contradict, but not `own`."""
     if content.deleted or not content.is_knowledge or not content.body:
         return ()
     above = visibility.inherited_by(session, space)
@@ -21,7 +21,7 @@ def similar(session: Session, space: Space, content: Content, own: int) -> tuple
 
 
 def other_note_id(session: Session, space: Space, path: str, address: str) -> str:
-    """Return the id of the note at `address`, if it may replace or be replaced by the note at `path`."""
+    """Return the id of the live note at `address`. It and `path` must be different knowledge notes of `space`."""
     name, _, rest = address.rpartition(":")
     key = paths.normalise(rest)
     found = [*notes.all_at(session.db, space, key), *(it for _, it in addresses.with_id(session, rest))]
@@ -34,7 +34,7 @@ def other_note_id(session: Session, space: Space, path: str, address: str) -> st
 
 
 def linked(session: Session, revision: Revision) -> tuple[NoteRecord, Revision] | None:
-    """Return the note that a revision replaces or is replaced by, and its current revision, unless it is erased."""
+    """Return the note that a revision replaces or is replaced by, with its current revision, or None."""
     for note in notes.with_id(session.db, revision.link) if revision.link else ():
         if current := revisions.current(session.db, note):
             return note, current

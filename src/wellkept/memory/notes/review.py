@@ -26,7 +26,7 @@ Reason = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 @reads("pending", "limit cursor", route="GET /pending")
 def pending(session: Session, *, limit: Limit | None = None, cursor: Cursor | None = None) -> Page[Proposal]:
-    """List the proposals in this space and below it, oldest first: all for a reviewer, and otherwise your own."""
+    """List the proposals here, below and in your own spaces, oldest first: all where you review, else only yours."""
     return _queue(session, "pending", limit, cursor)
 
 
@@ -113,7 +113,7 @@ def promote(session: Session, target: str, *, to: str | None = None) -> Written:
 
 
 def close(session: Session, held: Revision, state: Literal["rejected", "withdrawn"], reason: str = "") -> Written:
-    """End a held revision's wait as rejected or withdrawn. The caller has checked the right to."""
+    """Mark a held revision as rejected or withdrawn, and record the event. It does not check the caller's role."""
     revisions.close(session.db, held, state, reason)
     if state == "rejected":
         revisions.set_reviewer(session.db, held, session.actor.principal, session.writing_run())
@@ -134,7 +134,7 @@ def _proposal(session: Session, held: Revision) -> Proposal:
 
 
 def _accept(session: Session, held: Revision, action: str) -> Written:
-    """Put a held revision live, merged with what has changed in its note since."""
+    """Put a held revision live, merged with later changes to its note, or raise `Conflict` if it is outdated."""
     target = _target_of(session, held)
     merged = rebased(session, held, target.live)
     if merged is None:
@@ -165,7 +165,7 @@ def _queue(session: Session, state: State, limit: int | None, cursor: str | None
 
 
 def _choose(session: Session, targets: Targets, state: State | None, needed: Role, doing: str) -> list[Revision]:
-    """Return the held revisions that the targets name, if the caller has the `needed` role for each."""
+    """Return the held revisions that the targets name. Raise if one names none, or the caller may not act on one."""
     if not targets:
         raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
     waiting = revisions.held(session.db, visibility.revisions_in(session), state)
@@ -200,7 +200,7 @@ def _named(session: Session, target: str, waiting: list[Revision], *, own: bool)
 
 
 def _at(session: Session, address: str, number: int | None, waiting: list[Revision], *, own: bool) -> list[Revision]:
-    """Return the one waiting revision at an address, preferring this space's and, if `own`, the caller's."""
+    """Return at most one waiting revision at an address: this space's, then the caller's if `own`. A tie raises."""
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
     key = paths.fold(paths.unquarantined(path))

@@ -137,7 +137,7 @@ def identify_space(session: Session, known: str | None = None) -> Standing:
 
 @reads("check_out", "ids")
 def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
-    """Return live notes whole, without any that the credential guard would refuse today."""
+    """Return, and record as served, those of these notes that are live and hold no credential or stored secret."""
     found = []
     for id in ids:
         for space, note in addresses.with_id(session, id):
@@ -173,7 +173,7 @@ def _was_deleted(session: Session, identity: str) -> bool:
 
 
 def _file(session: Session, change: FileChange) -> Filed:
-    """Merge one file's change with the note as it is now. If they clash, propose the file's version beside it."""
+    """Submit a file's change, merged with the note as it is now. If they clash, propose the file's version instead."""
     target, path = _target(session, change)
     if target.untrusted and not change.deleted:
         content = change.draft.apply_to(replace(target.live or Content(path), path=path))
@@ -220,6 +220,7 @@ def _target(session: Session, change: FileChange) -> tuple[Target, str]:
 
 
 def _delete(session: Session, target: Target, base: Revision | None, held: int | None) -> Filed:
+    """Archive a file's note unless it has changed since `base`. With no live note, withdraw the proposal `held`."""
     if target.live is None:
         draft = next((it for it in target.held if it.number == held and not it.untrusted), None)
         return Filed(outcome_of(close(session, draft, "withdrawn")) if draft else _unchanged(target))
@@ -230,7 +231,7 @@ def _delete(session: Session, target: Target, base: Revision | None, held: int |
 
 
 def _said_before(session: Session, target: Target, draft: Draft) -> Revision | None:
-    """Return a revision that was once live and says what the draft says, if there is one."""
+    """Return the newest revision that was ever live and that applying the draft would not change, or None."""
     assert target.note is not None
     published = revisions.published_with_body(session.db, target.note, draft.body)
     return next((it for it in published if draft.apply_to(it.content) == it.content), None)

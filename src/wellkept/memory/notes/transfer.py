@@ -46,7 +46,7 @@ def import_drafts(
 
 @reads("export_page", "after", route="GET /export")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
-    """Return a page of this space's and its agents' live notes and, for a reviewer, the proposals on them."""
+    """Return the next live notes of this space and the agents' spaces open to you, with proposals where you review."""
     home, agents = session.home.name, names.own_space("", session.home.name)
     own = [it for it in visibility.subtree(session) if it.name == home or it.name.startswith(agents)]
     reviewed = {it.id for it in own if visibility.sees_all_held(session, it)}

@@ -118,7 +118,7 @@ def remember(
 def append(
     session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
 ) -> Written:
-    """Add text, exactly as given, to the end of a note, which is created if it is missing."""
+    """Add text, exactly as given, to a note or to your waiting change to it. A missing note is created."""
     target = locate(session, path, untrusted=untrusted)
     old = starting_point(session, target)
     if old is None and paths.section_of(target.path) in ("knowledge", "soul"):
@@ -130,7 +130,7 @@ def append(
 
 @writes("edit", "path old new if_revision", route="PATCH /notes/{path}")
 def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
-    """Replace the one place where a note says `old`."""
+    """Replace the one place where a note, or your waiting change to it, says `old`. None or several is an error."""
     target, content = existing(session, path)
     body, wanted = content.body, old.encode()
     if not wanted:
@@ -193,7 +193,7 @@ def change_for(session: Session, draft: Draft, *, if_revision: int | None = None
 
 
 def locate(session: Session, address: str, space: Space | None = None, *, untrusted: bool = False) -> Target:
-    """Return the target for an address: in the space that it names, or else in `space` or the home space."""
+    """Return the target for an address, in its own space, `space` or home. A path under `untrusted/` is untrusted."""
     named, rest = addresses.split(session, address)
     space = named or space or session.home
     try:
@@ -220,7 +220,7 @@ def agent_space(session: Session, agent: str) -> Space:
 
 
 def _in_place_of(session: Session, change: Change, address: str | None) -> Written:
-    """Submit a change, and archive the note at `address` in its favour if one is given."""
+    """Submit a change that replaces any note at `address`. If it changes nothing, return that note's deletion."""
     if address is None:
         return submit(session, change)
     space = change.target.space
@@ -236,6 +236,7 @@ def _in_place_of(session: Session, change: Change, address: str | None) -> Writt
 
 
 def _audience(session: Session, to: Audience) -> Space:
+    """Return the space that `to` stands for. For "conversation" it starts a run if there is none."""
     actor = session.actor
     if to == "person":
         if actor.person is None:
@@ -255,7 +256,7 @@ def _audience(session: Session, to: Audience) -> Space:
 
 
 def place_for(session: Session, space: Space, text: str, title: str | None, untrusted: bool) -> Target:
-    """Return the target for a fact: the note that already says it, or else a path that no note has had."""
+    """Return the target for a fact: a knowledge note that says it, or did before it was deleted, or an unused path."""
     slug = paths.slugify(title or text)
     for note in notes.with_body(session.db, space, text.encode()):
         target = target_at(session, space, note.key, note, untrusted=untrusted)

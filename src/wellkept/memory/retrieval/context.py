@@ -50,7 +50,7 @@ class News(Record):
 
 @reads("news", "cursor")
 def news(session: Session, cursor: Position | None) -> News:
-    """Return the notes in view that other runs have changed since an event or, with no cursor, where to start."""
+    """Return the notes in view that others changed or a reviewer accepted after `cursor`: none if that is None."""
     on = visibility.memory_setting(session, session.home).on
     run = session.run.uuid if session.run else None
     now = News(cursor=events.last_seq(session.db), memory=on, run=run, erasure=events.last_erasure(session.db))
@@ -65,7 +65,7 @@ def news(session: Session, cursor: Position | None) -> News:
 
 @reads("opening", "cap tools")
 def hook_brief(session: Session, *, cap: Number, tools: bool = True) -> Passage:
-    """Return the brief, within a client's `cap` of bytes. Without `tools` it does not speak of any."""
+    """Return the brief within `cap` bytes, with the ids of the notes shown whole. All its notes count as served."""
     budget = min(session.home.policy.brief_budget, cap)
     brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)
     session.served += brief.shown
@@ -74,7 +74,7 @@ def hook_brief(session: Session, *, cap: Number, tools: bool = True) -> Passage:
 
 @reads("for_prompt", "prompt skip")
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Passage:
-    """Return the few notes that clearly match a prompt by keyword, usually none, without the ids in `skip`."""
+    """Return, and record as served, the few unexpired knowledge notes not in `skip` that clearly match a prompt."""
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
     hits = prompt_match.matches(session.db, _knowledge(session), prompt)[:PROMPT_NOTES]
     return _passage(session, [(hit, hit.snippet) for hit in hits if hit.id not in skip])
@@ -82,7 +82,7 @@ def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = ()) -> Pa
 
 @reads("for_files", "files skip")
 def for_files(session: Session, files: Sequence[str], *, skip: Sequence[str] = ()) -> Passage:
-    """Return the newest notes whose `file:` refs cover any of these paths, without the ids in `skip`."""
+    """Return, and record as served, the newest unexpired knowledge not in `skip` whose refs cover any of the files."""
     db, selection = session.db, _knowledge(session)
     refs = {ref for file in files for ref in listing.with_ref(db, selection, f"file:{file}").refs or ()}
     entries = listing.entries(db, replace(selection, refs=list(refs)), len(skip) + FILE_NOTES) if refs else {}
@@ -106,7 +106,7 @@ def _notice(published: events.Published, home: str) -> Notice:
 
 
 def _passage(session: Session, found: Iterable[tuple[Entry, str]]) -> Passage:
-    """Render a line for each note while there is room, and then its whole text or its excerpt where that fits."""
+    """Render a line for each note that fits, then its text or excerpt if that fits, and record them as served."""
     room, chosen = RECALL_SIZE, list[tuple[Entry, str, str]]()
     for entry, excerpt in found:
         line = briefs.summary(entry, session.home.name)

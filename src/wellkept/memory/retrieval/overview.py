@@ -67,7 +67,7 @@ class BriefInFull(Record):
 
 @reads("queue")
 def queue(session: Session) -> Queue:
-    """Count the proposals that wait in this space and below it, and say since when."""
+    """Count the proposals and quarantined notes that you may see here and below. `oldest` is of the proposals."""
     waiting = revisions.count_held(session.db, visibility.revisions_in(session))
     pending, oldest = waiting.get("pending", (0, None))
     return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
@@ -119,7 +119,7 @@ def list_refs(session: Session) -> list[str]:
 
 @reads("agents")
 def agents(session: Session) -> list[Agent]:
-    """List the agents that can work here, and whether each one's memory is on."""
+    """List the agents with a role here or above, and all that have none of their own, with each memory switch."""
     home = session.home
     session.actor.require(Role.READER, home, "list agents")
     members = principals.members(session.db, names.lineage(home.name))

@@ -18,7 +18,10 @@ from wellkept.store.listing import Selection
 
 @reads("read", "path revision as_of", route="GET /notes/{path}")
 def read(session: Session, path: str, *, revision: Number | None = None, as_of: Moment | None = None) -> Note:
-    """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it."""
+    """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it.
+
+    A run reads its own waiting proposal in place of the live text. Unless it is `as_of`, its read shows in `exposure`.
+    """
     if as_of is not None:
         if revision is not None:
             raise Invalid("a revision and a moment each choose one text. Give only one of them.")
@@ -62,7 +65,7 @@ def list_notes(
 
 @reads("brief", "budget as_of", route="GET /brief")
 def brief(session: Session, *, budget: int | None = None, as_of: Moment | None = None) -> Brief:
-    """Return what a run starts out knowing, in at most `budget` bytes."""
+    """Return what a run starts out knowing, in at most `budget` bytes. Unless `as_of`, it counts in `exposure`."""
     budget = session.home.policy.brief_budget if budget is None else budget
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:

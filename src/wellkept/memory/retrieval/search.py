@@ -75,7 +75,7 @@ def _catch_up(engine: Engine) -> Indexed:
 
 @reads("index_some", route="POST /index", prepare=_catch_up)
 def index_some(session: Session) -> Indexed:
-    """Give vectors to as many passages as about a second allows, and say how many remain."""
+    """Embed the whole store's passages for about a second, and say how many remain: none if embeddings are off."""
     done: Indexed = session.prepared
     return done
 

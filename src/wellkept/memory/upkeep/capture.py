@@ -49,7 +49,7 @@ class Filed(Record):
 
 @reads("capture_policy")
 def capture_policy(session: Session) -> CapturePolicy:
-    """Say how often capture runs here for you, and with which model."""
+    """Return this space's capture settings, or `every=0` and no model if you cannot write here or memory is off."""
     home = session.home
     able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
     every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
@@ -70,7 +70,10 @@ def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
 def file_facts(
     session: Session, facts: Annotated[Sequence[Fact], msgspec.Meta(max_length=MAX_FACTS)], *, suggest: bool = False
 ) -> Filed:
-    """Save facts as a run of their own, or suggest them if you or the space say so. Known ones are dropped."""
+    """Save facts as a run of their own, or suggest them if you or the space say so, or if they cannot be saved.
+
+    Known and invalid ones are dropped, as are those with a credential, and all of them where capture is off.
+    """
     home, actor, outer = session.home, session.actor, session.run
     visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
     attached = outer.attached if outer else ()

@@ -32,7 +32,7 @@ def gist(text: str) -> str:
 
 
 def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
-    """Whether a note in view says it, or it was proposed, turned down or taken back before."""
+    """Whether a note in view has the gist of a fact or of its quote, or it was proposed or written before."""
     db, spaces = session.db, [space.id for space in visibility.view(session)]
     # A correction may go back to what was once so.
     if messages.states_of(db, spaces, fact.text) - ({"replaced"} if fact.corrects else set()):
@@ -51,7 +51,7 @@ def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
 
 
 def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
-    """Return the one note of a space that a correction is clearly about, or None."""
+    """Return the one knowledge note of a space that a fact corrects, or None if it is no correction or unclear."""
     similar = overlap.similar(session.db, [space], Content("", body=fact.text.encode()), None) if fact.corrects else ()
     new, shares = _subjects(fact.text), []
     for hit in similar:
@@ -65,7 +65,7 @@ def contradicted(session: Session, space: Space, fact: Fact) -> Hit | None:
 def submit_fact(
     session: Session, space: Space, fact: Fact, *, propose: bool = False, untrusted: bool = False
 ) -> Written:
-    """Submit a fact as a note. An agent's that overlaps or replaces a note is proposed, even where review is off."""
+    """Submit a fact, replacing the note that it corrects. An agent's that overlaps any note is always proposed."""
     target = place_for(session, space, fact.text, None, untrusted)
     old = None if target.untrusted else contradicted(session, space, fact)
     draft = Draft(

@@ -26,7 +26,7 @@ MAX_LISTED = 100
 
 
 class Citation(Record):
-    """One `file:` ref of one revision. `taken` is its fingerprint, and `found` what a check saw instead."""
+    """One `file:` ref of one revision. `taken` is the file's fingerprint then, and `found` a differing later one."""
 
     id: str
     revision: int
@@ -65,7 +65,7 @@ def notes_to_check(session: Session) -> Citing:
 
 @reads("citations", "written")
 def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Citation]:
-    """Return the citations of some revisions, each given by its note's id and its number."""
+    """Return the citations of revisions given by note id and number, if they are live or your own proposals."""
     return [
         citation
         for id, number in written
@@ -76,7 +76,11 @@ def citations(session: Session, written: Sequence[tuple[str, int]]) -> list[Cita
 
 @writes("record_citations", "seen")
 def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
-    """Keep fingerprints, and mark the notes where another was `found`. Return the run's id if a mark changed."""
+    """Store fingerprints, and return the run's id if a note's stale mark changed, or else None.
+
+    A live note is marked if a citation has `found` set, and unmarked if not. Of other revisions, only the caller's own
+    proposals count. A caller whose writes need review cannot replace a live note's `taken`: that citation is skipped.
+    """
     db, run = session.db, None
     for citation in seen:
         for space, note, revision in _revision(session, citation.id, citation.revision):
@@ -99,7 +103,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
 
 @writes("reaffirm", "path expires", route="POST /reaffirm/{path}")
 def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Written:
-    """Say that a note still holds, which clears its mark. An expired one needs a new `expires`, or "never"."""
+    """Clear a note's stale mark, which under review takes a reviewer. An expired one needs `expires`, or "never"."""
     target, _ = existing(session, path)
     if (content := target.live) is None:
         raise addresses.missing(session, path)
@@ -115,7 +119,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
 
 @reads("health", route="GET /health", reads_exposure=True)
 def health(session: Session) -> Health:
-    """List the notes of this space that may be out of date, that have expired, and that no run gets."""
+    """List up to 100 each of this space's notes that are stale, expired, or knowledge unserved for 90 days."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "read")
     stale, expired, unserved = (

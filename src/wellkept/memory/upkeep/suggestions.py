@@ -38,7 +38,7 @@ def list_suggestions(session: Session) -> list[Suggestion]:
 
 @writes("accept_suggestion", "id to", route="POST /suggestions/{id}/accept")
 def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -> Written:
-    """Save a suggestion to your personal space, or propose it in the space where it was heard."""
+    """Save a suggestion to your personal space, or propose it where it was heard. An untrusted one is quarantined."""
     found = _find(session, id)
     space = session.space(names.ME if to == "me" else found.space)
     written = facts.submit_fact(session, space, found.fact, propose=to == "team", untrusted=found.untrusted)

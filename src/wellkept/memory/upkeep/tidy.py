@@ -54,7 +54,7 @@ class _Note(NamedTuple):
 
 @reads("overlaps", "limit", route="GET /overlaps")
 def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
-    """List pairs of live notes in this space that seem to repeat or contradict each other."""
+    """List pairs of this space's knowledge notes that seem to repeat or contradict each other, likest first."""
     visibility.require_open(session, Role.READER, session.home, "read")
     within = Selection([session.home.id], session.home.name)
     # The oldest copy of a text stands for them all.
@@ -125,7 +125,7 @@ def _withdraw_earlier(session: Session) -> list[Outcome]:
 
 
 def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
-    """Return each note to keep, with those that add nothing to it."""
+    """Return each note to keep, with those that add nothing to it, up to `MAX_MERGED` and while time lasts."""
     within = Selection([session.home.id], session.home.name)
     near: dict[int, set[int]] = defaultdict(set)
     for group in _copies(session, within, NEWEST):
@@ -150,7 +150,7 @@ def _merges(session: Session) -> list[tuple[_Note, list[_Note]]]:
 
 
 def _undisputed(session: Session, id: int) -> _Note | None:
-    """Return a live note unless a proposal on it waits, which a merge would replace or make outdated."""
+    """Return a live note, set to be changed by proposal only, or None if a proposal on it already waits."""
     note = notes.get(session.db, id)
     target = replace(target_at(session, session.home, note.key, note), propose=True)
     if target.live is None or any(held.state == "pending" for held in revisions.held_on(session.db, note)):

@@ -50,7 +50,7 @@ def verify(session: Session) -> Verified:
 
 @writes("rebuild", "wanted=space_names", route="POST /rebuild")
 def rebuild(session: Session, space_names: Sequence[str]) -> None:
-    """Make some spaces' indexes anew. Their vectors then catch up as after an import."""
+    """Rebuild the named spaces' indexes, skipping unknown names. Vectors catch up later. For the store's owners."""
     db = session.db
     session.actor.require(Role.OWNER, session.space(names.ROOT), "rebuild indexes")
     for space in session.existing(list(space_names)):

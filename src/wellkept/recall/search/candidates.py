@@ -52,7 +52,7 @@ def by_keyword(db: Transaction, question: Question) -> Source:
 def gather(
     db: Transaction, selection: Selection, question: Question, embedded: EmbeddedQuery | None, notes: int
 ) -> list[Passage]:
-    """Return the passages to rank, found by keyword and by meaning, from at least `notes` notes if so many match."""
+    """Return keyword and vector matches from at least `notes` notes if so many match, and the turns around them."""
     if not question.rarity:
         return []
     sources = [by_keyword(db, question)]

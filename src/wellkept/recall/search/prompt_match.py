@@ -72,7 +72,7 @@ def _evidence(hit: Hit, sentences: list[set[str]], weights: Mapping[str, float])
 
 
 def _weights(db: Transaction, selection: Selection, wanted: set[str]) -> dict[str, float]:
-    """Return a weight from 0 to 1 for each term: the fewer notes have it, the higher."""
+    """Return a weight from 0 to 1 for each term: higher if fewer notes have it, and fixed for an everyday one."""
     distinctive = _distinctive(wanted)
     # Notes are counted, and not passages, or a long note would make its own subject look common.
     counts = postings.notes_having(db, selection.spaces, list(distinctive))

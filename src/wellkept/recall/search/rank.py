@@ -18,7 +18,7 @@ MIN_COVERAGE = 0.5
 
 
 def rank(question: Question, embedding: Embedding | None, passages: Sequence[Passage], limit: int) -> list[Ranked]:
-    """Return the best passage of each of the best `limit` notes, best first."""
+    """Return the best passage of each of up to `limit` notes that match well enough, best first."""
     signals = Signals(question, embedding, passages)
     shares = {name: WEIGHTS[name] * value for name, value in signals.all().items()}
     scores = np.sum(list(shares.values()), axis=0)

@@ -56,7 +56,6 @@ class Signals:
         self._stated, _, self._asked = zip(*(f" {it.terms} ".partition(ASKED) for it in passages), strict=True)
 
     def all(self) -> dict[str, Array]:
-        """Return every signal's unweighted values, by name."""
         return {name: getattr(self, name)() for name in WEIGHTS}
 
     def keywords(self) -> Array:

@@ -59,7 +59,7 @@ def statement(text: str) -> Statement:
 
 
 def likeness(old: Statement, new: Statement) -> float:
-    """Return a score from 0 to 1: the share of words in common, raised by each hint of an update."""
+    """Return the share of words in common, raised by each hint of an update, or 0 for different subjects."""
     shared = set(old.words).intersection(new.words)
     swapped = len(old.frame) == len(new.frame) and sum(map(str.__ne__, old.frame, new.frame)) == 1
     if not (shared and _same_subject(old, new, shared, swapped)):

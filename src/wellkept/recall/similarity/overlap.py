@@ -29,7 +29,7 @@ _MAX_UNLESS_IDENTICAL = 0.99
 
 
 def similar(db: Transaction, spaces: list[Space], content: Content, own: int | None) -> tuple[Hit, ...]:
-    """Return the notes that overlap `content`, likest first, except its `own`. Its space is first in `spaces`."""
+    """Return up to `MAX_SIMILAR` unexpired knowledge notes like `content`, except `own`. `spaces[0]` is its space."""
     ids = [space.id for space in spaces]
     found = matches(db, Selection(ids), content.body, own)
     entries = listing.entries(db, Selection(ids, spaces[0].name, ids=list(found))) if found else {}
@@ -37,7 +37,7 @@ def similar(db: Transaction, spaces: list[Space], content: Content, own: int | N
 
 
 def matches(db: Transaction, within: Selection, body: bytes, own: int | None) -> dict[int, tuple[float, str]]:
-    """Return the score and the snippet of each note but `own` that overlaps `body`, by row id, likest first."""
+    """Return by row id the score and snippet of the few knowledge notes likest to `body`, except `own`."""
     if not body or body.isspace():
         return {}
     opening = one_line(body[: 4 * SNIPPET].decode(errors="ignore"))

@@ -7,7 +7,7 @@ from wellkept.text.terms import terms
 
 
 def adds_nothing(copy: Content, kept: Content) -> bool:
-    """Whether `kept` says all that `copy` does. Refs are not compared, because a merge carries them over."""
+    """Whether `kept` says all that `copy` does, is of its kind, and lasts and is pinned no less. Refs are ignored."""
     return (
         copy.kind == kept.kind
         and (kept.pinned or not copy.pinned)
@@ -26,7 +26,7 @@ def _title_within(copy: Content, kept: Content) -> bool:
 
 
 def _text_within(copy: str, kept: str) -> bool:
-    """Whether `kept` has the copy's whole sentences, in order. Words would not do: one "never" reverses them."""
+    """Whether `kept` has the copy's sentences in a row, with no heading or lead-in before and no word of change."""
     part, whole = _sentence_lines(copy), _sentence_lines(kept)
     before, found, after = whole.partition(part)
     # A heading or a lead-in such as "Never do these:" can turn what follows it around, and so can "It is now…".

@@ -89,7 +89,7 @@ class Database(ABC):
         """Keep a copy of the store as it is at `version`, before a migration. The caller holds the write lock."""
 
     def scrub(self) -> None:
-        """Drop what the database's own files still hold of deleted rows, as far as it allows."""
+        """Clear deleted rows from the database's own files as far as it allows, and delete migrations' backups."""
 
     def mark_scrub_due(self, db: "Transaction") -> None:
         """Record, with the deletion itself, that a scrub is due: a kill or a full disk may come between them."""
@@ -278,7 +278,6 @@ def microseconds(moment: datetime) -> int:
 
 
 def moment(microseconds: int | None) -> datetime | None:
-    """Return the time that a stored number stands for."""
     return None if microseconds is None else _EPOCH + microseconds * _MICROSECOND
 
 
