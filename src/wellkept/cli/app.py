@@ -72,7 +72,7 @@ class Invocation:
 
     @cached_property
     def client(self) -> Client:
-        """The client for the whole store. In an agent's shell, it acts as that agent and within its conversation."""
+        """The client for the whole store, under `--as` and `--run`. In an agent's shell, it acts as that agent."""
         client = open_client()
         self.cleanup.callback(client.backend.close)
         client = client if self.acting_as is None else client.acting_as(self.acting_as)
@@ -99,7 +99,7 @@ class Invocation:
 
     @property
     def interactive(self) -> bool:
-        """Whether a person sees the output, and can answer a question about it."""
+        """Whether a person can be asked: input and output are both a terminal, and `--json` is off."""
         return not self.json and os.isatty(0) and os.isatty(1)
 
     def take_run(self) -> str | None:
@@ -117,14 +117,14 @@ class Invocation:
             raise typer.Exit(1)
 
     def require_consent(self, yes: bool, consequence: str) -> None:
-        """Raise `Invalid` unless `--yes` was given, or a person at the terminal agrees to the consequence."""
+        """Raise `Invalid` unless given `yes`, or a person at the terminal agrees. With `--json`, nobody is asked."""
         can_ask = os.isatty(0) and not self.json
         if not yes and not (can_ask and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
             raise Invalid(f"nothing was changed, because this {consequence}. Add --yes if you mean it.")
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress | None]:
-        """Show a progress bar and yield the callback that moves it. Without a terminal, yield None."""
+        """Show a bar on standard error and yield the callback that moves it, or None if that is no terminal."""
         if not os.isatty(2):
             yield None
             return
@@ -137,7 +137,7 @@ class Invocation:
 
 
 def command(*examples: str, group: typer.Typer = app) -> Callable[[F], F]:
-    """Register a function as the command that the examples show. Its first parameter is an `Invocation`."""
+    """Register a function as the command that the first example names. Its first parameter is an `Invocation`."""
     name = examples[0].split()[0 if group is app else 1]
 
     def register(function: F) -> F:

@@ -248,7 +248,6 @@ def _space(it: results.Entry) -> str:
 
 
 def _value(value: object) -> str:
-    """Return a policy's value as `space show` prints it."""
     if isinstance(value, bool):
         return "on" if value else "off"
     return (", ".join(value) if isinstance(value, tuple) else str(value or "")) or "none"

@@ -49,7 +49,7 @@ class Commands:
 
 
 def this_program() -> tuple[str, ...]:
-    """Return the words that start this copy: the bare name if PATH leads here, which suits teammates, else a path."""
+    """Return the words that start this copy: `wellkept` if PATH leads here, else its path, else `python -m`."""
     started = Path(sys.argv[0])
     script = shutil.which(NAME, path=started.parent if started.stem == NAME else sysconfig.get_path("scripts"))
     if script is None:

@@ -35,14 +35,14 @@ class Disconnected:
 
 
 def connect(client: Client, *, read_only: bool = False, space: str | None = None) -> Connected:
-    """Add Wellkept to a client's settings, or bring its entries there up to date."""
+    """Add or update Wellkept's entries in one scope of a client. The result's `steps` are left for the user to do."""
     commands = Commands(client.name, this_program(), read_only, space)
     changes = _save(client, commands)
     return Connected(client.name, client.scope, read_only, commands.program[0], changes, steps(client))
 
 
 def disconnect(client: Client) -> Disconnected:
-    """Take Wellkept's entries out of a client's settings."""
+    """Take Wellkept's entries out of one scope of a client. The result's `steps` say if the other still has some."""
     changes = _save(client, None)
     left = [
         f"Its {it.scope} settings still connect it: `{command_line('disconnect', it)}`." for it in _other_scope(client)

@@ -34,7 +34,7 @@ class Check:
 
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
-    """Yield the checks of the store, the model, capture and each connected client. `store` opens the store."""
+    """Yield checks of the store, which `store` opens, the model, capture and connected clients, whose commands run."""
     store_check = Check("store", *_attempt(lambda: _try_reading(store(), space) + _where(store())))
     yield store_check
     yield Check("model", *_check_model())
@@ -129,7 +129,7 @@ def _probe_commands(client: Client, commands: Commands | None, space: str | None
 
 
 def _attempt(check: Callable[[], str]) -> tuple[Status, str]:
-    """Run a check, and return its status with what it returned or the message of what it raised."""
+    """Return "ok" and what a check returns, or "broken" and its error's message. Memory being off is only a "todo"."""
     try:
         return "ok", check()
     except WellkeptError as error:

@@ -10,13 +10,13 @@ from wellkept.model.errors import Conflict
 
 
 def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **options: Any) -> None:
-    """Leave one hook of Wellkept's on each event or, without commands, none. None moves: Codex trusts by position."""
+    """Leave one hook of Wellkept's on each of `events` and none on any other or, without `commands`, none at all."""
     for event in dict.fromkeys([*events, *file.table("hooks")]):
         found = hooks_on(file, event)
         if commands and event in events:
             command = shlex.join(commands.hook)
             if found:
-                _merge(found.pop(0)[2], {"command": command}, options)
+                _merge(found.pop(0)[2], {"command": command}, options)  # In place: Codex trusts by position.
             else:
                 group = {"hooks": [{"type": "command", "command": command, **options}]}
                 file.put("hooks", event, value=[*file.array("hooks", event), group])
@@ -45,7 +45,7 @@ def hooks_on(file: File, event: str) -> list[tuple[int, int, Data]]:
 
 
 def set_server(file: File, key: str, commands: Commands | None, **options: Any) -> None:
-    """Add or update Wellkept's server under `key`, or remove it if the commands have none."""
+    """Set Wellkept's server under `key`, or remove it if `commands` have none. Another of that name is a `Conflict`."""
     entry = file.table(key, NAME)
     if commands and commands.server:
         if entry and not server(file, key):

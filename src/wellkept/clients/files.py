@@ -94,7 +94,7 @@ class File:
         return Invalid(f"{self.path} {problem}. Nothing was changed. Correct that, and try again.")
 
     def stage(self, cleanup: ExitStack) -> Callable[[], Change]:
-        """Write the new text to a draft, and return the function that commits it. All that can fail happens here."""
+        """Do all that can fail, and return the function that then replaces the file, or deletes it if it is empty."""
         target = self.path.resolve()
         try:
             text = self._format.patch(self._text, self.data)
@@ -135,7 +135,7 @@ class File:
 
 
 def peek(path: Path, format: Format, *keys: str) -> Data:
-    """Return the object under these keys in a file that is only read, or an empty one if it cannot be read."""
+    """Return the object under these keys in a file, or an empty one if either is missing or cannot be read."""
     try:
         return File(path, format).table(*keys)
     except Invalid:
@@ -143,7 +143,7 @@ def peek(path: Path, format: Format, *keys: str) -> Data:
 
 
 def save(files: list[File], within: Path) -> list[Change]:
-    """Write the files that changed. One left empty is removed, as are the folders inside `within` that this empties."""
+    """Write the files that changed, and list them. An emptied one is deleted, with emptied folders inside `within`."""
     with ExitStack() as cleanup:
         staged = [file.stage(cleanup) for file in files if file.changed]
         changes = [commit() for commit in staged]

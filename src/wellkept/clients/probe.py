@@ -94,7 +94,7 @@ class Probe:
             raise Unavailable(f"{words[0]} printed something other than JSON") from None
 
     def _find(self, program: str) -> Path:
-        """Return a program's path, unless it is missing or came with the project."""
+        """Return a program's path. Refuse one that is missing, or is a path into the project but not to this copy."""
         bare = Path(program).name == program
         if not (found := shutil.which(program if bare else self.root / program)):
             raise Unavailable(f"{program} is not {'on PATH' if bare else 'there, or is not a program'}")

@@ -17,7 +17,7 @@ MANIFEST = ".wellkept-export.json"
 
 
 def write(target: Path, space: str, notes: Iterable[Note]) -> None:
-    """Write notes to a folder as Markdown or, if `target` ends in `.json`, to one file."""
+    """Write notes to one file if `target` ends in `.json`, or else to a folder, deleting outdated exports there."""
     try:
         if target.suffix.lower() == ".json":
             _write_json(target, space, notes)

@@ -47,7 +47,7 @@ def plain(source: Source) -> list[Entry]:
 
 
 def instructions(source: Source) -> list[Entry]:
-    """Read files such as `AGENTS.md`. One in a subfolder gets a ref to that folder."""
+    """Read files such as `AGENTS.md`. One in a subfolder that is not hidden gets a ref to that folder."""
 
     def load(file: Path) -> list[Draft]:
         draft, folder = _note(source, file)[0], source.name(file).rpartition("/")[0]
@@ -57,7 +57,7 @@ def instructions(source: Source) -> list[Entry]:
 
 
 def claude(source: Source, folder: str = "claude") -> list[Entry]:
-    """Read Claude Code's or Gemini's memory into `knowledge/<folder>/`. `MEMORY.md` gives titles and summaries."""
+    """Read Claude's or Gemini's memory. `MEMORY.md` gives titles and summaries, and is a note too if it says more."""
     listed, only_links = _index(source)
 
     def load(file: Path) -> list[Draft]:

@@ -95,7 +95,7 @@ def _within_budget(state: "StateBlock", *_: object) -> bool:
 
 
 def _cuts(body: bytes, start: int, headings: list[Heading]) -> list[int]:
-    """Return the indexes of the headings that begin a new part. Those with no text before them begin none."""
+    """Return the indexes of the highest-level headings, among those that have some text between `start` and them."""
     opening = 0
     while opening < len(headings) and not re.search(rb"\S", body[start : headings[opening].start]):
         start, opening = headings[opening].end, opening + 1

@@ -49,7 +49,10 @@ class Source:
         return file.name if file == self.root else file.relative_to(self.root).as_posix()
 
     def files(self, wanted: Callable[[str], bool] = markdown.is_markdown) -> list[Path]:
-        """Return the files whose names are `wanted`, with numbers in their natural order and proposals last."""
+        """Return the `wanted` files, in natural order with proposals last, but none hidden or in `node_modules`.
+
+        Linked and unreadable folders are listed for `read` to refuse. A `part` that is one file is always listed.
+        """
         if not self.part.is_dir() or (self.part.is_symlink() and self.part != self.asked):
             return [self.part]
         found = []
@@ -80,7 +83,7 @@ class Source:
 
 
 def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]] | None = None) -> Iterator[Item]:
-    """Load each entry and yield its notes, or its error. `divide` is given each draft and `many_topics`."""
+    """Yield each entry's notes or errors, such as a repeated path. `divide` is given each draft and `many_topics`."""
     taken: dict[tuple[str | None, str], str] = {}
     for done, entry in enumerate(entries, 1):
         try:
@@ -98,7 +101,7 @@ def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]]
 
 
 def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]) -> Draft | WellkeptError:
-    """Return the draft and add its path to `taken`, or return the error if that path is invalid or taken."""
+    """Return the draft, or the error if its path is invalid or `taken`. A proposal may share a path; others take it."""
     try:
         place = (draft.agent, paths.fold(paths.normalise(draft.path)))
     except WellkeptError as error:

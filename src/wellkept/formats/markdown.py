@@ -40,7 +40,7 @@ def parse(
 ) -> Draft:
     """Return the note in a file. `defaults` fill in what its front matter leaves out; `scope` and `agent` overrule it.
 
-    With `exact`, a text that has no front matter keeps its line ends.
+    With `exact`, a text that has no front matter keeps its line ends. If the default path `is_raw`, all is body.
     """
     fields, body = (None, data) if is_raw(defaults.path) else split(data, exact=exact)
     given = {field.key.lower(): field for field in fields or []}
@@ -62,7 +62,7 @@ def parse(
 
 
 def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, bytes]:
-    """Return a file's front matter, or None, and its body. With `exact`, a file that has none keeps its line ends."""
+    """Return a file's fields, or None, and its body. CRLF may become LF, but with `exact` not if it has no fields."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -104,7 +104,7 @@ def check_scope(scope: str | None, agent: str | None) -> None:
 
 
 def render(note: Note, *, with_location: bool = True) -> bytes:
-    """Return a note as a file. Unless `with_location`, its front matter leaves out its path and its agent."""
+    """Return a note as a file, bare if it `is_raw`. Unless `with_location`, front matter omits its path and agent."""
     if is_raw(note.path):
         return note.body.encode() if note.data is None else note.data
     fields: dict[str, object] = {}

@@ -89,7 +89,6 @@ class _Node:
 
 
 def wellkept(source: Source) -> list[Entry]:
-    """Read Wellkept's own JSON export."""
     data = _read(source.part)
     export = _document(data, source.part, _Export)
     if export.version != 1:

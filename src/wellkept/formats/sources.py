@@ -21,8 +21,6 @@ REPOSITORY = "repository"
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """How to read one format, and how to recognise it."""
-
     read: Callable[[Source], list[Entry]]
     places: tuple[str, ...] = ()
     """Where its tool keeps it, from a repository's root or a home folder."""
@@ -130,7 +128,7 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
 
 
 def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Source]]:
-    """Return the format and source of each agent's memory in a repository, without the personal `CLAUDE.local.md`."""
+    """Return the format and source of agents' memory in a repository, or its part `asked`, but no `CLAUDE.local.md`."""
     asked = asked or root
     named = [*INSTRUCTIONS, ".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"]
     files = [root / it for it in dict.fromkeys([*named, *_nested_instructions(root)]) if (root / it).is_file()]

@@ -45,7 +45,7 @@ class BriefCache:
             self._forget()
 
     def clear_after(self, erasure: int) -> None:
-        """Drop every copy on first hearing of the event `erasure`, since any may hold what was erased."""
+        """Drop every copy once for each `erasure`, the last erasing event's number. Any may hold what was erased."""
         if self._enabled and not os.path.exists(marker := os.path.join(_folder(), f"since-{erasure}")):
             self._forget()
             os.makedirs(marker, mode=0o700, exist_ok=True)

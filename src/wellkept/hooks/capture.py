@@ -12,7 +12,10 @@ from wellkept.local.capture.turns import is_due
 
 
 def start_capture(options: Options, event: Event) -> None:
-    """Start a capture pass over the conversation's transcript, in another process, if one is due."""
+    """Start a pass over the transcript, in another process, if one is due. Subagents and read-only agents get none.
+
+    Turns that make none due wait if a model is on, and are otherwise skipped for good, as are all while capture is off.
+    """
     if options.read_only or event.subagent or not os.path.isfile(event.transcript):
         return
     with Conversation(run_key(options.agent, event.conversation)) as state:

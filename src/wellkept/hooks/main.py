@@ -41,7 +41,7 @@ class _Hook:
         self._exit_lock = _thread.allocate_lock()
 
     def answer(self, arguments: list[str]) -> str:
-        """Read the event, and return the context to add for the agent, or "" for none."""
+        """Read the event, and return the agent's context, or "". A reply may start capture; a prompt takes notices."""
         self._event = event = Event(sys.stdin.buffer.read(MAX_INPUT + 1))
         if event.moment is None:
             return ""
@@ -69,7 +69,7 @@ class _Hook:
         self.fail("the store did not answer in time" if self._event else "the hook got no input", timed_out=True)
 
     def fail(self, reason: str, error: object = None, *, timed_out: bool = False) -> None:
-        """Exit with a cached brief, or else with `reason`. After tools, only an outage's first failure is reported."""
+        """Exit with `reason` or, if the store is down and a brief is due, its copy. After tools, report only once."""
         after_tool = self._event is not None and self._event.moment == TOOL
         is_first, text = True, ""
         try:

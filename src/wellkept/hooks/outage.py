@@ -15,7 +15,7 @@ class Outage:
         self._marker = f"{Conversation(conversation).file}.down"
 
     def record(self, *, timed_out: bool) -> bool:
-        """Record a failure, and return whether it is the outage's first. If no marker can be written, each one is."""
+        """Record a failure, and return True if it is the first or cannot be recorded. A later timeout sets a pause."""
         try:
             make_private_folder(os.path.dirname(self._marker))
             with open(self._marker, "x"):

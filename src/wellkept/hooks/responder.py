@@ -49,7 +49,10 @@ class Responder:
         return client.with_caller(agent=options.agent, run=options.run or key).in_space(options.space)
 
     def respond(self, state: State) -> str:
-        """Return the context to add for the agent, or "" for none, and update `state` to match."""
+        """Return the context to add for the agent, or "" for none, and update `state` and the brief's cache to match.
+
+        An end also ends the conversation's own run. A start on SQLite marks stale notes, unless the hook is read-only.
+        """
         event, options = self._event, self._options
         reports_changes = event.moment not in (START, END)
         # The cursor is read first, so that a change made meanwhile is told twice rather than never.
@@ -89,7 +92,7 @@ class Responder:
         state.caller = {key: it for key, it in asdict(self._client.caller).items() if key not in ("user", "token")}
 
     def _brief(self, state: State, *, reserved: int) -> str:
-        """Return a brief that leaves `reserved` bytes of the client's cap free, and record its notes as shown."""
+        """Return a brief that leaves `reserved` bytes of the client's cap free. Cache it, and mark its notes shown."""
         cap = CAPS[self._options.agent] - reserved
         brief = self._client.call(context.hook_brief, cap=cap, tools=not self._options.read_only)
         self._cache.save(self._options, self._event.cwd, brief.text)

@@ -14,7 +14,7 @@ _OPERATORS = str.maketrans(dict.fromkeys(";|&<>()=`", " "))
 
 
 def files(tool: str, arguments: object, cwd: str) -> list[str]:
-    """Return the project's files that a tool's arguments name, each once and at most `MAX_FILES`."""
+    """Return up to `MAX_FILES` of the project's files that a tool's arguments name, each once. An MCP tool has none."""
     # The `path` of an MCP tool, Wellkept's own among them, need not be a file's.
     if not arguments or tool.startswith("mcp_"):
         return []
@@ -40,7 +40,7 @@ def _patched(script: str, folder: str) -> list[str]:
 
 
 def _mentioned(command: str, folder: str) -> list[str]:
-    """Return the existing files that a shell command names. Nothing is expanded or run."""
+    """Return the existing files that a shell command names in its first `_MAX_COMMAND` characters. Nothing is run."""
     found, previous = [], ""
     for word in _words(command[:_MAX_COMMAND]):
         path = os.path.join(folder, word)

@@ -136,7 +136,7 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     @_as_tool_errors()
     def clear_all_memory(self) -> str:
-        """Archive every note in the folder."""
+        """Archive every note in the folder or, where that needs review, propose it."""
         return _outcome(self._delete(self._files(self._folder)), "All memory cleared")
 
     def _note_path(self, given: str) -> str:
@@ -151,7 +151,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         return "/".join([_ROOT, *_parts_below(self._folder, path)])
 
     def _files(self, path: str) -> list[_File]:
-        """Return the notes at or under a path, with the agent's waiting texts, on which its next change builds."""
+        """Return this space's notes at or under a path, with the agent's proposals, on which its next change builds."""
         live = self._agent.memory.list(path, within=self._agent.space)
         files = {it.id: _File(it.path, it.size, it.revision) for it in live}
         for it in self._agent.proposals():
@@ -246,7 +246,7 @@ def _parse_command(input: object) -> beta.BetaMemoryTool20250818Command:
 
 
 def _outcome(results: Sequence[Written], done: str) -> str:
-    """Return `done` if the writes went live, and otherwise what they wait for."""
+    """Return `done`, with any notes archived for room, unless a write is held. Then return what it waits for."""
     if any(it.status == "quarantined" for it in results):
         return "Not saved to memory: the text is in quarantine, and no agent sees it unless a person promotes it."
     if waiting := [it.confirm_command for it in results if it.status == "pending" and it.confirm_command]:

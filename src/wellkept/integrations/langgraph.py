@@ -84,7 +84,7 @@ class WellkeptStore(base.BaseStore):
         return note if note.space == self._agent.space else None
 
     def _write(self, texts: dict[str, str | None]) -> None:
-        """Write each path's text in one batch, and delete the paths whose text is None."""
+        """Write each path's text in one batch, deleting those with None that exist. Log the writes that are held."""
         deletions = self._existing([path for path, text in texts.items() if text is None])
         try:
             with self._agent.memory.batch() as batch:
@@ -105,6 +105,7 @@ class WellkeptStore(base.BaseStore):
                 _log.warning("%s is %s, and not live until a reviewer runs: %s", it.path, it.status, it.confirm_command)
 
     def _existing(self, wanted: list[str]) -> list[str]:
+        """Return the paths that have a note in this space, or a proposal of the agent's."""
         proposed = {it.path for it in self._agent.proposals()} if wanted else set()
         return [path for path in wanted if path in proposed or self._read(path)]
 
@@ -118,6 +119,7 @@ class WellkeptStore(base.BaseStore):
                     _log.warning("%s", error.message)
 
     def _search(self, op: base.SearchOp) -> Iterator[base.SearchItem]:
+        """Yield the items that match, ignoring the offset. With a query, only the best `MAX_HITS` can be among them."""
         memory, space, prefix = self._agent.memory, self._agent.space, self._prefix(op.namespace_prefix)
         wanted = MAX_HITS if op.filter or len(op.namespace_prefix) > _DEPTH else op.offset + op.limit
         entries: Iterable[Entry] = (
@@ -148,7 +150,7 @@ class WellkeptStore(base.BaseStore):
 
 
 def _segment(name: str) -> str:
-    """Return a name as part of a path: unchanged if every disk would keep it so, or else a hint of it and a hash."""
+    """Return a name as part of a path: unchanged if it is a short lower-case ASCII slug, or else a hint and a hash."""
     hint = paths.slugify(re.sub(r"[^A-Za-z0-9]", " ", name[:200]), 40)
     return name if name.replace("_", "-") == hint else f"{hint[:24]}~{_digest(name)}"
 
@@ -202,6 +204,7 @@ def _value_matches(value: Any, wanted: Any) -> bool:
 
 
 def _compares(value: Any, sign: str, other: Any) -> bool:
+    """Whether `value` passes an operator. Ordering is numeric if both convert, textual if both are text, else False."""
     if sign in ("$eq", "$ne"):
         return bool(value == other) == (sign == "$eq")
     if sign not in _COMPARISONS:

@@ -63,7 +63,7 @@ def back_up(location: Path | str, file: Path, *, force: bool = False, progress: 
 
 
 def recover(location: Path | str, file: Path, *, progress: Progress | None = None) -> Copied:
-    """Fill an empty store from a backup, in one transaction."""
+    """Fill a new or empty store from a backup, in one transaction. An older backup is upgraded in a temporary copy."""
     file = Path(os.path.realpath(file))
     if not file.is_file():
         raise NotFound(f"there is no file at {file}. Give one that `wellkept backup` wrote.")

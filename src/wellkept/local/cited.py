@@ -27,7 +27,7 @@ MAX_QUICK_CHECK = 200
 
 
 def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
-    """Return the notes that expired, or whose files in `folder`'s project changed. `mark` records that in the store."""
+    """Return the notes that expired or whose files in `folder`'s project changed. `mark` stores that, if permitted."""
     citing = client.call(staleness.notes_to_check)
     seen = _compare(folder, citing.citations)
     run = _record(client, seen) if mark and citing.may_mark else None
@@ -40,7 +40,7 @@ def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
 
 
 def quick_check(client: BaseClient, *, only_new: bool = False) -> None:
-    """Check and mark the cited files, if they are few, leaving out patterns. Nobody asked for it, so it never fails.
+    """Check and mark the cited files, but no patterns, if they are few and the caller may mark. It never fails.
 
     With `only_new`, it takes the fingerprints that are missing and marks nothing.
     """
@@ -53,7 +53,7 @@ def quick_check(client: BaseClient, *, only_new: bool = False) -> None:
 
 
 def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
-    """Record what the cited files hold now, for the revisions that these results of operations report.
+    """Record what the cited files hold now, for the revisions in these results. Patterns and missing files are skipped.
 
     A write replaces a note's fingerprints. A sync, which may only have moved the note, adds those that it lacks.
     """
@@ -85,19 +85,17 @@ def _revisions_in(result: object) -> Iterator[tuple[tuple[str, int], bool]]:
 
 
 def _compare(folder: Path, citations: Sequence[Citation]) -> dict[Citation, Citation]:
-    """Map each citation as it is stored to the same as the files now have it."""
+    """Map each citation to what `_WorkingTree.compare` makes of it. Of a note's patterns, one match is enough."""
     tree = _WorkingTree(folder, citations)
     seen = {it: tree.compare(it) for it in citations}
-    # A note's patterns are alternatives, as in *.ts and *.tsx, so one match is enough.
     matched = {it.id for it in seen.values() if is_pattern(it.ref) and it.found != GONE}
     return seen | {it: replace(seen[it], found=None) for it in seen if is_pattern(it.ref) and it.id in matched}
 
 
 def _record(client: BaseClient, seen: dict[Citation, Citation]) -> str | None:
-    """Store the citations that changed, and return the run that did, or None if nothing was stored."""
-    # Where several files are cited and none is there, this is the wrong folder.
+    """Store the citations that changed, and return the run, or None. If 3 or more files are all gone, store nothing."""
     if len({file_of(it.ref) for it in seen}) >= 3 and all(it.found == GONE for it in seen.values()):
-        return None
+        return None  # This is the wrong folder.
     updates = [new for old, new in seen.items() if new != old]
     return client.call(staleness.record_citations, updates) if updates else None
 
@@ -118,7 +116,10 @@ class _WorkingTree:
         return None
 
     def compare(self, citation: Citation) -> Citation:
-        """Return the citation with today's fingerprint as `found` if that differs, or as `taken` if it had none."""
+        """Return the citation with today's fingerprint as `found` if that differs, or as `taken` if it had none.
+
+        One whose file is unreadable, ignored by git or outside the working tree is returned as it is.
+        """
         if (file := self._files.get(citation.ref)) is None:
             return citation
         try:
@@ -130,6 +131,7 @@ class _WorkingTree:
         return replace(citation, found=None if current == citation.taken else current)
 
     def _fingerprint(self, file: Path, ref: str, taken: str) -> str:
+        """Return `GONE`, `PRESENT` or a digest, which ignores where cited lines are, and a whole file's line order."""
         if not file.exists():
             return PRESENT if is_pattern(ref) and self._has_match(glob_of(ref)) else GONE
         if not file.is_file():

@@ -116,7 +116,7 @@ def _parent_folders(path: str) -> set[str]:
 
 
 def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:
-    """Write the space's notes to a folder as Markdown or, if `target` ends in `.json`, to one file."""
+    """Write the space's notes to a folder or, if `target` ends in `.json`, a file. Only a reviewer gets proposals."""
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
     first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()
@@ -139,7 +139,7 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
 
 
 def pages(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """Yield the items in lists that each fit one request, by number and by `size_of` in bytes."""
+    """Yield the items in lists for one request each, ending one at `IMPORT_PAGE` items or once past `PAGE_BYTES`."""
     page: list[T] = []
     size = 0
     for item in items:

@@ -38,7 +38,10 @@ NO_PROJECT = Project("home")
 
 
 def for_folder(folder: Path) -> Project:
-    """Return the project that WELLKEPT_SPACE names, or else the folder's settings file, or else its repository."""
+    """Return the project of WELLKEPT_SPACE, or else the settings file, or else the repository, or else `NO_PROJECT`.
+
+    For a repository with no network remote, the first call makes a name and saves it in git's directory.
+    """
     if chosen := os.environ.get("WELLKEPT_SPACE"):
         return Project(_checked_space_name("WELLKEPT_SPACE", chosen))
     if root := _config_root(folder):
@@ -76,7 +79,6 @@ def read_config(root: Path) -> Project:
 
 
 def write_config(root: Path, project: Project) -> Path:
-    """Write the settings file under `root`, and return its path."""
     file = root / CONFIG
     text = f'# Ties this folder to a Wellkept space. Safe to commit.\nspace = "{project.space}"\n'
     if project.review:

@@ -37,7 +37,6 @@ class ProtocolError(Exception):
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
 
     def response(self, id: object = None) -> Json:
-        """Return the JSON-RPC error response to the request with that id."""
         return {"jsonrpc": "2.0", "id": id, "error": self.error}
 
 
@@ -71,6 +70,7 @@ class Connection:
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
     def _dispatch(self, method: str, params: Json) -> Json:
+        """Return a method's result, or raise `ProtocolError`. Any client name in `params` is kept for later calls."""
         meta = _object(params, "_meta")
         client = _object(params, "clientInfo") or _object(meta, f"{META}clientInfo")
         self._client = str(client.get("name") or self._client)

@@ -38,7 +38,7 @@ def describe(name: str) -> dict[str, Any]:
 def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Return a tool's arguments, checked and with their defaults, or raise `Invalid`.
 
-    Models send a list as its JSON text or as its one item, digits as a number, and null to leave something out.
+    It accepts what models send: a list as its JSON text or its one item, an integer for text, and null for a default.
     """
     properties = input_schema(name)["properties"]
     given = {key: value for key, value in arguments.items() if value is not None}
@@ -56,7 +56,7 @@ def check_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _portable(node: dict[str, Any], components: dict[str, Any]) -> dict[str, Any]:
-    """Return a schema in the subset that every provider accepts: no references, no unions, a type on everything."""
+    """Return a schema that every provider accepts: references inlined, and a union as its object or first option."""
     if "$ref" in node:
         return _portable(components[node["$ref"]], components)
     if "anyOf" in node:

@@ -152,6 +152,7 @@ def _report(memory: Memory, *results: Written) -> str:
 
 
 def _describe(written: Written, name: str) -> str:
+    """Return a write's status, its flags, what it archived, and the note that it replaces or else similar ones."""
     line = _describe_status(written, name)
     if written.flags:
         line += f"\nFlagged: {', '.join(written.flags)}."

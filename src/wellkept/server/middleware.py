@@ -75,7 +75,7 @@ class RequestMiddleware:
         logs.log("request", method=method, route=route, status=status, ms=round(seconds * 1000, 1), principal=principal)
 
     def _check_host_and_origin(self, request: HTTPConnection) -> None:
-        """Refuse a foreign Host or Origin: any web page can make a browser call a local address, by any name."""
+        """Refuse a foreign Origin, and any Host but localhost, an IP address or the public name, against web pages."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin", "").lower()
         if not self._is_allowed_host(host):
             raise Forbidden("this server does not answer to that host name. Its owner can set it in WELLKEPT_URL.")
@@ -101,7 +101,7 @@ class _LimitedBody:
         self.unread = bool(self._declared) or "transfer-encoding" in request.headers
 
     async def receive(self) -> Message:
-        """Return the next message, or raise `TooLarge` as soon as the declared or the received length is too great."""
+        """Return the next message, or raise `TooLarge` past the body's limit, which is lower until authentication."""
         self._check(self._declared)
         message = await self._next()
         self._size += len(message.get("body", b""))

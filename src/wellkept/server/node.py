@@ -58,7 +58,7 @@ class Node:
             self._operator = self._operator.in_space(None)
 
     def client(self, caller: Caller) -> Client:
-        """Return a request's client. In or above the project that the server was started in, it has that folder."""
+        """Return a request's client. In or above the project that the server started in, it syncs that one's folder."""
         project, space = self._operator.caller.project or "", (caller.space or caller.project or "").casefold()
         client = RequestClient(self, caller, has_files=False, capture_thread=self._captures)
         if project == NO_PROJECT.space or space not in lineage(project)[:-1]:

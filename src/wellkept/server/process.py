@@ -31,7 +31,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
-    """Serve the app until SIGINT or SIGTERM, and then finish the requests in progress."""
+    """Take over logging, load the model, serve until SIGINT or SIGTERM, and then finish the requests in progress."""
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:

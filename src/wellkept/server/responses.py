@@ -27,7 +27,7 @@ def json_response(value: object, status: int = 200, headers: dict[str, str] | No
 
 
 def error_response(error: WellkeptError, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
-    """Return an error as JSON, by default with the status of its code."""
+    """Return an error as JSON, by default with the status of its code. `RateLimited` is always 429."""
     if isinstance(error, RateLimited):
         status, headers = 429, {"Retry-After": str(error.seconds)}
     elif error.code == "unauthenticated":

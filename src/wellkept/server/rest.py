@@ -141,7 +141,7 @@ def _decode(body: bytes, kind: Any) -> Any:
 
 
 def _precondition(request: Request) -> dict[str, int]:
-    """Return the `if_revision` argument that If-Match or If-None-Match stands for, or no argument without them."""
+    """Return the `if_revision` argument for If-Match or If-None-Match, or none without them or on a GET or HEAD."""
     match, none_match = request.headers.get("if-match"), request.headers.get("if-none-match")
     if request.method in ("GET", "HEAD") or (match is None and none_match is None):
         return {}

@@ -8,7 +8,7 @@ from wellkept.system import roots
 
 
 def head(folder: Path) -> str | None:
-    """Return what is checked out, a branch or a commit, or None outside a repository. It seldom needs to start git."""
+    """Return a text that differs for each branch or detached commit, or None outside a repository. Git seldom runs."""
     if (root := roots.nearest(folder, ".git")) is None:
         return None
     repository, directory = Path(root), Path(root, ".git")
@@ -20,7 +20,7 @@ def head(folder: Path) -> str | None:
 
 
 def files(repository: Path, patterns: list[str]) -> set[str]:
-    """Return the files that match git's `patterns`, tracked or not, except those that git ignores."""
+    """Return the files, tracked or not ignored, that match git's `patterns`. None do unless `repository` is a root."""
     if not (repository / ".git").exists():
         return set()
     return _paths(run(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns))
@@ -41,7 +41,7 @@ def _paths(listed: str) -> set[str]:
 
 
 def run(repository: Path, *arguments: str, input: str = "") -> str:
-    """Return what a git command prints, which is nothing if it fails or git is missing."""
+    """Return a git command's standard output, whatever its exit status, or "" if git cannot be started."""
     try:
         done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, input=os.fsencode(input))
     except OSError:

@@ -16,5 +16,5 @@ def nearest(folder: str | os.PathLike[str], *marks: str) -> str | None:
 
 
 def project_root(folder: str | os.PathLike[str], *, by_config: bool = True) -> str:
-    """Return the root of the repository around a folder, or else the folder with its settings file, or else itself."""
+    """Return the repository's root around a folder, or else, if `by_config`, the one with settings, or else itself."""
     return nearest(folder, ".git") or (by_config and nearest(folder, CONFIG)) or os.fspath(folder)

@@ -25,8 +25,6 @@ _URL = re.compile(r"(?ia)https?://(\[[0-9a-f:.]+]|[\w-]{1,63}(\.[\w-]{1,63})*\.?
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    """A server's address, and the token to send it."""
-
     url: str
     token: str = field(repr=False)
 
@@ -113,7 +111,6 @@ def save_login(login: Server | None) -> None:
 
 
 def clear_brief_cache() -> None:
-    """Delete the briefs that hooks cache for when the server is down."""
     shutil.rmtree(home() / BRIEFS_FOLDER, ignore_errors=True)
 
 
@@ -135,7 +132,7 @@ def runs_folder() -> Path:
 
 
 def user() -> str:
-    """Return the name of this process's user, as a principal's name."""
+    """Return the name of this process's user, as a principal's name, or `owner` if it has none."""
     try:
         return names.name_from(getpass.getuser())
     except (KeyError, OSError):  # A container may run under a number that has no name.

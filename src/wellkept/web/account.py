@@ -27,6 +27,7 @@ def sign_in(visit: Visit) -> Response:
 
 @page("/join", signed_in=False)
 def join(visit: Visit) -> Response:
+    """Show an invitation's form or, for a sign-in link, use it up and start a session."""
     database, code = visit.node.database, visit.query.get("code", "")
     link = accounts.link(database, code)
     if link.purpose == "sign-in" and visit.request.method == "GET":

@@ -64,7 +64,7 @@ def preview(visit: Visit) -> Response:
 
 
 def _title(note: Note | None, typed: str, body: str) -> str | None:
-    """Return the title to save, or None to leave it alone, so that one which came from the text still follows it."""
+    """Return the title to save: what was typed, a new note's first words, or None to leave a note's own alone."""
     if note is None:
         return typed or first_words(body)
     return None if typed in ("", note.title) else typed

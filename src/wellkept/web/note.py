@@ -119,7 +119,7 @@ def without_title(found: Note | PublicNote) -> str:
 
 
 def _link(visit: Visit, source: Note, path: str) -> str:
-    """Return the address of a path that a note links to. An inherited note links here, as its home may be closed."""
+    """Return the address of a path that a note links to. An inherited note's opens in this space, not its home."""
     if source.inherited:
         return visit.url("/note", path=f"{source.space}:{path}")
     return visit.url("/note", space=source.space, path=path)
@@ -130,7 +130,7 @@ def _path(visit: Visit) -> str:
 
 
 def _home_context(visit: Visit, home: str) -> dict[str, object]:
-    """Return what templates need to show a note of another space as read-only, with a link to its home if open."""
+    """Return a note's space as `home`, `read_only` if that is not this one, and `no_role_at_home`, for templates."""
     read_only = home != visit.info.name
     no_role_at_home = any(it.name == home and not it.open for it in visit.call(overview.places))
     return {"home": home, "read_only": read_only, "no_role_at_home": no_role_at_home}

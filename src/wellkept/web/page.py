@@ -46,7 +46,7 @@ class Page:
             return await visit.node.run(_error_page, visit)
 
     async def _run_action(self, visit: Visit) -> Response | None:
-        """Return the response of the form's action. If that is refused, set `visit.error` and return None."""
+        """Run the form's action, checking CSRF if signed in. On a refusal, set `visit.error` and return None."""
         # A character of a note can be nine bytes of a form.
         limits = {"max_files": MAX_FIELDS, "max_fields": MAX_FIELDS, "max_part_size": 9 * MAX_TEXT}
         try:

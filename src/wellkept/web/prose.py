@@ -16,7 +16,7 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 
 def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
-    """Return the text of the note at `path` as safe HTML. `link_to` gives the address of another note's page."""
+    """Return a note's text as safe HTML, preformatted if huge or not Markdown. `link_to` gives a note's address."""
     if len(text) > MAX_MARKDOWN or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
         return _PREFORMATTED.format(text)
     tokens = _parser.parse(text)

@@ -59,7 +59,7 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def sentence(message: str) -> str:
-    """Reword a command-line error for a browser, with a capital unless its first word may be a name."""
+    """Reword a command-line error for a browser. It gets a capital only if its first word is in `_NOT_NAMES`."""
     for advice, instead in _ADVICE.items():
         message = re.sub(advice, instead, message)
     first = message.partition(" ")[0]

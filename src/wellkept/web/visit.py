@@ -46,7 +46,7 @@ class Visit:
 
     @cached_property
     def space(self) -> str:
-        """The space in the address, or else the one that was looked at last, or else the first."""
+        """The space in the address, or else the shared one last looked at, or else the first, or else `@me`."""
         if "space" in self.query:
             return self.query["space"]
         places = self.client_in(names.ROOT).call(overview.places)
@@ -99,7 +99,7 @@ class Visit:
         return self.text(name) if self.error and action in (None, self.text("do")) else otherwise
 
     def url(self, page: str, /, **query: object) -> str:
-        """Return the address of a page in the current space, unless `space` names another or is None."""
+        """Return a page's address, without empty parameters, in the current space unless `space` is given or None."""
         if self.caller and "space" not in query:
             query = {"space": self.space, **query}
         given = urlencode({name: value for name, value in query.items() if value}, safe="/@:")
@@ -110,6 +110,7 @@ class Visit:
         return self.url(self.request.url.path, **{**self.query, "cursor": None, **changes})
 
     def render(self, template: str, /, **context: object) -> Response:
+        """Return a page with the status of `error`, if any. It uses up the notice, and remembers a shared space."""
         notice, _, undo = self.cookie("notice").partition("\n")
         message = self.error and safe_to_show(self.error.message)
         html = templates.get_template(template).render(
@@ -133,6 +134,7 @@ class Visit:
         return unquote(self.request.cookies.get(self._cookie_name(name), ""))
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int = _MONTH) -> None:
+        """Set a cookie or, for an empty value, delete it."""
         secure = self.node.url.startswith("https://") and self.request.url.netloc == urlsplit(self.node.url).netloc
         response.set_cookie(
             self._cookie_name(name), quote(value, ""), seconds if value else 0, secure=secure, httponly=True

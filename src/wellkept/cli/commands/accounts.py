@@ -138,7 +138,7 @@ def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help
 
 
 def _revoke_sign_in(server: settings.Server) -> None:
-    """Revoke a saved token if signing in made it. One that the user brought may be in use elsewhere."""
+    """Revoke a saved token if signing in made it, as any other may be in use elsewhere. If the server fails, warn."""
     try:
         with wellkept.open(server.url, token=server.token) as store:
             in_use = store.whoami().token

@@ -38,7 +38,7 @@ def recover_store(cli: Invocation, file: File) -> None:
 
 
 def _database_location(cli: Invocation, name: str) -> Path | str:
-    """Return where the database is, if the caller is its owner acting directly: these commands bypass every role."""
+    """Return the database's location. Backups bypass roles, so refuse a server, `--as`, `--space`, runs and agents."""
     if settings.server():
         raise Invalid(
             f"{name} works on the database itself, never through a server. Run it on the server's machine, "

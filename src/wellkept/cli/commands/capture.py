@@ -92,7 +92,7 @@ def _run_in_background(name: str) -> None:
 
 
 def _catch_up(cli: Invocation) -> None:
-    """Run all of this user's capture jobs now, and show what came of them."""
+    """Save a job for this space's threads, run the user's jobs in this store, and show the result. Failures exit 1."""
     client = cli.here
     policy = client.call(capture_policy)
     own = threads.job_for(client, policy)

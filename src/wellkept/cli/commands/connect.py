@@ -74,7 +74,7 @@ def hook(
 
 
 def offer_clients(cli: Invocation, root: Path) -> list[str]:
-    """On a terminal, offer to connect each client that is installed. Elsewhere, return the commands for that."""
+    """On a terminal, offer to connect each installed, unconnected client. Elsewhere, return the commands."""
     found = [
         kind(root, user=root == Path.home().resolve())
         for name, kind in connection.CLIENTS.items()

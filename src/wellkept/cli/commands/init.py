@@ -68,7 +68,7 @@ def init(
 
 
 def _offer_import(cli: Invocation, memory: Memory, root: Path, *, first: bool) -> list[str]:
-    """On a terminal, offer to import the repository's memory files. Elsewhere, return the commands for that."""
+    """On a terminal, offer to import the memory files, with yes as the default if `first`. Else return the commands."""
     found = [os.path.relpath(source.part) for _, source in sources.in_repository(root)]
     if not found or not cli.interactive:
         return [shlex.join(["wellkept", "import", f"./{it}" if it.startswith("-") else it]) for it in found]

@@ -149,7 +149,7 @@ def delete(
 
 
 def _from_file(name: str, path: str | None, scope: str | None, agent: str | None) -> Draft:
-    """Return the draft that a Markdown file holds. The name `-` stands for standard input."""
+    """Return the draft in a Markdown file, or in standard input for `-`. Without `path`, its name implies one."""
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
             data = markdown.read_bytes(file)

@@ -102,7 +102,7 @@ def load() -> Endpoint | None:
 
 
 def save(endpoint: Endpoint | None) -> None:
-    """Turn an endpoint on for this machine's user or, for None, turn it off."""
+    """Turn an endpoint on for this machine's user or, for None, off. Raises `Unavailable` if its SDK is missing."""
     if endpoint is None:
         jobs.consent_file().unlink(missing_ok=True)
         return

@@ -49,13 +49,13 @@ class _Reply(msgspec.Struct):
 
 
 def by_rule(turns: Sequence[Turn]) -> list[Fact]:
-    """Return the facts that the turns state outright, found without a model."""
+    """Return the facts that the turns state outright, found without a model, except in sentences with a credential."""
     found = (it for turn in turns for it in statements(mask_credentials(turn.words)))
     return [Fact(text=it.text, quote=it.quote, corrects=it.corrects) for it in found if MASK not in it.quote]
 
 
 def by_model(turns: Sequence[Turn], endpoint: Endpoint, model: str) -> list[Fact]:
-    """Return the facts that a model finds and the turns support. Raises `Unavailable` without a usable reply."""
+    """Return up to `MAX_FACTS` facts that a model finds and the masked turns support. A bad reply is `Unavailable`."""
     # Masking comes before cutting, since half of a key is not recognised.
     shown = [
         {

@@ -72,7 +72,6 @@ class Job(NamedTuple):
 
 
 def load(name: str) -> Job | None:
-    """Return the saved job of that name, if there is one."""
     return _read(folder() / f"{name}.job", Job)
 
 

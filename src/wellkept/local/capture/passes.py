@@ -27,8 +27,6 @@ DEBOUNCE = 1.0
 
 @dataclass
 class Outcome:
-    """How many turns a pass read, what it has to tell the user, and why it stopped if it failed."""
-
     turns: int = 0
     notices: list[str] = field(default_factory=list)
     failure: str | None = None
@@ -61,7 +59,7 @@ def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
 
 
 def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
-    """Work through the unread turns a batch at a time, count them in `outcome`, and yield notices for the user."""
+    """File the unread turns in batches, count them in `outcome`, and yield notices. With capture off, read none."""
     policy, more = client.call(capture_policy), True
     # The turns of a transcript that is gone cannot be read by any later pass.
     if not policy.every or (job.transcript and not Path(job.transcript).exists()):
@@ -85,6 +83,7 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
 
 
 def _extract_and_file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
+    """File the turns' facts: by model if the caller is the local user and has one on, else as suggestions by rule."""
     # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
     chosen = endpoint.load() if client.is_local_user else None
     if chosen and policy.model:

@@ -22,7 +22,7 @@ _QUEUED_FOR = 300
 
 
 def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
-    """Count messages that were just logged, and return the job to start if they make a pass due."""
+    """Count people's fresh turns, unless logged in bulk. If a pass is due and not queued, queue and return its job."""
     if len(messages) > BULK_MESSAGES:
         return None
     fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)

@@ -26,7 +26,7 @@ class Chunk(NamedTuple):
 
 
 def read(client: str, path: str, cursor: int) -> Chunk:
-    """Return the turns that are not trivial, from the byte `cursor` on. A file that has shrunk is read afresh."""
+    """Return the person's turns in about `CHUNK_SIZE` bytes from the byte `cursor`, or from 0 if the file shrank."""
     turns, reply = list[Turn](), ""
     with Path(path).open("rb") as file:
         position = end = start = file.seek(cursor if cursor <= os.fstat(file.fileno()).st_size else 0)

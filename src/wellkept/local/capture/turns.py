@@ -101,11 +101,7 @@ def statements(words: str) -> Iterator[Statement]:
 
 
 def is_due(turns: list[Turn], every: int, *, model: bool, earlier: int = 0) -> bool:
-    """Whether new turns call for a pass.
-
-    Without a `model`, that takes a statement. With one, it takes an urgent turn, or `every` turns counting the
-    `earlier`.
-    """
+    """Whether turns call for a pass: a statement or, with a `model`, an urgent turn or `every`, counting `earlier`."""
     if not model:
         return any(next(statements(turn.words), None) for turn in turns)
     return earlier + len(turns) >= every or any(_is_urgent(turn.words) for turn in turns)

@@ -16,7 +16,7 @@ _SCRATCH = re.compile(r"\..*|.*~|#.*#|.*\.(tmp|swp|swx|bak|orig|rej|part|crswap)
 
 
 def walk(root: Path, known: Container[str]) -> dict[str, os.stat_result]:
-    """Return the status of each file by its path from `root`. Scratch files are left out, unless they are `known`."""
+    """Return each file's status by its path from `root`, without hidden folders, and scratch files unless `known`."""
     found, folders = {}, [""]
     while folders:
         folder = folders.pop()

@@ -53,7 +53,7 @@ class Folder:
     def sync(self, *, watching: bool = False, retry: bool = True, switched: bool = False) -> Report:
         """File the changes on disk, bring the files up to date, and return the outcomes of the filing.
 
-        `watching` is that of `Scanner.scan`; `retry` and `switched` are those of `Push`.
+        `watching` lets files in mid-change wait. `retry` resends refused ones. If `switched`, missing ones are no edit.
         """
         state, problems = self.state, dict(self.state.problems)
         scan = self._scanner.scan(state, watching=watching)

@@ -18,7 +18,7 @@ def add(journal: Path, name: str, tracked: Tracked | None) -> None:
 
 
 def replay(journal: Path, root: Path, state: Manifest) -> None:
-    """After a crash, update the manifest with the recorded steps that did happen. The last line may be cut short."""
+    """After a crash, put the steps that did happen in the manifest, delete temporary files, and force a refresh."""
     if not journal.exists():
         return
     folders = {root}

@@ -20,7 +20,7 @@ POLL = 0.3
 
 
 def launch(folder: Folder, command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, list[Outcome]]:
-    """Run a command to its end. Return its exit status, as a shell would give it, and what was filed meanwhile."""
+    """Run a command to its end, syncing meanwhile. Return its exit status, as a shell gives it, and what was filed."""
     filed: list[Outcome] = []
     try:
         child = subprocess.Popen(command, env={**os.environ, **environment})
@@ -67,6 +67,7 @@ def abandoned(runs: Path) -> Iterator[Path]:
 
 
 def _keep_in_step(folder: Folder) -> tuple[Outcome, ...]:
+    """Sync, and return the outcomes. If the run has lost access or memory is off, remove its unedited files."""
     try:
         return folder.sync(watching=True, retry=False).items
     except (Forbidden, Unauthenticated, MemoryOff):

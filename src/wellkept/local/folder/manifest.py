@@ -68,5 +68,4 @@ def save(file: Path, manifest: Manifest) -> None:
 
 
 def fingerprint(data: bytes) -> str:
-    """Return the digest by which a manifest knows a file's exact bytes."""
     return hashlib.sha256(data).hexdigest()[:32]

@@ -40,7 +40,7 @@ class Mirror:
             self.sync(retry=False, wait=wait)
 
     def sync(self, *, retry: bool = True, wait: bool = True) -> Report:
-        """File the edits on disk, update the files, and return the outcomes.
+        """File the edits on disk, update the files, and return the outcomes. A deleted space's unedited files go.
 
         `retry` sends refused files again. Without `wait`, it fails if another process holds the folder.
         """

@@ -54,7 +54,7 @@ class Push:
         return Report(run=run, items=tuple(self._items))
 
     def _changes(self, changed: dict[str, str], missing: list[str]) -> Iterator[_LocalChange]:
-        """Yield the edits, then the deletions. A new file with the digest of a missing one is a move."""
+        """Yield edits, then deletions, and refuse bad files. A new file with a missing one's digest is a move."""
         files = self.state.files
         missing_by_digest = {files[name].digest: name for name in missing if not is_draft(name) and not self.switched}
         moved = set()
@@ -86,7 +86,7 @@ class Push:
         yield from self._deletions([name for name in missing if name not in moved])
 
     def _deletions(self, missing: list[str]) -> Iterator[_LocalChange]:
-        """Yield a deletion for each missing file, except for a section that has vanished whole, which is refused."""
+        """Yield a deletion for each missing note, not draft, unless `switched`. A section that vanished is refused."""
         files = self.state.files
         had = Counter(_section(name) for name, tracked in files.items() if tracked.digest)
         lost = Counter(_section(name) for name in missing if not is_draft(name) and not self.switched)

@@ -45,7 +45,7 @@ class Refresh:
             ):
                 continue
             if entry is None or is_draft(name) or paths.fold(entry.path) != paths.fold(tracked.path):
-                self._remove(name)
+                self._remove_if_clean(name)
             elif tracked.seen != entry.revision:
                 stale[name] = entry
             elif tracked.base == entry.revision:
@@ -64,7 +64,7 @@ class Refresh:
     def clear(self) -> None:
         """Remove every unedited copy of a note, and the indexes. A later `run` brings back what may still be read."""
         for name in list(self.state.files):
-            self._remove(name)
+            self._remove_if_clean(name)
         for name in self.layout.indexes:
             with suppress(WellkeptError, OSError):
                 disk.remove(self.root, name)
@@ -74,13 +74,13 @@ class Refresh:
         return self.layout.file_for(entry.space, entry.path, self.state.home)
 
     def write(self, wanted: dict[str, Entry]) -> None:
-        """Fetch notes and write each to its file, or remove the file of one that the store withholds."""
+        """Write each note to its file, or remove the file of one that the store withholds. An edited file stays."""
         items = [(name, entry) for name, entry in wanted.items() if name not in self.layout.indexes]
         for page in pages(items, lambda it: it[1].size):
             notes = {note.id: note for note in self.client.call(check_out, [entry.id for _, entry in page])}
             for name, entry in page:
                 if entry.id not in notes:
-                    self._remove(name)
+                    self._remove_if_clean(name)
                 elif self._is_clean(name):
                     self._write_note(name, notes[entry.id])
 
@@ -93,7 +93,7 @@ class Refresh:
         self.state.files[name] = tracked
 
     def _keeps_held_file(self, name: str, tracked: Tracked, entry: Entry | None, decision: Decision | None) -> bool:
-        """Whether a held change's file stays: while it waits, or if it is a rejected new note. If not, clear `held`."""
+        """Whether a held file stays: it waits, or is a rejected new note or draft (a problem). If not, clear `held`."""
         if decision and decision.state in ("pending", "quarantined"):
             return True
         if decision and decision.state == "rejected" and tracked.digest and (entry is None or is_draft(name)):
@@ -102,7 +102,7 @@ class Refresh:
         tracked.held = None
         return False
 
-    def _remove(self, name: str) -> None:
+    def _remove_if_clean(self, name: str) -> None:
         if name in self.state.files and self._is_clean(name):
             journal.add(self.journal_file, name, None)
             disk.remove(self.root, name)
