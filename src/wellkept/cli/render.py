@@ -41,7 +41,7 @@ def written(result: results.Written) -> str:
 
 
 def all_written(found: Sequence[results.Written]) -> str:
-    """Return the text for several writes. They share one run, so its undo command comes once, at the end."""
+    """Return the text for several writes, or that no notes matched. Their one undo command comes at the end."""
     lines = [it for result in found for it in written(result).split("\n")]
     last = {text: position for position, text in enumerate(lines)}
     kept = [it for position, it in enumerate(lines) if "Undo:" not in it or last[it] == position]

@@ -67,6 +67,7 @@ def _check_model() -> tuple[Status, str]:
 
 
 def _check_capture() -> Iterator[Check]:
+    """Yield a check of capture's model endpoint, set or not, then one for each reason that conversations are stuck."""
     yield Check("capture", *_attempt(_check_endpoint))
     for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.load_all()))).items():
         waits = f"{count} conversations wait" if count > 1 else "A conversation waits"

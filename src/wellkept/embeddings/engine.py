@@ -115,7 +115,7 @@ class Engine:
 
     @contextmanager
     def _model_errors(self) -> Iterator[None]:
-        """Record any failure of the model and raise it as `Unavailable`. Native code can fail in any way."""
+        """Raise what the runtime or the hub raises as `Unavailable`, and put off loading again for `RETRY_AFTER`."""
         try:
             yield
         except WellkeptError:

@@ -94,7 +94,7 @@ def _source_of_unknown(fields: list[Field]) -> str:
 
 
 def check_scope(scope: str | None, agent: str | None) -> None:
-    """Raise `Invalid` unless the scope is known, and has an agent if and only if it is an agent's own."""
+    """Raise `Invalid` for an unknown scope, `PERSONA` with no agent, or `SHARED` with one. No scope always passes."""
     if scope not in (SHARED, PERSONA, None):
         raise Invalid(f"{scope!r} is not a scope. The scopes are {SHARED} and {PERSONA}.")
     if scope == PERSONA and not agent:
@@ -143,6 +143,7 @@ def _is_ours(key: str, given: dict[str, Field], path: str) -> bool:
 
 
 def _read(field: Field, key: str) -> Any:
+    """Return a front matter field as the type that `key` takes, or None if it says nothing. A bad one is `Invalid`."""
     value = field.value
     try:
         if key == "refs" and value is not None:

@@ -52,6 +52,7 @@ def _is_journal(path: Path) -> bool:
 
 
 def _has_permalinks(path: Path) -> bool:
+    """Say whether any of a folder's first five Markdown files has basic-memory's `permalink:` and `type:` lines."""
     starts = []
     for file in islice((it for pattern in ("*.md", "*/*.md") for it in path.glob(pattern)), 5):
         if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK):

@@ -63,7 +63,10 @@ def back_up(location: Path | str, file: Path, *, force: bool = False, progress: 
 
 
 def recover(location: Path | str, file: Path, *, progress: Progress | None = None) -> Copied:
-    """Fill a new or empty store from a backup, in one transaction. An older backup is upgraded in a temporary copy."""
+    """Fill an empty store from a backup, in one transaction. An older backup is upgraded in a temporary copy.
+
+    A store that has spaces, notes or secrets is a `Conflict`. A file that is no backup is `Invalid`.
+    """
     file = Path(os.path.realpath(file))
     if not file.is_file():
         raise NotFound(f"there is no file at {file}. Give one that `wellkept backup` wrote.")

@@ -16,7 +16,10 @@ RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
 @writes("add_member", "name role agent", route="PUT /members/{name}")
 def add_member(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
-    """Give a person or an agent a role here, or change the one they have. A new name makes a new principal."""
+    """Give a person or an agent a role in this shared space, or change theirs. A new name makes a new principal.
+
+    An agent is at most a contributor. Only an owner of the store gives a first role to an agent that people launch.
+    """
     session.actor.require(Role.OWNER, session.home, "add members")
     if names.holder_of(session.home.name):
         raise Invalid(f"{session.home.name} is someone's own space and has no members. Add them to a shared space.")

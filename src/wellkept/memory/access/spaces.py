@@ -80,7 +80,10 @@ def configure(session: Session, settings: Mapping[str, Setting]) -> SpaceInfo:
 
 @writes("delete_space", route="DELETE /space", erases=True)
 def delete_space(session: Session) -> SpaceInfo:
-    """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces."""
+    """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces.
+
+    Any other space below it must be deleted first.
+    """
     space = session.home
     session.actor.require(Role.OWNER, space, "delete the space")
     if space.name == names.ROOT or not space.id:

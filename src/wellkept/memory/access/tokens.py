@@ -91,7 +91,10 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
 
 @writes("run_token", route="POST /run/token", confidential=True)
 def run_token(session: Session) -> NewToken:
-    """Make a token that acts only in the caller's run. It ends with the run or the caller's token, or in a week."""
+    """Make a token that acts only in the caller's run. It ends with the run or the caller's token, or in a week.
+
+    It is `Invalid` outside an open run, and on a local store, where callers have no tokens.
+    """
     parent, run = session.caller.token, session.run
     if parent is None or run is None or run.ended_at:
         raise Invalid("a run's token is asked of a server, from within a run that has not ended.")

@@ -26,7 +26,11 @@ def start_run(
     attach: Sequence[str] = (),
     untrusted: bool = False,
 ) -> Started:
-    """Start a run, as `agent` if given. Inside another, it stays in that one's namespace, and untrusted if that is."""
+    """Start a run. Inside another, it stays in that one's namespace, and is untrusted if that is.
+
+    A person may start it as an `agent`; an agent that names another is `Forbidden`. `attach` adds spaces to the run's
+    view, and the caller must be able to read them.
+    """
     outer, actor = session.run, session.actor
     if agent is not None and not actor.principal.is_agent:
         actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher, actor.token)

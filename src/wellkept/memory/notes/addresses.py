@@ -11,7 +11,7 @@ from wellkept.store import notes, spaces
 
 
 def split(session: Session, address: str) -> tuple[Space | None, str]:
-    """Return the space that an address names before a colon, or None, and the rest of the address."""
+    """Return the space named before a colon, or None, and the rest of the address. A space out of view is `Invalid`."""
     name, colon, rest = address.partition(":")
     if not colon:
         return None, address

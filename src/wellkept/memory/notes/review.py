@@ -92,7 +92,7 @@ def withdraw(session: Session, targets: Targets) -> list[Written]:
 
 @writes("promote", "target to", route="POST /promote")
 def promote(session: Session, target: str, *, to: str | None = None) -> Written:
-    """Let one quarantined note out, to the path that it was meant for or to a new one."""
+    """Let one quarantined note out, to the path that it was meant for or to a new one. The path must be free."""
     held, *others = _choose(session, target, "quarantined", Role.REVIEWER, "promote")
     if others:
         raise Invalid("quarantined notes are promoted one at a time. Give the path of one.")

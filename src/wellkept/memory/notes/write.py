@@ -193,7 +193,11 @@ def change_for(session: Session, draft: Draft, *, if_revision: int | None = None
 
 
 def locate(session: Session, address: str, space: Space | None = None, *, untrusted: bool = False) -> Target:
-    """Return the target for an address, in its own space, `space` or home. A path under `untrusted/` is untrusted."""
+    """Return the target for a path or a note's id, in the space that it names, else in `space`, else at home.
+
+    A path is confined to the run's namespace. One under `untrusted/` loses that prefix and makes the target untrusted.
+    The id or old path of a note leads to its present path, or to `NotFound` if the caller may not see that.
+    """
     named, rest = addresses.split(session, address)
     space = named or space or session.home
     try:

@@ -53,7 +53,7 @@ class Health(Record):
 
 @reads("citing")
 def notes_to_check(session: Session) -> Citing:
-    """Return this space's notes that cite a file or have expired, with the fingerprints of those files."""
+    """Return this space's citing and expired notes, their files' fingerprints, and whether the caller may mark them."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "check notes")
     found = _entries(session, [*fingerprints.citing(db, home.id), *listing.expired(db, home.id)])
