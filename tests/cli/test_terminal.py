@@ -48,11 +48,16 @@ def home():
         yield store.space()
 
 
+@pytest.mark.parametrize("group", sorted({words[0] for words in COMMANDS if len(words) > 1}))
+def test_a_groups_help_shows_no_value_for_a_flag(group):
+    assert re.search(r"--help +-h +Show", Quick().text(group, "--help"))
+
+
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
 def test_help_has_the_common_options_and_examples_that_parse(words):
     shown = Quick().text(*words, "--help")
     assert all(option in shown for option in ("--json", "--space", "--run", "--as"))
-    assert not re.search(r"<bool>|\[\[", shown)
+    assert not re.search(r"<bool>|\[\[|\.\.\.[]}]*\.\.\.", shown)
     examples = re.findall(r"^wellkept (.*?)(?: [<>] \S+)?$", COMMANDS[words].help, re.MULTILINE)
     assert examples
     for example in map(shlex.split, examples):

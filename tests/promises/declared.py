@@ -79,7 +79,8 @@ def commands(command=None, name="wellkept"):
             yield f"{name} {label} can be repeated"
         if not it.required:
             yield f"{name} {label} = {it.default!r}"
-        yield from (f"{name} {label} can be {choice}" for choice in getattr(it.type, "choices", ()))
+        accepted = getattr(it, "type_descriptor", None) or it.type  # Earlier versions of Typer have only `type`.
+        yield from (f"{name} {label} can be {choice}" for choice in getattr(accepted, "choices", None) or ())
     for each, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, f"{name} {each}")
 

@@ -15,7 +15,7 @@ from wellkept.api.memory import Memory
 from wellkept.api.store import Store
 from wellkept.cli import terminal
 from wellkept.cli.overview import Overview
-from wellkept.cli.parsing import Command
+from wellkept.cli.parsing import Command, Group
 from wellkept.hooks.conversation import enclosing_runs
 from wellkept.local.import_export import Progress
 from wellkept.memory.core import wire
@@ -163,6 +163,6 @@ def command(*examples: str, group: typer.Typer = app) -> Callable[[F], F]:
 
 def subcommands(name: str, help: str) -> typer.Typer:
     """Register and return a group of commands, such as `wellkept space`."""
-    group = typer.Typer(help=help, no_args_is_help=True)
+    group = typer.Typer(cls=Group, help=help, no_args_is_help=True)
     app.add_typer(group, name=name)
     return group

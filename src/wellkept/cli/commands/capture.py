@@ -23,7 +23,7 @@ from wellkept.system import settings
 def capture(
     cli: Invocation,
     switch: Annotated[
-        Literal["on", "off"] | None, Argument(metavar="[on|off]", help="Let a model read conversations, or stop it.")
+        Literal["on", "off"] | None, Argument(metavar="on|off", help="Let a model read conversations, or stop it.")
     ] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="An endpoint other than Anthropic's.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The model, instead of the space's choice.")] = None,
@@ -59,9 +59,9 @@ def suggestions(
     cli: Invocation,
     action: Annotated[
         Literal["list", "save", "propose", "dismiss"] | None,
-        Argument(metavar="[ACTION]", help="save (to me), propose (to team) or dismiss."),
+        Argument(metavar="ACTION", help="save (to me), propose (to team) or dismiss."),
     ] = None,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="From the list.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="From the list.")] = None,
 ) -> None:
     """List what capture suggests that you keep, or decide on it. Only you see these."""
     client = cli.here

@@ -9,7 +9,7 @@ from wellkept.cli.app import Invocation, NotePath, Replaces, command
 
 Targets = Annotated[
     list[str] | None,
-    Argument(metavar="PATH...", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
+    Argument(metavar="PATH", help="Paths, slugs or ids; PATH@3 means revision 3 only. Or just --run ID."),
 ]
 
 

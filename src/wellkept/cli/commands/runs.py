@@ -31,7 +31,7 @@ Untrusted = Annotated[bool, Option("--untrusted", help="Quarantine all that the 
 @command("run --agent helper -- claude", "run --namespace task-42 --secret DEPLOY_TOKEN -- ./release.sh")
 def run(
     cli: Invocation,
-    program: Annotated[list[str], Argument(metavar="-- COMMAND...", help="What to run.")],
+    program: Annotated[list[str], Argument(metavar="-- COMMAND", help="What to run.")],
     agent: Agent = None,
     namespace: Namespace = None,
     attach: Attach = None,

@@ -56,7 +56,7 @@ def space_show(
 def space_set(
     cli: Invocation,
     name: SpaceName,
-    settings: Annotated[list[str], Argument(metavar="KEY=VALUE...", help="`space show` lists the keys.")],
+    settings: Annotated[list[str], Argument(metavar="KEY=VALUE", help="`space show` lists the keys.")],
 ) -> None:
     """Change a space's policy. Repeat `patterns=` to give several."""
     given = defaultdict(list)
