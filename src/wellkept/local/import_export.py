@@ -111,8 +111,7 @@ class _DryRun:
 
 
 def _parent_folders(path: str) -> set[str]:
-    parts = paths.fold(path).split("/")
-    return {"/".join(parts[:length]) for length in range(2, len(parts))}
+    return set(paths.parents(paths.fold(path))[1:])  # The first is its section.
 
 
 def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:

@@ -44,6 +44,11 @@ def section_of(path: str) -> str:
     return path.partition("/")[0]
 
 
+def parents(path: str) -> list[str]:
+    """Return the folders above a path, outermost first, starting with its section."""
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
+
+
 def stem_of(path: str) -> str:
     return _EXTENSION.sub("", path.rpartition("/")[2])
 

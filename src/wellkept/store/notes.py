@@ -58,10 +58,10 @@ def in_the_way(db: Transaction, space: Space, path: str, mover: NoteRecord | Non
     No file system could hold such a note beside one at `path`.
     """
     key = paths.fold(path)
-    parents = [key[:end] for end, character in enumerate(key) if character == "/"]
+    keys = [*paths.parents(key), key]
     for condition in ("n.key IN :keys", starts_with("n.key", "key")):
         where = f"n.space_id = :space AND {condition} AND n.live = TRUE AND n.id <> :id LIMIT 1"
-        if found := _select(db, where, space=space.id, key=key, keys=[*parents, key], id=mover.id if mover else 0):
+        if found := _select(db, where, space=space.id, key=key, keys=keys, id=mover.id if mover else 0):
             return found[0]
     return None
 
