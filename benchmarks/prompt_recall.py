@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import wellkept
-from wellkept.memory.retrieval import context
+from wellkept.memory.retrieval import recall
 
 # Each prompt with words that the right note contains.
 ON_TOPIC = {
@@ -57,7 +57,7 @@ def measure(label: str, notes: list[str]) -> None:
                 memory.remember(note)
 
         def brought(prompt: str) -> str:
-            ids = memory._client.call(context.for_prompt, prompt).notes
+            ids = memory._client.call(recall.for_prompt, prompt).notes
             return "".join(memory.read(id).body for id in ids).lower()
 
         everyday = [prompt.strip() for prompt in EVERYDAY.split("|")]

@@ -4,7 +4,7 @@ import pytest
 
 import wellkept
 from wellkept.hooks import touched
-from wellkept.memory.retrieval import context
+from wellkept.memory.retrieval import context, recall
 from wellkept.store import change_check
 
 PADDING = "\n\n" + "More detail follows. " * 30
@@ -17,7 +17,7 @@ FACTS = {
 
 
 def brought(memory, prompt):
-    return [memory.read(id).path for id in memory._client.call(context.for_prompt, prompt).notes]
+    return [memory.read(id).path for id in memory._client.call(recall.for_prompt, prompt).notes]
 
 
 @pytest.mark.stores("sqlite", "server")
@@ -47,7 +47,7 @@ def test_only_a_clear_match_comes_in_a_space_of_any_size(memory, others):
 
 def test_a_long_note_is_found_by_its_subject_and_excerpted(memory):
     memory.write("kafka", "Consumers lag after a rebalance.\n\n" * 300, title="Kafka retention")
-    found = memory._client.call(context.for_prompt, "what is our Kafka retention?")
+    found = memory._client.call(recall.for_prompt, "what is our Kafka retention?")
     assert "> Consumers lag" in found.text
     assert len(found.text) < 600
 
@@ -55,7 +55,7 @@ def test_a_long_note_is_found_by_its_subject_and_excerpted(memory):
 def test_what_a_prompt_brings_is_small(memory):
     for number in range(6):
         memory.write(f"note-{number}", f"Alpha{number} beta{number} gamma{number}. " * 40)
-    found = memory._client.call(context.for_prompt, "\n".join(f"alpha{n} beta{n} gamma{n}?" for n in range(6)))
+    found = memory._client.call(recall.for_prompt, "\n".join(f"alpha{n} beta{n} gamma{n}?" for n in range(6)))
     assert len(found.notes) == 3
     assert len(found.text.encode()) <= context.RECALL_SIZE
 

@@ -8,7 +8,7 @@ import wellkept
 from tests.proofs.rules import READER, REVIEWER, SPACES
 from wellkept.local.folder import checkout
 from wellkept.memory.notes import sync, transfer
-from wellkept.memory.retrieval import context, overview
+from wellkept.memory.retrieval import context, overview, recall, triggers
 
 TOPIC = "Walruses approve releases"
 
@@ -68,10 +68,10 @@ def look(model, who, home, memory, notes, moment):
         "hook on a prompt",
         live,
         lambda: call(
-            context.for_prompt, f"{TOPIC} {' '.join(sorted(markers([it.revisions[-1].text for it in notes])))}"
+            recall.for_prompt, f"{TOPIC} {' '.join(sorted(markers([it.revisions[-1].text for it in notes])))}"
         ),
     )
-    check("hook on a file", live, lambda: call(context.for_files, ["src/a.py"]))
+    check("hook on a file", live, lambda: call(triggers.for_files, ["src/a.py"]))
     check("hook's notices", last_paths, lambda: call(context.news, 0))
     check("list as of now", live, lambda: memory.list(as_of=now))
     check("brief as of then", once_live, lambda: memory.brief(as_of=moment))

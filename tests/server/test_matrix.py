@@ -39,6 +39,7 @@ TABLE = {
     "list_notes": row(READERS),
     "brief": row(READERS),
     "search": row(READERS, query="recipe"),
+    "recall": row(READERS, prompt="marmalade primrose pendulum quagmire recipe"),
     "history": row(READERS, path="live"),
     "activity": row(READERS),
     "changes": row(READERS, after=0),

@@ -14,8 +14,8 @@ from wellkept.memory.access import members as _members, secrets as _secrets, spa
 from wellkept.memory.core.operation import Call, Operation, P
 from wellkept.memory.history import erase as _erase, exposure as _exposure, feed, revisions, runs, undo as _undo
 from wellkept.memory.notes import log as _log, review, write as _write
-from wellkept.memory.retrieval import read as _read, search as _search
-from wellkept.memory.upkeep import staleness as _staleness, tidy as _tidy
+from wellkept.memory.retrieval import read as _read, recall as _recall, search as _search
+from wellkept.memory.upkeep import clashes, staleness as _staleness, tidy as _tidy
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
 from wellkept.model.results import Checked, Exported, Indexed, Report, Written
 
@@ -116,9 +116,11 @@ class Memory(Wrapper):
     write = method_for(_write.write)
     log = method_for(_log.log)
     reaffirm = method_for(_staleness.reaffirm)
+    settle = method_for(clashes.settle)
 
     list = method_for(_read.list_notes)
     search = method_for(_search.search)
+    recall = method_for(_recall.recall)
     brief = method_for(_read.brief)
     read = method_for(_read.read)
 

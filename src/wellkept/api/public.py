@@ -49,6 +49,7 @@ from wellkept.model.results import (
     Outcome as Outcome,
     Page as Page,
     Proposal as Proposal,
+    Recalled as Recalled,
     Report as Report,
     Stale as Stale,
     Touch as Touch,

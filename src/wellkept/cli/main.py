@@ -22,13 +22,13 @@ MODULES = {
     "history": ["history", "restore", "activity", "undo", "exposure", "erase", "audit"],
     "import_export": ["import", "export"],
     "init": ["init"],
-    "read": ["list", "show", "search", "brief"],
+    "read": ["list", "show", "search", "recall", "brief"],
     "review": ["pending", "confirm", "reject", "withdraw", "quarantine", "promote"],
     "runs": ["run", "checkout", "sync", "sync-drafts", "fetch"],
     "secrets": ["secret"],
     "serve": ["serve", "mcp"],
     "spaces": ["space", "member"],
-    "upkeep": ["check", "reaffirm", "reindex", "verify", "tidy", "health"],
+    "upkeep": ["check", "reaffirm", "settle", "reindex", "verify", "tidy", "health"],
     "write": ["remember", "write", "append", "edit", "move", "delete", "archive"],
 }
 """The commands in each module of `commands`. Imports are most of a command's time, so only its own is loaded."""

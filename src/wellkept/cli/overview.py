@@ -6,13 +6,13 @@ from typer.core import TyperGroup
 
 GROUPS = {
     "Daily use": ["init", "connect", "remember", "search", "pending", "confirm", "undo", "doctor"],
-    "Read notes": ["list", "show", "brief"],
+    "Read notes": ["list", "show", "recall", "brief"],
     "Change notes": ["write", "append", "edit", "move", "delete"],
     "Review": ["reject", "withdraw", "quarantine", "promote"],
     "History": ["history", "restore", "activity", "erase", "exposure", "audit"],
     "Memory as a folder": ["run", "checkout", "sync", "fetch"],
     "Capture": ["capture", "suggestions"],
-    "Upkeep": ["check", "reaffirm", "health", "tidy", "reindex", "verify"],
+    "Upkeep": ["check", "reaffirm", "settle", "health", "tidy", "reindex", "verify"],
     "Move data": ["import", "export", "backup", "recover"],
     "Spaces and access": ["space", "member", "token", "secret"],
     "Team server": ["serve", "login", "logout", "whoami", "demo"],

@@ -83,6 +83,17 @@ def hits(found: Sequence[results.Hit]) -> str:
     return "\n".join(map(_hit, found)) or "No note matches. Try other words."
 
 
+def recalled(found: results.Recalled) -> str:
+    """Return the text that an agent is given or, if the scores were explained, the hits."""
+    if not found.items:
+        return "No note bears on this."
+    return hits(found.items) if found.items[0].explain else plain(found.text)
+
+
+def settled(found: Sequence[results.Written]) -> str:
+    return all_written(found)
+
+
 def proposals(found: Sequence[results.Proposal]) -> str:
     if not found:
         return "Nothing is waiting."

@@ -93,6 +93,7 @@ class AsyncMemory(_Threaded[Memory]):
         read = _awaited(Memory.read)
         list = _awaited(Memory.list)
         search = _awaited(Memory.search)
+        recall = _awaited(Memory.recall)
         brief = _awaited(Memory.brief)
         pending = _awaited(Memory.pending)
         confirm = _awaited(Memory.confirm)

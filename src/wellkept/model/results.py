@@ -87,18 +87,36 @@ class Hits(list[Hit]):
     """A search's hits, best first.
 
     `mode` is "hybrid" for a search by keyword and by meaning. `notice`, if set, says why the search was by keyword
-    only, or that some notes have no embeddings yet.
+    only, or that some notes have no embeddings yet. They are `weak` if even the best is a poor match.
     """
 
     mode: Literal["hybrid", "keyword"]
     notice: str | None
+    weak: bool
 
     def __init__(
-        self, hits: Iterable[Hit] = (), mode: Literal["hybrid", "keyword"] = "keyword", notice: str | None = None
+        self,
+        hits: Iterable[Hit] = (),
+        mode: Literal["hybrid", "keyword"] = "keyword",
+        notice: str | None = None,
+        weak: bool = False,
     ) -> None:
         super().__init__(hits)
         self.mode = mode
         self.notice = notice
+        self.weak = weak
+
+
+class Recalled(Record):
+    """The notes that bear on a prompt, and the `text` that an agent is given, which is empty if there are none.
+
+    `mode` and `notice` are as in `Hits`.
+    """
+
+    items: tuple[Hit, ...]
+    text: str
+    mode: Literal["hybrid", "keyword"]
+    notice: str | None
 
 
 class Indexed(Record):

@@ -84,6 +84,20 @@ def search(
         terminal.print_text(terminal.dim(terminal.line(hits.notice)), err=True)
 
 
+@command('recall "the migration hangs on staging"', 'recall "ship it" --explain')
+def recall(
+    cli: Invocation,
+    prompt: Annotated[list[str], Argument(metavar="PROMPT", help="What someone might say to an agent.")],
+    limit: Annotated[int, Option(metavar="N", help="Give at most this many notes.")] = 3,
+    explain: Annotated[bool, Option("--explain", help="Show each signal's share of a note's score.")] = False,
+) -> None:
+    """Print the notes that an agent would be given with a prompt, if any bear on it."""
+    found = cli.memory.recall(" ".join(prompt), limit=limit, explain=explain)
+    cli.show(found, render.recalled)
+    if found.notice and not cli.json:
+        terminal.print_text(terminal.dim(terminal.line(found.notice)), err=True)
+
+
 @command("brief", "brief --as helper --budget 4000")
 def brief(
     cli: Invocation,

@@ -34,6 +34,16 @@ def reaffirm(
     cli.show(result, lambda it: f"Reaffirmed {it.path}." if it.status == "unchanged" else render.written(it))
 
 
+@command("settle deploy-day", "settle deploy-day --both")
+def settle(
+    cli: Invocation,
+    path: NotePath,
+    both: Annotated[bool, Option("--both", help="They do not disagree: keep them all, for good.")] = False,
+) -> None:
+    """Say that a note is the right one, and archive those that clash with it."""
+    cli.show(cli.memory.settle(path, both=both), render.settled)
+
+
 @command("reindex", "reindex --fresh")
 def reindex(
     cli: Invocation,

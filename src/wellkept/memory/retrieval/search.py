@@ -65,7 +65,7 @@ def search(
     embedded, notice = session.prepared
     hits = searching.search(session.db, selection, query, limit, embedded, explain=explain)
     session.served += hits
-    return Hits(hits, "hybrid" if embedded or not notice else "keyword", notice)
+    return Hits(hits, "hybrid" if embedded or not notice else "keyword", notice, hits.weak)
 
 
 def _catch_up(engine: Engine) -> Indexed:

@@ -1,7 +1,7 @@
 """Search, in four stages that both databases share: understand, gather, rank and present."""
 
 from wellkept.embeddings.engine import EmbeddedQuery
-from wellkept.model.results import Hit
+from wellkept.model.results import Hit, Hits
 from wellkept.recall.search import candidates
 from wellkept.recall.search.candidates import Ranked
 from wellkept.recall.search.question import Question, understand
@@ -13,14 +13,14 @@ from wellkept.text.passages import snippet
 
 def search(
     db: Transaction, selection: Selection, query: str, limit: int, embedded: EmbeddedQuery | None, *, explain: bool
-) -> list[Hit]:
+) -> Hits:
     """Return a hit for each of the best notes, best first. Without `embedded`, the search is by keyword only."""
     from wellkept.recall.search.rank import rank  # It needs numpy, which a hook has no time to import.
 
     question = understand(db, selection, query)
     found = candidates.gather(db, selection, question, embedded, limit)
     ranked = rank(question, embedded.embedding if embedded else None, found, limit) if found else []
-    return _present(db, selection, question, ranked, explain=explain)
+    return Hits(_present(db, selection, question, ranked, explain=explain))
 
 
 def by_keyword(db: Transaction, selection: Selection, query: str, limit: int) -> list[Hit]:
