@@ -44,7 +44,7 @@ ROWS = {
     "A search term": "text.terms:MAX_TERM",
     "Notes read for": "recall.similarity.mentions:MAX_NOTES_READ",
     "What recall reads": "recall.search.prompt_match:MAX_PROMPT",
-    "Notes recalled": "memory.retrieval.context:PROMPT_NOTES,FILE_NOTES",
+    "Notes recalled": "memory.retrieval.recall:USUAL_LIMIT memory.retrieval.triggers:FILE_NOTES",
     "Files taken": "hooks.touched:MAX_FILES,_MAX_COMMAND",
     "A hook's work": "hooks.main:DEADLINE",
     "A note in one MCP": "mcp.tools:MAX_READ",

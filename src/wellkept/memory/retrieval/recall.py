@@ -29,8 +29,8 @@ def recall(
     embedded, notice = session.prepared
     hits = prompt_match.matches(session.db, context.knowledge(session), prompt)[:limit]
     given, text = context.serve(session, hits)
-    mode = "hybrid" if embedded else "keyword"
-    return Recalled(items=tuple(given), text=context.framed(text, "this prompt"), mode=mode, notice=notice)
+    framed = context.framed(text, "this prompt")
+    return Recalled(items=tuple(given), text=framed, mode="hybrid" if embedded else "keyword", notice=notice)
 
 
 @reads("for_prompt", "prompt skip previous", prepare=_read_prompt)
