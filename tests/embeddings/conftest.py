@@ -4,7 +4,21 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
-WORDS = ["the", "is", "on", "day", "oven", "heated", "first", "invoices", "close", "noon", "penguins"]
+WORDS = [
+    "the",
+    "is",
+    "on",
+    "day",
+    "oven",
+    "heated",
+    "first",
+    "invoices",
+    "close",
+    "noon",
+    "penguins",
+    "query",
+    "passage",
+]
 TOKENIZER = {
     "version": "1.0",
     "added_tokens": [],

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from wellkept.embeddings.embedding import Embedding
-from wellkept.text.terms import FUNCTION_WORDS, terms
+from wellkept.text.terms import COMBINING, FUNCTION_WORDS, terms
 
 MAX_TOKENS = 256
-_WORD = re.compile(r"\w{1,100}(?:['’]\w{1,4})?|\S")
+_WORD = re.compile(rf"[\w{COMBINING}]{{1,100}}(?:['’]\w{{1,4}})?|\S")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
 _SMALLEST_MULTILINGUAL_VOCABULARY = 60_000
 
 
 class Encoder:
-    """An ONNX network and its tokenizer, loaded. `fingerprint` identifies the pair."""
+    """An ONNX network and its tokenizer, loaded. `fingerprint` identifies what makes its vectors of passages."""
 
-    def __init__(self, network: Path, tokenizer: Path) -> None:
+    def __init__(self, network: Path, tokenizer: Path, query_prefix: str = "", passage_prefix: str = "") -> None:
         with ThreadPoolExecutor() as pool:
             loading = pool.submit(_load_tokenizer, tokenizer), pool.submit(_fingerprint, network, tokenizer)
             self._session = _load_network(network)
@@ -31,15 +31,26 @@ class Encoder:
         framed, bare = (self._tokenizer.encode("a", add_special_tokens=it).ids for it in (True, False))
         start = framed.index(bare[0]) if bare else 0
         self._opening, self._closing = framed[:start], framed[start + len(bare) :]
+        self._query_prefix, self._passage_prefix = query_prefix, passage_prefix
+        # Format 1 stores hold vectors made without a prefix, and with words split at their vowel marks.
+        if passage_prefix or not self._english_only:
+            self.fingerprint += f"-2{passage_prefix}"
 
     def understands(self, text: str) -> bool:
         """Whether the model is multilingual, or half of a text's letters are Latin. Others look alike to it."""
         return not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
 
     def encode(self, text: str, *, message: bool = False) -> Embedding:
-        """Embed a text's first `MAX_TOKENS` tokens. With `message`, the words of its questions are kept apart."""
+        """Embed a passage's first `MAX_TOKENS` tokens. With `message`, the words of its questions are kept apart."""
+        return self._embed(self._passage_prefix, text, message=message)
+
+    def encode_query(self, text: str) -> Embedding:
+        """Embed a query's first `MAX_TOKENS` tokens."""
+        return self._embed(self._query_prefix, text, message=False)
+
+    def _embed(self, prefix: str, text: str, *, message: bool) -> Embedding:
         words = _WORD.findall(text)[:MAX_TOKENS]
-        ids, spans = list(self._opening), []
+        ids, spans = [*self._opening, *self._tokenizer.encode(prefix, add_special_tokens=False).ids], []
         for word in words:  # Not `encode_batch`, which starts threads of its own.
             encoding = self._tokenizer.encode(word, add_special_tokens=False)
             if len(ids) + len(encoding) + len(self._closing) > MAX_TOKENS:

@@ -1,14 +1,27 @@
 """Finding a model's two files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import os
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 TOKENIZER = "tokenizer.json"
 NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 NO_RUNTIME = "onnxruntime, which runs the model, is not installed. On a Mac, install Wellkept with Python 3.13 for it."
+PREFIXES = {"e5": ("query:", "passage:"), "nomic": ("search_query:", "search_document:")}
+"""What a family of models was trained to see before a query and a passage. Its files do not say, so its name must."""
 _TIMEOUT = 10
+
+
+class Model(NamedTuple):
+    """What an encoder is made from."""
+
+    network: Path
+    tokenizer: Path
+    query_prefix: str = ""
+    passage_prefix: str = ""
 
 
 def has_runtime() -> bool:
@@ -16,8 +29,8 @@ def has_runtime() -> bool:
     return find_spec("onnxruntime") is not None
 
 
-def find(model: str) -> tuple[Path, Path] | None:
-    """Return the paths of a model's network and tokenizer, or None if they are not on this machine."""
+def find(model: str) -> Model | None:
+    """Return a model's files, or None if they are not on this machine."""
     folder = Path(model).expanduser()
     if not _is_folder(model):
         # The hub's client takes longer to import than the model takes to load, and its cache's layout is documented.
@@ -29,11 +42,11 @@ def find(model: str) -> tuple[Path, Path] | None:
             return None
         folder = cached / "snapshots" / (cached / "refs/main").read_text("utf-8").strip()
     network = next((folder / name for name in NETWORKS if (folder / name).is_file()), None)
-    return (network, folder / TOKENIZER) if network and (folder / TOKENIZER).is_file() else None
+    return Model(network, folder / TOKENIZER, *_prefixes(model)) if network and (folder / TOKENIZER).is_file() else None
 
 
-def download(model: str) -> tuple[Path, Path]:
-    """Download a model's network and tokenizer, with progress on standard error, and return their paths."""
+def download(model: str) -> Model:
+    """Download a model's network and tokenizer, with progress on standard error."""
     missing = FileNotFoundError(f"it needs {TOKENIZER} and one of {', '.join(NETWORKS)}")
     if _is_folder(model):
         raise missing
@@ -47,8 +60,13 @@ def download(model: str) -> tuple[Path, Path]:
         except EntryNotFoundError:
             continue
         print(f"Downloading the search model {model} ({size / 1e6:.0f} MB), once.", file=sys.stderr)
-        return Path(hf_hub_download(model, name)), Path(hf_hub_download(model, TOKENIZER))
+        return Model(Path(hf_hub_download(model, name)), Path(hf_hub_download(model, TOKENIZER)), *_prefixes(model))
     raise missing
+
+
+def _prefixes(model: str) -> tuple[str, str]:
+    words = re.split(r"[\W_]+", Path(model).name.lower())
+    return next((PREFIXES[word] for word in words if word in PREFIXES), ("", ""))
 
 
 def _is_folder(model: str) -> bool:

@@ -9,6 +9,11 @@ from typing import Literal
 import Stemmer
 
 MAX_TERM = 48
+COMBINING = (
+    r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd"
+    r"\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3\u200c\u200d\u3099\u309a"
+)
+"""A character class of the accents, vowel signs and joiners that are part of a word, though `\\w` leaves them out."""
 
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana and Hangul (for its particles), and Han.
 _HAN = r"\u3005\u3400-\u9fff\U00020000-\U0003134f"

@@ -1,0 +1,21 @@
+"""Which text of a prompt recall reads."""
+
+from wellkept.text.terms import query_terms
+
+MAX_PROMPT = 4000
+FOLLOW_UP_TERMS, FOLLOW_UP_SIZE = 4, 60
+
+
+def is_follow_up(prompt: str) -> bool:
+    """Whether a prompt is so short that its subject may be in the one before, as that of "ok, do it" is."""
+    return len(prompt) <= FOLLOW_UP_SIZE and len(query_terms(prompt)) <= FOLLOW_UP_TERMS
+
+
+def in_context(prompt: str, previous: str) -> str:
+    """Return a follow-up after the text before it, and any other prompt alone. It is the next prompt's `previous`."""
+    return ends(f"{previous}\n{prompt}" if previous and is_follow_up(prompt) else prompt)
+
+
+def ends(prompt: str) -> str:
+    """Return a prompt, or the start and end of one over `MAX_PROMPT`, since a request comes before or after a paste."""
+    return prompt if len(prompt) <= MAX_PROMPT else f"{prompt[: MAX_PROMPT // 2]}\n{prompt[1 - MAX_PROMPT // 2 :]}"
