@@ -7,12 +7,10 @@ import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-import typer.main
 
 import wellkept
 from wellkept.cli import main
@@ -82,11 +80,6 @@ class Cli:
         return json.loads(done.stdout)["error"]
 
 
-# Typer builds the parser at each call, which takes longer than most commands. One with every command is kept.
-main.load()
-_parser = cache(typer.main.get_command)
-
-
 class Quick(Cli):
     """The command's own entry point within this process, for tests that are not about the process."""
 
@@ -94,15 +87,7 @@ class Quick(Cli):
         stdin, out, err = (
             io.TextIOWrapper(io.BytesIO(it), "utf-8", write_through=True) for it in (input.encode(), b"", b"")
         )
-        parser = patch.object(typer.main, "get_command", _parser)
         variables = patch.dict(os.environ, env or {}, clear=env is not None)
-        with (
-            patch.object(sys, "stdin", stdin),
-            redirect_stdout(out),
-            redirect_stderr(err),
-            parser,
-            variables,
-            chdir(cwd),
-        ):
+        with patch.object(sys, "stdin", stdin), redirect_stdout(out), redirect_stderr(err), variables, chdir(cwd):
             status = main.run(list(map(str, arguments)))
         return subprocess.CompletedProcess(arguments, status, *(it.buffer.getvalue().decode() for it in (out, err)))

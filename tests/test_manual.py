@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import typer
 
 import wellkept
 from tests.promises import declared
@@ -52,7 +51,7 @@ def test_every_command_shown_has_real_names_and_flags(page):
     shown = [found[1] for line in lines if (found := re.match(r"(?:\w*\$ )?(?:\w+=\S+ )*wellkept (.*)", line))]
     main.load()
     for line in [*shown, *re.findall(r"`wellkept ([a-z][^`\n]*)`", page.read_text("utf-8"))]:
-        command, words = typer.main.get_command(main.app), shlex.split(line.partition(" -- ")[0], comments=True)
+        command, words = main.program, shlex.split(line.partition(" -- ")[0], comments=True)
         while words and hasattr(command, "commands") and not words[0].startswith("-"):
             assert words[0] in command.commands, line
             command = command.commands[words.pop(0)]

@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import typer
 
 import wellkept
 from tests.support import REPOSITORY, WELLKEPT, Cli, Quick
-from wellkept.cli.main import MODULES, app, load
-from wellkept.cli.overview import GROUPS
+from wellkept.cli.help import GROUPS
+from wellkept.cli.main import MODULES, load, program
 
 
 def commands(group, prefix=()):
@@ -25,7 +24,7 @@ def commands(group, prefix=()):
 
 
 load()
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(program))
 
 
 def on_terminal(*arguments, typed="", columns=80):
@@ -50,7 +49,7 @@ def home():
 
 @pytest.mark.parametrize("group", sorted({words[0] for words in COMMANDS if len(words) > 1}))
 def test_a_groups_help_shows_no_value_for_a_flag(group):
-    assert re.search(r"--help +-h +Show", Quick().text(group, "--help"))
+    assert re.search(r"--help, -h +Show", Quick().text(group, "--help"))
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
@@ -58,7 +57,7 @@ def test_help_has_the_common_options_and_examples_that_parse(words):
     shown = Quick().text(*words, "--help")
     assert all(option in shown for option in ("--json", "--space", "--run", "--as"))
     assert not re.search(r"<bool>|\[\[|\.\.\.[]}]*\.\.\.", shown)
-    examples = re.findall(r"^wellkept (.*?)(?: [<>] \S+)?$", COMMANDS[words].help, re.MULTILINE)
+    examples = re.findall(r"^  wellkept (.*?)(?: [<>] \S+)?$", shown, re.MULTILINE)
     assert examples
     for example in map(shlex.split, examples):
         assert tuple(example[: len(words)]) == words

@@ -7,7 +7,6 @@ import pkgutil
 from importlib import import_module
 
 import msgspec
-import typer
 
 import wellkept
 from wellkept import integrations
@@ -66,7 +65,7 @@ def _call(name, function):
 
 def commands(command=None, name="wellkept"):
     main.load()
-    command = command or typer.main.get_command(main.app)
+    command = command or main.program
     arguments = [it for it in command.params if it.param_type_name == "argument"]
     labels = {it: f"argument {arguments.index(it) + 1}" if it in arguments else it.opts[0] for it in command.params}
     yield _needs(name, [label for it, label in labels.items() if it.required])
@@ -79,8 +78,7 @@ def commands(command=None, name="wellkept"):
             yield f"{name} {label} can be repeated"
         if not it.required:
             yield f"{name} {label} = {it.default!r}"
-        accepted = getattr(it, "type_descriptor", None) or it.type  # Earlier versions of Typer have only `type`.
-        yield from (f"{name} {label} can be {choice}" for choice in getattr(accepted, "choices", None) or ())
+        yield from (f"{name} {label} can be {choice}" for choice in getattr(it.type, "choices", None) or ())
     for each, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, f"{name} {each}")
 

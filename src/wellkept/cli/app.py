@@ -6,50 +6,40 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-import typer
+import click
 
 from wellkept.api.client import Client, open_client
-from wellkept.api.memory import Memory
-from wellkept.api.store import Store
 from wellkept.cli import terminal
-from wellkept.cli.overview import Overview
-from wellkept.cli.parsing import Command, Group
+from wellkept.cli.parsing import Argument, Command, Group, Option, to_click
+from wellkept.cli.program import program
 from wellkept.hooks.conversation import enclosing_runs
-from wellkept.local.import_export import Progress
 from wellkept.memory.core import wire
 from wellkept.model.errors import Invalid
 
+if TYPE_CHECKING:  # These import every operation, which the commands of daily use have no time for.
+    from wellkept.api.memory import Memory
+    from wellkept.api.store import Store
+    from wellkept.local.import_export import Progress
+
 F = TypeVar("F", bound=Callable[..., None])
 
-app = typer.Typer(
-    name="wellkept",
-    cls=Overview,
-    help="Memory for AI agents that a team can trust.\n\nNew here? Try: wellkept demo\n"
-    "For a command's options and examples: wellkept COMMAND --help",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-NotePath = Annotated[str, typer.Argument(metavar="PATH", help="A note's path, slug or id.")]
-Replaces = Annotated[str | None, typer.Option(metavar="PATH", help="A note that this one corrects. It is archived.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-Untrusted = Annotated[bool, typer.Option("--untrusted", help="It comes from outside: put it in quarantine.")]
+NotePath = Annotated[str, Argument(metavar="PATH", help="A note's path, slug or id.")]
+Replaces = Annotated[str | None, Option(metavar="PATH", help="A note that this one corrects. It is archived.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Untrusted = Annotated[bool, Option("--untrusted", help="It comes from outside: put it in quarantine.")]
 
 
 def not_empty(value: str | None) -> str | None:
     """Refuse an empty value, so that an unset shell variable cannot stand for the default space or folder."""
     if value == "":
-        raise typer.BadParameter("it is empty.")
+        raise click.BadParameter("it is empty.")
     return value
 
 
-def _option(name: str, metavar: str | None, help: str) -> Any:
-    check = not_empty if metavar else None
-    return typer.Option(name, metavar=metavar, help=help, callback=check, rich_help_panel="After any command")
+def _option(name: str, metavar: str | None, help: str) -> Option:
+    return Option(name, metavar=metavar, help=help, callback=not_empty if metavar else None, panel="After any command")
 
 
 _COMMON_OPTIONS = {
@@ -85,11 +75,15 @@ class Invocation:
         return self.client.in_space(self.space)
 
     @property
-    def store(self) -> Store:
+    def store(self) -> "Store":
+        from wellkept.api.store import Store
+
         return Store(self.client)
 
     @property
-    def memory(self) -> Memory:
+    def memory(self) -> "Memory":
+        from wellkept.api.memory import Memory
+
         return Memory(self.here)
 
     @property
@@ -114,16 +108,16 @@ class Invocation:
         else:
             terminal.print_text(render(result))
         if failed:
-            raise typer.Exit(1)
+            raise click.exceptions.Exit(1)
 
     def require_consent(self, yes: bool, consequence: str) -> None:
         """Raise `Invalid` unless given `yes`, or a person at the terminal agrees. With `--json`, nobody is asked."""
         can_ask = os.isatty(0) and not self.json
-        if not yes and not (can_ask and typer.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
+        if not yes and not (can_ask and click.confirm(f"This {terminal.plain(consequence)}. Go on?", err=True)):
             raise Invalid(f"nothing was changed, because this {consequence}. Add --yes if you mean it.")
 
     @contextmanager
-    def progress(self, label: str) -> Iterator[Progress | None]:
+    def progress(self, label: str) -> Iterator["Progress | None"]:
         """Show a bar on standard error and yield the callback that moves it, or None if that is no terminal."""
         if not os.isatty(2):
             yield None
@@ -136,9 +130,9 @@ class Invocation:
             yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def command(*examples: str, group: typer.Typer = app) -> Callable[[F], F]:
+def command(*examples: str, group: Group = program) -> Callable[[F], F]:
     """Register a function as the command that the first example names. Its first parameter is an `Invocation`."""
-    name = examples[0].split()[0 if group is app else 1]
+    name = examples[0].split()[0 if group is program else 1]
 
     def register(function: F) -> F:
         @wraps(function)
@@ -147,22 +141,19 @@ def command(*examples: str, group: typer.Typer = app) -> Callable[[F], F]:
             with invocation.cleanup:
                 function(invocation, **arguments)
 
-        parameters = list(inspect.signature(function).parameters.values())[1:] + [
+        _, *own = inspect.signature(function).parameters.values()
+        common = [
             inspect.Parameter(option, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             for option, (annotation, default) in _COMMON_OPTIONS.items()
         ]
-        invoke.__dict__["__signature__"] = inspect.Signature(parameters)
-        shown = "\n".join(f"wellkept {example}" for example in examples)
-        summary = inspect.cleandoc(function.__doc__ or "")
-        help = f"{summary}\n\nExamples:\n\n```text\n{shown}\n```"
-        group.command(name, cls=Command, help=help)(invoke)
+        parameters, help = [to_click(it) for it in own + common], inspect.getdoc(function)
+        group.add_command(Command(name, examples=examples, callback=invoke, params=parameters, help=help))
         return function
 
     return register
 
 
-def subcommands(name: str, help: str) -> typer.Typer:
+def subcommands(name: str, help: str) -> Group:
     """Register and return a group of commands, such as `wellkept space`."""
-    group = typer.Typer(cls=Group, help=help, no_args_is_help=True)
-    app.add_typer(group, name=name)
+    program.add_command(group := Group(name, help=help))
     return group

@@ -1,15 +1,14 @@
 """The command's entry: every failure ends as a message or as JSON, with the exit status that goes with it."""
 
+import os
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from wellkept.cli import terminal
-from wellkept.cli.app import app
-from wellkept.cli.parsing import UsageError
-from wellkept.memory.core.outcomes import safe_to_show
+from wellkept.cli.parsing import ESCAPE
+from wellkept.cli.program import program
 from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
 INTERRUPTED = 130
@@ -40,32 +39,21 @@ def load(command: str = "") -> None:
         import_module(f"wellkept.cli.commands.{module}")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        terminal.print_text(f"wellkept {version('wellkept')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """Take the options that come before any command."""
-
-
 def run(arguments: list[str]) -> int:
     """Run a command line, given without the program's name, and return its exit status."""
     json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     terminal.prepare()
-    load(*arguments[:1])
     try:
         "".join(arguments).encode()  # Bytes that are not text are refused before anything changes.
-        status: int = app(arguments, prog_name="wellkept", standalone_mode=False) or 0
-        if status == INTERRUPTED:
-            terminal.print_text("Interrupted. What was already saved stays: see `wellkept activity`.", err=True)
-        return status
+        return _dispatch(arguments)
+    except click.exceptions.Exit as end:
+        return end.exit_code
+    except KeyboardInterrupt:
+        terminal.print_text("Interrupted. What was already saved stays: see `wellkept activity`.", err=True)
+        return INTERRUPTED
+    except (click.Abort, EOFError, BrokenPipeError):  # A question went unanswered, or the output's reader has left.
+        terminal.drop_unwritten()
+        return 1
     except WellkeptError as error:
         return _fail(error.code, error.message, 1, json=json)
     except UnicodeEncodeError:
@@ -73,26 +61,38 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         place = error.filename or "the working directory, the input or the output"
         return _fail(Unavailable.code, f"{place} cannot be used: {error.strerror}. Check it.", 1, json=json)
-    except UsageError as error:
-        if not error.format_message():  # No arguments: the help is printed already.
-            return int(error.exit_code)
+    except click.exceptions.NoArgsIsHelpError as error:  # The help is printed already.
+        return error.exit_code
+    except click.UsageError as error:
         return _fail(Invalid.code, _usage_message(error), error.exit_code, json=json)
-    except typer.Abort:
-        return 1
 
 
-def _usage_message(error: UsageError) -> str:
+def _dispatch(arguments: list[str]) -> int:
+    """Run the command that the arguments name, or answer a shell that asks for completions."""
+    if arguments != ["--version"]:
+        load(*arguments[:1])
+    if request := os.environ.get("_WELLKEPT_COMPLETE"):
+        from wellkept.cli import completion
+
+        return completion.answer(program, request)
+    with program.make_context("wellkept", list(arguments)) as context:
+        program.invoke(context)
+    return 0
+
+
+def _usage_message(error: click.UsageError) -> str:
     """Return the message for a wrong command line, ending with the help to read."""
-    problem = error.format_message().removeprefix("Invalid value: ").replace("\0", "").rstrip(". ")
+    problem = " ".join(error.format_message().replace(ESCAPE, "").split()).removeprefix("Invalid value: ").rstrip(".")
     if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
         problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"
-    context = getattr(error, "ctx", None)
     stop = "" if problem.endswith("?") else "."
-    return f"{problem}{stop} See: {context.command_path if context else 'wellkept'} --help"
+    return f"{problem}{stop} See: {error.ctx.command_path if error.ctx else 'wellkept'} --help"
 
 
 def _fail(code: str, message: str, status: int, *, json: bool) -> int:
     """Print an error, as JSON or on standard error, and return `status`."""
+    from wellkept.memory.core.outcomes import safe_to_show
+
     message = safe_to_show(message)
     if json:
         with suppress(OSError):  # The output itself may be what failed.

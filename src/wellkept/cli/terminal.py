@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
+import click
 import msgspec
-import typer
 from rich.cells import cell_len, set_cell_size
 
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,7 +46,7 @@ def print_bytes(data: bytes) -> None:
 
 
 def print_text(text: str, *, err: bool = False) -> None:
-    typer.echo(text.removesuffix("\n"), err=err, color=False if os.environ.get("NO_COLOR") else None)
+    click.echo(text.removesuffix("\n"), err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def warn(text: str) -> None:
@@ -65,15 +65,15 @@ def line(text: str) -> str:
 
 
 def bold(text: str) -> str:
-    return typer.style(text, bold=True)
+    return click.style(text, bold=True)
 
 
 def dim(text: str) -> str:
-    return typer.style(text, dim=True)
+    return click.style(text, dim=True)
 
 
 def coloured(text: str, colour: str | None) -> str:
-    return typer.style(text, fg=colour) if colour else text
+    return click.style(text, fg=colour) if colour else text
 
 
 def when(moment: datetime) -> str:

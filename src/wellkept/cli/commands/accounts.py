@@ -8,13 +8,13 @@ from ipaddress import ip_address
 from typing import Annotated, cast
 from urllib.parse import parse_qs, urlsplit
 
-import typer
-from typer import Argument, Option
+import click
 
 import wellkept
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command, subcommands
 from wellkept.cli.commands.spaces import MemberName, member
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import dim, plain, when
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.tokens import create_token
@@ -54,7 +54,7 @@ def login(
             given = {"code": code[0], "password": _ask_secret("Choose a password", twice=True) or None}
             value = remote.request("POST", "/join", given, NewToken).token
         else:
-            name = name or (typer.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
+            name = name or (click.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
             given = {"name": name, "password": _ask_secret("Password")}
             value = remote.request("POST", "/sign-in", given, NewToken).token
     with wellkept.open(server.url, token=value) as store:
@@ -164,7 +164,7 @@ def _limits(it: TokenInfo) -> str:
 def _ask_secret(what: str, *, twice: bool = False) -> str:
     """Prompt without echo, or read a line of standard input. An argument could be seen by the machine's other users."""
     if os.isatty(0):
-        return str(typer.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
+        return str(click.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
     return sys.stdin.buffer.readline(4096).decode("utf-8-sig", errors="replace").rstrip("\r\n")
 
 

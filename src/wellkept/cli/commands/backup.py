@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from wellkept.cli.app import Invocation, command, not_empty
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted, plain
 from wellkept.hooks.conversation import enclosing_runs
 from wellkept.local.backup import Copied, back_up, recover

@@ -5,11 +5,12 @@ import sys
 from contextlib import closing
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from wellkept.api.client import Client, open_client
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.parsing import Argument, Option
 from wellkept.local.capture import endpoint, jobs, passes, threads
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep import suggestions as operations

@@ -9,11 +9,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-from typer import Argument, Option
+import click as typer
 
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.parsing import Argument, Option
 from wellkept.clients import connection
 from wellkept.clients.connection import Connected, Disconnected
 from wellkept.clients.doctor import Check, examine

@@ -8,14 +8,14 @@ import tempfile
 from contextlib import chdir
 from typing import Annotated
 
+import click
 import msgspec
-import typer
-from typer import Option
 
 import wellkept
 from wellkept.cli import example, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.commands.serve import run_server
+from wellkept.cli.parsing import Option
 
 _TOUR = [
     (
@@ -65,5 +65,5 @@ def _tour(cli: Invocation, scratch: str) -> None:
         done = subprocess.run(arguments, env=environment, cwd=scratch, stdout=subprocess.PIPE if cli.json else None)
         steps.append({"command": f"wellkept {line}", "result": msgspec.Raw(done.stdout or b"null")})
         if done.returncode:
-            raise typer.Exit(done.returncode)
+            raise click.exceptions.Exit(done.returncode)
     cli.show(steps, lambda _: "\nThe scratch store is gone. To begin for real, run `wellkept init` in a repository.")

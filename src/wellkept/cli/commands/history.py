@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Yes, command
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted
 from wellkept.memory.history.undo import OnConflict
 
@@ -46,7 +46,7 @@ def undo(
 ) -> None:
     """Take back everything that a run, such as a conversation, did."""
     if skip_conflicts and force:
-        raise typer.BadParameter("give one of --skip-conflicts and --force.")
+        raise click.BadParameter("give one of --skip-conflicts and --force.")
     conflicts: OnConflict = "force" if force else "skip" if skip_conflicts else "stop"
     cli.show(cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run), render.report)
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Untrusted, command, not_empty
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted, dim, plain
 from wellkept.formats import sources
 from wellkept.model.results import Exported, Report

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, NotePath, command, not_empty
+from wellkept.cli.parsing import Argument, Option
 from wellkept.model.paths import Section
 
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")]

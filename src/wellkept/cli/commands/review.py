@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Replaces, command
+from wellkept.cli.parsing import Argument, Option
 
 Targets = Annotated[
     list[str] | None,

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted, dim, plain
 from wellkept.local.folder import checkout, launch
 from wellkept.memory.access.secrets import reveal_secrets
@@ -68,7 +68,7 @@ def run(
         if kept:
             left = f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}"
             terminal.warn(left)
-    raise typer.Exit(status)
+    raise click.exceptions.Exit(status)
 
 
 @command("checkout /tmp/memory", "checkout memory --agent helper --namespace task-42")

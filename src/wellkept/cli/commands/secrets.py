@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
-from typer import Argument
+import click
 
 from wellkept.cli.app import Invocation, command, subcommands
+from wellkept.cli.parsing import Argument
 from wellkept.cli.terminal import table, when
 from wellkept.memory.access.secrets import LONGEST
 from wellkept.model.administration import Secret
@@ -28,7 +28,7 @@ def secret_set(
 ) -> None:
     """Store a secret, encrypted. It is never shown again."""
     if value is None and sys.stdin.isatty():
-        value = typer.prompt("Value", hide_input=True, err=True)
+        value = click.prompt("Value", hide_input=True, err=True)
     elif value in (None, "-"):
         value = sys.stdin.buffer.read(4 * LONGEST + 8).decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     cli.show(cli.memory.set_secret(name, value), _stored)

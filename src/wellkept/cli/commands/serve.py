@@ -5,11 +5,10 @@ from functools import cache
 from typing import Annotated
 from uuid import uuid4
 
-from typer import Option
-
 from wellkept.api.local_backend import open_database
 from wellkept.api.memory import Memory
 from wellkept.cli.app import Invocation, command, not_empty
+from wellkept.cli.parsing import Option
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import enclosing_runs
 from wellkept.model.errors import Invalid

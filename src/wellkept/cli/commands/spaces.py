@@ -3,10 +3,9 @@
 from collections import defaultdict
 from typing import Annotated, cast
 
-from typer import Argument, Option
-
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Yes, command, subcommands
+from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.spaces import create_space

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from wellkept.api.memory import Memory
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
+from wellkept.cli.parsing import Option
 from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
 from wellkept.memory.retrieval.search import drop_vectors, index_some
 from wellkept.memory.upkeep.verify import Verified

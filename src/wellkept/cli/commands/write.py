@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+import click
 
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Replaces, Untrusted, Yes, command
+from wellkept.cli.parsing import Argument, Option
 from wellkept.formats import importer, markdown
 from wellkept.memory.notes.write import Audience, write_draft
 from wellkept.model import paths
@@ -72,7 +72,7 @@ def write(
 ) -> None:
     """Create a note, or replace its text. Fields that you leave out keep their values."""
     if (body is None) == (from_file is None) or (path and slug):
-        raise typer.BadParameter("give one of --body and --from-file, and at most one of PATH and --slug.")
+        raise click.BadParameter("give one of --body and --from-file, and at most one of PATH and --slug.")
     path = path if slug is None else paths.from_slug(slug)
     if from_file is None:
         markdown.check_scope(scope or markdown.SHARED, agent)
@@ -140,9 +140,9 @@ def delete(
     if path is not None and prefix is None:
         cli.show(cli.memory.delete(path, replaced_by=replaced_by, if_revision=if_revision), render.written)
     elif path is not None or prefix is None:
-        raise typer.BadParameter("give either a PATH or --prefix.")
+        raise click.BadParameter("give either a PATH or --prefix.")
     elif replaced_by is not None or if_revision is not None:
-        raise typer.BadParameter("--replaced-by and --if-revision are about one note. Give its PATH, not --prefix.")
+        raise click.BadParameter("--replaced-by and --if-revision are about one note. Give its PATH, not --prefix.")
     else:
         cli.require_consent(yes, f"archives every note under {prefix}")
         cli.show(cli.memory.delete_prefix(prefix), render.all_written)
