@@ -5,6 +5,8 @@ from typing import Annotated
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, NotePath, command, not_empty
 from wellkept.cli.parsing import Argument, Option
+from wellkept.memory.access import spaces
+from wellkept.memory.retrieval import read
 from wellkept.model.paths import Section
 
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")]
@@ -22,9 +24,9 @@ def list_notes(
     as_of: AsOf = None,
 ) -> None:
     """List the live notes in view, newest first."""
-    memory = cli.memory
-    cli.show(memory.list(prefix, kind=kind, ref=ref, as_of=as_of, limit=limit), render.entries)
-    if not cli.json and (info := memory.info()).oldest_pending:
+    here = cli.here
+    cli.show(here.call(read.list_notes, prefix, kind=kind, ref=ref, as_of=as_of, limit=limit), render.entries)
+    if not cli.json and (info := here.call(spaces.info)).oldest_pending:
         waiting = render.waiting(info.pending, info.oldest_pending)
         terminal.print_text(terminal.dim(f"{waiting} See: wellkept pending"), err=True)
 
@@ -38,7 +40,7 @@ def show(
     as_of: AsOf = None,
 ) -> None:
     """Print one note."""
-    note = cli.memory.read(path, revision=revision, as_of=as_of)
+    note = cli.here.call(read.read, path, revision=revision, as_of=as_of)
     if raw and not cli.json:
         terminal.print_bytes(note.data or note.body.encode())
     else:
@@ -104,4 +106,4 @@ def brief(
     as_of: AsOf = None,
 ) -> None:
     """Print what an agent starts out knowing."""
-    cli.show(cli.memory.brief(budget=budget, as_of=as_of), lambda brief: terminal.plain(brief.text))
+    cli.show(cli.here.call(read.brief, budget=budget, as_of=as_of), lambda brief: terminal.plain(brief.text))
