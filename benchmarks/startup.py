@@ -101,7 +101,9 @@ def compare(before: Installed, now: Installed, rounds: int = ROUNDS) -> None:
 def main(commit: str = RELEASE) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (source := Path(scratch, "source")).mkdir()
-        subprocess.run(["tar", "-x", "-C", source], input=subprocess.check_output(["git", "archive", commit]), check=True)
+        subprocess.run(
+            ["tar", "-x", "-C", source], input=subprocess.check_output(["git", "archive", commit]), check=True
+        )
         repository = make_repository(Path(scratch, "shop"))
         before = install(source, Path(scratch, "before"), repository)
         compare(before, install(Path.cwd(), Path(scratch, "now"), repository))

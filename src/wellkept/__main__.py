@@ -1,5 +1,6 @@
 """The `wellkept` command."""
 
+import gc
 import sys
 
 
@@ -10,9 +11,13 @@ def main() -> None:
         from wellkept.hooks.main import run as run_hook
 
         run_hook(sys.argv[2:])
+    # Imports make many objects that last to the end, and looking for garbage among them is a tenth of a command's time.
+    gc.set_threshold(20_000)
     from wellkept.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Python would look once more on its way out.
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import click
 
-from wellkept.api.client import Client, open_client
 from wellkept.cli import terminal
 from wellkept.cli.parsing import Argument, Command, Group, Option, to_click
 from wellkept.cli.program import program
 from wellkept.hooks.conversation import enclosing_runs
-from wellkept.memory.core import wire
 from wellkept.model.errors import Invalid
 
-if TYPE_CHECKING:  # These import every operation, which the commands of daily use have no time for.
+if TYPE_CHECKING:  # Imports are most of a command's time, so each waits until it is needed.
+    from wellkept.api.client import Client
     from wellkept.api.memory import Memory
     from wellkept.api.store import Store
     from wellkept.local.import_export import Progress
@@ -27,6 +26,10 @@ F = TypeVar("F", bound=Callable[..., None])
 
 NotePath = Annotated[str, Argument(metavar="PATH", help="A note's path, slug or id.")]
 Replaces = Annotated[str | None, Option(metavar="PATH", help="A note that this one corrects. It is archived.")]
+OfKind = Annotated[
+    str | None, Option("--kind", metavar="KIND", help="Only fact, feedback, project or reference notes.")
+]
+WithRef = Annotated[str | None, Option("--ref", metavar="REF", help="Only notes about this, such as file:src/app.py.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Untrusted = Annotated[bool, Option("--untrusted", help="It comes from outside: put it in quarantine.")]
 
@@ -61,8 +64,10 @@ class Invocation:
     cleanup: ExitStack = field(default_factory=ExitStack)
 
     @cached_property
-    def client(self) -> Client:
+    def client(self) -> "Client":
         """The client for the whole store, under `--as` and `--run`. In an agent's shell, it acts as that agent."""
+        from wellkept.api.client import open_client
+
         client = open_client()
         self.cleanup.callback(client.backend.close)
         client = client if self.acting_as is None else client.acting_as(self.acting_as)
@@ -70,7 +75,7 @@ class Invocation:
         return client.with_caller(agent=agent, run=self.named_run or conversation)
 
     @property
-    def here(self) -> Client:
+    def here(self) -> "Client":
         """The client for the space of `--space`, or else of the working directory."""
         return self.client.in_space(self.space)
 
@@ -104,6 +109,8 @@ class Invocation:
     def show(self, result: Any, render: Callable[[Any], str], *, failed: bool = False) -> None:
         """Print a result, as JSON with `--json` and otherwise by `render`. If `failed`, then exit with 1."""
         if self.json:
+            from wellkept.memory.core import wire
+
             terminal.print_json(wire.to_object(result) if isinstance(result, list) else result)
         else:
             terminal.print_text(render(result))

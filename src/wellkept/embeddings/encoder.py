@@ -1,14 +1,11 @@
 """Running an ONNX sentence encoder on the CPU, for one vector of the whole text and one of each word."""
 
-import os
 import re
-import zlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from wellkept.embeddings import loading
 from wellkept.embeddings.embedding import Embedding
 from wellkept.text.terms import COMBINING, FUNCTION_WORDS, terms
 
@@ -22,10 +19,7 @@ class Encoder:
     """An ONNX network and its tokenizer, loaded. `fingerprint` identifies what makes its vectors of passages."""
 
     def __init__(self, network: Path, tokenizer: Path, query_prefix: str = "", passage_prefix: str = "") -> None:
-        with ThreadPoolExecutor() as pool:
-            loading = pool.submit(_load_tokenizer, tokenizer), pool.submit(_fingerprint, network, tokenizer)
-            self._session = _load_network(network)
-        self._tokenizer, self.fingerprint = loading[0].result(), loading[1].result()
+        self._session, self._tokenizer, self.fingerprint = loading.load(network, tokenizer)
         self._inputs = [it.name for it in self._session.get_inputs()]
         self._english_only = self._tokenizer.get_vocab_size() < _SMALLEST_MULTILINGUAL_VOCABULARY
         framed, bare = (self._tokenizer.encode("a", add_special_tokens=it).ids for it in (True, False))
@@ -83,32 +77,3 @@ def _in_a_question(words: list[str]) -> list[bool]:
         inside = word in "?？" if word in ".!?。！？" else inside
         asked.append(inside)
     return asked[::-1]
-
-
-def _load_network(file: Path) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    # Texts are short, and several threads read one each, which beats sharing one text between them.
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
-
-
-def _load_tokenizer(file: Path) -> Any:
-    from tokenizers import Tokenizer
-
-    tokenizer: Any = Tokenizer.from_file(str(file))
-    if not hasattr(tokenizer, "compile"):  # Before version 1, which many other libraries still need.
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
-    tokenizer.padding = tokenizer.truncation = None
-    return tokenizer.compile()
-
-
-def _fingerprint(*files: Path) -> str:
-    """Return a checksum of a model's files. Vectors are tied to it, since a name can come to mean another model."""
-    return "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)

@@ -10,8 +10,7 @@ import click
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Replaces, Untrusted, Yes, command
 from wellkept.cli.parsing import Argument, Option
-from wellkept.formats import importer, markdown
-from wellkept.memory.notes.write import Audience, write_draft
+from wellkept.memory.notes.write import Audience, remember as remember_text, write_draft
 from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid, NotFound
@@ -36,8 +35,16 @@ def remember(
     untrusted: Untrusted = False,
 ) -> None:
     """Keep a fact, as a note named after its first words."""
-    result = cli.memory.remember(
-        text, to=to, title=title, kind=kind, refs=refs, pinned=pin, replaces=replaces, untrusted=untrusted
+    result = cli.here.call(
+        remember_text,
+        text,
+        to=to,
+        title=title,
+        kind=kind,
+        refs=refs,
+        pinned=pin,
+        replaces=replaces,
+        untrusted=untrusted,
     )
     cli.show(result, render.written)
 
@@ -71,6 +78,8 @@ def write(
     agent: Annotated[str | None, Option(metavar="NAME", help="That agent, by name or id.")] = None,
 ) -> None:
     """Create a note, or replace its text. Fields that you leave out keep their values."""
+    from wellkept.formats import markdown
+
     if (body is None) == (from_file is None) or (path and slug):
         raise click.BadParameter("give one of --body and --from-file, and at most one of PATH and --slug.")
     path = path if slug is None else paths.from_slug(slug)
@@ -150,6 +159,8 @@ def delete(
 
 def _from_file(name: str, path: str | None, scope: str | None, agent: str | None) -> Draft:
     """Return the draft in a Markdown file, or in standard input for `-`. Without `path`, its name implies one."""
+    from wellkept.formats import importer, markdown
+
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
             data = markdown.read_bytes(file)
