@@ -39,8 +39,11 @@ def reply_type(signature: Signature) -> Any:
     if not _is_list(signature):
         return returns if is_dataclass(returns) else msgspec.defstruct(name, [("value", returns)])
     (item,) = get_args(returns) or get_args(returns.__orig_bases__[0])
-    attributes = inspect.get_annotations(get_origin(returns) or returns)
-    return msgspec.defstruct(name, [("items", list[item]), *attributes.items()])  # type: ignore[valid-type]
+    kind = get_origin(returns) or returns
+    # An attribute with a default came later, so an older server does not send it.
+    hints = inspect.get_annotations(kind)
+    attributes = [(it, hint, getattr(kind, it, msgspec.NODEFAULT)) for it, hint in hints.items()]
+    return msgspec.defstruct(name, [("items", list[item]), *attributes])  # type: ignore[valid-type]
 
 
 def _is_list(signature: Signature) -> bool:
