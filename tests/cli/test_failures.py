@@ -58,6 +58,8 @@ def test_wrong_usage_exits_2_in_text_and_in_json(quick):
         ["remember", "one", "- two"],
         ["list", "--limit", "many"],
         ["list", "--space", ""],
+        ["remember", "Hello.", "--to", "- nobody"],
+        ["demo", "--port", 65536],
         ["import", ""],
         ["write", "a"],
         ["delete"],
@@ -68,6 +70,8 @@ def test_wrong_usage_exits_2_in_text_and_in_json(quick):
         assert (error["code"], error["message"].endswith("--help")) == ("invalid", True), command
     done = quick.run("remember")
     assert (done.returncode, done.stdout, done.stderr.startswith("error (invalid): ")) == (2, "", True)
+    assert "Did you mean 'list'?" in quick.run("lst").stderr
+    assert "Choose from: claude, codex" in quick.run("connect").stderr
     assert "after a command" in quick.run("--space", "shop", "list").stderr
 
 

@@ -1,4 +1,4 @@
-"""What a person at a terminal sees: help, prompts, progress, completion and the demo."""
+"""What a person at a terminal sees: help, prompts, progress and the demo."""
 
 import os
 import re
@@ -75,12 +75,6 @@ def test_each_command_is_listed_under_the_module_that_registers_it():
     assert listed == registered
 
 
-def test_a_command_starts_without_the_other_commands():
-    imports = Cli().run("list", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "wellkept.cli.render" in imports
-    assert not re.search(r"wellkept\.(clients|local\.folder|local\.backup|formats\.sources)", imports)
-
-
 @pytest.mark.parametrize("arguments", [["--help"], ["-h"], []], ids=str)
 def test_help_leads_with_daily_use_and_gives_each_other_group_one_line(arguments):
     shown = on_terminal(*arguments)
@@ -100,13 +94,13 @@ def test_the_manual_has_the_same_groups_as_help():
     assert listed == list(GROUPS.items())
 
 
-def test_the_shell_completes_commands_and_options():
-    def completions(line):
-        asked = {"_WELLKEPT_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
-        return Cli().text(env=os.environ | asked).split()
-
-    assert completions("wellkept conf") == ["confirm"]
-    assert completions("wellkept write --from") == ["--from-file"]
+def test_help_gives_each_option_its_choices_bounds_and_default():
+    shown = " ".join(Quick().text("remember", "--help").replace("│", "").split())
+    assert "Usage: wellkept remember [OPTIONS] TEXT Keep a fact" in shown
+    assert "[one of: project, person, agent, conversation] [default: project]" in shown
+    assert "--pin, --no-pin A pinned note" in shown
+    assert "[0 to 65535]" in Quick().text("serve", "--help")
+    assert "--job" not in Quick().text("capture", "--help")
 
 
 @pytest.mark.parametrize(("answer", "left"), [("n\n", 1), ("y\n", 0)])

@@ -90,6 +90,8 @@ def to_click(parameter: inspect.Parameter) -> click.Parameter:
 
 
 def _type(kind: Any, declared: Argument) -> Any:
+    if kind is bool:
+        return None  # Click 8.2 gives a flag no value once it is given a type.
     if get_origin(kind) is Literal:
         return click.Choice(get_args(kind))
     if declared.min is not None or declared.max is not None:

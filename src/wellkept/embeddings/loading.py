@@ -1,5 +1,6 @@
 """Reading a model's files. That is done in native code, on threads, so Python can do other work meanwhile."""
 
+import mmap
 import os
 import zlib
 from collections.abc import Iterator
@@ -71,4 +72,9 @@ def _load_tokenizer(file: Path) -> Any:
 
 def _checksum(*files: Path) -> str:
     """Return a checksum of a model's files. Vectors are tied to it, since a name can come to mean another model."""
-    return "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)
+    return "-".join(f"{_crc32(file):08x}" for file in files)
+
+
+def _crc32(file: Path) -> int:
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return zlib.crc32(data)
