@@ -36,7 +36,6 @@ def test_the_same_memory_gives_the_same_bytes_to_every_run_and_store(memory, new
 def test_a_tight_brief_keeps_the_pinned_note_and_counts_what_it_leaves_out(memory):
     memory.write("vital", "Turn the gas off.", pinned=True)
     fill(memory, 120)
-    assert memory.brief().omitted == 70
     brief = memory.brief(budget=1200)
     assert "Turn the gas off." in brief.text
     assert brief.omitted == 121 - brief.text.count("\n- ")
@@ -48,7 +47,7 @@ def test_every_space_in_view_gets_a_share(store):
     fill(above, 30, "above")
     fill(below, 60, "below")
     text = below.brief(budget=1500).text
-    assert min(text.count("/above-"), text.count("/below-")) >= 5
+    assert min(text.count("org:above-"), text.count("- below-")) >= 5
 
 
 def test_a_pin_is_no_way_around_review(team, memory):

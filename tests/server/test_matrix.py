@@ -65,6 +65,7 @@ TABLE = {
     "citations": row(ANYONE, placeless=True, written=[["$live", 1], ["$private", 1], ["$proposed", 1]]),
     "record_citations": row(ANYONE, placeless=True, seen=[{"id": "$private", "revision": 1, "ref": "file:jam.py"}]),
     "reaffirm": row(REVIEWERS, path="live"),
+    "settle": row(WRITERS, path="live"),
     "overlaps": row(READERS),
     "tidy": row(WRITERS),
     "openings": row(READERS, ids=["$live", "$private", "$proposed", "$agents"]),

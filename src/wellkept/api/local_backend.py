@@ -35,7 +35,7 @@ class LocalBackend:
 
     def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
         self.vault = Vault(key_file)
-        self.database = migrate.open_database(location)
+        self.database = migrate.open_database(location, _derive)
         self.location = str(location)
         self.engine = Engine(self.database, model)
         self._exposure = Recorder(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
@@ -90,3 +90,9 @@ class LocalBackend:
                     owner = principals.add(db, user, is_agent=False, registered=True)
                     principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
                     events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")
+
+
+def _derive(db: Transaction) -> None:
+    from wellkept.memory.upkeep.upgrade import derive  # Only an upgrade needs it, and imports cost time.
+
+    derive(db)

@@ -37,6 +37,7 @@ from wellkept.model.results import (
     Brief as Brief,
     Changes as Changes,
     Checked as Checked,
+    Clash as Clash,
     Entry as Entry,
     Erased as Erased,
     Event as Event,

@@ -2,15 +2,16 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
 from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
 from wellkept.model import results
 from wellkept.model.administration import Member, SpaceInfo
+from wellkept.model.handles import SHORT_ID
+from wellkept.model.lines import DISPUTED, STALE, Named, address, date, is_disputed
 from wellkept.model.policy import describe_size
-from wellkept.recall.brief import STALE
 
 _COLOURS = {
     **dict.fromkeys(["live", "deleted"], "green"),
@@ -25,14 +26,19 @@ def written(result: results.Written) -> str:
     if result.status == "pending" and result.change == "delete":
         verb += " deleting"
     about = f"{result.status}, revision {result.revision}"
-    lines = [f"{coloured(verb, _COLOURS.get(result.status))} {bold(result.path)} in {result.space} {dim(f'({about})')}"]
+    lines = [
+        f"{coloured(verb, _COLOURS.get(result.status))} {bold(_name(result))} in {result.space} {dim(f'({about})')}"
+    ]
     if result.flags:
         lines.append(f"  Flagged: {_flags(result.flags)}")
     lines += [f"  Archived to make room: {path}" for path in result.archived]
-    lines += [f"  It takes the place of {result.replaces}"] if result.replaces else _similar(result.similar, "  ")
-    if result.similar and not result.replaces and result.status == "live" and result.similar[0].space == result.space:
-        command = shlex.join(["archive", result.similar[0].path, "--replaced-by", result.path, "--space", result.space])
+    similar = () if result.replaces or result.clashes else result.similar
+    lines += [f"  It takes the place of {result.replaces}"] if result.replaces else _similar(similar, "  ")
+    if similar and result.status == "live" and similar[0].space == result.space:
+        command = shlex.join(["archive", _name(similar[0]), "--replaced-by", _name(result), "--space", result.space])
         lines.append(dim(f"  To replace it: wellkept {command}"))
+    if result.clashes:
+        lines += [f"  {it}" for it in [*_clashes(result.clashes, result.space), _how_to_settle(result)]]
     if result.confirm_command:
         lines.append(f"  It waits for a reviewer: {result.confirm_command}")
     elif result.status == "live":
@@ -55,14 +61,15 @@ def note(it: results.Note) -> str:
         "pinned": it.pinned,
         "inherited": it.inherited,
     }
-    about = [it.kind, f"revision {it.revision} by {it.author}", when(it.updated_at)]
+    about = [it.kind, f"revision {it.revision} by {it.author}", when(date(it))]
     about += [remark for remark, applies in remarks.items() if applies]
     if it.expires:
         about.append(f"expires {when(it.expires)}")
     if it.stale:
         about.append(coloured(STALE, "yellow"))
-    head = [bold(line(it.title)), dim(f"{it.path} in {it.space}"), dim(" · ".join(about))]
+    head = [bold(line(it.title)), dim(f"{_name(it)} in {it.space}"), dim(" · ".join(about))]
     head += [dim(line(text)) for text in [it.description, ", ".join(it.refs)] if text]
+    head += [*_clashes(it.clashes, it.space), _how_to_settle(it)] if it.clashes else []
     body = plain(it.body) if it.data is None else f"A binary file of {describe_size(it.size)}. Save it with --raw."
     return "\n".join([*head, "", body])
 
@@ -72,7 +79,7 @@ def entries(found: Sequence[results.Entry]) -> str:
         return 'No notes here. Add one with: wellkept remember "…"'
     mixed = len({it.space for it in found}) > 1 or found[0].inherited
     rows = [
-        [it.path, _space(it) if mixed else "", it.task or "", it.kind, it.author, when(it.updated_at), _title(it)]
+        [_name(it), _space(it) if mixed else "", it.task or "", it.kind, it.author, when(it.updated_at), _title(it)]
         for it in found
     ]
     headings = ["path", "space", "task", "kind", "author", "updated", "title"]
@@ -80,7 +87,11 @@ def entries(found: Sequence[results.Entry]) -> str:
 
 
 def hits(found: Sequence[results.Hit]) -> str:
-    return "\n".join(map(_hit, found)) or "No note matches. Try other words."
+    weak = found and isinstance(found, results.Hits) and found.weak
+    blocks = [coloured("These are weak matches: memory may not hold the answer.", "yellow")] if weak else []
+    blocks += [_hit(it, {it.id for it in found}) for it in found]
+    blocks += [dim("To keep one of those that disagree: wellkept settle PATH")] * any(it.clashes for it in found)
+    return "\n".join(blocks) or "No note matches. Try other words."
 
 
 def recalled(found: results.Recalled) -> str:
@@ -91,7 +102,12 @@ def recalled(found: results.Recalled) -> str:
 
 
 def settled(found: Sequence[results.Written]) -> str:
-    return all_written(found)
+    if not found:
+        return "No note clashes with that one, so nothing was changed."
+    if found[0].status != "unchanged":
+        return all_written(found)
+    kept = [f"{coloured('Kept', 'green')} {bold(_name(it))} in {it.space}" for it in found]
+    return "\n".join([*kept, "  They are no longer shown as clashing.", dim(f"  Undo: wellkept undo {found[0].run}")])
 
 
 def proposals(found: Sequence[results.Proposal]) -> str:
@@ -190,10 +206,35 @@ def members(found: Sequence[Member]) -> str:
     return table(["name", "kind", "role", "given in", "id"], rows) if found else "No members."
 
 
-def _hit(it: results.Hit) -> str:
-    lines = [f"{bold(it.path)}  {dim(f'{_space(it)} · {line(it.title)}')}", line(it.snippet)]
-    if it.stale:
-        lines[0] += f"  {coloured(STALE, 'yellow')}"
+def _name(it: Named) -> str:
+    return address(it, it.space)
+
+
+def _day(it: results.Entry | results.Clash) -> str:
+    return when(date(it)).partition(" ")[0]
+
+
+def _marks(it: results.Entry) -> list[str]:
+    return [STALE] * it.stale + [DISPUTED] * is_disputed(it)
+
+
+def _clashes(found: Sequence[results.Clash], space: str) -> list[str]:
+    return [
+        f"{coloured('A newer note disagrees:' if it.newer else 'Clashes with an older note:', 'yellow')} "
+        f"{line(it.text)}  {dim(f'{address(it, space)} · {_day(it)}')}"
+        for it in found
+    ]
+
+
+def _how_to_settle(it: results.Written | results.Note) -> str:
+    command = shlex.join(["wellkept", "settle", it.id[:SHORT_ID], "--space", it.space])
+    return dim(f"To keep only this one: {command} (add --both if both hold)")
+
+
+def _hit(it: results.Hit, listed: Collection[str]) -> str:
+    heading = f"{bold(_name(it))}  {dim(f'{_space(it)} · {_day(it)} · {line(it.title)}')}"
+    lines = ["  ".join([heading, *(coloured(mark, "yellow") for mark in _marks(it))]), line(it.snippet)]
+    lines += _clashes([other for other in it.clashes if other.id not in listed], it.space)
     if it.explain:
         largest_first = sorted(it.explain.items(), key=lambda share: -share[1])
         terms = [f"{'-' if share < 0 else '+'} {abs(share):.2f} {name}" for name, share in largest_first if share]
@@ -202,7 +243,7 @@ def _hit(it: results.Hit) -> str:
 
 
 def _similar(found: Sequence[results.Hit], indent: str) -> list[str]:
-    return [f"{indent}{coloured('Similar:', 'yellow')} {it.path}  {dim(line(it.snippet))}" for it in found]
+    return [f"{indent}{coloured('Similar:', 'yellow')} {_name(it)}  {dim(line(it.snippet))}" for it in found]
 
 
 def _revision(it: results.Version, state: str) -> str:
@@ -229,7 +270,7 @@ def _remark(it: results.Outcome) -> str:
 
 
 def _title(it: results.Entry) -> str:
-    return ("(pinned) " if it.pinned else "") + (f"({STALE}) " if it.stale else "") + line(it.title)
+    return "".join(f"({mark}) " for mark in ["pinned"] * it.pinned + _marks(it)) + line(it.title)
 
 
 def _who(run: results.Activity | results.Exposure) -> str:

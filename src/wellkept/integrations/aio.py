@@ -89,6 +89,7 @@ class AsyncMemory(_Threaded[Memory]):
         edit = _awaited(Memory.edit)
         move = _awaited(Memory.move)
         delete = _awaited(Memory.delete)
+        settle = _awaited(Memory.settle)
         log = _awaited(Memory.log)
         read = _awaited(Memory.read)
         list = _awaited(Memory.list)

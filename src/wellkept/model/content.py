@@ -69,6 +69,9 @@ class Content:
         for derive in (heading_of, first_words):
             if self.title and self.title == derive(old):
                 return replace(new, title=derive(new.text or "") or self.title)
+        # The same words in another spelling, as when the title came from a path that was made of them.
+        if " " in self.title and paths.slugify(self.title) == paths.slugify(old) != paths.slugify(new.text or ""):
+            return replace(new, title=first_words(new.text or "") or self.title)
         return new
 
     def tombstone(self) -> "Content":
@@ -110,7 +113,7 @@ class Draft:
         new = replace(content.with_body(self.body), **{key: value for key, value in given.items() if value is not None})
         if self.expires is not None:
             new = replace(new, expires=parse_expiry(self.expires))
-        return replace(new, title=new.title or heading_of(new.text or "") or _title_from_path(new.path))
+        return replace(new, title=new.title or heading_of(new.text or "") or title_from_path(new.path))
 
 
 def check(content: Content) -> None:
@@ -176,13 +179,14 @@ def heading_of(text: str) -> str:
 
 def opens_with(text: str, title: str) -> bool:
     """Whether a text starts with its title, so that showing both would say it twice."""
-    return text.lstrip("#>*- \n").startswith(title.rstrip("…"))
+    return _one_line(text[:1000]).lstrip("#>*- ").startswith(title.rstrip("…"))
+
+
+def title_from_path(path: str) -> str:
+    """Return the title of a note that was given none and has no heading."""
+    words = _one_line(re.sub(r"[-_]+", " ", paths.stem_of(path)))
+    return words[:1].upper() + words[1:] or paths.stem_of(path)
 
 
 def _one_line(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
-
-
-def _title_from_path(path: str) -> str:
-    words = _one_line(re.sub(r"[-_]+", " ", paths.stem_of(path)))
-    return words[:1].upper() + words[1:] or paths.stem_of(path)

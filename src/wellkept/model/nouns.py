@@ -129,6 +129,10 @@ class Revision:
     review_run_id: int | None
     reason: str
     created_at: datetime
+    stated_at: datetime
+    """When its text was last said. A move or an undo makes a revision, but says nothing anew."""
     link: str | None
     """The id of the note that this one replaces or, for a tombstone, is replaced by."""
+    first_title: str | None
+    """The title of the note's first revision, from which its path may have been made. None for that revision."""
     content: Content

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Literal, get_args
 
 from wellkept.model.errors import Invalid, quoted
@@ -57,6 +58,14 @@ def short(path: str) -> str:
     """Return a path without `knowledge/`, where leaving that out keeps its meaning."""
     rest = path.removeprefix("knowledge/")
     return path if section_of(rest).lower() in SECTIONS else rest
+
+
+def shortest(path: str) -> str:
+    """Return a path without `knowledge/` and `.md`, where leaving them out keeps its meaning."""
+    bare = short(path).removesuffix(".md")
+    with suppress(Invalid):
+        return bare if normalise(bare) == path else short(path)
+    return short(path)
 
 
 def in_quarantine(path: str) -> str:

@@ -29,6 +29,19 @@ def paged(numbered: Iterable[tuple[int, T]], limit: int | None) -> Page[T]:
     return Page((item for _, item in kept), str(kept[-1][0]) if len(found) > len(kept) else None)
 
 
+class Clash(Record):
+    """A live note that seems to disagree with another, with its whole `text`. It is `newer` if it was stated later."""
+
+    id: str
+    space: str
+    path: str
+    handle: str
+    title: str
+    text: str
+    stated_at: datetime
+    newer: bool
+
+
 class Entry(Record):
     """A note without its body.
 
@@ -36,6 +49,10 @@ class Entry(Record):
     those of the revision numbered `revision`. An `inherited` note is from a space above, and is read-only here. Under
     `kv/`, `task` is the namespace of the runs that own its folder. It is `stale` when a check has found that a file
     which it cites has changed or gone.
+
+    `stated_at` is the date to show: a message's own time, or when the text was last written or reaffirmed. `handle` is
+    the name to show: the path or, if that repeats words which the note no longer says, the start of the id. An older
+    server sends neither. `clashes` are the notes in view that seem to disagree with it, newest first.
     """
 
     id: str
@@ -55,6 +72,9 @@ class Entry(Record):
     inherited: bool
     task: str | None = None
     stale: bool = False
+    stated_at: datetime | None = None
+    handle: str = ""
+    clashes: tuple[Clash, ...] = ()
 
 
 class Note(Entry):
@@ -92,7 +112,7 @@ class Hits(list[Hit]):
 
     mode: Literal["hybrid", "keyword"]
     notice: str | None
-    weak: bool
+    weak: bool = False
 
     def __init__(
         self,
@@ -133,7 +153,7 @@ class Written(Record):
     `status` says whether the revision went live, is held as "pending" or "quarantined", or was turned down or taken
     back. `change` is None when the status is "unchanged". `flags` are warnings, such as "shrunk". `similar` are live
     notes that it seems to repeat or contradict. `archived` has the paths of notes that were archived to make room for
-    it, and `replaces` the path of the note whose place it takes.
+    it, and `replaces` the path of the note whose place it takes. `handle` and `clashes` are as in `Entry`.
     """
 
     status: Literal["live", "pending", "quarantined", "unchanged", "rejected", "withdrawn"]
@@ -148,12 +168,15 @@ class Written(Record):
     archived: tuple[str, ...] = ()
     replaces: str | None = None
     refs: tuple[str, ...] = ()
+    handle: str = ""
+    clashes: tuple[Clash, ...] = ()
 
     @property
     def confirm_command(self) -> str | None:
         """The shell command with which a reviewer accepts exactly this revision, or None if it is not held."""
         verb = {"pending": "confirm", "quarantined": "promote"}.get(self.status)
-        return verb and shlex.join(["wellkept", verb, f"{self.path}@{self.revision}", "--space", self.space])
+        exact = f"{self.handle or self.path}@{self.revision}"
+        return verb and shlex.join(["wellkept", verb, exact, "--space", self.space])
 
 
 class Version(Record):

@@ -1,25 +1,22 @@
 """The brief: what a run starts with. The same memory always gives the same bytes, so prompt caches hold."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
+from wellkept.model import lines
 from wellkept.model.content import opens_with
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
-from wellkept.model.results import Brief, Entry, Written
+from wellkept.model.results import Brief, Entry
 from wellkept.store import revisions
 from wellkept.store.as_of import Past
 from wellkept.store.db.database import Transaction
-from wellkept.store.events import Published
 from wellkept.store.listing import Present, Selection
 
 PERSONAL_NOTES = 40
 NOTES_PER_SPACE = 50
 MAX_SHOWN_WHOLE = 500
-MAX_SUMMARY = 320
-STALE = "may be out of date"
 _SHORTEST_LINE = 20
 
 _OPENING = """# Wellkept memory: {space}
@@ -28,15 +25,16 @@ or ">".{advice}
 """
 _ADVICE = """ Use the wellkept tools (search, read, list, remember, edit, forget), the `wellkept` command, or the \
 folder in $WELLKEPT_FOLDER if that is set."""
-# Clients pass the brief on unescaped, inside tags of their own.
-_CLIENT_TAG = re.compile(
-    r"<(?=\s*/?\s*(system|hook|untrusted|wellkept|user|assistant|human|developer)|\|)", re.IGNORECASE
-)
+
+Grouper = Callable[[list[Entry]], list[list[tuple[Entry, str | None]]]]
+"""Gathers notes with those that they clash with, newer first. It gives the text of each note that has a clash."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Item:
-    note: Entry
+    """A note, or several that clash, which are shown together or not at all."""
+
+    notes: tuple[Entry, ...]
     heading: str
     line: str
     whole: str | None
@@ -50,7 +48,14 @@ class ComposedBrief(Brief):
 
 
 def compose(
-    db: Transaction, home: Space, view: Sequence[Space], budget: int, *, tools: bool = True, past: Past | None = None
+    db: Transaction,
+    home: Space,
+    view: Sequence[Space],
+    budget: int,
+    group: Grouper,
+    *,
+    tools: bool = True,
+    past: Past | None = None,
 ) -> ComposedBrief:
     """Build the brief of `view` in `budget` bytes, now or at a `past` moment. Without `tools` it mentions none."""
     notes = past or Present(db)
@@ -61,52 +66,29 @@ def compose(
     soul = notes.entries(replace(everything, section="soul"), most)
     pinned = _pinned(notes, everything, view, most)
     total += sum(not entry.path.startswith(("soul/", "knowledge/")) for entry in pinned.values())
-    priority = [
-        *_items(notes, home, "Character and style", soul, budget),
-        *_items(notes, home, "Pinned", {id: entry for id, entry in pinned.items() if id not in soul}, budget),
-    ]
-    personal = [item for space in view if space.kind == "personal" for item in _newest(notes, home, space)]
-    shared = [list(_newest(notes, home, space)) for space in view if space.kind != "personal"]
+    items = _Items(notes, home, None if past else group)
+    priority = [*items.of("Character and style", soul, budget), *items.of("Pinned", pinned, budget)]
+    personal = [it for space in view if space.kind == "personal" for it in items.of(*_share(notes, home, space, most))]
+    shared = [items.of(*_share(notes, home, space, most)) for space in view if space.kind != "personal"]
     # Spaces take turns, so that each gets its share however full the others are.
     others = [*personal, *filter(None, chain.from_iterable(zip_longest(*shared)))]
 
     room = budget - frame_size(home)
     queue = f"\nProposals waiting for review: {pending}, the oldest from {oldest:%Y-%m-%d}." if oldest else ""
     queue = queue if _size(queue) <= room else ""
-    shown = _fit(priority, others, room - _size(queue))
+    chosen = _fit(priority, others, room - _size(queue))
     sections: dict[str, str] = {}
-    for item, text in shown.items():
+    for item, text in chosen.items():
         sections[item.heading] = sections.get(item.heading, item.heading) + text
+    shown = {note: text == item.whole for item, text in chosen.items() for note in item.notes}
     omitted = total - len(shown)
-    whole = {item.note: text == item.whole for item, text in shown.items()}
     framed = _framed(home, "".join(sections.values()) + queue, omitted, tools=tools)
-    return ComposedBrief(text=framed, omitted=omitted, pending=pending, oldest_pending=oldest, shown=whole)
+    return ComposedBrief(text=framed, omitted=omitted, pending=pending, oldest_pending=oldest, shown=shown)
 
 
 def frame_size(home: Space) -> int:
     """Return the most bytes that a brief's opening and closing lines can take."""
     return _size(_framed(home, "", 10**9, tools=True))
-
-
-def address(entry: Entry | Written | Published, home: str) -> str:
-    """Return a note's path, with its space in front unless that is `home`."""
-    return entry.path if entry.space == home else f"{entry.space}:{entry.path}"
-
-
-def quote(text: str) -> str:
-    """Return note text as a block quote, so that no line can be taken for the frame around it."""
-    return "".join(f"> {_escape_tags(line)}\n" for line in text.strip().splitlines())
-
-
-def summary(entry: Entry, home: str) -> str:
-    """Return a note's line in a list: its address, title and description."""
-    about = " ".join(": ".join(filter(None, [entry.title, entry.description])).split())
-    about = about if len(about) <= MAX_SUMMARY else about[:MAX_SUMMARY] + "…"
-    return f"- {_label(entry, home)} — {_escape_tags(about)}\n"
-
-
-def _label(entry: Entry, home: str) -> str:
-    return f"{address(entry, home)} ({STALE})" if entry.stale else address(entry, home)
 
 
 def _pinned(notes: Present | Past, everything: Selection, view: Sequence[Space], most: int) -> dict[int, Entry]:
@@ -118,26 +100,59 @@ def _pinned(notes: Present | Past, everything: Selection, view: Sequence[Space],
     return dict(kept[:most])
 
 
-def _newest(notes: Present | Past, home: Space, space: Space) -> Iterator[_Item]:
+def _share(notes: Present | Past, home: Space, space: Space, most: int) -> tuple[str, dict[int, Entry]]:
+    """Return a space's heading and its unpinned knowledge, newest first. In a project, standing rules lead."""
     selection = Selection([space.id], home.name, section="knowledge", pinned=False, current=True)
     if space.kind == "personal":
-        return _items(notes, home, "About your user", notes.entries(selection, PERSONAL_NOTES))
-    entries = notes.entries(selection, NOTES_PER_SPACE)
+        return "About your user", notes.entries(selection, PERSONAL_NOTES)
+    if space.kind == "project":
+        entries = notes.entries(replace(selection, rule=True), most)
+        entries |= notes.entries(replace(selection, rule=False), most - len(entries))
+    else:
+        entries = notes.entries(selection, NOTES_PER_SPACE)
     remark = " (inherited, read-only)" if any(entry.inherited for entry in entries.values()) else ""
-    return _items(notes, home, f"Notes in {space.name}{remark}", entries)
+    return f"Notes in {space.name}{remark}", entries
 
 
-def _items(
-    notes: Present | Past, home: Space, heading: str, entries: dict[int, Entry], longest: int = MAX_SHOWN_WHOLE
-) -> Iterator[_Item]:
-    # A character is at most four bytes, so larger bodies need not be fetched.
-    texts = notes.texts([id for id, entry in entries.items() if entry.size <= 4 * longest])
-    for id, entry in entries.items():
-        line, text, whole = summary(entry, home.name), texts.get(id), None
-        if text is not None and len(text) <= longest:
-            repeats = not entry.description and opens_with(text, entry.title)
-            whole = (f"- {_label(entry, home.name)}\n" if repeats else line) + quote(text)
-        yield _Item(entry, f"\n## {heading}\n", line, whole)
+class _Items:
+    """Makes the items of one brief, in which no note comes twice."""
+
+    def __init__(self, notes: Present | Past, home: Space, group: Grouper | None) -> None:
+        self._notes, self._home, self._group = notes, home.name, group
+        self._seen: set[str] = set()
+
+    def of(self, heading: str, entries: dict[int, Entry], longest: int = MAX_SHOWN_WHOLE) -> list[_Item]:
+        """Return the items for some notes. One of up to `longest` characters can be shown whole."""
+        # A character is at most four bytes, so a larger body is needed only where its title is a part of it.
+        wanted = [id for id, it in entries.items() if it.size <= 4 * longest or it.title.endswith("…")]
+        texts = {entries[id].id: text for id, text in self._notes.texts(wanted).items()}
+        found, heading = [], f"\n## {heading}\n"
+        for group in self._group(list(entries.values())) if self._group else [[(it, None)] for it in entries.values()]:
+            if not (fresh := [(note, text) for note, text in group if note.id not in self._seen]):
+                continue
+            notes = tuple(note for note, _ in fresh)
+            self._seen.update(note.id for note in notes)
+            if together := "".join(self._whole(note, text) for note, text in fresh if text):
+                found.append(_Item(notes, heading, together, together))
+            else:
+                found.append(_Item(notes, heading, *self._alone(notes[0], texts.get(notes[0].id), longest)))
+        return found
+
+    def _alone(self, note: Entry, text: str | None, longest: int) -> tuple[str, str | None]:
+        """Return a note's line and its whole form. A fact has no shorter form, since a part could mislead."""
+        whole = self._whole(note, text) if text is not None and len(text) <= longest else None
+        if text and whole and len(text) <= MAX_SHOWN_WHOLE and (whole.count("\n") == 1 or _is_untitled(note, text)):
+            return whole, whole
+        cut = text and note.title.endswith("…") and opens_with(text, note.title)
+        return lines.summary(note, self._home, opening=text[: 2 * lines.MAX_SUMMARY] if text and cut else ""), whole
+
+    def _whole(self, note: Entry, text: str) -> str:
+        return lines.whole(note, self._home, text, shortest=True)
+
+
+def _is_untitled(note: Entry, text: str) -> bool:
+    """Whether a note's title is only the start of its text, and no heading."""
+    return opens_with(text, note.title) and not text.lstrip().startswith("#")
 
 
 def _fit(priority: list[_Item], others: list[_Item], room: int) -> dict[_Item, str]:
@@ -168,10 +183,6 @@ def _framed(home: Space, body: str, omitted: int, *, tools: bool) -> str:
     noun = "note" if omitted == 1 else "notes"
     hint = "; reach them with search or list" if tools else ""
     return f"{opening}{body}\nEnd of memory. {omitted} {noun} left out{hint}.\n"
-
-
-def _escape_tags(text: str) -> str:
-    return _CLIENT_TAG.sub("‹", text)
 
 
 def _size(text: str) -> int:

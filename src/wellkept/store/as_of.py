@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 from wellkept.model import paths
 from wellkept.model.names import lineage
 from wellkept.model.nouns import Revision
 from wellkept.model.results import Entry
+from wellkept.model.rules import is_rule
 from wellkept.store import listing, revisions
-from wellkept.store.db.database import Transaction
+from wellkept.store.db.database import Transaction, moment
 from wellkept.store.listing import Selection
 
 
@@ -28,19 +30,23 @@ class Past:
         WHERE n.space_id IN :spaces AND v.change <> 'delete' AND (v.state = 'live' OR n.space_id IN :with_history)"""
         with_history = [id for id in spaces if id not in without_history]
         rows = db.all(sql, last=last, spaces=spaces, with_history=with_history)
-        sql = """SELECT e.note, max(e.seq) FROM events e JOIN spaces s ON s.name = e.space
+        sql = """SELECT e.note, max(e.seq), max(e.at) FROM events e JOIN spaces s ON s.name = e.space
         WHERE s.id IN :spaces AND e.action = 'reaffirm' AND e.seq <= :last GROUP BY e.note"""
-        reaffirmed: dict[str, int] = dict(db.all(sql, spaces=spaces, last=last))
-        self.touched = {id: max(published, reaffirmed.get(uuid, 0)) for published, _, id, uuid, *_ in rows}
+        reaffirmed = db.all(sql, spaces=spaces, last=last)
+        events, self._reaffirmed_at = (
+            {it: seq for it, seq, _ in reaffirmed},
+            {it: moment(at) for it, _, at in reaffirmed},
+        )
+        self.touched = {id: max(published, events.get(uuid, 0)) for published, _, id, uuid, *_ in rows}
         """By a note's row id, the last event that published or reaffirmed it."""
         self._notes = {
-            id: (space, listing.read_entry(row, False, None, False))  # Not inherited, with no task, and not stale.
+            id: (space, self._as_dated_then(listing.read_entry(row)))
             for _, space, id, *row in sorted(rows, key=lambda row: -self.touched[row[2]])
         }
 
     def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
         above = lineage(selection.home)[1:]
-        return {id: replace(it, inherited=it.space in above) for id, it in list(self._selected(selection))[:limit]}
+        return {id: replace(it, inherited=it.space in above) for id, it in islice(self._selected(selection), limit)}
 
     def count(self, selection: Selection, sections: list[str]) -> int:
         return sum(paths.section_of(it.path) in sections for _, it in self._selected(selection))
@@ -52,6 +58,12 @@ class Past:
         """Return the revision that was live then of the note with this row id."""
         return revisions.get(self._db, id, self._notes[id][1].revision)
 
+    def _as_dated_then(self, entry: Entry) -> Entry:
+        """Return an entry without the date that reaffirming it has given it since."""
+        if entry.stated_at is None or entry.stated_at < self.at:
+            return entry
+        return replace(entry, stated_at=max(entry.updated_at, self._reaffirmed_at.get(entry.id) or entry.updated_at))
+
     def _selected(self, wanted: Selection) -> Iterator[tuple[int, Entry]]:
         prefix = paths.fold(f"{wanted.prefix}/") if wanted.prefix else ""
         for id, (space, it) in self._notes.items():
@@ -62,5 +74,6 @@ class Past:
                 and wanted.kind in (None, it.kind)
                 and wanted.pinned in (None, it.pinned)
                 and not (wanted.current and it.expires and it.expires < self.at)
+                and (wanted.rule is None or wanted.rule == is_rule(self.revision(id).content))
             ):
                 yield id, it

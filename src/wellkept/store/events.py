@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from wellkept.model.content import ChangeKind
+from wellkept.model.handles import handle
 from wellkept.model.nouns import Principal, Run, Space
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
-from wellkept.store.revisions import RevisionFilter
+from wellkept.store.listing import LIVE
+from wellkept.store.revisions import FIRST_TITLE, RevisionFilter
 
 _ERASURES = "action IN ('erase', 'space.delete')"
 """SQL for the events that erase text, word for word as in the partial index that serves it."""
@@ -90,13 +92,12 @@ class Published:
 
     space: str
     path: str
+    title: str
+    handle: str
     change: ChangeKind
     reviewed: bool
     undone: bool
     replaced_by: str | None
-
-
-_read_published = row_reader(Published)
 
 
 def last_seq(db: Transaction) -> int:
@@ -112,9 +113,10 @@ def published_since(
     The unreviewed changes of the run `except_by` are left out. Notes that it has been served come first, then knowledge
     and soul notes, then the newest. It is read from published revisions, so nothing held or erased is in it.
     """
-    sql = """SELECT count(*) OVER (), e.space, v.path, v.change, e.action IN ('confirm', 'promote'),
+    sql = f"""SELECT count(*) OVER (), e.space, e.note, v.path, v.title, {FIRST_TITLE}, v.change,
+        e.action IN ('confirm', 'promote'),
         e.run_id IN (SELECT run_id FROM events WHERE seq > :cursor AND action = 'undo'),
-        (SELECT key FROM notes WHERE uuid = v.link AND live AND v.change = 'delete')
+        CASE WHEN v.change = 'delete' THEN v.link END
     FROM (
         SELECT max(e.seq) AS seq, n.id, n.section FROM events e JOIN notes n ON n.uuid = e.note
         JOIN revisions v ON v.note_id = n.id AND v.number = e.revision AND v.published = e.seq
@@ -126,7 +128,18 @@ def published_since(
         latest.section IN ('knowledge', 'soul') DESC, e.seq DESC LIMIT :limit"""
     rows = db.all(sql, cursor=cursor, spaces=spaces, run=except_by.id if except_by else 0, limit=limit)
     total = rows[0][0] if rows else 0
-    return [_read_published(row[1:]) for row in rows], total
+    return [
+        Published(
+            space, path, title, handle(id, path, title, first), change, bool(reviewed), bool(undone), _handle(db, link)
+        )
+        for _, space, id, path, title, first, change, reviewed, undone, link in rows
+    ], total
+
+
+def _handle(db: Transaction, uuid: str | None) -> str | None:
+    """Return the handle of the note with this UUID, or None unless it is live."""
+    sql = f"SELECT n.uuid, v.path, v.title, {FIRST_TITLE} FROM {LIVE} WHERE n.uuid = :uuid AND n.live"
+    return handle(*row) if uuid and (row := db.one(sql, uuid=uuid)) else None
 
 
 def _select(db: Transaction, condition: str, limit: int, **parameters: object) -> list[Event]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from wellkept.model.content import digest
+from wellkept.model.content import Content, digest
 from wellkept.model.nouns import NoteRecord
-from wellkept.store import bodies
+from wellkept.store import bodies, notes, revisions
 from wellkept.store.db.database import Row, Transaction
 
 
@@ -59,7 +59,7 @@ def postings(db: Transaction, space: int) -> Iterator[Row]:
 def folders(db: Transaction, space: int) -> dict[str, int]:
     """Return the stored count of notes of each folder, by its path."""
     rows = db.all("SELECT parent, name, notes FROM folders WHERE space_id = :space", space=space)
-    return {f"{parent}/{name}".lstrip("/"): notes for parent, name, notes in rows}
+    return {f"{parent}/{name}".lstrip("/"): count for parent, name, count in rows}
 
 
 def lacks_vectors(db: Transaction, space: int) -> bool:
@@ -85,6 +85,14 @@ def count(db: Transaction) -> int:
 
 def note_ids(db: Transaction, space: int) -> list[int]:
     return sorted(db.column("SELECT id FROM notes WHERE space_id = :space", space=space))
+
+
+def live_notes(db: Transaction, space: int) -> Iterator[tuple[NoteRecord, Content]]:
+    """Yield each live note of a space with its content, oldest first. One whose revision is missing is left out."""
+    for id in note_ids(db, space):
+        note = notes.get(db, id)
+        if note.live and (current := revisions.find(db, id, note.current or 0)):
+            yield note, current.content
 
 
 def touched(db: Transaction, note: NoteRecord) -> int:

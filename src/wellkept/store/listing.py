@@ -1,10 +1,13 @@
 """Live notes in bulk. Every list, search and brief narrows them with one `Selection`, before any limit applies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import get_args
+from typing import Any, get_args
 
 from wellkept.model import paths
+from wellkept.model.content import Content
+from wellkept.model.handles import handle
 from wellkept.model.names import ROOT, lineage
 from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
@@ -12,16 +15,15 @@ from wellkept.model.times import now
 from wellkept.store.db.database import Row, Transaction, starts_with
 from wellkept.store.db.rows import row_reader
 from wellkept.store.fingerprints import STALE
-from wellkept.store.revisions import decode_refs
+from wellkept.store.revisions import FIRST_TITLE, STATED_AT, decode_refs
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
 NAMES = "JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id"
-COLUMNS = """n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
-    v.number, a.name, r.uuid, v.created_at"""
+COLUMNS = f"""n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
+    v.number, a.name, r.uuid, v.created_at, {STATED_AT}, {FIRST_TITLE}"""
 _CURRENT = "n.live AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at)"
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
-read_entry = row_reader(Entry, refs=decode_refs)
-"""Makes an entry from a row of `COLUMNS`, followed by its `inherited`, `task` and `stale`."""
+_read_entry = row_reader(Entry, refs=decode_refs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,8 @@ class Selection:
     naming: list[int] = field(default_factory=list)
     """Notes that count as having one of `refs`."""
     pinned: bool | None = None
+    rule: bool | None = None
+    """Whether it is a standing rule."""
     author: str | None = None
     since: datetime | None = None
     until: datetime | None = None
@@ -88,6 +92,7 @@ class Selection:
             (self.kind, f"n.kind = :kind{not_fact}"),
             (self.refs, f"n.id IN ({_TAGGED} UNION SELECT id FROM notes WHERE id IN :naming)"),
             (self.pinned, "n.pinned" if self.pinned else "NOT n.pinned"),
+            (self.rule, "n.is_rule" if self.rule else "NOT n.is_rule"),
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
             (self.since, "n.dated >= :since"),
             (self.until, "n.dated < :until"),
@@ -117,6 +122,13 @@ class Present:
 
     def texts(self, ids: list[int]) -> dict[int, str]:
         return texts(self.db, ids)
+
+
+def read_entry(row: Sequence[Any], *, inherited: bool = False, stale: bool = False) -> Entry:
+    """Return the entry for a row of `COLUMNS`, with no task and no clashes."""
+    *columns, stated_at, first_title = row
+    id, _, path, title, *_ = columns
+    return _read_entry(columns, inherited, None, stale, stated_at, handle(id, path, title, first_title), ())
 
 
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
@@ -153,8 +165,14 @@ def entries(db: Transaction, selection: Selection, limit: int | None = None) -> 
     WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}"""
     rows = db.all(sql, limit=limit, **selection.parameters)
     above = lineage(selection.home)[1:]
-    found = {id: read_entry(row, space in above, None, stale) for id, space, stale, *row in rows}
+    found = {id: read_entry(row, inherited=space in above, stale=stale) for id, space, stale, *row in rows}
     return found | _with_tasks(db, {id: it for id, it in found.items() if it.path.startswith("kv/")})
+
+
+def includes(db: Transaction, selection: Selection, uuid: str) -> bool:
+    """Whether the note with this UUID is selected."""
+    sql = f"SELECT 1 FROM {selection.tables} WHERE n.uuid = :uuid AND {selection.condition}"
+    return db.one(sql, uuid=uuid, **selection.parameters) is not None
 
 
 def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
@@ -189,6 +207,14 @@ def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     """Return the bodies of live notes as text, by row id."""
     rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
     return {id: body.decode(errors="replace") for id, body in rows}
+
+
+def short_knowledge(db: Transaction, ids: list[int], size: int) -> dict[int, Content]:
+    """Return by row id the path, title, refs and body of those of some notes that are live knowledge up to a size."""
+    sql = f"""SELECT n.id, v.path, v.title, v.refs, v.body FROM {LIVE}
+    WHERE n.id IN :ids AND n.live AND n.section = 'knowledge' AND v.size <= :size"""
+    rows = db.all(sql, ids=ids, size=size)
+    return {id: Content(path, title, refs=decode_refs(refs), body=body) for id, path, title, refs, body in rows}
 
 
 def with_digest(db: Transaction, selection: Selection, digest: str, limit: int) -> list[int]:

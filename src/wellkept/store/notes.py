@@ -3,8 +3,10 @@
 from uuid import uuid4
 
 from wellkept.model import paths
-from wellkept.model.content import digest
+from wellkept.model.content import Content, digest
+from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import NoteRecord, Revision, Space
+from wellkept.model.rules import is_rule
 from wellkept.store import folders
 from wellkept.store.db.database import Transaction, id_starts_with, starts_with
 
@@ -14,8 +16,10 @@ _MARGIN = 8
 
 
 def add(db: Transaction, space: Space, path: str) -> NoteRecord:
-    """Insert and return a note that has no revision yet."""
+    """Insert and return a note that has no revision yet. No other note's id starts as its own does."""
     uuid, key = str(uuid4()), paths.fold(path)
+    while with_id(db, uuid[:SHORT_ID]):
+        uuid = str(uuid4())
     id = db.insert("notes", uuid=uuid, space_id=space.id, key=key, section=paths.section_of(path))
     return NoteRecord(id, uuid, space.id, key, None, False)
 
@@ -104,6 +108,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         live=not content.deleted,
         kind=content.kind,
         pinned=content.pinned,
+        is_rule=is_rule(content),
         expires=content.expires,
         touched=event,
     )
@@ -132,6 +137,13 @@ def place_in_thread(db: Transaction, space_id: int, path: str) -> int | None:
 
 def move_unpublished(db: Transaction, note: NoteRecord, path: str) -> None:
     db.update("notes", note.id, key=paths.fold(path), section=paths.section_of(path))
+
+
+def mark_rule(db: Transaction, note: NoteRecord, content: Content) -> None:
+    """Record whether a note's live content is a standing rule, as `point_at` does."""
+    db.execute(
+        "UPDATE notes SET is_rule = :rule WHERE id = :id AND is_rule <> :rule", rule=is_rule(content), id=note.id
+    )
 
 
 def touch(db: Transaction, note: NoteRecord, event: int) -> None:

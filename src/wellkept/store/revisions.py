@@ -22,11 +22,14 @@ decode_refs = msgspec.json.Decoder(tuple[str, ...]).decode
 _read_content = row_reader(Content, refs=decode_refs)
 _read_revision = row_reader(Revision, flags=lambda flags: tuple(json.loads(flags)))
 
+STATED_AT = "coalesce(v.said_at, v.stated_at, v.created_at)"
+FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE note_id = v.note_id AND number = 1) END"
 _HELD = "v.state IN ('pending', 'quarantined')"
-_REVISION_COLUMNS = 19
+_REVISION_COLUMNS = 21
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
-_SELECT = """SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
-    a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, v.link,
+_SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
+    a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
+    v.link, {FIRST_TITLE},
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
     v.change = 'delete', v.successor, v.shared_head, v.shared_tail, v.body
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
@@ -52,6 +55,7 @@ def add(
     author: Principal,
     run_id: int,
     link: str | None,
+    stated_at: datetime | None,
 ) -> Revision:
     """Insert and return a note's next revision. It does not become the note's current one until it is published."""
     number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
@@ -68,6 +72,7 @@ def add(
         author_id=author.id,
         run_id=run_id,
         created_at=now(),
+        stated_at=stated_at,
         link=link,
         path=content.path,
         title=content.title,
@@ -162,6 +167,12 @@ def paths_replaced_by(db: Transaction, note_uuid: str) -> list[str]:
 
 def set_link(db: Transaction, revision: Revision, link: str | None) -> None:
     db.update("revisions", revision.id, link=link)
+
+
+def restate(db: Transaction, revision: Revision, event: int) -> None:
+    """Record that a revision's text was said again in an event."""
+    sql = "UPDATE revisions SET stated_at = (SELECT at FROM events WHERE seq = :event) WHERE id = :id"
+    db.execute(sql, event=event, id=revision.id)
 
 
 def held_on(db: Transaction, note: NoteRecord) -> list[Revision]:

@@ -25,6 +25,12 @@ def below(db: Transaction, name: str, *, but: str = "") -> list[Space]:
     return _select(db, f"{condition} AND kind <> :but ORDER BY name", name=name, but=but)
 
 
+def ids_below(db: Transaction, name: str, limit: int) -> list[int]:
+    """Return the row ids of the newest spaces below one, conversations aside, since there is no end to them."""
+    sql = f"SELECT id FROM spaces WHERE {starts_with('name', 'name')} AND kind <> 'conversation' ORDER BY id DESC"
+    return db.column(f"{sql} LIMIT :limit", name=name, limit=limit)
+
+
 def add(db: Transaction, space: Space) -> Space:
     return replace(space, id=db.insert("spaces", name=space.name, kind=space.kind, policy=_json(space.policy)))
 

@@ -79,12 +79,13 @@ def tidy(
 
 @command("health")
 def health(cli: Invocation) -> None:
-    """List the notes that are stale, expired, overlapping or never served."""
+    """List the notes that are stale, expired, clashing, overlapping or never served."""
     memory = cli.memory
     found, overlaps = memory.health(), memory.overlaps()
     parts = {
         "May be out of date": [it.path for it in found.stale],
         "Expired": [it.path for it in found.expired],
+        "Clashing": [f"{it.handle}  {dim('and')}  {', '.join(c.handle for c in it.clashes)}" for it in found.clashing],
         "Overlapping": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs],
         "Served to no run in 90 days": [it.path for it in found.unserved],
     }

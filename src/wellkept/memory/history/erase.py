@@ -21,7 +21,9 @@ def erase(session: Session, path: str) -> Erased:
     named, rest = addresses.split(session, path)
     space, given = named or session.home, paths.normalise(rest)
     found = notes.all_at(db, space, paths.unquarantined(given))
-    if not found and (by_id := addresses.with_id(session, rest)):
+    by_id = addresses.with_id(session, rest)
+    found = [addresses.only(note, by_id, rest) for note in found]
+    if by_id and not found:
         space, found = by_id[0][0], [by_id[0][1]]
     session.actor.require(Role.OWNER, space, "erase")
     only_untrusted, total = given != paths.unquarantined(given), 0

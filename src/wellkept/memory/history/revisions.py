@@ -44,7 +44,10 @@ def restore(session: Session, path: str, *, revision: Number | None = None) -> W
     if old is None:
         raise NotFound(f"{target.path} has no revision {revision} with text that was ever live. See `history`.")
     content = replace(old.content, path=target.current.content.path)
-    return submit(session, Change(target, content, approved=revisions.accepted_flags(session.db, target.note)))
+    # Choosing an earlier text over the present one says it anew. Taking a note out of the archive does not.
+    stated_at = None if target.live else old.stated_at
+    approved = revisions.accepted_flags(session.db, target.note)
+    return submit(session, Change(target, content, approved=approved, stated_at=stated_at))
 
 
 def _version(session: Session, revision: Revision, known: dict[int, Revision]) -> Version:

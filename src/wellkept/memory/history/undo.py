@@ -1,6 +1,7 @@
 """Undoing a run: each note goes back to what it was before, through the gate, as a run of its own."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from wellkept.memory.access import visibility
@@ -15,7 +16,7 @@ from wellkept.model.content import Content
 from wellkept.model.errors import Conflict, Forbidden
 from wellkept.model.nouns import NoteRecord, Revision, Role, Run, Space
 from wellkept.model.results import Outcome, Report
-from wellkept.store import fingerprints, notes, revisions, spaces
+from wellkept.store import clashes, fingerprints, notes, revisions, spaces
 
 OnConflict = Literal["stop", "skip", "force"]
 
@@ -27,7 +28,8 @@ class _Reversal:
     space: Space
     note: NoteRecord
     content: Content
-    clashes_with: Revision | None
+    stated_at: datetime | None
+    conflicts_with: Revision | None
 
 
 @writes("undo", "run conflicts dry_run", route="POST /runs/{run}/undo", reads_exposure=True)
@@ -40,10 +42,10 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
     undone = find_run(session, run)
     touched = _touched(session, undone)
     reversals = [it for space, note in touched if (it := _reversal(session, undone, space, note))]
-    clashes = [it for it in reversals if it.clashes_with and conflicts != "force"]
-    if clashes and conflicts == "stop" and not dry_run:
+    blocked = [it for it in reversals if it.conflicts_with and conflicts != "force"]
+    if blocked and conflicts == "stop" and not dry_run:
         raise Conflict(
-            f"nothing was undone, because {'; '.join(_clash(it) for it in clashes[:5])}. "
+            f"nothing was undone, because {'; '.join(_conflict(it) for it in blocked[:5])}. "
             "Use --skip-conflicts to leave such notes as they are, or --force to undo them too."
         )
     exposed = exposure.to_changes_of(session, undone, [space for space, _ in touched])
@@ -51,11 +53,13 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
         undoing = session.writing_run()
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
         items += _unmark(session, undone, touched)
-        waiting = {it.note.id for it in reversals if it not in clashes}
+        waiting = {it.note.id for it in reversals if it not in blocked}
         # Deletions go first, to free the paths and the room under a cap that the other notes return to.
         for it in sorted(reversals, key=lambda it: not it.content.deleted):
-            if it in clashes:
-                items.append(Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=_clash(it)))
+            if it in blocked:
+                items.append(
+                    Outcome(space=it.space.name, path=it.content.path, status="conflict", reason=_conflict(it))
+                )
                 continue
             waiting.remove(it.note.id)
             try:
@@ -77,9 +81,10 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
     mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
         not actor.principal.is_agent and run.launcher == actor.principal.name
     )
-    ids = dict.fromkeys([*revisions.notes_of_run(session.db, run), *fingerprints.marked_in(session.db, run)])
-    found = [notes.get(session.db, id) for id in ids]
-    homes = {id: spaces.by_id(session.db, id) for id in {note.space_id for note in found}}
+    db = session.db
+    ids = [*revisions.notes_of_run(db, run), *fingerprints.marked_in(db, run), *clashes.kept_in(db, run)]
+    found = [notes.get(db, id) for id in dict.fromkeys(ids)]
+    homes = {id: spaces.by_id(db, id) for id in {note.space_id for note in found}}
     open_to_caller = {id: space for id, space in homes.items() if space.kind != "personal" or actor.role(space)}
     if homes and not open_to_caller:
         raise Forbidden("that run changed only personal notes. Their person can undo it.")
@@ -100,11 +105,12 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
     content = before.content if before and not before.content.deleted else current.content.tombstone()
     if content.same_as(current.content):
         return None
-    # A later change that was itself undone is no clash; one made in the middle of the run is.
+    # A later change that was itself undone is no conflict; one made in the middle of the run is.
     between = [number for number, is_ours in timeline[ours[0] : ours[-1]] if not is_ours]
+    stated_at = before.stated_at if before else None
     if not current.content.same_as(last.content):
-        return _Reversal(space, note, content, current)
-    return _Reversal(space, note, content, revisions.get(db, note.id, between[-1]) if between else None)
+        return _Reversal(space, note, content, stated_at, current)
+    return _Reversal(space, note, content, stated_at, revisions.get(db, note.id, between[-1]) if between else None)
 
 
 def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcome:
@@ -118,8 +124,8 @@ def _reverse(session: Session, reversal: _Reversal, waiting: set[int]) -> Outcom
         aside = target_at(session, space, other.key, other)
         if aside.live and verdict(session, aside) == "live":
             submit(session, Change(aside, aside.live.tombstone()))
-    change = Change(target_at(session, space, note.key, note), content, approved=revisions.accepted_flags(db, note))
-    return outcome_of(submit(session, change))
+    target, approved = target_at(session, space, note.key, note), revisions.accepted_flags(db, note)
+    return outcome_of(submit(session, Change(target, content, approved=approved, stated_at=reversal.stated_at)))
 
 
 def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> list[Outcome]:
@@ -137,17 +143,21 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
 
 
 def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]]) -> list[Outcome]:
-    """Take off the "may be out of date" marks that the run made."""
-    marked, items = fingerprints.marked_in(session.db, run), []
+    """Take off the "may be out of date" marks that the run made, and put back the clashes that it waved through."""
+    marked, kept, items = fingerprints.marked_in(session.db, run), clashes.kept_in(session.db, run), []
     for space, note in touched:
         if note.id in marked:
             fingerprints.unmark(session.db, note, run)
             session.record("fresh", space, note.uuid, note.current)
             items.append(Outcome(space=space.name, path=note.key, status="live", reason="its mark is taken off"))
+        if note.id in kept:
+            clashes.reopen(session.db, note, run)
+            session.record("unkeep", space, note.uuid, note.current)
+            items.append(Outcome(space=space.name, path=note.key, status="live", reason="its clash is shown again"))
     return items
 
 
-def _clash(reversal: _Reversal) -> str:
-    other = reversal.clashes_with
+def _conflict(reversal: _Reversal) -> str:
+    other = reversal.conflicts_with
     assert other is not None
     return f"{other.author} has changed {other.content.path} since, in run {other.run[:8]}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session
 from wellkept.model import names, paths
-from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.model.errors import Forbidden, Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.store import notes, spaces
 
@@ -27,11 +27,29 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
     """Yield every note that an address could mean, live or not, with its space, nearest first."""
     named, rest = split(session, address)
     path = paths.unquarantined(paths.normalise(rest))
-    namespaced = session.in_namespace(path)
+    namespaced, by_id = session.in_namespace(path), with_id(session, rest)
     for space in [named] if named else visibility.view(session):
         for each in dict.fromkeys([namespaced, path]):
-            yield from ((space, note) for note in notes.all_at(session.db, space, each))
-    yield from with_id(session, rest)
+            yield from ((space, only(note, by_id, rest)) for note in notes.all_at(session.db, space, each))
+    yield from by_id
+
+
+def in_space(session: Session, space: Space, path: str, rest: str) -> NoteRecord | None:
+    """Return the note of one space that is at `path`, or whose id starts as `rest` does, or None.
+
+    The id of another space's note raises, or a write would make a note that took over that name.
+    """
+    by_id = with_id(session, rest)
+    if note := notes.at(session.db, space, path):
+        return only(note, by_id, rest)
+    for other, note in by_id:
+        if other.id != space.id:
+            raise Forbidden(
+                f"{rest} belongs to {other.name} and is read-only from {space.name}. "
+                f"To change it there, name it as {other.name}:{rest}"
+            )
+        return note
+    return None
 
 
 def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
@@ -40,7 +58,8 @@ def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
     pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
     pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]
     if len(pairs) > 1:
-        raise Invalid(f"several notes have an id that starts with {id}. Give more of it.")
+        choices = " or ".join(note.uuid for _, note in pairs)
+        raise Invalid(f"several notes have an id that starts with {id}. Give more of it: {choices}.")
     return pairs
 
 
@@ -54,3 +73,11 @@ def find(session: Session, address: str, needed: Role, doing: str) -> tuple[Spac
 
 def missing(session: Session, address: str) -> NotFound:
     return NotFound(f"there is no note {address} in {session.home.name}. Find it with `search` or `list`.")
+
+
+def only(note: NoteRecord, by_id: list[tuple[Space, NoteRecord]], name: str) -> NoteRecord:
+    """Return the note that has a name as its slug, or raise `Invalid` if another's id starts with that name."""
+    for _, other in by_id:
+        if other.id != note.id:
+            raise Invalid(f"{name} could mean two notes. Give the path {note.key}, or the id {other.uuid}.")
+    return note

@@ -1,6 +1,7 @@
 """A change to a note as an operation hands it to the gate: where it is aimed, and what it should say."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session
@@ -57,6 +58,8 @@ class Change:
     """The held revision that a reviewer lets in with this change."""
     cause: Revision | None = None
     """The revision whose author and run this change is put down to, so that undoing that run takes it back."""
+    stated_at: datetime | None = None
+    """When its text was said, if it brings an earlier one back."""
     action: str | None = None
     """The name of its event, where that is not the kind of change."""
 

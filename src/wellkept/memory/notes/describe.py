@@ -7,6 +7,7 @@ from wellkept.memory.notes import replacing
 from wellkept.model import names, paths
 from wellkept.model.content import Content, change_between
 from wellkept.model.diffs import diff
+from wellkept.model.handles import handle
 from wellkept.model.nouns import Revision
 from wellkept.model.results import Entry, Note, Version, Written
 from wellkept.store import fingerprints, listing, notes, revisions
@@ -15,10 +16,11 @@ from wellkept.store import fingerprints, listing, notes, revisions
 def note(session: Session, revision: Revision) -> Note:
     content, body = revision.content, revision.content.text
     cited = fingerprints.of(session.db, revision.note_id) if revision.state == "live" and content.refs else {}
+    path = paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path
     return Note(
         id=revision.note,
         space=revision.space,
-        path=paths.in_quarantine(content.path) if revision.state == "quarantined" else content.path,
+        path=path,
         title=content.title,
         description=content.description,
         kind=content.kind,
@@ -32,6 +34,8 @@ def note(session: Session, revision: Revision) -> Note:
         updated_at=revision.created_at,
         inherited=revision.space in names.lineage(session.home.name)[1:],
         stale=any(found for _, found in cited.values()),
+        stated_at=revision.stated_at,
+        handle=_handle(revision, path),
         body=body or "",
         data=content.body if body is None else None,
         state=revision.state,
@@ -74,15 +78,24 @@ def version(session: Session, revision: Revision, before: Content | None, after:
 def written(session: Session, revision: Revision, status: Any, before: Content | None = None) -> Written:
     """Return a write's result for a revision of a note that said `before`. It starts a run if there is none."""
     content, changed = revision.content, status != "unchanged"
+    path = paths.in_quarantine(content.path) if revision.untrusted and status != "live" else content.path
     return Written(
         status=status,
         change=change_between(before, content) if changed else None,
         id=revision.note,
         space=revision.space,
-        path=paths.in_quarantine(content.path) if revision.untrusted and status != "live" else content.path,
+        path=path,
         revision=revision.number,
         run=session.writing_run().uuid,
         flags=revision.flags if changed else (),
         replaces=replacing.linked_path(session, revision) if changed and not content.deleted else None,
         refs=content.refs,
+        handle=_handle(revision, path),
     )
+
+
+def _handle(revision: Revision, path: str) -> str:
+    """Return the name to show for a revision at `path`. Only its path tells a quarantined one from the live note."""
+    if path != revision.content.path:
+        return path
+    return handle(revision.note, path, revision.content.title, revision.first_title)

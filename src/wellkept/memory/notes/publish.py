@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from wellkept.memory.core import Session
 from wellkept.memory.core.identity import principal_named
-from wellkept.memory.notes import describe, limits, replacing
+from wellkept.memory.notes import clashing, describe, limits, replacing
 from wellkept.memory.notes.change import Change, rebased, verdict
 from wellkept.model.content import change_between
 from wellkept.model.nouns import NoteRecord, Revision, State
-from wellkept.model.results import Written
+from wellkept.model.results import Clash, Written
 from wellkept.recall.search import index
 from wellkept.store import fingerprints, notes, revisions
 
@@ -44,7 +44,8 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
     if change.accepts and change.accepts.note_id == note.id and content.refs:
         fingerprints.carry_over(db, note, change.accepts.number)
     similar = replacing.similar(session, target.space, content, note.id)
-    return replace(describe.written(session, revision, "live", target.live), similar=similar)
+    clashes = _clashes(session, revision) if clashing.update(session, target.space, note, content) else ()
+    return replace(describe.written(session, revision, "live", target.live), similar=similar, clashes=clashes)
 
 
 def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Written:
@@ -74,7 +75,7 @@ def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Wr
 def leave_unchanged(session: Session, change: Change, note: NoteRecord, current: Revision) -> Written:
     """Store no revision, but close the one being accepted or else, with `reaffirm`, make the note recent again.
 
-    Reaffirming withdraws the author's own proposal, and clears stale marks if the caller could write live.
+    Reaffirming withdraws the author's own proposal. If they could write live, it clears stale marks and dates the text.
     """
     db, space = session.db, change.target.space
     if held := change.accepts:
@@ -84,15 +85,23 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
         if draft := change.target.draft("pending"):
             revisions.close(db, draft, "withdrawn")
             session.record("withdraw", space, note.uuid, draft.number)
+        notes.touch(db, note, event := session.record("reaffirm", space, note.uuid, current.number))
         if verdict(session, change.target) == "live":
             fingerprints.accept(db, note.id)
-        notes.touch(db, note, session.record("reaffirm", space, note.uuid, current.number))
+            revisions.restate(db, current, event)
+        clashes = _clashes(session, revisions.get(db, note.id, current.number)) if current.content.is_knowledge else ()
+        return replace(describe.written(session, current, "unchanged"), clashes=clashes)
     return describe.written(session, current, "unchanged")
+
+
+def _clashes(session: Session, live: Revision) -> tuple[Clash, ...]:
+    return clashing.as_clashes((live.stated_at, live.note), clashing.rivals(session, [live.note]).get(live.note, ()))
 
 
 def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revision | None, state: State) -> Revision:
     """Store a revision, under the author and run of the change's `cause` or `accepts`, or else the caller's."""
     cause = change.cause or change.accepts
+    same_text = base.stated_at if base and base.content.body == change.content.body else None
     return revisions.add(
         session.db,
         note,
@@ -103,4 +112,5 @@ def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revi
         author=principal_named(session.db, cause.author) if cause else session.actor.principal,
         run_id=cause.run_id if cause else session.writing_run().id,
         link=change.link,
+        stated_at=change.stated_at or same_text,
     )

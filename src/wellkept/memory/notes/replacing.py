@@ -24,7 +24,11 @@ def other_note_id(session: Session, space: Space, path: str, address: str) -> st
     """Return the id of the live note at `address`. It and `path` must be different knowledge notes of `space`."""
     name, _, rest = address.rpartition(":")
     key = paths.normalise(rest)
-    found = [*notes.all_at(session.db, space, key), *(it for _, it in addresses.with_id(session, rest))]
+    by_id = addresses.with_id(session, rest)
+    found = [
+        *(addresses.only(it, by_id, rest) for it in notes.all_at(session.db, space, key)),
+        *(it for _, it in by_id),
+    ]
     other = next((it for it in found if it.live and it.space_id == space.id and name in ("", space.name)), None)
     if other is None or {paths.section_of(it) for it in (path, other.key)} != {"knowledge"}:
         raise Invalid(f"a note replaces a live note of its own space, {space.name}, both under knowledge/. Name one.")

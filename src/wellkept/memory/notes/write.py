@@ -206,9 +206,7 @@ def locate(session: Session, address: str, space: Space | None = None, *, untrus
         refuse_credentials("path", rest)
         raise
     path = session.in_namespace(paths.unquarantined(given))
-    note = notes.at(session.db, space, path)
-    if note is None:
-        note = next((note for _, note in addresses.with_id(session, rest) if note.space_id == space.id), None)
+    note = addresses.in_space(session, space, path, rest)
     untrusted = untrusted or given != paths.unquarantined(given)
     target = target_at(session, space, path, note, untrusted=untrusted)
     if note and note.key != paths.fold(path):

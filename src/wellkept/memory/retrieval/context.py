@@ -1,16 +1,21 @@
 """What an agent is told without asking: the brief, notices of change, and notes that bear on a prompt or a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Number, Position, Session, reads
-from wellkept.memory.notes import describe
+from wellkept.memory.notes import clashing, describe
+from wellkept.model import lines
 from wellkept.model.records import Record
-from wellkept.model.results import Hit
-from wellkept.recall import brief as briefs
-from wellkept.store import events
+from wellkept.model.results import Entry, Hit
+from wellkept.recall.brief import ComposedBrief, compose
+from wellkept.recall.similarity.overlap import one_line
+from wellkept.store import events, listing
+from wellkept.store.as_of import Past
 from wellkept.store.listing import Selection
+from wellkept.text.passages import SNIPPET
 
 MAX_NOTICES = 8
 RECALL_SIZE = 1900
@@ -64,9 +69,15 @@ def news(session: Session, cursor: Position | None) -> News:
 def hook_brief(session: Session, *, cap: Number, tools: bool = True) -> Passage:
     """Return the brief within `cap` bytes, with the ids of the notes shown whole. All its notes count as served."""
     budget = min(session.home.policy.brief_budget, cap)
-    brief = briefs.compose(session.db, session.home, visibility.view(session), budget, tools=tools)
+    brief = compose_brief(session, budget, tools=tools)
     session.served += brief.shown
     return Passage(text=brief.text, notes=tuple(entry.id for entry, whole in brief.shown.items() if whole))
+
+
+def compose_brief(session: Session, budget: int, *, tools: bool = True, past: Past | None = None) -> ComposedBrief:
+    """Return the brief of the caller's view. One of the `past` has no clashes, which are known only for the present."""
+    group = partial(clashing.grouped, session)
+    return compose(session.db, session.home, visibility.view(session), budget, group, tools=tools, past=past)
 
 
 def knowledge(session: Session) -> Selection:
@@ -82,25 +93,80 @@ def _notice(published: events.Published, home: str) -> Notice:
         happened = f"replaced by {published.replaced_by}"
     elif published.reviewed:
         happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
-    return Notice(address=briefs.address(published, home), happened=happened)
+    if published.handle != published.path and published.change != "delete":  # An id alone says nothing.
+        happened += f": {lines.plain(published.title)}"
+    return Notice(address=lines.address(published, home), happened=happened)
 
 
-def serve(session: Session, hits: Sequence[Hit], skip: Sequence[str] = ()) -> tuple[list[Hit], str]:
-    """Return those of the hits not in `skip` that fit in an agent's context, and their text. Record them as served."""
+def with_rivals(session: Session, hits: Sequence[Hit], within: Selection | None = None) -> list[list[Hit]]:
+    """Return the hits in groups, each with the notes that clash with it and are `within` a selection, newer first.
+
+    A note that was not found itself takes the score of the hit that brought it. No note comes twice.
+    """
+    found, seen, groups = {hit.id: hit for hit in hits}, set[str](), []
+    for hit, members in zip(hits, clashing.grouped(session, list(hits)), strict=True):
+        group = []
+        for entry, text in members:
+            if entry.id in found:
+                group.append(replace(found[entry.id], clashes=entry.clashes))
+            elif within is None or listing.includes(session.db, within, entry.id):
+                explain = hit.explain and {"clash": hit.score}
+                group.append(Hit(**vars(entry), score=hit.score, snippet=one_line(text or ""), explain=explain))
+        if fresh := [it for it in group if it.id not in seen]:
+            seen.update(it.id for it in fresh)
+            groups.append(fresh)
+    return groups
+
+
+def record(session: Session, given: Sequence[Entry]) -> None:
+    """Record notes as served, and also those whose text is in their `clashes`."""
+    others = clashing.rivals(session, [it.id for it in given if it.clashes])
+    session.served += [*given, *(other for some in others.values() for other, _ in some)]
+
+
+def serve(
+    session: Session, hits: Sequence[Hit], skip: Sequence[str] = (), *, limit: int | None = None
+) -> tuple[list[Hit], str]:
+    """Return those of the hits not in `skip` that fit in an agent's context, and their text. Record them as served.
+
+    Notes that clash come together, even if one is in `skip`. Past `limit` hits, the other is only in the text.
+    """
     room, chosen = RECALL_SIZE, list[tuple[Hit, str]]()
-    for hit in hits:
-        line = briefs.summary(hit, session.home.name)
-        if hit.id not in skip and (len(line.encode()) <= room or not chosen):
-            chosen.append((hit, line))
-            room -= len(line.encode())
+    for group in with_rivals(session, hits):
+        group = group[: limit and limit - len(chosen)]
+        least = [(hit, _least(session, hit, group)) for hit in group]
+        size = sum(len(line.encode()) for _, line in least)
+        if any(hit.id not in skip for hit in group) and (size <= room or not chosen):
+            chosen += least
+            room -= size
     text, given = "", [hit for hit, _ in chosen]
-    session.served += given
+    record(session, given)
     for hit, line in chosen:
-        choices = map(briefs.quote, [describe.text(session, hit) if hit.size <= room else "", hit.snippet])
-        quoted = next((it for it in choices if 0 < len(it.encode()) <= room), "")
-        text += line + quoted
-        room -= len(quoted.encode())
+        room += len(line.encode())
+        best = next((it for it in _fuller(session, hit, line, room) if len(it.encode()) <= room), line)
+        text += best
+        room -= len(best.encode())
     return given, text
+
+
+def _least(session: Session, hit: Hit, group: list[Hit]) -> str:
+    """Return the least that can be shown of a hit. A fact or a note in a clash could mislead unless it is whole."""
+    home = session.home.name
+    if not (hit.clashes or hit.size <= SNIPPET):
+        return lines.summary(hit, home, dated=True)
+    whole = lines.whole(hit, home, describe.text(session, hit), dated=True)
+    # The first of a group is the newest of it, and brings in any older ones that the limit kept out.
+    missing = [it for it in hit.clashes if not it.newer] if hit is group[0] else []
+    return whole + lines.rivals(missing, home, but=[it.id for it in group])
+
+
+def _fuller(session: Session, hit: Hit, line: str, room: int) -> Iterator[str]:
+    """Yield what could be shown of a hit in place of its `line`, the most first."""
+    if hit.clashes or hit.size <= SNIPPET:
+        return
+    if hit.size <= room:
+        yield lines.whole(hit, session.home.name, describe.text(session, hit), dated=True)
+    yield line + lines.quote(hit.snippet)
 
 
 def framed(notes: str, about: str) -> str:

@@ -8,13 +8,13 @@ from typing import get_args
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session, reads
 from wellkept.memory.history.as_of import Moment, past_view
+from wellkept.memory.retrieval.context import compose_brief
 from wellkept.memory.retrieval.read import select
 from wellkept.model import names, paths
 from wellkept.model.nouns import Role
 from wellkept.model.policy import SpaceKind
 from wellkept.model.records import Record
 from wellkept.model.results import Entry
-from wellkept.recall import brief as briefs
 from wellkept.store import folders, listing, notes, principals, revisions, runs
 
 MAX_LISTED = 200
@@ -134,14 +134,14 @@ def agents(session: Session) -> list[Agent]:
 @reads("brief_in_full", "as_of")
 def brief_in_full(session: Session, as_of: Moment | None = None) -> BriefInFull:
     """Return the brief with its budget and, unless it is of the past, the first notes that did not fit."""
-    home, budget = session.home, session.home.policy.brief_budget
+    budget = session.home.policy.brief_budget
     then = past_view(session, as_of) if as_of else None
-    made = briefs.compose(session.db, home, visibility.view(session), budget, past=then)
-    selection, shown = visibility.live_notes(session, current=True), set(made.shown)
+    made = compose_brief(session, budget, past=then)
+    selection, shown = visibility.live_notes(session, current=True), {it.id for it in made.shown}
     left_out = [
         entry
         for section in (() if as_of else ("soul", "knowledge"))
         for entry in listing.page(session.db, replace(selection, section=section), len(shown) + MAX_LEFT_OUT, None)
-        if entry not in shown
+        if entry.id not in shown
     ]
     return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MAX_LEFT_OUT]))

@@ -3,7 +3,8 @@
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Cursor, Limit, Number, Session, reads
 from wellkept.memory.history.as_of import Moment, past_page, past_revision, past_view
-from wellkept.memory.notes import addresses, describe, replacing
+from wellkept.memory.notes import addresses, clashing, describe, replacing
+from wellkept.memory.retrieval import context
 from wellkept.model import paths
 from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
@@ -31,7 +32,9 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
     for space, note in addresses.matches(session, path):
         visibility.require_open(session, Role.HEIR, space, "read")
         if found := _revision_for(session, space, note, revision, in_quarantine):
-            session.served.append(whole := describe.note(session, found))
+            whole = describe.note(session, found)
+            (whole,) = clashing.marked(session, [whole]) if found.state == "live" else [whole]
+            context.record(session, [whole])
             return whole
         if note.current and not note.live and revision is None and visibility.sees_history(session, space):
             replacement = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
@@ -60,7 +63,8 @@ def list_notes(
     """
     if as_of is not None:
         return past_page(session, as_of, select(session, prefix, kind, None, within=within), ref, limit, cursor)
-    return listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
+    page = listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
+    return Page(clashing.marked(session, page), page.next_cursor)
 
 
 @reads("brief", "budget as_of", route="GET /brief")
@@ -71,7 +75,7 @@ def brief(session: Session, *, budget: int | None = None, as_of: Moment | None =
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
     then = None if as_of is None else past_view(session, as_of)
-    made = briefs.compose(session.db, session.home, visibility.view(session), budget, past=then)
+    made = context.compose_brief(session, budget, past=then)
     session.served += () if then else made.shown
     return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
 

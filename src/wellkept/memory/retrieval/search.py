@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from wellkept.embeddings.engine import Engine
 from wellkept.memory.core import Session, reads, writes
+from wellkept.memory.retrieval import context
 from wellkept.memory.retrieval.read import select
 from wellkept.model import names
 from wellkept.model.errors import TooLarge
@@ -54,6 +55,8 @@ def search(
     `within` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
     time or else of the note's last change, and a date includes its whole day. With `explain`, each hit has every
     signal's share of its score.
+
+    Notes that clash come together, newer first. One that a filter or the limit keeps out is still in `clashes`.
     """
     selection = replace(
         select(session, prefix, kind, ref, within=within, current=True),
@@ -64,8 +67,9 @@ def search(
     )
     embedded, notice = session.prepared
     hits = searching.search(session.db, selection, query, limit, embedded, explain=explain)
-    session.served += hits
-    return Hits(hits, "hybrid" if embedded or not notice else "keyword", notice, hits.weak)
+    found = [it for group in context.with_rivals(session, hits, selection) for it in group][:limit]
+    context.record(session, found)
+    return Hits(found, "hybrid" if embedded or not notice else "keyword", notice, hits.weak)
 
 
 def _catch_up(engine: Engine) -> Indexed:

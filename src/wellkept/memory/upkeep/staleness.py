@@ -9,7 +9,7 @@ from msgspec import Meta
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.history.exposure import KEPT_FOR
-from wellkept.memory.notes import addresses
+from wellkept.memory.notes import addresses, clashing
 from wellkept.memory.notes.change import Change, target_at, verdict
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.write import existing
@@ -19,7 +19,7 @@ from wellkept.model.records import Record
 from wellkept.model.refs import FINGERPRINT, UNKNOWN
 from wellkept.model.results import Entry, Written
 from wellkept.model.times import now, parse_expiry
-from wellkept.store import exposures, fingerprints, listing
+from wellkept.store import clashes, exposures, fingerprints, listing
 from wellkept.store.listing import Selection
 
 MAX_LISTED = 100
@@ -49,6 +49,7 @@ class Health(Record):
     stale: tuple[Entry, ...]
     expired: tuple[Entry, ...]
     unserved: tuple[Entry, ...]
+    clashing: tuple[Entry, ...] = ()
 
 
 @reads("citing")
@@ -119,7 +120,7 @@ def reaffirm(session: Session, path: str, *, expires: str | None = None) -> Writ
 
 @reads("health", route="GET /health", reads_exposure=True)
 def health(session: Session) -> Health:
-    """List up to 100 each of this space's notes that are stale, expired, or knowledge unserved for 90 days."""
+    """List up to 100 each of this space's notes that are stale, expired, in a clash, or unserved for 90 days."""
     db, home = session.db, session.home
     visibility.require_open(session, Role.READER, home, "read")
     stale, expired, unserved = (
@@ -130,7 +131,9 @@ def health(session: Session) -> Health:
             exposures.never_served(db, home.id, now() - KEPT_FOR, MAX_LISTED),
         )
     )
-    return Health(stale=stale, expired=expired, unserved=unserved)
+    in_clash = clashes.in_space(db, home.id, [it.id for it in visibility.view(session)], MAX_LISTED)
+    marked = clashing.marked(session, list(_entries(session, in_clash).values()))
+    return Health(stale=stale, expired=expired, unserved=unserved, clashing=tuple(marked))
 
 
 def _entries(session: Session, ids: list[int]) -> dict[int, Entry]:

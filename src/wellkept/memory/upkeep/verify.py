@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from wellkept.memory.core import Session, reads, writes
+from wellkept.memory.notes import clashing
 from wellkept.model import names, paths
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.records import Record
@@ -60,6 +61,7 @@ def rebuild(session: Session, space_names: Sequence[str]) -> None:
                 unseen = replace(note, live=False)
                 notes.point_at(db, unseen, current, inspection.touched(db, note))
                 index.update(db, unseen, current.content)
+        clashing.find_all(db, space)
         session.record("rebuild", space)
 
 

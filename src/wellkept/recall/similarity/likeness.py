@@ -12,7 +12,7 @@ HINT_WEIGHT = 0.25
 
 _MAX_IF_REWORDED = 0.98
 _NO_SUBJECT = {"we", "i", "use", "always", "never"}
-_CHANGE = re.compile(
+CHANGE = re.compile(
     r"\b(?:now|no longer|any ?(?:more|longer)|instead|rather than|actually|again|correct(?:ion|ed)|took over|used to"
     r"|(?:mov|chang|replac|renam|migrat|upgrad|rais|increas|reduc|remov|deprecat)ed|switched|lowered|bumped|dropped"
     r"|extended|ahora|jetzt|maintenant|теперь)\b|, not\b|现在|改为|改成|不再|変更|이제"
@@ -46,11 +46,11 @@ class Statement(NamedTuple):
 
 def signals_change(text: str) -> bool:
     """Whether a text has wording that announces a change, such as "now" or "no longer"."""
-    return bool(_CHANGE.search(text.lower()))
+    return bool(CHANGE.search(text.lower()))
 
 
 def statement(text: str) -> Statement:
-    rest, changes = _CHANGE.subn(" ", text.lower())
+    rest, changes = CHANGE.subn(" ", text.lower())
     read = list(map(_words_and_values, rest.split()))
     words = list(dict.fromkeys([word for some, _ in read for word in some]))
     frame = [word for token in rest.split() if (word := token.strip(".,:;!"))]

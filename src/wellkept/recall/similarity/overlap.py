@@ -5,6 +5,7 @@ from itertools import accumulate, zip_longest
 from wellkept.model.content import Content, digest
 from wellkept.model.nouns import Space
 from wellkept.model.results import Hit
+from wellkept.recall.similarity.disagreement import disagree
 from wellkept.recall.similarity.likeness import Statement, likeness, statement
 from wellkept.store import listing, postings
 from wellkept.store.db.database import Transaction
@@ -15,6 +16,8 @@ from wellkept.text.sentences import sentences
 MAX_SIMILAR = 3
 MIN_LIKENESS = 0.55
 """The likeness from which two sentences overlap."""
+MAX_CLASHING_SIZE = 1000
+"""The bytes past which a note says too much to be marked, or archived, for one of its sentences."""
 
 _END_BYTES = 300
 """Bytes read at each end of a long text: it states its point at the start, and an append is at the end."""
@@ -50,6 +53,18 @@ def matches(db: Transaction, within: Selection, body: bytes, own: int | None) ->
     return dict(sorted(found.items(), key=lambda it: (-it[1][0], -it[0]))[:MAX_SIMILAR])
 
 
+def can_clash(content: Content) -> bool:
+    return content.is_knowledge and 0 < len(content.body) <= MAX_CLASHING_SIZE
+
+
+def clashing(db: Transaction, spaces: list[int], own: int, content: Content, earlier: list[int]) -> list[int]:
+    """Return the row ids of the notes that disagree with `content`, among a few likely ones and the `earlier` ones."""
+    likely = {note for note, *_ in _passages(db, Selection(spaces), _statements_at_ends(content.body))}
+    ids = list({*likely, *earlier} - {own})
+    others = listing.short_knowledge(db, ids, MAX_CLASHING_SIZE) if ids else {}
+    return [id for id, other in others.items() if disagree(content, other)]
+
+
 def _statements_at_ends(body: bytes) -> list[Statement]:
     if len(body) <= 2 * _END_BYTES:
         return _substantive(sentences(body.decode(errors="ignore")))
@@ -64,8 +79,8 @@ def _substantive(texts: list[str]) -> list[Statement]:
     return [it for it in found if len(it.words) > 1 and not it.text.startswith("#")] or found
 
 
-def _candidates(db: Transaction, within: Selection, new: list[Statement], known: set[int | None]) -> dict[int, slice]:
-    """Return, for a few notes that are not `known`, the passage that shares most with one of the statements."""
+def _passages(db: Transaction, within: Selection, new: list[Statement]) -> list[tuple[int, int, int, str]]:
+    """Return the note, start, size and terms of the few passages that share the statements' rarest words."""
     in_turn = (word for column in zip_longest(*(it.words for it in new)) for word in column if word)
     counts = postings.counts_up_to(db, within.spaces, list(dict.fromkeys(in_turn))[:_MAX_TERMS], _POSTINGS_PER_TERM)
     rarest = sorted(counts, key=lambda term: counts[term])
@@ -75,10 +90,13 @@ def _candidates(db: Transaction, within: Selection, new: list[Statement], known:
         for term, total in zip(rarest, read, strict=True)
         if total <= _MAX_POSTINGS
     }
-    if not weights:
-        return {}
+    return postings.knowledge_with(db, within, weights, _POSTINGS_PER_TERM, _MAX_PASSAGES) if weights else []
+
+
+def _candidates(db: Transaction, within: Selection, new: list[Statement], known: set[int | None]) -> dict[int, slice]:
+    """Return, for a few notes that are not `known`, the passage that shares most with one of the statements."""
     ranked = []
-    for note, start, size, terms in postings.knowledge_with(db, within, weights, _POSTINGS_PER_TERM, _MAX_PASSAGES):
+    for note, start, size, terms in _passages(db, within, new):
         has = set(terms.split())
         share = max(len(has.intersection(it.words)) / (len(it.words) + 1) for it in new)
         if note not in known and share >= _MIN_SHARED:

@@ -1,6 +1,7 @@
 """Opening a store, and bringing its tables up to this version's."""
 
 import re
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -11,12 +12,14 @@ from wellkept.system.install import missing_extra
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
+Step = Callable[[Transaction], None]
 
-def open_database(location: Path | str) -> Database:
+
+def open_database(location: Path | str, after_upgrade: Step | None = None) -> Database:
     """Open a SQLite file or a PostgreSQL address, making or upgrading its tables if that is due."""
     database = connect(location)
     try:
-        migrate(database, scripts())
+        migrate(database, scripts(), after_upgrade)
     except BaseException:
         database.close()
         raise
@@ -28,8 +31,8 @@ def scripts() -> list[Path]:
     return sorted(it for it in MIGRATIONS.glob("[0-9]*") if it.suffix in (".sql", ".py"))
 
 
-def migrate(database: Database, scripts: list[Path]) -> None:
-    """Apply those of the scripts that the database lacks, all in one transaction."""
+def migrate(database: Database, scripts: list[Path], after_upgrade: Step | None = None) -> None:
+    """Apply those of the scripts that the database lacks and, unless it is new, `after_upgrade`, in one transaction."""
     with database.transaction() as db:
         version = format_of(db, len(scripts))
     if version == len(scripts):
@@ -46,6 +49,8 @@ def migrate(database: Database, scripts: list[Path]) -> None:
             database.back_up(version)
         for script in scripts[version:]:
             _apply(db, script)
+        if after_upgrade and 0 < version < len(scripts):
+            after_upgrade(db)
         db.execute("UPDATE wellkept_format SET version = :version", version=len(scripts))
 
 

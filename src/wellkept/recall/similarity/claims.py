@@ -1,0 +1,140 @@
+"""Reading a short text as claims: what each is about, the values that it gives, and what it denies or gives up."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from wellkept.recall.similarity import vocabulary as words
+from wellkept.recall.similarity.likeness import CHANGE
+from wellkept.text.sentences import clauses
+
+MAX_CLAIMS = 6
+
+_UNSPACED = r"\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_TOKEN = re.compile(
+    rf"`[^`]+`|(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日?|[월화수목금토일]요일|[一二两三四五六七八九十百千]+|[{_UNSPACED}]"
+    rf"|\d+ ?[ap]m\b|[#/.]?[^\W{_UNSPACED}](?:[^\W{_UNSPACED}]|[-./:@+'=,](?=\w)|[+/])*|[:,=]",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"\([^)]*\)|\b(?:because|since|so|which|as of|these days|from now on|going forward)\b.*", re.IGNORECASE
+)
+_LEAD_IN = re.compile(r"^\W*(?:update|correction|note|from now on|going forward|as of \w+)[:,]", re.IGNORECASE)
+_GIVEN_UP = re.compile(
+    r"(?:,| and| but) (?:not|never|no longer)\b|\b(?:instead of|rather than|replace[sd](?! by| with))\b"
+)
+_FROM = re.compile(r"\bfrom\b(.+?)(?=\bto\b|$)")
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?)-?([a-z]+)")
+
+
+class Word(NamedTuple):
+    """A word that says something. `after` is the little word before it, such as "in", if there is one."""
+
+    stem: str
+    after: str
+    is_name: bool
+
+
+class Claim(NamedTuple):
+    """A clause, parsed for comparison."""
+
+    words: list[Word]
+    """In order, without little words, values and what it gives up."""
+    subject: set[str]
+    values: dict[str, set[object]]
+    """By kind: "day", "month", "clock", "frequency", "duration" or "number"."""
+    given_up: set[object]
+    """The stems and values that it names as no longer so, as in "pnpm, not npm" or "moved from Monday"."""
+    negative: bool
+    signals_change: bool
+
+    @property
+    def stems(self) -> set[str]:
+        return {word.stem for word in self.words}
+
+
+@lru_cache(maxsize=1 << 10)
+def claims(text: str) -> list[Claim]:
+    """Return the first claims of a text. Headings, questions, code, additions ("also") and past events are none."""
+    prose = re.sub(r"(?s)```.*?(?:```|\Z)|(?m:^#+ .*)", "", text.replace("’", "'"))
+    plain = (_ASIDE.sub("", _LEAD_IN.sub("", it)) for it in clauses(prose) if not it.endswith(("?", "？", ":")))
+    return [claim for clause in list(plain)[:MAX_CLAIMS] if (claim := _claim(clause)).words or claim.values]
+
+
+def _claim(clause: str) -> Claim:
+    kept, *dropped = _GIVEN_UP.split(clause, maxsplit=1)
+    rest, changes = re.subn(
+        f"(?i){CHANGE.pattern}", lambda it: " not " if it[0].lower() in words.ENDED else " is ", kept
+    )
+    if changes and (origin := _FROM.search(rest)):
+        rest, dropped = rest.replace(origin[0], " "), [*dropped, origin[1]]
+    tokens = _TOKEN.findall(rest)
+    said = {token.lower() for token in tokens}
+    changed = bool(changes or dropped)
+    if said & words.ADDING or (said & words.PAST and not changed):
+        return Claim([], set(), {}, set(), False, False)
+    found, subject, values = [], set(), dict[str, set[object]]()
+    for kind, it, in_subject in _read(tokens):
+        if isinstance(it, Word):
+            found.append(it)
+            subject |= {it.stem} if in_subject else set()
+        else:
+            values.setdefault(kind, set()).add(it)
+    given_up = {
+        it.stem if isinstance(it, Word) else it for _, it, _ in _read(["is", *_TOKEN.findall(" ".join(dropped))])
+    }
+    negative = any(it in words.NEGATIONS or it.endswith("n't") for it in said)
+    return Claim(found, subject, values, given_up, negative, changed)
+
+
+def _read(tokens: list[str]) -> Iterator[tuple[str, object, bool]]:
+    """Yield each word and value, after its kind, and then whether it is in the subject."""
+    lower = [token.lower() for token in tokens]
+    verb, after, position = _verb_at(lower), "", 0
+    while position < len(tokens):
+        token, before = lower[position], lower[position - 1] if position else ""
+        kind, value, length = _value(tokens, position)
+        # In the subject or after a word such as "ticket", a number or a day says which one is meant.
+        labels = before in words.NUMBERED or (position < verb and kind != "duration" and before not in words.BOUNDS)
+        if kind and not labels:
+            yield kind, value, False
+        elif token in words.LITTLE or token.endswith("n't"):
+            after = after if token in words.ARTICLES else token
+        else:
+            is_name = not token.isalpha() or (position > 0 and tokens[position] != token)
+            yield "word", Word(f"#{value}" if kind else words.stem(token), after, is_name), position < verb
+            after = token if token in words.USING else ""
+        position += length
+
+
+def _verb_at(tokens: list[str]) -> int:
+    """Return where the subject ends: at a known verb or, failing that, at a preposition or after two words."""
+    for known in (words.VERBS, words.PREPOSITIONS):
+        if (
+            found := next((at for at, it in enumerate(tokens) if it in known and (at or known is words.VERBS)), -1)
+        ) >= 0:
+            return found if known is words.VERBS else min(found, 3)
+    return 2 + (tokens[0] in words.ARTICLES) if tokens else 0
+
+
+def _value(tokens: list[str], at: int) -> tuple[str, object, int]:
+    """Return the kind, the plain form and the length in tokens of the value at a position. The kind is "" for none."""
+    token, following = tokens[at].lower(), "".join(tokens[at + 1 : at + 2]).lower()
+    repeats = at > 0 and tokens[at - 1].lower() in words.EACH
+    if token in words.CALENDAR and tokens[at] != "may":
+        return *words.CALENDAR[token], 1
+    clock = re.fullmatch(r"([012]?\d)(?::(\d\d))? ?([ap]m)?", token)
+    if clock and (clock[2] or clock[3] or (at and tokens[at - 1] == "at" and following in ("", "on"))):
+        return "clock", (int(clock[1]) % 12, clock[2] or "00"), 1
+    amount, unit, length = words.NUMBERS.get(token, token.replace(",", "")), following, 2
+    if joined := _AMOUNT.fullmatch(token):
+        amount, unit, length = joined[1], joined[2], 1
+    elif token in words.SECONDS and len(token) > 2:
+        amount, unit, length = "1", token, 1
+        repeats = repeats or (at > 0 and tokens[at - 1] == "a")
+    if unit in words.SECONDS and re.fullmatch(r"\d+(\.\d+)?", amount):
+        return "frequency" if repeats else "duration", float(amount) * words.SECONDS[unit], length
+    if re.match(r"v?\d|[一二两三四五六七八九十百千]", amount):
+        return "number", amount.removeprefix("v"), 1
+    return "", None, 1
