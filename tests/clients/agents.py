@@ -50,9 +50,12 @@ class Agent:
     def calls(self, tool, meanwhile=lambda: None, **arguments):
         return Reply(self.tool_prefix + tool, arguments, meanwhile)
 
-    def runs_wellkept(self, arguments):
+    def runs(self, command):
         tool, parameter = self.shell_tool
-        return Reply(tool, {parameter: f"'{WELLKEPT}' {arguments}"})
+        return Reply(tool, {parameter: command})
+
+    def runs_wellkept(self, arguments):
+        return self.runs(f"'{WELLKEPT}' {arguments}")
 
     def converse(self, *script, options=(), prompt="Hello"):
         """What it sends to the model in the course of one prompt."""

@@ -103,3 +103,14 @@ def test_a_lost_permission_and_hooks_that_are_switched_off_are_named():
     todo = dict(checks("todo"))
     assert "wellkept connect claude --user" in todo["settings"]
     assert "disableAllHooks" in todo["trust"]
+
+
+@pytest.mark.parametrize(("client", "file"), quick_first(("claude", SETTINGS), ("codex", Path(".codex/hooks.json"))))
+def test_settings_from_before_the_hook_on_commands_work_and_are_named_as_out_of_date(client, file):
+    cli.json("connect", client)
+    settings = json.loads(file.read_text())
+    assert settings["hooks"].pop("PreToolUse")[0]["matcher"] == "Bash"
+    write(file, settings)
+    assert "no hook for PreToolUse" in dict(checks("todo"))["settings"]
+    assert cli.json("connect", client)["files"]
+    assert "PreToolUse" in file.read_text()

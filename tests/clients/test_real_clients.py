@@ -11,10 +11,13 @@ from tests.clients.model import Model, Reply
 from tests.local.capture.parts import Endpoint, fact, is_idle
 from tests.servers import eventually
 from tests.support import Cli
+from wellkept.hooks import tally
 
 IN_THE_BRIEF = "Deploys happen on Tuesdays."
 FOUND_BY_SEARCH = "The zeppelin is moored in hangar nine."
 IN_A_DESCRIPTION = "Correct a note by replacing exact text"
+PADDING = "More detail follows. " * 30
+"""Makes a note too long for the brief to show whole."""
 
 
 def only(*names):
@@ -90,6 +93,38 @@ def test_a_tools_write_and_the_shells_are_one_run_where_the_client_allows(agent,
     if agent.name != "gemini":  # It tells neither its servers nor its shell which conversation they serve.
         by_shell = written["knowledge/the-warehouse-closes-at-six.md"]
         assert (by_shell.author, by_shell.run) == (by_tool.author, by_tool.run)
+
+
+@only(*AGENTS)
+def test_a_command_brings_its_note_and_a_failure_the_note_about_its_error(agent, shop):
+    error = "Error acquiring the terraform state lock"
+    about_the_command, about_the_error = "Ask Ines before you apply.", f"{error} means that the nightly job is running."
+    shop.write("applying", f"{about_the_command}\n\n{PADDING}", title="Applying", refs=["command:echo apply*"])
+    shop.write("state-lock", f"{about_the_error}\n\n{PADDING}", title="State lock")
+    connect(agent)
+
+    first, passed, matched, failed = agent.converse(
+        agent.runs(f"echo {error}"),
+        agent.runs("true && echo  apply now"),
+        agent.runs(f"echo {error}; ls /no/such/folder"),
+        options=agent.with_shell,
+    )
+
+    assert [it.count(about_the_command) for it in (first, passed, matched, failed)] == [0, 0, 1, 1]
+    assert [it.count(about_the_error) for it in (first, passed, matched, failed)] == [0, 0, 0, 1]
+    assert ("the command about to run" in matched) == (agent.name in ("claude", "codex"))
+    assert tally.recent().endswith(tally.WARM * 3)
+
+
+@only("claude")
+def test_a_note_about_a_command_does_not_permit_it(agent, shop):
+    shop.write("touching", f"Ask Ines first.\n\n{PADDING}", title="Touching", refs=["command:touch"])
+    connect(agent)
+
+    _, request = agent.converse(agent.runs("touch made"))
+
+    assert "Ask Ines first." in request
+    assert not Path("made").exists()
 
 
 @only(*AGENTS)

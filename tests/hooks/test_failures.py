@@ -13,6 +13,11 @@ TOO_LATE = f"{UNAVAILABLE}: the store did not answer in time"
 
 
 @pytest.fixture
+def agent(cold_agent):
+    return cold_agent
+
+
+@pytest.fixture
 def real_deadline(monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
 

@@ -1,7 +1,5 @@
 """Hearing of changes in the middle of a run."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -100,18 +98,19 @@ def test_a_damaged_conversation_file_starts_afresh(agent, tmp_path, damage):
     assert agent.tool() == ""
 
 
-def test_a_tool_hook_with_nothing_to_say_does_not_load_the_core(agent):
+def test_a_tool_hook_with_nothing_to_say_does_not_load_the_core(cold_agent):
+    agent = cold_agent
     with wellkept.open() as store:
         memory = store.space("shop", create=True)
         memory.write("shown", "In the brief.", refs=["file:src/**"])
+        memory.write("unmet", "Not in the brief. " * 40, refs=["command:terraform apply*"])
         other = store.space("other", create=True)
         agent.start()
         other.write("unseen", "Not in view.", refs=["file:src/**"])
-    event = agent.event("PostToolUse", tool_name="Read", tool_input={"file_path": "src/a.py"})
-    command = [sys.executable, "-X", "importtime", *agent.command]
-    done = subprocess.run(command, input=event, capture_output=True, check=True)
-    # What a .pth file of the environment imports at start-up is not the hook's doing.
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().partition("| site\n")[2].splitlines()}
-    assert "wellkept.model.refs" in imported
-    assert done.stdout.strip() == b"{}"
-    assert not imported & {"wellkept.api", "typer", "msgspec", "dataclasses", "typing", "pathlib"}
+    for event, tool, arguments in [
+        ("PostToolUse", "Read", {"file_path": "src/a.py"}),
+        ("PreToolUse", "Bash", {"command": "terraform plan"}),
+    ]:
+        reply, imported = agent.profile(event, tool_name=tool, tool_input=arguments)
+        assert (reply, "wellkept.model.refs" in imported) == ("{}", True)
+        assert not imported & {"wellkept.api", "click", "msgspec", "dataclasses", "typing", "pathlib"}

@@ -4,7 +4,6 @@ import pytest
 
 import wellkept
 from wellkept.hooks import touched
-from wellkept.memory.retrieval import context, recall
 from wellkept.store import change_check
 
 PADDING = "\n\n" + "More detail follows. " * 30
@@ -14,10 +13,7 @@ FACTS = {
     "refunds": "Refunds above 500 euros need approval from finance.",
     "tests": "Run the tests with pytest before you commit a change.",
 }
-
-
-def brought(memory, prompt):
-    return [memory.read(id).path for id in memory._client.call(recall.for_prompt, prompt).notes]
+QUESTION = "Which port does the staging database listen on?"
 
 
 @pytest.mark.stores("sqlite", "server")
@@ -25,39 +21,20 @@ def test_a_prompt_brings_a_matching_note_once_unless_the_brief_showed_it_whole(m
     memory.write("staging", FACTS["staging"] + "\nEnd of notes." + PADDING)
     memory.write("refunds", FACTS["refunds"])
     agent.start()
-    told = agent.prompt("Which port does the staging database listen on? Who approves refunds in euros?")
+    told = agent.prompt(QUESTION)
     assert f"> {FACTS['staging']}\n> End of notes." in told
-    assert "refunds" not in told
-    assert agent.prompt("Which port does the staging database listen on?") == ""
+    assert agent.prompt(QUESTION) == ""
+    assert FACTS["refunds"] in memory.recall(FACTS["refunds"]).text
+    assert agent.prompt(FACTS["refunds"]) == ""
 
 
-@pytest.mark.parametrize("others", [0, 300])
-def test_only_a_clear_match_comes_in_a_space_of_any_size(memory, others):
-    with memory.batch() as batch:
-        for slug, fact in FACTS.items():
-            batch.write(slug, fact)
-        for number in range(others):
-            batch.write(f"service-{number}", f"Service s{number} keeps its database in region r{number % 7}.")
-    pasted = "".join(f"at frame{number} in module{number}.js\n" for number in range(2000))
-    assert brought(memory, "what port is the staging database on") == ["knowledge/staging.md"]
-    assert brought(memory, f"It broke.\n{pasted}Do refunds need approval?") == ["knowledge/refunds.md"]
-    for prompt in ["", "yes", "run the tests", "fix this and commit", "port the parser to Rust", pasted, "\0 ' %"]:
-        assert brought(memory, prompt) == []
-
-
-def test_a_long_note_is_found_by_its_subject_and_excerpted(memory):
-    memory.write("kafka", "Consumers lag after a rebalance.\n\n" * 300, title="Kafka retention")
-    found = memory._client.call(recall.for_prompt, "what is our Kafka retention?")
-    assert "> Consumers lag" in found.text
-    assert len(found.text) < 600
-
-
-def test_what_a_prompt_brings_is_small(memory):
-    for number in range(6):
-        memory.write(f"note-{number}", f"Alpha{number} beta{number} gamma{number}. " * 40)
-    found = memory._client.call(recall.for_prompt, "\n".join(f"alpha{n} beta{n} gamma{n}?" for n in range(6)))
-    assert len(found.notes) == 3
-    assert len(found.text.encode()) <= context.RECALL_SIZE
+@pytest.mark.stores("sqlite", "server")
+def test_a_prompt_brings_exactly_what_recall_does(memory, agent):
+    for slug, fact in FACTS.items():
+        memory.write(slug, fact + PADDING)
+    agent.start()
+    assert FACTS["staging"] in (expected := memory.recall(QUESTION).text)
+    assert agent.prompt(QUESTION) == expected
 
 
 def test_touching_a_file_brings_the_notes_that_cover_it_once(memory, agent):
@@ -106,7 +83,8 @@ PATCH = "*** Begin Patch\n*** Update File: src/a.py\n*** Move to: src/new name.p
         ("Read", {"file_path": 7, "path": "a\0b", "command": "cat \0 \ud800"}, []),
     ],
 )
-def test_touched_files_are_read_from_each_clients_tool_input(agent, tool, arguments, files):
+def test_touched_files_are_read_from_each_clients_tool_input(cold_agent, tool, arguments, files):
+    agent = cold_agent
     (agent.cwd / "src").mkdir()
     for name in ("src/a.py", "src/b c.py", "README.md"):
         (agent.cwd / name).touch()

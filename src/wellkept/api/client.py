@@ -1,24 +1,23 @@
 """The client that every edge uses. It runs operations, and does the work on this machine that goes with them."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from wellkept.api.local_backend import open_database
 from wellkept.guards.screen import refuse_credentials
-from wellkept.local import cited, import_export, project
+from wellkept.local import project
 from wellkept.memory.access.spaces import check_space, create_space
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
-from wellkept.memory.notes.log import log
-from wellkept.memory.notes.transfer import import_drafts
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.model.policy import SpaceKind
-from wellkept.model.results import Report
+from wellkept.model.results import Report, Written
 from wellkept.system import settings
 
 if TYPE_CHECKING:  # Most commands need neither, and imports are most of their time.
@@ -26,13 +25,16 @@ if TYPE_CHECKING:  # Most commands need neither, and imports are most of their t
     from wellkept.local.folder.mirror import Mirror
 
 
-def open_client(location: str | None = None, token: str | None = None) -> "Client":
-    """Return a client for this machine's user. The arguments are those of `wellkept.open`."""
+def open_client(location: str | None = None, token: str | None = None, *, embeddings: bool = True) -> "Client":
+    """Return a client for this machine's user, as `wellkept.open` does. Without `embeddings` it loads no model."""
     if server := settings.server(location, token):
         from wellkept.api.remote_backend import RemoteBackend
 
         return Client(RemoteBackend(server), Caller(settings.user()))
-    return Client(open_database(location), Caller(settings.user()))
+    backend = open_database(location)
+    if not embeddings:
+        backend.engine.model = None
+    return Client(backend, Caller(settings.user()))
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Client(BaseClient):
     """The files that the caller's notes cite are those around the working directory."""
     captures: bool = True
     """Logging messages starts a capture pass when one is due."""
+    folder: Path | None = None
+    """What stands for the working directory, in a process that answers for another."""
+    environment: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False, compare=False)
 
     def execute(self, calls: Sequence[Call], key: str | None = None) -> list[Any]:
         self.sync_folder(after_write=False)
@@ -62,7 +67,7 @@ class Client(BaseClient):
     def in_space(self, name: str | None, *, create: bool = False, kind: SpaceKind | None = None) -> Self:
         """Return a client for the named space, which must exist unless `create`, or for the working directory's."""
         if name is None:
-            here = project.for_folder(Path.cwd())
+            here = project.for_folder(self.folder or Path.cwd(), self.environment)
             client = self.with_caller(space=None, project=here.space, project_review=here.review)
             return replace(client, mirror=self.find_mirror(here.space))
         client = replace(self.with_caller(space=name), mirror=self.find_mirror(name))
@@ -74,7 +79,7 @@ class Client(BaseClient):
 
     def find_mirror(self, space: str | None = None) -> "Mirror | None":
         """Return the memory folder of the working directory's project, if it has one and that is for `space`."""
-        root, found = project.with_memory_folder(Path.cwd())
+        root, found = project.with_memory_folder(self.folder or Path.cwd())
         if root is None or space not in (None, found.space):
             return None
         from wellkept.local.folder.mirror import Mirror
@@ -83,9 +88,11 @@ class Client(BaseClient):
 
     def import_notes(self, source: Path, **options: Any) -> Report:
         """Import a file or a folder as `import_export.import_notes` does, with one pass for fingerprints at the end."""
+        from wellkept.local import cited, import_export
+
         report = import_export.import_notes(replace(self, has_files=False), source, **options)
         if report.run and self.has_files:
-            cited.quick_check(self, only_new=True)
+            cited.quick_check(self, self.folder, only_new=True)
         return report
 
     def sync_folder(self, *, after_write: bool) -> None:
@@ -100,6 +107,12 @@ class Client(BaseClient):
         job.start(place if "://" in place else str(Path(place).parent), getattr(self.backend, "token", ""))
 
     def _follow_up(self, calls: Sequence[Call], results: list[Any]) -> None:
+        if all(isinstance(it, Written) and not it.refs for it in results):
+            return  # The commonest write has nothing to follow up, and so nothing more to import.
+        from wellkept.local import cited
+        from wellkept.memory.notes.log import log
+        from wellkept.memory.notes.transfer import import_drafts
+
         plain = BaseClient(self.backend, self.caller)
         for call, result in zip(calls, results, strict=True):
             if call.operation is log and self.captures and not call.arguments["untrusted"]:
@@ -108,6 +121,6 @@ class Client(BaseClient):
                 if job := job_if_due(plain, call.arguments["messages"]):
                     self.start_capture(job)
             elif call.operation is import_drafts and self.has_files and result.run:
-                cited.quick_check(plain, only_new=True)
+                cited.quick_check(plain, self.folder, only_new=True)
         if self.has_files:
-            cited.take_fingerprints(plain, results)
+            cited.take_fingerprints(plain, results, self.folder)

@@ -14,10 +14,11 @@ class Claude(Client):
     name = "claude"
     title = "Claude Code"
     events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "Stop")
+    before_commands = True
 
     def wire(self, commands: Commands | None) -> list[File]:
         settings, servers = self.hooks_file(), self.servers_file()
-        entries.set_hooks(settings, self.events, commands, timeout=HOOK_SECONDS)
+        entries.set_hooks(settings, self.all_events, commands, timeout=HOOK_SECONDS)
         entries.set_server(servers, self.servers_key, commands, alwaysLoad=True)
         rules, wanted = settings.array("permissions", "allow"), bool(commands and commands.server)
         if wanted != (_ALLOW_TOOLS in rules):

@@ -25,8 +25,15 @@ class Client(ABC):
     """Its program's name, and its agent's."""
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]
-    """The events that get a hook. The first brings the brief."""
+    """The events that must have a hook. The first brings the brief."""
+    before_commands: ClassVar[bool] = False
+    """Whether a hook can add context before a shell command runs, without blocking it."""
     servers_key: ClassVar[str] = "mcpServers"
+
+    @property
+    def all_events(self) -> tuple[str, ...]:
+        """The events that `connect` gives a hook."""
+        return (*self.events, entries.BEFORE_COMMAND) if self.before_commands else self.events
 
     @property
     def scope(self) -> str:

@@ -15,11 +15,12 @@ class Codex(Client):
     name = "codex"
     title = "Codex"
     events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+    before_commands = True
     servers_key = "mcp_servers"
 
     def wire(self, commands: Commands | None) -> list[File]:
         hooks, config = self.hooks_file(), self.servers_file()
-        entries.set_hooks(hooks, self.events, commands, timeout=HOOK_SECONDS)
+        entries.set_hooks(hooks, self.all_events, commands, timeout=HOOK_SECONDS)
         entries.set_server(
             config,
             self.servers_key,
@@ -37,7 +38,7 @@ class Codex(Client):
             steps.append(f"Remove features.hooks = false from {config}.")
         if not self.user and peek(config, TOML, "projects", str(self.root)).get("trust_level") != "trusted":
             steps.append("Start `codex` in this project and trust the folder.")
-        if not all(self._trusts(config, event) for event in self.events):
+        if not all(self._trusts(config, event) for event in self.all_events):
             steps.append("Trust Wellkept's hooks when `codex` asks, or under /hooks. Until then it skips them.")
         return steps
 

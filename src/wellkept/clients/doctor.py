@@ -14,6 +14,7 @@ from wellkept.clients import connection, probe
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
 from wellkept.embeddings import hub
+from wellkept.hooks import channel, tally
 from wellkept.local.capture import endpoint, jobs
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import MemoryOff, WellkeptError
@@ -22,6 +23,8 @@ from wellkept.system import settings
 Status = Literal["ok", "todo", "broken"]
 Finding = tuple[str, Status, str]
 """A check's name, status and detail."""
+
+_STATUS_TIMEOUT = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +37,12 @@ class Check:
 
 
 def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterator[Check]:
-    """Yield checks of the store, which `store` opens, the model, capture and connected clients, whose commands run."""
+    """Yield checks of the store, which `store` opens, the model, hooks, capture and clients, whose commands run."""
     store_check = Check("store", *_attempt(lambda: _try_reading(store(), space) + _where(store())))
     yield store_check
     yield Check("model", *_check_model())
+    yield Check("warm", "ok", _warm_process())
+    yield Check("timing", *_check_timing())
     yield from _check_capture()
     for name in connection.CLIENTS:
         for client in connection.scopes(name, root):
@@ -64,6 +69,34 @@ def _check_model() -> tuple[Status, str]:
     if hub.find(model):
         return "ok", f"{model} is present"
     return "todo", f"{model} is not downloaded yet. `wellkept reindex` fetches it now, or says what is missing."
+
+
+def _warm_process() -> str:
+    if not channel.SUPPORTED:
+        return "this system has no Unix sockets, so each hook answers by itself"
+    if server := channel.connect():
+        with suppress(OSError), server:
+            server.send(("status",))
+            process, has_model = server.receive(_STATUS_TIMEOUT)
+            return (
+                f"the MCP server with process id {process} answers hooks{', and holds the model' if has_model else ''}"
+            )
+    if any(map(channel.is_alive, channel.sockets())):
+        return "no MCP server answers for this shell: those that run are suspended, or have another version or settings"
+    return "no MCP server is running. One starts with each conversation, and answers its hooks"
+
+
+def _check_timing() -> tuple[Status, str]:
+    """Say how the last days' hooks ended. It is a step to take only if many were late."""
+    counts = Counter(tally.recent())
+    if not (total := counts.total()):
+        return "ok", f"no hook has run in the last {tally.DAYS} days"
+    late, failed, warm = counts[tally.LATE], counts[tally.FAILED], counts[tally.WARM]
+    detail = f"in the last {tally.DAYS} days, {late} of {total} hooks ran out of time and {failed} failed"
+    detail += f". A warm process answered {warm}"
+    if late < max(3, total / 20):
+        return "ok", detail
+    return "todo", f"{detail}. Check that the store answers quickly, and that the client starts the MCP server."
 
 
 def _check_capture() -> Iterator[Check]:
@@ -95,9 +128,12 @@ def _examine_client(client: Client, store: Store | None) -> Iterator[Finding]:
     for name, status, detail in findings:
         yield name, status, detail if status == "ok" else f"{detail.rstrip('. ')}. {remedy}"
     if all(status == "ok" for _, status, _ in findings):
+        new = [event for event in client.all_events if event not in hooks]
         for file in client.wire(commands):
             if file.changed:
-                yield "settings", "todo", f"Wellkept's part of {file.path} is out of date. {remedy}"
+                lacks = new and file.path == client.hooks_file().path
+                why = f": it has no hook for {new[0]}, so notes about a command come only after it" if lacks else ""
+                yield "settings", "todo", f"Wellkept's part of {file.path} is out of date{why}. {remedy}"
     if not shutil.which(client.name):
         yield "program", "todo", f"Install {client.title}: `{client.name}` is not on PATH."
     steps = connection.steps(client)
@@ -120,7 +156,8 @@ def _probe_commands(client: Client, commands: Commands | None, space: str | None
         if missing := [event for event in client.events if event not in hooks]:
             yield "hooks", "broken", f"there is none for {', '.join(missing)}"
         else:
-            yield "hooks", *_attempt(lambda: scratch.hooks({event: hooks[event].hook for event in client.events}))
+            wired = {event: hooks[event].hook for event in client.all_events if event in hooks}
+            yield "hooks", *_attempt(lambda: scratch.hooks(wired))
         if server:
             yield "tools", *_attempt(lambda: scratch.server(server))
         elif commands and commands.read_only:

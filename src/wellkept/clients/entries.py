@@ -8,6 +8,8 @@ from wellkept.clients.commands import NAME, Commands, is_server, parse_hook
 from wellkept.clients.files import Data, File
 from wellkept.model.errors import Conflict
 
+BEFORE_COMMAND = "PreToolUse"
+
 
 def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **options: Any) -> None:
     """Leave one hook of Wellkept's on each of `events` and none on any other or, without `commands`, none at all."""
@@ -18,7 +20,8 @@ def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **op
             if found:
                 _merge(found.pop(0)[2], {"command": command}, options)  # In place: Codex trusts by position.
             else:
-                group = {"hooks": [{"type": "command", "command": command, **options}]}
+                only = {"matcher": "Bash"} if event == BEFORE_COMMAND else {}  # Both clients' name for their shell.
+                group = {**only, "hooks": [{"type": "command", "command": command, **options}]}
                 file.put("hooks", event, value=[*file.array("hooks", event), group])
         for group_index, index, _ in reversed(found):
             groups = file.array("hooks", event)

@@ -59,7 +59,9 @@ export default function (pi) {
     // The result of a call within a script goes to the script, and the model would miss the notice.
     if (event.parentToolCallId) return;
     const input = { file_path: event.input?.path, ...event.input };
-    const text = await ask(ctx, "PostToolUse", { tool_name: event.toolName, tool_input: input });
+    const error = event.isError ? event.content.map((part) => part.text ?? "").join("\n") : undefined;
+    const name = event.isError ? "PostToolUseFailure" : "PostToolUse";
+    const text = await ask(ctx, name, { tool_name: event.toolName, tool_input: input, error });
     if (text) return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
   });
 }

@@ -1,11 +1,14 @@
 """The embedding model in one process: the first search loads it, and a background thread then embeds new passages."""
 
 import atexit
+import gc
 import logging
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,8 +28,21 @@ SMALL_BACKLOG = 64
 """Any search waits for up to so many passages, so that a note just written is found by meaning."""
 WRITE_DELAY = 1.0
 RETRY_AFTER = 300.0
+IDLE_SECONDS = 900.0
+"""How long an engine that releases its model keeps it after its last use."""
 
 log = logging.getLogger("wellkept")
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+
+@contextmanager
+def waiting_until(deadline: float) -> Iterator[None]:
+    """Have this thread's queries wait for the model and for vectors only until a time of the monotonic clock."""
+    before = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(before)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +64,8 @@ class Engine:
         self._failure: tuple[float, str] | None = None
         self._loading, self._stepping = threading.Lock(), threading.Lock()
         self._worker: threading.Thread | None = None
+        self._preloading = False
+        self._used_at = time.monotonic()
         self._state = threading.Condition()
         self._search_waiting = self._closed = self._searched = False
         self._embedded = 0
@@ -55,11 +73,11 @@ class Engine:
     def embed_query(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
         """Return a query's embedding or None, and any notice. It may fetch the model, and wait for missing vectors."""
         try:
-            encoder = self._load()
+            encoder = self._load() if (deadline := _deadline.get()) is None else self._wait_for_model(deadline)
             if not encoder.understands(query):
                 return None, f"Searched by keyword only: {self.model} reads English. A multilingual model can be set."
             with self._model_errors():
-                embedding = encoder.encode(query)
+                embedding = encoder.encode_query(query)
         except Unavailable as error:
             return None, f"Searched by keyword only: {error}"
         model, behind = self._backlog(encoder, SMALL_BACKLOG + 1)
@@ -84,13 +102,63 @@ class Engine:
         if self._encoder:
             self._start()
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._encoder is not None
+
+    def preload(self) -> None:
+        """Load the model and embed new passages in the background, so that a later query need not wait."""
+        with self._state:
+            self._used_at = time.monotonic()
+            if self._encoder:
+                self._start()
+            elif self.model and not self._preloading:
+                self._preloading = True
+                threading.Thread(target=self._preload, name="wellkept-model", daemon=True).start()
+
+    def release_when_idle(self) -> None:
+        """From now on, free the model's memory whenever it has gone unused for `IDLE_SECONDS`."""
+        threading.Thread(target=self._watch_idleness, name="wellkept-idle", daemon=True).start()
+
     def close(self) -> None:
         with self._state:
             self._closed, worker = True, self._worker
             self._state.notify_all()
         if worker:
             worker.join()
-        atexit.unregister(self.close)
+        with self._stepping:  # The model may be half loaded.
+            atexit.unregister(self.close)
+
+    def _preload(self) -> None:
+        try:
+            with suppress(Unavailable):  # The next query says why.
+                self._load()
+                self._start()
+        finally:
+            with self._state:
+                self._preloading = False
+                self._state.notify_all()
+
+    def _wait_for_model(self, deadline: float) -> "Encoder":
+        """Return the encoder if it is loaded by `deadline`, or raise `Unavailable`. The loading goes on."""
+        with self._state:
+            self._used_at = time.monotonic()
+            if not (encoder := self._encoder):
+                self.preload()
+                if not self._state.wait_for(lambda: not self._preloading, deadline - time.monotonic()):
+                    raise Unavailable("the model is still loading.")
+        return encoder or self._load()
+
+    def _watch_idleness(self) -> None:
+        while True:
+            with self._state:
+                if self._state.wait_for(lambda: self._closed, IDLE_SECONDS / 10):
+                    return
+                if self._worker or not self._encoder or time.monotonic() < self._used_at + IDLE_SECONDS:
+                    continue
+                self._encoder = None
+                self._nearest.clear()
+            _return_memory()
 
     def _load(self, *, retry: bool = False) -> "Encoder":
         """Return the encoder, downloaded if need be, or raise `Unavailable`. `retry` ignores a recent failure."""
@@ -99,19 +167,26 @@ class Engine:
         with self._loading:
             if self._failure and not retry and time.monotonic() < self._failure[0] + RETRY_AFTER:
                 raise Unavailable(self._failure[1])
-            if self._encoder is None:
-                if not hub.has_runtime():
-                    raise Unavailable(hub.NO_RUNTIME)
+            self._used_at = time.monotonic()
+            encoder = self._encoder = self._encoder or self._new_encoder(self.model)
+            self._failure = None
+            return encoder
+
+    def _new_encoder(self, model: str) -> "Encoder":
+        if not hub.has_runtime():
+            raise Unavailable(hub.NO_RUNTIME)
+        with self._model_errors():
+            files = hub.find(model) or hub.download(model)
+            # Python must not tear the runtime down under a thread that is inside it.
+            atexit.register(self.close)
+            with self._stepping:
+                if self._closed and self._preloading:
+                    raise Unavailable("the store has been closed.")
                 from wellkept.embeddings.encoder import Encoder
                 from wellkept.embeddings.nearest import Nearest
 
                 self._nearest = Nearest()
-                with self._model_errors():
-                    self._encoder = Encoder(*(hub.find(self.model) or hub.download(self.model)))
-                # Python must not tear the runtime down under a thread that is inside it.
-                atexit.register(self.close)
-            self._failure = None
-            return self._encoder
+                return Encoder(*files)
 
     @contextmanager
     def _model_errors(self) -> Iterator[None]:
@@ -138,11 +213,12 @@ class Engine:
 
     def _wait_for(self, passages: int) -> None:
         """Wait briefly for so many passages to be embedded. The worker may never finish while others write."""
+        seconds = BACKLOG_TIMEOUT if (deadline := _deadline.get()) is None else deadline - time.monotonic()
         with self._state:
             target, self._search_waiting = self._embedded + passages, True
             self._start()
             self._state.notify_all()
-            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, BACKLOG_TIMEOUT)
+            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, seconds)
 
     def _start(self) -> None:
         with self._state:
@@ -167,3 +243,13 @@ class Engine:
             with self._state:
                 self._worker, self._search_waiting = None, False
                 self._state.notify_all()
+
+
+def _return_memory() -> None:
+    """Hand freed memory back to the system, which glibc does only when it is asked."""
+    gc.collect()
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # musl has no such call, and needs none.
+            ctypes.CDLL(None).malloc_trim(0)

@@ -48,6 +48,10 @@ class Nearest:
                 return [id for id in order if id in live][:limit]
             wanted *= 2
 
+    def clear(self) -> None:
+        with self._lock:
+            self._cache.clear()
+
     def _refresh(self, db: Transaction, model: int, space: int, width: int) -> _Cached:
         """Return a space's cached vectors with any new ones added. It starts afresh once many have gone."""
         with self._lock:

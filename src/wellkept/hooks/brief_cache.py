@@ -64,7 +64,7 @@ def read_stale(options: Options, cwd: str) -> str:
 def _file(options: Options, cwd: str) -> str:
     """Return where the brief is cached for these options, this folder and the store that the environment names."""
     # The saved login needs no part in the key: signing in or out drops every copy.
-    access = [os.environ.get(f"WELLKEPT_{it}") for it in ("SERVER", "TOKEN", "DATABASE_URL")]
+    access = [os.environ.get(f"WELLKEPT_{it}") or None for it in ("SERVER", "TOKEN", "DATABASE_URL")]
     key = [*access, options.agent, options.read_only, *options.scope(cwd)]
     return os.path.join(_folder(), sha256(json.dumps(key).encode()).hexdigest()[:32])
 

@@ -21,7 +21,7 @@ class State:
         self.shown: list[str] = []
         """The ids of the notes that it has been shown."""
         self.needs_brief: bool | None = None
-        """Whether the next prompt must bring the brief. None until one has first been due."""
+        """Whether the next hook must bring the brief. None until one has first been due."""
         self.spaces: list[str] = []
         self.scope: list[str | None] = []
         """The folder and the options that gave those spaces."""
@@ -34,27 +34,38 @@ class State:
 class Conversation:
     """A conversation's file. `with` locks it, gives its `State`, and saves that unless the block fails.
 
-    Hooks of one conversation wait for each other's lock, so that parallel ones never say the same thing twice.
+    Hooks of one conversation wait for each other's lock, so that parallel ones never say the same thing twice. A
+    process that outlives its hook gives the hook's `deadline`, and the lock is freed then even if the store hangs.
     """
 
-    def __init__(self, key: str, subagent: str = "") -> None:
+    def __init__(self, key: str, subagent: str = "", deadline: float | None = None) -> None:
         self.key = key
+        self._deadline = deadline
         # A subagent has a context of its own, so it has a file of its own.
-        self.file = os.path.join(_folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
+        self.file = os.path.join(folder(), _file_name(key) + (f"+{_file_name(subagent)}" if subagent else ""))
 
     def is_new(self) -> bool:
         """Whether no hook has been answered in it yet."""
         return not (os.path.exists(self.file) and os.path.getsize(self.file))
 
     def __enter__(self) -> State:
-        make_private_folder(_folder())
+        make_private_folder(folder())
         self._stream = open(os.open(self.file, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
         _lock(self._stream.fileno())
         self._saved = self._stream.read()
         self._state = _parse(self._saved)
+        if self._deadline is not None:
+            import threading
+
+            self._timer = threading.Timer(self._deadline - time.monotonic(), _unlock, [self._stream.fileno()])
+            self._timer.daemon = True
+            self._timer.start()
         return self._state
 
     def __exit__(self, failure: object, *_: object) -> None:
+        if self._deadline is not None:
+            self._timer.cancel()
+            self._timer.join()
         with self._stream as stream:
             if not failure and (data := json.dumps(vars(self._state)).encode()) != self._saved:
                 stream.seek(0)
@@ -75,9 +86,11 @@ def enclosing_runs() -> dict[str, str]:
     return {it.key.partition(":")[0]: it.key for it in recorded}
 
 
-def prune(folder: str | None = None) -> None:
-    """Delete the files older than `KEPT_FOR` in a folder, by default that of the conversations."""
-    with os.scandir(folder or _folder()) as entries:
+def prune(folder: str) -> None:
+    """Delete the files older than `KEPT_FOR` in a folder, if it exists."""
+    if not os.path.isdir(folder):
+        return
+    with os.scandir(folder) as entries:
         for entry in entries:
             try:
                 if entry.stat().st_mtime < time.time() - KEPT_FOR:
@@ -86,7 +99,7 @@ def prune(folder: str | None = None) -> None:
                 continue  # Another hook was quicker.
 
 
-def _folder() -> str:
+def folder() -> str:
     return os.path.join(home(), "conversations")
 
 
@@ -121,3 +134,9 @@ def _lock(descriptor: int) -> None:
         import fcntl
 
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _unlock(descriptor: int) -> None:
+    import fcntl
+
+    fcntl.flock(descriptor, fcntl.LOCK_UN)

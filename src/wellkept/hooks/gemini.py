@@ -1,18 +1,11 @@
-"""Gemini CLI's prompts and transcript. It drops the brief when it compresses a conversation, and fires no event."""
+"""Gemini CLI's transcript. It drops the brief when it compresses a conversation, and fires no event."""
 
 import json
-import re
 from typing import Any
 
-from wellkept.hooks.event import MAX_INPUT
+from wellkept.hooks.channel import MAX_INPUT
 
 _BRIEF = "# Wellkept memory: "
-_INJECTED = re.compile(r"\A\s*<hook_context>.*?</hook_context>", re.DOTALL)
-
-
-def own_words(prompt: str) -> str:
-    """Return a prompt without the start hook's context, which Gemini may put in front of it."""
-    return _INJECTED.sub("", prompt)
 
 
 def lost_brief(path: str, prompt: str) -> bool:

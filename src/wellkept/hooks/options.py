@@ -10,9 +10,10 @@ class BadInput(Exception):
 
 
 class Options:
-    """The parsed arguments of `wellkept hook`. Raises `BadInput` for wrong ones."""
+    """The parsed arguments of `wellkept hook`, and its `variables` if it is another process. Raises `BadInput`."""
 
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, arguments: list[str], variables: dict[str, str] | None = None) -> None:
+        self.environment = os.environ if variables is None else variables
         values: dict[str, str] = {}
         clients = []
         words = iter(word for word in arguments if word not in ("--read-only", "--json"))
@@ -28,9 +29,9 @@ class Options:
         self.read_only = "--read-only" in arguments
         self.space = values.get("--space")
         self.acting_as = values.get("--as")
-        self.run = values.get("--run") or os.environ.get("WELLKEPT_RUN") or None
+        self.run = values.get("--run") or self.environment.get("WELLKEPT_RUN") or None
         """A run that encloses the conversation, and takes the place of its own."""
 
     def scope(self, cwd: str) -> list[str | None]:
         """Return all that decides which spaces are in view, besides the store itself, for use as a cache key."""
-        return [cwd, self.space, self.acting_as, self.run, os.environ.get("WELLKEPT_SPACE")]
+        return [cwd, self.space, self.acting_as, self.run, self.environment.get("WELLKEPT_SPACE") or None]

@@ -16,17 +16,16 @@ class Outage:
 
     def record(self, *, timed_out: bool) -> bool:
         """Record a failure, and return True if it is the first or cannot be recorded. A later timeout sets a pause."""
+        is_first = not os.path.exists(self._marker)
         try:
             make_private_folder(os.path.dirname(self._marker))
-            with open(self._marker, "x"):
-                return True
+            with open(self._marker, "x" if is_first else "a") as marker:
+                marker.write("timed out again\n" if timed_out and not is_first else "")
+        except FileExistsError:  # A parallel hook was quicker, or a file has the folder's name.
+            return not os.path.exists(self._marker)
         except OSError:
-            if not os.path.exists(self._marker):
-                return True
-        if timed_out:
-            with open(self._marker, "w") as marker:
-                marker.write("timed out again")
-        return False
+            pass
+        return is_first
 
     def is_paused(self) -> bool:
         """Whether the store has timed out again within the last `PAUSE` seconds."""

@@ -1,18 +1,16 @@
-"""The hook's use of the core: it opens the store, calls the operations and words the answer."""
+"""The hook's use of the core: it calls the operations and words the answer."""
 
-import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Self
+from pathlib import Path
 
-from wellkept.api.client import Client, open_client
-from wellkept.hooks import conversation, gemini
+from wellkept.api.client import Client
+from wellkept.hooks import conversation, gemini, tally
 from wellkept.hooks.brief_cache import BriefCache
 from wellkept.hooks.clients import CAPS, run_key
 from wellkept.hooks.conversation import State
-from wellkept.hooks.event import END, PROMPT, START, Event
+from wellkept.hooks.event import COMMAND, END, PROMPT, START, TOOL, Event
 from wellkept.hooks.options import Options
-from wellkept.local import cited
 from wellkept.local.capture import jobs
 from wellkept.memory.history import runs
 from wellkept.memory.retrieval import context, recall, triggers
@@ -20,31 +18,24 @@ from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.model.errors import Forbidden, NotFound
 
 _NOTICES_SIZE = 1500
-_BESIDE_THE_BRIEF = _NOTICES_SIZE + context.RECALL_SIZE + 600
+_NOTES_SIZE = context.RECALL_SIZE + 300
 
 
 class Responder:
-    """Answers one event. `with` opens the store and closes it."""
+    """Answers one event from an open store. A prompt that is a follow-up is read with the `previous` one."""
 
-    def __init__(self, options: Options, event: Event) -> None:
+    def __init__(self, opened: Client, options: Options, event: Event, previous: str = "") -> None:
+        self._opened = opened
         self._options = options
         self._event = event
+        self._previous = previous
         self._cache = BriefCache()
-
-    def __enter__(self) -> Self:
-        self._opened = open_client()
-        return self
-
-    def __exit__(self, _: object, failure: object, __: object) -> None:
-        if isinstance(failure, Forbidden | NotFound):  # The user has lost their role.
-            self._cache.clear()
-        self._opened.backend.close()
 
     @cached_property
     def _client(self) -> Client:
-        options = self._options
-        client = self._opened if options.acting_as is None else self._opened.acting_as(options.acting_as)
-        os.chdir(self._event.cwd)  # The working directory gives the space.
+        options, folder = self._options, Path(self._event.cwd).resolve(strict=True)
+        client = replace(self._opened, folder=folder, environment=options.environment)
+        client = client if options.acting_as is None else client.acting_as(options.acting_as)
         key = run_key(options.agent, self._event.conversation)
         return client.with_caller(agent=options.agent, run=options.run or key).in_space(options.space)
 
@@ -53,8 +44,15 @@ class Responder:
 
         An end also ends the conversation's own run. A start on SQLite marks stale notes, unless the hook is read-only.
         """
+        try:
+            return self._respond(state)
+        except (Forbidden, NotFound):  # The user has lost their role.
+            self._cache.clear()
+            raise
+
+    def _respond(self, state: State) -> str:
         event, options = self._event, self._options
-        reports_changes = event.moment not in (START, END)
+        reports_changes = event.moment in (PROMPT, TOOL)
         # The cursor is read first, so that a change made meanwhile is told twice rather than never.
         news = self._client.call(context.news, state.cursor if reports_changes else None)
         self._cache.clear_after(news.erasure)
@@ -70,20 +68,39 @@ class Responder:
         if event.moment == END or not news.memory:
             return ""
         if event.moment == START:
-            conversation.prune()
-            # A shared store's marks are the whole team's, and must not follow one person's branch.
-            if "://" not in self._opened.backend.location and not options.read_only:
-                cited.quick_check(self._client)
-            return self._brief(state, reserved=self._cache.reserved)
+            return self._start(state)
+        if event.moment == COMMAND:
+            return self._about_the_tool(state, "the command about to run")
+        reserved = _NOTICES_SIZE + 300 + _NOTES_SIZE * (2 if event.error else 1)
+        parts = [self._brief(state, reserved=reserved) if self._lacks_brief(state) else "", _notices(news)]
         if event.moment == PROMPT:
-            brief = self._brief(state, reserved=_BESIDE_THE_BRIEF) if self._lacks_brief(state) else ""
-            found = self._client.call(recall.for_prompt, gemini.own_words(event.prompt), skip=state.shown)
-            parts = [brief, _notices(news), context.framed(found.text, "this prompt")]
+            parts.append(self._recall(state, event.own_words, "this prompt"))
         else:
-            found = self._client.call(triggers.for_files, event.files, skip=state.shown)
-            parts = [_notices(news), context.framed(found.text, "the files just touched")]
-        state.shown += found.notes
+            parts.append(self._about_the_tool(state, "that command" if event.command else "the files just touched"))
+            parts.append(event.error and self._recall(state, event.error, "that error"))
         return "\n".join(filter(None, parts))
+
+    def _start(self, state: State) -> str:
+        conversation.prune(conversation.folder())
+        conversation.prune(tally.folder())
+        # A shared store's marks are the whole team's, and must not follow one person's branch.
+        if "://" not in self._opened.backend.location and not self._options.read_only:
+            from wellkept.local import cited
+
+            cited.quick_check(self._client, self._client.folder)
+        return self._brief(state, reserved=self._cache.reserved)
+
+    def _recall(self, state: State, prompt: str, about: str) -> str:
+        found = self._client.call(recall.for_prompt, prompt, skip=state.shown, previous=self._previous)
+        state.shown += found.notes
+        return context.framed(found.text, about)
+
+    def _about_the_tool(self, state: State, about: str) -> str:
+        if not (self._event.files or self._event.command):
+            return ""
+        found = self._client.call(triggers.for_files, self._event.files, skip=state.shown, command=self._event.command)
+        state.shown += found.notes
+        return context.framed(found.text, about)
 
     def _prepare_capture(self, state: State) -> None:
         state.capture_every = self._client.call(capture_policy).every
@@ -102,7 +119,7 @@ class Responder:
         return brief.text
 
     def _lacks_brief(self, state: State) -> bool:
-        if self._options.agent == "gemini" and state.needs_brief is not True:
+        if self._options.agent == "gemini" and self._event.moment == PROMPT and state.needs_brief is not True:
             return state.needs_brief is None or gemini.lost_brief(self._event.transcript, self._event.prompt)
         return bool(state.needs_brief)
 

@@ -1,34 +1,78 @@
-"""Whether an event needs the core at all. After most tool calls, a look at the SQLite file shows that it does not."""
+"""Answering an event, in a hook's process or a warm one. Around most tool calls, a look at the SQLite file will do."""
 
 import os
 
 from wellkept.hooks.clients import run_key
 from wellkept.hooks.conversation import Conversation, State
-from wellkept.hooks.event import START, TOOL, Event
+from wellkept.hooks.event import COMMAND, PROMPT, REPLY, START, TOOL, Event
 from wellkept.hooks.options import Options
+from wellkept.hooks.outage import Outage
 from wellkept.store import change_check
 from wellkept.system.home import LOGIN_FILE, STORE_FILE, home
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-def context_for(options: Options, event: Event) -> str:
-    """Return the context that an event adds for the agent, or "" for none. The core is imported only if needed."""
-    conversation = Conversation(run_key(options.agent, event.conversation), event.subagent)
+
+def _respond_by_keyword(options: Options, event: Event, state: State) -> str:
+    from wellkept.api.client import open_client
+    from wellkept.hooks.responder import Responder
+
+    client = open_client(embeddings=False)
+    try:
+        return Responder(client, options, event).respond(state)
+    finally:
+        client.backend.close()
+
+
+def answer(
+    options: Options,
+    event: Event,
+    deliver: "Callable[[bytes], None]",
+    respond: "Callable[[Options, Event, State], str]" = _respond_by_keyword,
+    deadline: float | None = None,
+) -> None:
+    """Give `deliver` the reply to an event. Only once that has returned does anything count as said.
+
+    `respond` gives the agent's context, if there may be any. A caller that lives on after a hook's `deadline` names it.
+    """
+    if event.moment == REPLY:
+        from wellkept.hooks.capture import start_capture
+
+        start_capture(options, event)
+        return deliver(event.reply(""))
+    outage = Outage(event.conversation)
+    if event.moment in (COMMAND, TOOL) and outage.is_paused():
+        return deliver(event.reply(""))
+    conversation = Conversation(run_key(options.agent, event.conversation), event.subagent, deadline)
     if event.moment == START:
         with conversation as state:
-            state.needs_brief = True  # Saved first, so that the next prompt makes up for a start that fails.
-    if event.moment != TOOL or not _store_is_a_file():
-        from wellkept.hooks.responder import Responder
-
-        with Responder(options, event) as responder, conversation as state:
-            return responder.respond(state)
-    # Parallel hooks wait here while the first loads the core, and then find nothing left to say.
+            state.needs_brief = True  # Saved first, so that the next hook makes up for a start that fails.
+    # Parallel hooks wait here while the first answers, and then find nothing left to say.
     with conversation as state:
-        if state.scope == options.scope(event.cwd) and _skip_ahead(state, event.files):
-            return ""
-        from wellkept.hooks.responder import Responder
+        text = "" if _is_quiet(options, event, state) else respond(options, event, state)
+        if event.moment == PROMPT:
+            from wellkept.local.capture import notices
 
-        with Responder(options, event) as responder:
-            return responder.respond(state)
+            with notices.taken() as for_the_user:
+                deliver(event.reply(text, for_the_user))
+        else:
+            deliver(event.reply(text))
+        return outage.end()
+
+
+def _is_quiet(options: Options, event: Event, state: State) -> bool:
+    """Whether a tool's hook is sure to have nothing to say. If so, the cursor moves to the newest event."""
+    if event.moment not in (COMMAND, TOOL) or event.error or (event.moment == TOOL and state.needs_brief):
+        return False
+    if state.scope != options.scope(event.cwd) or not _store_is_a_file():
+        return False
+    store = os.path.join(home(), STORE_FILE)
+    newest = change_check.quiet_until(store, state.cursor or 0, state.spaces, event.files, state.shown, event.command)
+    if newest is not None:
+        state.cursor = newest
+    return newest is not None
 
 
 def _store_is_a_file() -> bool:
@@ -36,12 +80,3 @@ def _store_is_a_file() -> bool:
         return False
     server = os.environ.get("WELLKEPT_SERVER")
     return server.strip().lower() == "off" if server else not os.path.exists(os.path.join(home(), LOGIN_FILE))
-
-
-def _skip_ahead(state: State, files: list[str]) -> bool:
-    """Move the cursor to the newest event if there is nothing to say, and return whether that is so."""
-    store = os.path.join(home(), STORE_FILE)
-    newest = change_check.quiet_until(store, state.cursor or 0, state.spaces, files, state.shown)
-    if newest is not None:
-        state.cursor = newest
-    return newest is not None

@@ -39,20 +39,20 @@ def check(client: BaseClient, folder: Path, *, mark: bool) -> Checked:
     return Checked(items=tuple(items), citations=len(seen), run=run)
 
 
-def quick_check(client: BaseClient, *, only_new: bool = False) -> None:
+def quick_check(client: BaseClient, folder: Path | None = None, *, only_new: bool = False) -> None:
     """Check and mark the cited files, but no patterns, if they are few and the caller may mark. It never fails.
 
-    With `only_new`, it takes the fingerprints that are missing and marks nothing.
+    With `only_new`, it takes the fingerprints that are missing and marks nothing. The default `folder` is the current.
     """
     with suppress(WellkeptError, OSError):
         citing = client.call(staleness.notes_to_check)
         plain = [it for it in citing.citations if not is_pattern(it.ref) and (it.taken == UNKNOWN or not only_new)]
         if citing.may_mark and 0 < len(plain) <= MAX_QUICK_CHECK:
-            seen = _compare(Path.cwd(), plain).items()
+            seen = _compare(folder or Path.cwd(), plain).items()
             _record(client, {old: new for old, new in seen if new.taken != UNKNOWN})
 
 
-def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
+def take_fingerprints(client: BaseClient, results: Iterable[object], folder: Path | None = None) -> None:
     """Record what the cited files hold now, for the revisions in these results. Patterns and missing files are skipped.
 
     A write replaces a note's fingerprints. A sync, which may only have moved the note, adds those that it lacks.
@@ -62,7 +62,7 @@ def take_fingerprints(client: BaseClient, results: Iterable[object]) -> None:
         return
     cited = client.call(staleness.citations, list(written))
     known = [it for it in cited if written[it.id, it.revision] or it.taken == UNKNOWN]
-    tree = _WorkingTree(Path.cwd(), known)
+    tree = _WorkingTree(folder or Path.cwd(), known)
     # A file that is missing here may only mean that the writer is in another folder.
     seen = [new for it in known if not is_pattern(it.ref) and (new := tree.compare(it)).found != GONE]
     taken = [replace(it, taken=it.found or it.taken, found=None) for it in seen]

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,12 +38,12 @@ class Project:
 NO_PROJECT = Project("home")
 
 
-def for_folder(folder: Path) -> Project:
+def for_folder(folder: Path, environment: Mapping[str, str] = os.environ) -> Project:
     """Return the project of WELLKEPT_SPACE, or else the settings file, or else the repository, or else `NO_PROJECT`.
 
     For a repository with no network remote, the first call makes a name and saves it in git's directory.
     """
-    if chosen := os.environ.get("WELLKEPT_SPACE"):
+    if chosen := environment.get("WELLKEPT_SPACE"):
         return Project(_checked_space_name("WELLKEPT_SPACE", chosen))
     if root := _config_root(folder):
         return read_config(root)

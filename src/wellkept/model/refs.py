@@ -1,7 +1,8 @@
-"""Refs tie a note to something outside: `file:src/billing/**`, `table:sales.orders`, `url:…`."""
+"""Refs tie a note to something outside: `file:src/billing/**`, `command:terraform apply*`, `table:sales.orders`."""
 
 import re
 
+from wellkept.model import commands
 from wellkept.model.globs import Glob
 
 MAX_REF = 500
@@ -14,10 +15,20 @@ _LINES = re.compile(r"(?:#[Ll]|:[Ll]?)(\d{1,9})(?:-[Ll]?(\d{1,9}))?\Z")
 
 
 def covers(pattern: str, ref: str) -> bool:
-    """Whether the ref `pattern` is about `ref`. A `file:` pattern may be a folder or a glob, and may cite lines."""
+    """Whether the ref `pattern` is about `ref`. A `file:` pattern may be a folder or a glob, and may cite lines.
+
+    A `command:` pattern covers each command line that runs what it names.
+    """
+    if pattern.startswith("command:") and ref.startswith("command:") and pattern != ref:
+        return commands.matches(pattern.removeprefix("command:"), ref.removeprefix("command:"))
     if pattern == ref or not (pattern.startswith("file:") and ref.startswith("file:")):
         return pattern == ref
     return glob_of(pattern).covers(_segments(ref))
+
+
+def is_aimless(ref: str) -> bool:
+    """Whether a ref is a `command:` that names no command, and so would cover all of them or none."""
+    return ref.startswith("command:") and not commands.names_a_command(ref.removeprefix("command:"))
 
 
 def glob_of(ref: str) -> Glob:

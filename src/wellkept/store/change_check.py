@@ -10,10 +10,12 @@ import time
 _BUSY_TIMEOUT = 0.2
 
 
-def quiet_until(file: str, cursor: int, spaces: list[str], files: list[str], shown: list[str]) -> int | None:
+def quiet_until(
+    file: str, cursor: int, spaces: list[str], files: list[str], shown: list[str], command: str = ""
+) -> int | None:
     """Return the newest event's number if the hook has nothing to say, or None if it may have.
 
-    It may if an event after `cursor` bears on the spaces, or a note whose id is not in `shown` covers one of the files.
+    It may if an event after `cursor` bears on the spaces, or a note not in `shown` covers a file or the command.
     """
     escaped = file.replace(os.sep, "/").replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     try:
@@ -21,8 +23,10 @@ def quiet_until(file: str, cursor: int, spaces: list[str], files: list[str], sho
         try:
             newest: int = db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
             # A cursor past the end means that the store has been replaced.
-            changed = newest < cursor or _has_news(db, cursor, spaces)
-            return None if changed or (files and _covers(db, spaces, files, set(shown))) else newest
+            if newest < cursor or _has_news(db, cursor, spaces):
+                return None
+            refs = [*_file_refs(db, spaces, files), *_command_refs(db, spaces, command)]
+            return None if any(_notes_with(db, spaces, ref).difference(shown) for ref in refs) else newest
         finally:
             db.close()
     except sqlite3.Error:
@@ -35,21 +39,39 @@ def _has_news(db: sqlite3.Connection, cursor: int, spaces: list[str]) -> bool:
     return db.execute(sql, [cursor, *spaces]).fetchone() is not None
 
 
-def _covers(db: sqlite3.Connection, spaces: list[str], files: list[str], shown: set[str]) -> bool:
-    """Whether a current knowledge note that has not been shown has a ref that covers one of the files."""
+def _file_refs(db: sqlite3.Connection, spaces: list[str], files: list[str]) -> list[str]:
+    """Return the refs in the spaces that cover one of the files."""
+    if not (files and (refs := _refs(db, spaces, "file"))):
+        return []
     from wellkept.model.refs import covers
 
-    within = f"r.space_id IN (SELECT id FROM spaces WHERE name IN ({_placeholders(spaces)}))"
-    notes = f"""SELECT n.uuid FROM refs r JOIN notes n ON n.id = r.note_id
-        WHERE {within} AND r.ref = ? AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > ?)"""
-    refs = db.execute(f"SELECT DISTINCT ref FROM refs r WHERE {within} AND ref >= 'file:' AND ref < 'file;'", spaces)
     names = tuple({name for file in files for name in file.split("/")})
-    return any(
-        note not in shown
-        for (ref,) in refs.fetchall()
-        if _may_cover(ref, names) and any(covers(ref, f"file:{file}") for file in files)
-        for (note,) in db.execute(notes, [*spaces, ref, time.time_ns() // 1000])
-    )
+    return [ref for ref in refs if _may_cover(ref, names) and any(covers(ref, f"file:{file}") for file in files)]
+
+
+def _command_refs(db: sqlite3.Connection, spaces: list[str], command: str) -> list[str]:
+    """Return the refs in the spaces that cover a command line."""
+    if not (command and (refs := _refs(db, spaces, "command"))):
+        return []
+    from wellkept.model.refs import covers
+
+    return [ref for ref in refs if covers(ref, f"command:{command}")]
+
+
+def _refs(db: sqlite3.Connection, spaces: list[str], kind: str) -> list[str]:
+    sql = f"SELECT DISTINCT ref FROM refs r WHERE {_within(spaces)} AND ref >= ? AND ref < ?"
+    return [ref for (ref,) in db.execute(sql, [*spaces, f"{kind}:", f"{kind};"])]
+
+
+def _notes_with(db: sqlite3.Connection, spaces: list[str], ref: str) -> set[str]:
+    """Return the ids of the current knowledge notes that have a ref."""
+    sql = f"""SELECT n.uuid FROM refs r JOIN notes n ON n.id = r.note_id
+        WHERE {_within(spaces)} AND r.ref = ? AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > ?)"""
+    return {note for (note,) in db.execute(sql, [*spaces, ref, time.time_ns() // 1000])}
+
+
+def _within(spaces: list[str]) -> str:
+    return f"r.space_id IN (SELECT id FROM spaces WHERE name IN ({_placeholders(spaces)}))"
 
 
 def _may_cover(ref: str, names: tuple[str, ...]) -> bool:

@@ -12,7 +12,7 @@ from tests.support import Quick
 from wellkept.hooks.capture import start_capture
 from wellkept.hooks.event import Event
 from wellkept.hooks.options import Options
-from wellkept.hooks.triage import context_for
+from wellkept.hooks.triage import answer
 from wellkept.local.capture import jobs
 
 SILENCE = object()
@@ -126,7 +126,7 @@ class Talk:
 
     def say(self, prompt, reply="Done.", **others):
         """Whether a pass was started."""
-        context_for(self.options, self._event("UserPromptSubmit", prompt=prompt))
+        answer(self.options, self._event("UserPromptSubmit", prompt=prompt), deliver=lambda _: None)
         with self.file.open("a") as file:
             file.writelines(f"{json.dumps(row)}\n" for row in rows(self.client, prompt, reply, **others))
         start_capture(self.options, self._event("Stop", transcript_path=str(self.file)))

@@ -28,6 +28,11 @@ def capture_checks():
     return [it for it in json.loads(cli.run("doctor", "--json").stdout)["items"] if it["name"] == "capture"]
 
 
+def take_notices():
+    with notices.taken() as text:
+        return text
+
+
 @everywhere
 def test_a_decision_is_saved_at_once_with_its_quote_in_a_run_that_the_notice_undoes(talk, endpoint, memory):
     endpoint.turn_on()
@@ -37,12 +42,12 @@ def test_a_decision_is_saved_at_once_with_its_quote_in_a_run_that_the_notice_und
     (run,) = memory.activity()
     assert (run.principal, run.label, bodies(memory)) == ("codex", "capture", [FACT["text"]])
     assert DECISION in memory.history(run.changes[0].path)[0].diff
-    cli.text(*notices.take().partition("Undo: wellkept ")[2].split())
+    cli.text(*take_notices().partition("Undo: wellkept ")[2].split())
     assert bodies(memory) == []
 
     endpoint.script = [[FACT]]
     assert talk().say(DECISION)
-    assert (bodies(memory), notices.take()) == ([], "")
+    assert (bodies(memory), take_notices()) == ([], "")
 
 
 def test_a_pass_is_due_every_five_turns_that_say_something_and_reads_each_once(talk, endpoint):

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Literal
 
-import click as typer
+import click
 
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
@@ -83,7 +83,7 @@ def offer_clients(cli: Invocation, root: Path) -> list[str]:
     if not cli.interactive:
         return [connection.command_line("connect", client) for client in found]
     for client in found:
-        if typer.confirm(f"Connect {client.title} {_where(client.scope)}?", default=True):
+        if click.confirm(f"Connect {client.title} {_where(client.scope)}?", default=True):
             try:
                 terminal.print_text(_connected(connection.connect(client)))
             except WellkeptError as error:  # One client's bad file is no reason to skip the others.

@@ -71,16 +71,23 @@ def mcp(
     cli: Invocation,
     agent: Annotated[str | None, Option(metavar="NAME", help="The agent's name; by default the client's.")] = None,
 ) -> None:
-    """Serve the six memory tools over standard input and output, always as an agent."""
+    """Serve the six memory tools over standard input and output, always as an agent.
+
+    While it runs, it also answers hooks, which can then recall by meaning.
+    """
+    from wellkept.hooks import shared_model, warm
     from wellkept.mcp import stdio
 
     connection = uuid4().hex
 
-    # Nothing is opened before the first tool call, so that the handshake is quick and a bad store is a tool's error.
+    # This is not opened before the first tool call, so that the handshake is quick and a bad store is a tool's error.
+    client = cache(lambda: shared_model.sharing(cli.client))
+
     @cache
     def memory_for(clients_agent: str, conversation: str | None) -> Memory:
         name = agent or clients_agent
         own = run_key(name, conversation) if conversation else enclosing_runs().get(name, run_key(name, connection))
-        return Memory(cli.client.with_caller(agent=name, run=cli.named_run or own).in_space(cli.space))
+        return Memory(client().with_caller(agent=name, run=cli.named_run or own).in_space(cli.space))
 
-    stdio.serve(memory_for)
+    with warm.answering_hooks():
+        stdio.serve(memory_for)

@@ -1,7 +1,8 @@
 """Messages from a pass to its user. A pass ends after the hook that started it, so a later hook shows them."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from wellkept.local.capture import jobs
 from wellkept.system.files import write_atomically
@@ -16,12 +17,13 @@ def leave(text: str) -> None:
         old.unlink(missing_ok=True)
 
 
-def take() -> str:
-    """Return the waiting notices as one text, and delete them."""
-    lines = []
+@contextmanager
+def taken() -> Iterator[str]:
+    """Yield the waiting notices as one text, and delete them unless the block fails."""
+    waiting = {}
     for file in sorted(jobs.folder().glob("*.notice")):
         with suppress(OSError):  # Another hook was quicker.
-            text = file.read_text("utf-8", "replace")
-            file.unlink()
-            lines.append(text)
-    return "\n".join(dict.fromkeys(lines))
+            waiting[file] = file.read_text("utf-8", "replace")
+    yield "\n".join(dict.fromkeys(waiting.values()))
+    for file in waiting:
+        file.unlink(missing_ok=True)
