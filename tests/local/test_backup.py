@@ -1,5 +1,6 @@
 """Backups: everything comes back, into either database, or nothing changes."""
 
+import gzip
 import shutil
 import sqlite3
 import tracemalloc
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import wellkept
-from tests.support import Cli, Quick
+from tests.support import REPOSITORY, Cli, Quick
 from wellkept.local.backup import back_up, recover
 from wellkept.memory.access.accounts import authenticate
 from wellkept.memory.access.secrets import reveal_secrets
@@ -155,6 +156,15 @@ def test_an_old_backup_is_upgraded_and_its_file_is_left_alone(backup, add_migrat
     assert list(Path().iterdir()) == [backup]
     assert backup.read_bytes() == before
     assert {row[-1] for row in contents(location)["spaces"][0]} == {"red"}
+
+
+def test_a_backup_from_the_first_release_gets_todays_indexes(location):
+    FILE.write_bytes(gzip.decompress((REPOSITORY / "tests/promises/stores/1/wellkept.db.gz").read_bytes()))
+    with closing(sqlite3.connect(FILE)) as old, old:
+        old.execute("UPDATE passages SET size = size + 1")  # As if that release had cut them otherwise.
+    recover(at(location), FILE)
+    with wellkept.open(location) as store:
+        assert [it for it in store.verify().items if it.repairable] == []
 
 
 def test_backing_up_does_not_upgrade_the_store(memory, location, add_migration):

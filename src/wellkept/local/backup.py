@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wellkept.local.import_export import Progress
+from wellkept.memory.upkeep.upgrade import derive
 from wellkept.model.errors import Conflict, Invalid, NotFound, Unavailable
 from wellkept.store.db import migrate
 from wellkept.store.db.copy import copy, count
@@ -149,7 +150,7 @@ def _check_and_upgrade(backup: SQLite, file: Path) -> list[Table]:
             raise unusable
     except (Unavailable, UnicodeDecodeError):
         raise unusable from None
-    migrate.migrate(backup, migrate.scripts())
+    migrate.migrate(backup, migrate.scripts(), derive)
     with closing(SQLite(backup.path.with_name("empty.db"))) as empty:
         migrate.migrate(empty, migrate.scripts())
         if (tables := empty.tables()) != backup.tables():
