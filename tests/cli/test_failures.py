@@ -60,6 +60,7 @@ def test_wrong_usage_exits_2_in_text_and_in_json(quick):
         ["list", "--space", ""],
         ["remember", "Hello.", "--to", "- nobody"],
         ["demo", "--port", 65536],
+        ["capture", "on", "--timeout", "nan"],
         ["import", ""],
         ["write", "a"],
         ["delete"],

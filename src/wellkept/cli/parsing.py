@@ -1,6 +1,7 @@
 """Reading a command line. A function's annotated signature says what it takes, and Click does the parsing."""
 
 import inspect
+import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -65,6 +66,15 @@ class _ClickOption(_Declared, click.Option):
     pass
 
 
+class _FloatRange(click.FloatRange):
+    """Click's own range lets "nan" through, since that is neither below nor above a bound."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return number
+
+
 def to_click(parameter: inspect.Parameter) -> click.Parameter:
     """Return the Click parameter for one that is annotated with an `Argument` or an `Option`."""
     kind, declared = get_args(parameter.annotation)
@@ -95,7 +105,7 @@ def _type(kind: Any, declared: Argument) -> Any:
     if get_origin(kind) is Literal:
         return click.Choice(get_args(kind))
     if declared.min is not None or declared.max is not None:
-        bounded: Any = click.IntRange if kind is int else click.FloatRange
+        bounded: Any = click.IntRange if kind is int else _FloatRange
         return bounded(declared.min, declared.max)
     return click.Path(path_type=Path) if kind is Path else kind
 
