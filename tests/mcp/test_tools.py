@@ -31,7 +31,7 @@ def test_six_small_tools_say_what_they_do(mode, version, tmp_path):
     assert {name for name, it in hints.items() if it.destructive_hint} == {"edit", "forget"}
     assert not hints["edit"].idempotent_hint
     assert len(json.dumps([it.model_dump(by_alias=True, exclude_none=True) for it in tools])) < 5000
-    assert not (tmp_path / "home").exists()
+    assert not (tmp_path / "home/wellkept.db").exists()
 
 
 @both_modes
@@ -149,3 +149,32 @@ def test_the_command_the_tools_and_import_reach_the_same_verdict(team, quick):
                 assert verdict in answer
                 assert key not in answer
     assert team.reader.read("hours").body == "Close at six."
+
+
+@pytest.mark.stores("sqlite", "server")
+@pytest.mark.parametrize(("settle", "left"), [("this", 1), ("both", 2)])
+def test_an_agent_is_shown_a_clash_and_settles_it_in_one_call(memory, settle, left):
+    old = memory.remember("Deploys happen on Tuesdays.")
+    with connect("--space", "shop") as agent:
+        told = [agent.call("remember", text="Deploys happen on Thursdays."), agent.call("read", path=old.id[:8])]
+        told += [agent.call("search", query="tuesdays", limit=limit) for limit in (1, 8)]
+        for text in told:
+            assert all(it in text.lower() for it in ("tuesdays.", "thursdays.", "a newer note disagrees", "settle="))
+            assert f"{memory.read(old.id).stated_at:%Y-%m-%d}" in text
+        assert "invalid" in agent.call("edit", path=old.path, new="More.", settle=settle, refused=True)
+        assert "invalid" in agent.call("edit", path=old.path, refused=True)
+        settled = agent.call("edit", path=re.search(r"- (\S+) .*Thursdays", told[-1])[1], settle=settle)
+        assert ("disagrees" in agent.call("list"), len(memory.list())) == (False, left)
+    memory.undo(undo_id(settled))
+    assert [it.id for it in memory.list()] == [old.id]
+
+
+def test_no_tool_shows_the_words_that_a_fact_had_before_an_edit(memory):
+    path = memory.remember("Deploys happen on Tuesdays.").path
+    with connect("--space", "shop") as agent:
+        told = [agent.call("edit", path=path, old="Tuesdays", new="Thursdays"), agent.call("read", path=path)]
+        told += [agent.call("search", query="deploys"), agent.call("list")]
+        told += [agent.call("edit", path=path, old="Fridays", new="Mondays", refused=True)]
+        told += [agent.call("remember", text=f"Deploys happen on {it}.") for it in ("Thursdays", "Fridays")]
+        told += [agent.call("forget", path=path)]
+    assert "tuesday" not in "".join(told).lower()

@@ -1,6 +1,12 @@
+import tomllib
+
+import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 import wellkept
+from tests.support import REPOSITORY
+from wellkept.hooks.clients import CAPS
+from wellkept.memory.retrieval import context
 
 
 def fill(memory, count, name="note"):
@@ -83,3 +89,44 @@ def test_the_brief_is_within_any_budget(memory):
         assert brief.omitted == 40 - brief.text.count("\n- ")
 
     holds()
+
+
+@pytest.mark.parametrize("name", ["clinic", "fleet", "ledger"])
+@pytest.mark.stores("sqlite")
+def test_a_projects_facts_all_fit_once_and_whole_and_none_clash(memory, name):
+    facts = tomllib.loads((REPOSITORY / f"benchmarks/data/facts-{name}.toml").read_text("utf-8"))["facts"].values()
+    assert not any(memory.remember(it).clashes for it in facts)
+    brief = memory.brief()
+    assert (brief.omitted, [brief.text.count(it[:25]) + brief.text.count(it) for it in facts]) == (0, [2] * len(facts))
+    assert memory._client.call(context.hook_brief, cap=min(CAPS.values())).text == brief.text
+
+
+@pytest.mark.parametrize(("kind", "order"), [("project", [0, 2, 1, 4, 3]), ("workspace", [0, 4, 3, 2, 1])])
+def test_only_in_a_project_do_standing_rules_come_before_the_newest(store, kind, order):
+    memory = store.space("place", create=True, kind=kind)
+    texts = ["Gas is off at six.", "Never leave the oven on.", "Keep replies short.", "Rye is new.", "Oats are newer."]
+    for number, text in enumerate(texts):
+        memory.remember(text, pinned=number == 0, kind="feedback" if number == 2 else None)
+    for brief in (memory.brief(), memory.brief(as_of="2999-01-01")):
+        assert sorted(texts, key=brief.text.index) == [texts[it] for it in order]
+
+
+def test_an_old_rule_outlasts_any_number_of_newer_notes(store, memory):
+    memory.remember("Always wash your hands.")
+    channel = store.space("channel", create=True, kind="conversation")
+    for each in (memory, channel):
+        fill(each, 60)
+    assert "Always wash your hands." in memory.brief(budget=600).text
+    assert channel.brief().omitted == 10
+
+
+def test_a_line_is_never_cut_within_a_sentence(memory):
+    rule = "Force-pushing to a branch that anyone else has checked out is fine only after they have agreed."
+    memory.remember(rule)
+    memory.remember(f"Restart the ovens from the panel by the door whenever you like, unless they are hot. {'More. ' * 99}")
+    memory.write("manual", "Detail. " * 99, description=f"How it works. Do it {'often and ' * 40}never at night.")
+    for budget in range(500, 1300, 50):
+        text = memory.brief(budget=budget).text
+        assert ("Force-pushing" in text, "Restart" in text) == (rule in text, "unless they are hot." in text)
+        assert "often" not in text
+    assert all(it in text for it in (rule, "Restart", "How it works."))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.servers import eventually
@@ -71,3 +72,35 @@ def test_a_suggestion_is_kept_only_when_its_person_says_so(browse, site, checkou
     assert site.local.suggestions() == []
     assert site.local.space("@me").read("i-review-in-the-morning").body == texts[0]
     assert texts[1] in [it.body for it in checkout.pending()]
+
+
+@pytest.fixture
+def clash(checkout):
+    return [checkout.remember(f"Demos happen on {day}.").id for day in ("Mondays", "Fridays")]
+
+
+def test_a_clash_shows_in_search_and_a_double_click_settles_it_once(browse, checkout, clash):
+    tab = browse(path="/?q=mondays+demos")
+    expect(tab.find(".entry").first).to_contain_text("Demos happen on Fridays")
+    expect(tab.find(".entry").nth(1)).to_contain_text("a newer note disagrees")
+    tab.go(f"/note?path={clash[0]}")
+    with tab.page.expect_navigation():
+        tab.control("Use that note instead").dblclick()
+    tab.sees("Archived demos-happen-on-mondays.md", "body")
+    tab.lacks("disagrees")
+    assert clash[0] not in {it.id for it in checkout.list()}
+
+
+def test_a_second_tab_cannot_settle_a_clash_that_has_gone_or_grown(browse, checkout, clash):
+    first, second, third = (browse(path="/health") for _ in range(3))
+    row = {"selector": "[aria-label=Clashing] li.line", "has_text": "Mondays"}
+    sunday = checkout.remember("Demos happen on Sundays.")
+    third.follow("Keep only this", third.find(**row))
+    third.sees("clashes with others too")
+    checkout.undo(sunday.run)
+    first.follow("Keep both", first.find(**row))
+    second.follow("Keep only this", second.find(**row))
+    second.sees("settled already", "body")
+    second.lacks("Demos", "[aria-label=Clashing]")
+    second.lacks("Demos", "[aria-label=Overlapping]")
+    assert set(clash) <= {it.id for it in checkout.list()}

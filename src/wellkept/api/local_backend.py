@@ -75,6 +75,10 @@ class LocalBackend:
             idempotency.clear_replies(db)
         return results
 
+    def flush_exposure(self) -> None:
+        """Write now what has been served to runs, which is otherwise written within a moment."""
+        self._exposure.flush()
+
     def close(self) -> None:
         self._exposure.close()
         self.engine.close()

@@ -49,7 +49,10 @@ def remember(
     title: str | None = None,
     path: Annotated[str, Meta(description="Optional slug or path; kv/… is for working state")] | None = None,
     kind: Kind | None = None,
-    refs: Annotated[list[str], Meta(description="What it is about, such as file:src/app/**")] | None = None,
+    refs: Annotated[
+        list[str], Meta(description="What it is about, such as file:src/app/** or command:terraform apply*")
+    ]
+    | None = None,
     notes: Facts | None = None,
     to: Whose = "project",
     overwrite: Annotated[bool, Meta(description="Replace the note at path")] = False,

@@ -47,6 +47,12 @@ def is_disputed(entry: Entry) -> bool:
     return any(it.newer for it in entry.clashes)
 
 
+def pairs(entries: Collection[Entry]) -> list[tuple[Entry, Clash]]:
+    """Return each clash of some notes once: under the newer note, if both are among them."""
+    listed = {it.id for it in entries}
+    return [(it, other) for it in entries for other in it.clashes if not (other.newer and other.id in listed)]
+
+
 def quote(text: str) -> str:
     """Return note text as a block quote."""
     return "".join(f"> {_escape_tags(line)}\n" for line in text.strip().splitlines())

@@ -40,6 +40,12 @@ def keep(db: Transaction, note: NoteRecord, other: NoteRecord, run: Run) -> None
     db.for_each("INSERT INTO kept_pairs VALUES (?, ?, ?)", [(note.id, other.id, run.id)])
 
 
+def kept(db: Transaction, space: int) -> set[frozenset[int]]:
+    """Return the row ids of each pair that was kept for a note of this space."""
+    sql = "SELECT note_id, other_id FROM kept_pairs JOIN notes n ON n.id = note_id WHERE n.space_id + 0 = :space"
+    return set(map(frozenset, db.all(sql, space=space)))
+
+
 def kept_in(db: Transaction, run: Run) -> list[int]:
     """Return the row ids of the notes that this run kept beside another."""
     return db.column("SELECT DISTINCT note_id FROM kept_pairs WHERE run_id = :run", run=run.id)

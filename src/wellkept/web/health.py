@@ -1,11 +1,12 @@
-"""Notes that want attention: stale, expired, overlapping and never served."""
+"""Notes that want attention: clashing, stale, expired, overlapping and never served."""
 
 from starlette.responses import Response
 
 from wellkept.memory.notes import write
 from wellkept.memory.retrieval import overview
 from wellkept.memory.upkeep import staleness, tidy
-from wellkept.web.note import report_write
+from wellkept.model import lines
+from wellkept.web.note import report_write, settle
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
@@ -15,9 +16,15 @@ PAIRS = 20
 @page("/health")
 def health(visit: Visit) -> Response:
     found, overlaps = visit.call(staleness.health), visit.call(tidy.overlaps, limit=PAIRS)
-    snippets = visit.call(overview.first_lines, [it.note.id for it in overlaps.pairs])
+    snippets = visit.call(
+        overview.first_lines, [it.id for it in [*found.clashing, *(it.note for it in overlaps.pairs)]]
+    )
     queue = visit.call(overview.queue)
-    return visit.render("health.html", health=found, overlaps=overlaps, snippets=snippets, queue=queue)
+    clashes = lines.pairs(found.clashing)
+    return visit.render("health.html", health=found, clashes=clashes, overlaps=overlaps, snippets=snippets, queue=queue)
+
+
+health.action(settle)
 
 
 @health.action

@@ -8,9 +8,9 @@ from starlette.responses import Response
 from wellkept.memory.history import erase as erasing, exposure, revisions
 from wellkept.memory.notes import write
 from wellkept.memory.retrieval import overview, read
-from wellkept.memory.upkeep import staleness
+from wellkept.memory.upkeep import clashes, staleness
 from wellkept.model import paths
-from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.errors import Conflict, Invalid, NotFound
 from wellkept.model.results import Note, PublicNote, Written
 from wellkept.recall.similarity.overlap import MAX_SIMILAR
 from wellkept.web.page import page
@@ -32,7 +32,7 @@ def note(visit: Visit) -> Response:
     similar = []
     for id in visit.query.get("similar", "").split()[:MAX_SIMILAR]:
         with suppress(NotFound):
-            similar.append(visit.call(read.read, id))
+            similar += [] if id in {it.id for it in found.clashes} else [visit.call(read.read, id)]
     return visit.render("note.html", note=found, text=text, similar=similar, **_home_context(visit, found.space))
 
 
@@ -51,6 +51,23 @@ def reaffirm(visit: Visit) -> Response:
 def replace(visit: Visit) -> Response:
     written = visit.call(write.delete, visit.text("old"), replaced_by=_path(visit))
     return report_write(visit, written, "Archived", to=visit.here(similar=None))
+
+
+@note.action
+def settle(visit: Visit) -> Response:
+    """Keep one note of a clash, or both. The page may be old, so the clash must be the one that it showed."""
+    kept, both = visit.call(read.read, visit.text("keep")), bool(visit.text("both"))
+    if {it.id for it in kept.clashes} - set(visit.text("shown").split()):
+        raise Conflict("that note clashes with others too, so nothing was changed. Settle it on its own page.")
+    results = visit.call(clashes.settle, kept.id, both=both)
+    if not results:
+        return visit.done("That clash has been settled already.")
+    if both:
+        return visit.done("Kept both. They are no longer shown as clashing.", undo=results[0].run)
+    to = visit.url("/note", path=kept.id) if "path" in visit.query else visit.here()
+    if waiting := [it for it in results if it.status == "pending"]:
+        return report_write(visit, waiting[0], "Archived")
+    return visit.done(f"Archived {', '.join(paths.short(it.path) for it in results)}.", to=to, undo=results[0].run)
 
 
 @note.action

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from wellkept.model import paths
+from wellkept.model import lines, paths
 from wellkept.model.content import KINDS
 from wellkept.model.policy import describe_size
 from wellkept.model.times import now
@@ -25,6 +25,7 @@ _ADVICE = {
     r", or write it with --untrusted .*": ".",
     r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
     r"Read it again, and redo your change on that": "Look at what is live now, and try again",
+    r"Keep both, or archive it there: .*": "Keep both, or archive it there.",
     r"Change it with `wellkept space set`, or choose": "Choose",
     r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
 }
@@ -80,7 +81,9 @@ templates.filters |= {
     "sentence": sentence,
     "size": describe_size,
     "short": paths.short,
+    "stated": lines.date,
     "counted": lambda number, noun: f"1 {noun}" if number == 1 else f"{number:,} {noun}s",
 }
 _static_bytes = b"".join(it.read_bytes() for it in sorted(STATIC.iterdir()))
+templates.tests["disputed"] = lines.is_disputed
 templates.globals |= {"kinds": KINDS, "static_version": hashlib.sha256(_static_bytes).hexdigest()[:8]}

@@ -155,3 +155,12 @@ def test_a_memory_folder_that_is_a_link_is_not_followed(quick, kept, tmp_path):
     assert set(bodies(kept)) == {"build", "test"}
     assert [it.name for it in outside.iterdir()] == ["diary.md"]
     assert "link" in quick.error("sync")["message"]
+
+
+def test_a_title_made_of_a_facts_words_follows_an_edit_of_its_file(quick, kept):
+    file = FOLDER / kept.remember("Deploys happen on Tuesdays.").path
+    for old, new in (("Tuesdays.", "Thursdays."), ("Thursdays.", "Fridays.")):
+        file.write_text(file.read_text().replace(old, new))
+        quick.text("sync")
+        assert kept.list()[0].title == f"Deploys happen on {new[:-1]}"
+        assert old[:-1] not in file.read_text()

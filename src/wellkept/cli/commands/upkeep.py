@@ -9,6 +9,7 @@ from wellkept.cli.parsing import Option
 from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
 from wellkept.memory.retrieval.search import drop_vectors, index_some
 from wellkept.memory.upkeep.verify import Verified
+from wellkept.model.lines import address, pairs
 from wellkept.model.results import Checked, Indexed
 from wellkept.system import settings
 
@@ -82,11 +83,12 @@ def health(cli: Invocation) -> None:
     """List the notes that are stale, expired, clashing, overlapping or never served."""
     memory = cli.memory
     found, overlaps = memory.health(), memory.overlaps()
+    clashes = pairs(found.clashing)
     parts = {
         "May be out of date": [it.path for it in found.stale],
         "Expired": [it.path for it in found.expired],
-        "Clashing": [f"{it.handle}  {dim('and')}  {', '.join(c.handle for c in it.clashes)}" for it in found.clashing],
-        "Overlapping": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs],
+        "Clashing": [f"{it.handle}  {dim('and')}  {address(other, it.space)}" for it, other in clashes],
+        "Overlapping": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs if not it.is_clash],
         "Served to no run in 90 days": [it.path for it in found.unserved],
     }
     text = "\n\n".join("\n  ".join([bold(title), *lines]) for title, lines in parts.items() if lines)

@@ -9,6 +9,7 @@ from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.diffs import merge
 from wellkept.model.errors import Invalid
+from wellkept.model.handles import handle
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
 from wellkept.store import revisions
@@ -30,6 +31,12 @@ class Target:
     @property
     def live(self) -> Content | None:
         return self.current.content if self.current and not self.current.content.deleted else None
+
+    @property
+    def handle(self) -> str:
+        """What to call the note in a message."""
+        it = self.current
+        return handle(it.note, self.path, it.content.title, it.first_title) if it else self.path
 
     def draft(self, state: State) -> Revision | None:
         return next((revision for revision in self.held if revision.state == state), None)

@@ -73,7 +73,9 @@ def _check_revision(change: Change) -> None:
     allowed = {current, *drafts, *([] if target.live else [0])}
     if seen is not None and seen not in allowed:
         found = f"is at revision {current}" if target.live else "does not exist"
-        raise Conflict(f"{target.path} {found}, but you expected {seen}. Read it again, and redo your change on that.")
+        raise Conflict(
+            f"{target.handle} {found}, but you expected {seen}. Read it again, and redo your change on that."
+        )
 
 
 def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:

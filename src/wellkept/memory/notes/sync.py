@@ -184,7 +184,10 @@ def _file(session: Session, change: FileChange) -> Filed:
         return _delete(session, target, base, change.held)
     ours = starting_point(session, target)
     started_from = base.content if base else ours if change.overwrite else None
-    theirs = change.draft.apply_to(replace(started_from or ours or Content(path), path=path))
+    before = replace(started_from or ours or Content(path), path=path)
+    in_file = change.draft.apply_to(before)
+    # A title that the file only repeats follows the text, if it was made of the text's first words.
+    theirs = replace(in_file, title=before.with_body(in_file.body).title) if in_file.title == before.title else in_file
     if change.unless_known and target.current and (known := _said_before(session, target, change.draft)):
         return Filed(_unchanged(target), Stamp(known.note, target.current.number), known.number)
     mine = next((draft for draft in target.held if draft.number == change.held), None)
@@ -192,12 +195,12 @@ def _file(session: Session, change: FileChange) -> Filed:
         started_from = None
     merged = None if mine and CONFLICT in mine.flags else merge(started_from, ours, theirs)
     if merged:
-        return _filed(submit(session, Change(target, merged, reaffirm=False)), exact=merged == theirs)
+        return _filed(submit(session, Change(target, merged, reaffirm=False)), exact=merged == in_file)
     # The other side stays where it is, even if it is a proposal by the same author from another folder.
     beside = replace(target, propose=True, held=(mine,) if mine else ())
     written = submit(session, Change(beside, theirs, reaffirm=False, flags=(CONFLICT,)))
     reason = "the note changed in the same place meanwhile. This version waits in `wellkept pending`, beside the other."
-    filed = _filed(written, exact=True)
+    filed = _filed(written, exact=theirs == in_file)
     return replace(filed, outcome=replace(filed.outcome, status="conflict", reason=reason)) if written.change else filed
 
 

@@ -109,7 +109,9 @@ def remember(
     if old and old.body.strip() == text.encode().strip():
         text = old.text or text
     elif old and not overwrite:
-        raise Conflict(f"{target.path} already says something else. Change it with `edit`, or choose to overwrite it.")
+        raise Conflict(
+            f"{target.handle} already says something else. Change it with `edit`, or choose to overwrite it."
+        )
     draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
     return _in_place_of(session, Change(target, draft.apply_to(old or Content(target.path))), replaces)
 
@@ -138,10 +140,10 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
     if (first := body.find(wanted)) < 0:
         whose = "" if content == target.live else "your waiting change to "
         raise Invalid(
-            f"{whose}{target.path} does not hold the text to replace. Read it again and copy the exact words."
+            f"{whose}{target.handle} does not hold the text to replace. Read it again and copy the exact words."
         )
     if body.find(wanted, first + 1) >= 0:
-        raise Invalid(f"{target.path} holds the text to replace more than once. Give enough around it to pick one.")
+        raise Invalid(f"{target.handle} holds the text to replace more than once. Give enough around it to pick one.")
     content = content.with_body(body.replace(wanted, new.encode()))
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
@@ -281,7 +283,7 @@ def existing(session: Session, address: str) -> tuple[Target, Content]:
     content = target.live if target.untrusted else starting_point(session, target)
     if content is None:
         _refuse_if_elsewhere(session, target, address)
-        raise NotFound(f"there is no note {target.path} in {target.space.name}. Find it with `search` or `list`.")
+        raise NotFound(f"there is no note {target.handle} in {target.space.name}. Find it with `search` or `list`.")
     return target, content
 
 

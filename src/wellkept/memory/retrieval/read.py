@@ -5,7 +5,7 @@ from wellkept.memory.core import Cursor, Limit, Number, Session, reads
 from wellkept.memory.history.as_of import Moment, past_page, past_revision, past_view
 from wellkept.memory.notes import addresses, clashing, describe, replacing
 from wellkept.memory.retrieval import context
-from wellkept.model import paths
+from wellkept.model import names, paths
 from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
@@ -38,7 +38,8 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
             return whole
         if note.current and not note.live and revision is None and visibility.sees_history(session, space):
             replacement = replacing.linked_path(session, revisions.get(session.db, note.id, note.current))
-            restore = f" It was deleted; bring it back with: wellkept restore {note.key} --space {space.name}"
+            name = path if names.is_id(path) else note.key
+            restore = f" It was deleted; bring it back with: wellkept restore {name} --space {space.name}"
             hint = f" It was replaced by {replacement}." if replacement else restore
     what = path if revision is None else f"revision {revision} of {path}"
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from wellkept.memory.access import visibility
 from wellkept.memory.core import PageSize, Session, reads, writes
 from wellkept.memory.core.outcomes import outcome_of, refusal
+from wellkept.memory.notes import clashing
 from wellkept.memory.notes.change import Change, Target, target_at
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.review import close
@@ -20,7 +21,7 @@ from wellkept.model.records import Record
 from wellkept.model.results import Entry, Hit, Outcome, Report
 from wellkept.recall.similarity.overlap import matches, one_line
 from wellkept.recall.similarity.redundancy import adds_nothing
-from wellkept.store import listing, notes, revisions
+from wellkept.store import clashes, listing, notes, revisions
 from wellkept.store.listing import Selection
 from wellkept.text.sentences import sentences
 
@@ -37,6 +38,11 @@ class Overlap(Record):
 
     note: Entry
     other: Hit
+
+    @property
+    def is_clash(self) -> bool:
+        """Whether the two are marked as disagreeing, and so wait for `settle`."""
+        return any(it.id == self.other.id for it in self.note.clashes)
 
 
 class Overlaps(Record):
@@ -61,17 +67,18 @@ def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     oldest = {copy: first for first, *others in _copies(session, within, limit + 1) for copy in others}
     texts = listing.texts(session.db, list(set(oldest.values())))
     found = {(copy, first): (1.0, one_line(texts[first])) for copy, first in oldest.items()}
-    compared = 0
+    compared, kept = 0, clashes.kept(session.db, session.home.id)
     for id, alike in _newest(session, within):
         if len(found) > limit:
             break
         compared += 1
         for other, match in alike.items():
             pair = (oldest.get(id, id), oldest.get(other, other))
-            if pair[0] != pair[1] and pair[::-1] not in found:
+            if pair[0] != pair[1] and pair[::-1] not in found and frozenset(pair) not in kept:
                 found.setdefault(pair, match)
     chosen = sorted(found.items(), key=lambda it: -it[1][0])[:limit]
     entries = listing.entries(session.db, replace(within, ids=list({id for pair, _ in chosen for id in pair})))
+    entries = dict(zip(entries, clashing.marked(session, list(entries.values())), strict=True))
     pairs = [
         Overlap(note=entries[id], other=Hit(**vars(entries[other]), score=score, snippet=snippet))
         for (id, other), (score, snippet) in chosen

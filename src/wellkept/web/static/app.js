@@ -52,6 +52,13 @@ on("keydown", "form", (form, event) => {
   if (event.key === "ArrowDown" && event.target.type === "search") $("[data-row]")?.focus();
 });
 
+// A double click would send a form twice, and the second answer would hide the first and its Undo.
+let sent = { form: null, at: 0 };
+on("submit", "form[method=post]", (form, event) => {
+  if (sent.form === form && event.timeStamp - sent.at < 700) event.preventDefault();
+  else sent = { form, at: event.timeStamp };
+});
+
 // Search as you type.
 let asking;
 on("input", "form[data-instant]", async (form) => {

@@ -1,0 +1,70 @@
+"""An upgrade brings what is derived into step with this version."""
+
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+import wellkept
+from wellkept.local.backup import back_up, recover
+from wellkept.recall.search import index
+from wellkept.store.db import migrate
+from wellkept.system.settings import store_location
+
+BACK_TO_FORMAT_1 = """DROP TABLE clashes; DROP TABLE kept_pairs; DROP INDEX notes_rules;
+ALTER TABLE notes DROP COLUMN is_rule; ALTER TABLE revisions DROP COLUMN stated_at;
+UPDATE wellkept_format SET version = 1"""
+
+
+@pytest.fixture
+def old(location):
+    """A store of format 1, in which text became terms in another way."""
+    with wellkept.open(location) as store, patch.object(index, "terms", str.split):
+        store.space("org", create=True).remember("Deploys happen on Tuesdays.")
+        shop = store.space("org/shop", create=True)
+        for text in ("Never skip the smoke test.", "Deploys happen on Thursdays.", "Ovens are gas."):
+            shop.remember(text)
+        store.space("org").move("deploys-happen-on-tuesdays", "days")
+        with store._client.backend.database.transaction(write=True) as db:
+            for statement in BACK_TO_FORMAT_1.split(";"):
+                db.execute(statement)
+    return location
+
+
+def assert_derived(place):
+    with wellkept.open(place) as store:
+        shop = store.space("org/shop")
+        assert store.verify().items == ()
+        assert [hit.title for hit in shop.search("oven")] == ["Ovens are gas"]
+        assert [(it.space, it.newer) for it in shop.read("org:days").clashes] == [("org/shop", True)]
+        assert "Never skip" in shop.brief().text.partition("\n- ")[2].splitlines()[0]
+
+
+def test_an_upgrade_indexes_again_and_finds_rules_and_clashes(old):
+    assert_derived(old)
+
+
+def test_so_does_recovering_an_old_backup(old, new_location):
+    back_up(store_location(old), Path("old.backup"))
+    recover(store_location(place := new_location()), Path("old.backup"))
+    assert_derived(place)
+
+
+def test_an_upgrade_that_fails_in_that_step_is_taken_back_whole(old):
+    with patch.object(index, "expected_passages", side_effect=MemoryError), pytest.raises(MemoryError):
+        wellkept.open(old)
+    with closing(migrate.connect(store_location(old))) as database, database.transaction() as db:
+        assert migrate.format_of(db, 1000) == 1
+    assert_derived(old)
+
+
+def test_a_backup_keeps_clashes_and_what_was_settled(memory, location, new_location):
+    for text in ("Deploys happen on Tuesdays.", "Deploys happen on Thursdays.", "We use npm.", "We use pnpm."):
+        memory.remember(text)
+    memory.settle("we-use-npm", both=True)
+    back_up(store_location(location), Path("new.backup"))
+    recover(store_location(place := new_location()), Path("new.backup"))
+    with wellkept.open(place) as store:
+        assert store.space("shop").list() == memory.list()
+    assert [bool(it.clashes) for it in memory.list()] == [False, False, True, True]
