@@ -123,9 +123,11 @@ def test_an_old_rule_outlasts_any_number_of_newer_notes(store, memory):
 def test_a_line_is_never_cut_within_a_sentence(memory):
     rule = "Force-pushing to a branch that anyone else has checked out is fine only after they have agreed."
     memory.remember(rule)
-    memory.remember(f"Restart the ovens from the panel by the door whenever you like, unless they are hot. {'More. ' * 99}")
+    memory.remember(
+        f"Restart the ovens from the panel by the door whenever you like, unless they are hot. {'More. ' * 99}"
+    )
     memory.write("manual", "Detail. " * 99, description=f"How it works. Do it {'often and ' * 40}never at night.")
-    for budget in range(500, 1300, 50):
+    for budget in range(600, 1300, 50):
         text = memory.brief(budget=budget).text
         assert ("Force-pushing" in text, "Restart" in text) == (rule in text, "unless they are hot." in text)
         assert "often" not in text

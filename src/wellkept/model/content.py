@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 from wellkept.model import paths
 from wellkept.model.errors import Invalid, quoted
-from wellkept.model.refs import MAX_REF
+from wellkept.model.refs import MAX_REF, is_aimless
 from wellkept.model.times import parse_expiry
 
 Kind = Literal["fact", "feedback", "project", "reference"]
@@ -136,6 +136,8 @@ def check(content: Content) -> None:
             "a ref starts with its kind, as in file:src/billing/**, table:sales.orders or url:https://example.com. "
             f"A note takes up to {MAX_REFS}, of up to {MAX_REF} characters each."
         )
+    if any(map(is_aimless, content.refs)):
+        raise Invalid("a command: ref names the start of a command, as in 'command:terraform apply*'.")
     section = paths.section_of(content.path)
     if section != "files" and content.text is None:
         raise Invalid(f"{content.path} is not UTF-8 text. Save it as UTF-8, or keep it as an attachment under files/.")

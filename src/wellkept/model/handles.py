@@ -29,5 +29,6 @@ def repeats(path: str, text: str) -> bool:
     stem = paths.stem_of(path)
     if stem.isascii() and "-" not in stem:
         return False
-    slug = paths.slugify(text)
-    return slug in (stem, _SUFFIX.sub("", stem)) or stem.split("-")[:_OPENING] == slug.split("-")[:_OPENING]
+    slug, words = paths.slugify(text), stem.split("-")
+    opening = slug.split("-")[:_OPENING]
+    return slug in (stem, _SUFFIX.sub("", stem)) or (len(words) >= _OPENING and words[: len(opening)] == opening)

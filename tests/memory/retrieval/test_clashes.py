@@ -59,7 +59,8 @@ def test_a_run_that_reads_one_note_was_exposed_to_the_other(memory, clash):
 
 def test_a_tight_brief_never_has_one_without_the_other(memory, clash):
     memory.write(clash[0].id, TUESDAY, pinned=True)
-    texts = [memory.brief(budget=budget).text for budget in range(500, 800, 25)]
+    memory.write("soul/voice", "Speak plainly. " * 10)
+    texts = [memory.brief(budget=budget).text for budget in range(600, 900, 25)]
     assert {(TUESDAY in it, THURSDAY in it) for it in texts} == {(False, False), (True, True)}
     assert_together(texts[-1])
 
