@@ -3,6 +3,9 @@
 import gc
 import sys
 
+_SHORT = {"--version", "list", "show", "remember", "search", "recall", "brief"}
+"""Commands that end before garbage matters. Looking for it among what imports make is a tenth of their time."""
+
 
 def main() -> None:
     """Run the command line of this process, and exit with its status."""
@@ -11,12 +14,12 @@ def main() -> None:
         from wellkept.hooks.main import run as run_hook
 
         run_hook(sys.argv[2:])
-    # Imports make many objects that last to the end, and looking for garbage among them is a tenth of a command's time.
-    gc.set_threshold(20_000)
+    if _SHORT.intersection(sys.argv[1:2]):
+        gc.disable()
     from wellkept.cli.main import run
 
     status = run(sys.argv[1:])
-    gc.freeze()  # Python would look once more on its way out.
+    gc.freeze()  # Or Python would look for garbage among all the modules on its way out.
     sys.exit(status)
 
 

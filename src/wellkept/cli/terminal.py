@@ -11,7 +11,6 @@ from pathlib import Path
 
 import click
 import msgspec
-from rich.cells import cell_len, set_cell_size
 
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
@@ -119,11 +118,21 @@ def table(
     lines = []
     for *first, last in cells:
         if cut and headings[-1] in sizes and _MIN_LAST_WIDTH <= room < _width(last):
-            last = set_cell_size(_STYLE.sub("", last), room - 1) + "…"
+            last = _cut(last, room)
         padded = [cell + " " * (width - _width(cell)) for cell, width in zip(first, widths, strict=True)]
         lines.append("  ".join([*padded, last]).rstrip())
     return "\n".join(lines)
 
 
 def _width(text: str) -> int:
-    return cell_len(_STYLE.sub("", text))
+    if (bare := _STYLE.sub("", text)).isascii() and bare.isprintable():
+        return len(bare)
+    from rich.cells import cell_len
+
+    return cell_len(bare)
+
+
+def _cut(text: str, width: int) -> str:
+    from rich.cells import set_cell_size
+
+    return set_cell_size(_STYLE.sub("", text), width - 1) + "…"
