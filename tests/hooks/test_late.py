@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support import Quick
+from tests.support import Quick, quick_first
 from wellkept.hooks import tally
 
 pytestmark = pytest.mark.stores("sqlite")
@@ -36,20 +37,22 @@ def miss(request, cold_agent, start_mcp):
     if request.param != "cold":
         start_mcp(prelude=prelude)
 
-    def send(event, **fields):
-        open("slow", "w").close()  # noqa: PTH123
-        command = [sys.executable, "-c", prelude + HASTY_HOOK, "hook", "claude"]
+    def send(event, client="claude", **fields):
+        Path("slow").touch()
+        command = [sys.executable, "-c", prelude + HASTY_HOOK, "hook", client]
         done = subprocess.run(command, input=cold_agent.event(event, **fields), capture_output=True, check=True)
         assert b"did not answer in time" in done.stdout
 
     return send
 
 
-def test_a_late_brief_comes_after_the_next_tool_call_once(memory, cold_agent, miss):
+@pytest.mark.parametrize(("client", "first"), quick_first(("claude", "SessionStart"), ("gemini", "BeforeAgent")))
+def test_a_late_brief_comes_after_the_next_tool_call_once(memory, cold_agent, miss, client, first):
     memory.remember(STAGING)
-    miss("SessionStart")
-    assert cold_agent.tool() == memory.brief().text
-    assert cold_agent.tool() == cold_agent.prompt("go on") == ""
+    miss(first, client)
+    agent = cold_agent.but(client=client)
+    assert agent.tool() == memory.brief().text
+    assert agent.tool() == agent.prompt("go on") == ""
 
 
 def test_a_late_notice_and_late_notes_are_not_counted_as_given(memory, cold_agent, miss):

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -143,6 +144,21 @@ def test_a_running_server_follows_a_login_and_a_replaced_store(server, agent, st
     settings.save_login(settings.Server(server.url, server.token()))
     assert "On the server." in agent.start()
     assert tally.recent() == "www"
+
+
+def test_a_running_server_follows_a_change_of_remote_even_in_a_worktree(agent, start_mcp, tmp_path):
+    def git(*arguments):
+        subprocess.run(["git", "-c", "user.name=Dana", "-c", "user.email=dana@example.com", *arguments], check=True)
+
+    git("init", "--quiet")
+    git("commit", "--quiet", "--allow-empty", "--message", "Start")
+    git("worktree", "add", "--quiet", tmp_path / "tree")
+    start_mcp()
+    for name in ("first", "other"):
+        git("config", "remote.origin.url", f"https://example.com/{name}")
+        for folder in (Path.cwd(), tmp_path / "tree"):
+            assert agent.but(cwd=folder).start().startswith(f"# Wellkept memory: example.com/{name}")
+    assert tally.recent() == "wwww"
 
 
 def test_a_failure_is_reported_as_it_is_without_a_server(agent, start_mcp):

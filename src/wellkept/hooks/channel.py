@@ -77,13 +77,14 @@ def connect() -> Channel | None:
         if time.monotonic() < give_up_at and (channel := _dial(path)):
             try:
                 # Nothing is asked before this, so a server that wakes up later has nothing stale to act on.
-                if channel.receive(GREETING_TIMEOUT) == own:
-                    return channel
+                channel.receive(GREETING_TIMEOUT)
+                channel.send(own)
+                return channel
             except TimeoutError:
                 move_to_the_back(path, own)
+                channel.close()
             except OSError:
-                pass
-            channel.close()
+                channel.close()
     return None
 
 

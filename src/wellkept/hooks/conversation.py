@@ -46,7 +46,11 @@ class Conversation:
 
     def is_new(self) -> bool:
         """Whether no hook has been answered in it yet."""
-        return not (os.path.exists(self.file) and os.path.getsize(self.file))
+        try:
+            with open(self.file, "rb") as file:
+                return _parse(file.read()).cursor is None
+        except OSError:
+            return True
 
     def __enter__(self) -> State:
         make_private_folder(folder())

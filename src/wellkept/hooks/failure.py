@@ -44,6 +44,5 @@ def _stale_brief(arguments: list[str], event: Event, is_first_failure: bool) -> 
         options = Options(arguments)
     except BadInput:
         return ""
-    # Gemini has no hook at the start, and gets its brief with the first prompt.
     is_due = event.moment == START or Conversation(run_key(options.agent, event.conversation)).is_new()
     return read_stale(options, event.cwd) if is_due else ""

@@ -11,6 +11,8 @@ from wellkept.hooks import channel
 from wellkept.hooks.channel import Channel
 from wellkept.system.home import make_private_folder
 
+PATIENCE = 5.0
+"""Seconds that a server waits for a caller's next message."""
 _GRACE = 2.0
 
 
@@ -59,5 +61,7 @@ class Listener:
 
     def _serve(self, caller: Channel) -> None:
         with suppress(OSError), caller:  # A caller that has run out of time hangs up.
-            caller.send(self._identity)
-            self._handle(caller)
+            caller.send("ready")
+            # The identity holds any token, so a caller with a lesser one cannot borrow this process's.
+            if caller.receive(PATIENCE) == self._identity:
+                self._handle(caller)

@@ -76,7 +76,9 @@ class Responder:
         if event.moment == PROMPT:
             parts.append(self._recall(state, event.own_words, "this prompt"))
         else:
-            parts.append(self._about_the_tool(state, "that command" if event.command else "the files just touched"))
+            parts.append(
+                self._about_the_tool(state, "the command just run" if event.command else "the files just touched")
+            )
             parts.append(event.error and self._recall(state, event.error, "that error"))
         return "\n".join(filter(None, parts))
 

@@ -43,10 +43,13 @@ def answer(
         start_capture(options, event)
         return deliver(event.reply(""))
     outage = Outage(event.conversation)
-    if event.moment in (COMMAND, TOOL) and outage.is_paused():
+    # A warm process answers from a file at once, so what held up earlier hooks is no reason to leave it alone.
+    may_be_slow = deadline is None or not _store_is_a_file()
+    if event.moment in (COMMAND, TOOL) and may_be_slow and outage.is_paused():
         return deliver(event.reply(""))
     conversation = Conversation(run_key(options.agent, event.conversation), event.subagent, deadline)
-    if event.moment == START:
+    # Gemini has no hook at the start, and gets its brief with the first prompt.
+    if event.moment == START or (event.moment == PROMPT and options.agent == "gemini" and conversation.is_new()):
         with conversation as state:
             state.needs_brief = True  # Saved first, so that the next hook makes up for a start that fails.
     # Parallel hooks wait here while the first answers, and then find nothing left to say.

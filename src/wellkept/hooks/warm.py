@@ -15,7 +15,7 @@ from wellkept.hooks import channel, conversation, shared_model, triage
 from wellkept.hooks.channel import Channel
 from wellkept.hooks.conversation import State
 from wellkept.hooks.event import END, PROMPT, Event
-from wellkept.hooks.listener import Listener
+from wellkept.hooks.listener import PATIENCE, Listener
 from wellkept.hooks.options import Options
 from wellkept.hooks.responder import Responder
 from wellkept.model.errors import WellkeptError
@@ -25,7 +25,6 @@ MAX_CONVERSATIONS = 200
 """How many conversations' last prompts are kept. They are never written anywhere."""
 _MODELS_SHARE = 0.6
 """The part of a hook's time for which it may wait for the model and for missing vectors."""
-_PATIENCE = 5.0
 
 log = logging.getLogger("wellkept")
 
@@ -64,7 +63,7 @@ class _WarmProcess:
 
     def handle(self, caller: Channel) -> None:
         """Answer one request. A caller that gets None does the work itself, and so meets and reports any failure."""
-        kind, *request = caller.receive(_PATIENCE)
+        kind, *request = caller.receive(PATIENCE)
         try:
             if kind == "hook":
                 self._answer_hook(caller, *request)
@@ -105,7 +104,7 @@ class _WarmProcess:
     def _deliver(self, hook: Channel, line: bytes) -> None:
         try:
             hook.send(line)
-            hook.receive(_PATIENCE)
+            hook.receive(PATIENCE)
         except OSError:
             raise _NotDelivered from None
         if local := self._local:  # Not a moment later, when this process's client may have killed it.

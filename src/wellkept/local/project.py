@@ -109,12 +109,12 @@ def _checked_space_name(source: object, name: str) -> str:
 
 def _repository_space(root: Path, depth: int = 0) -> str:
     """Return a repository's space: its normalised remote, or else a name made once and kept in git's directory."""
-    lines = git.run(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    lines = git.configured(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     remotes = dict(line.split(" ", 1) for line in lines if " " in line)
     remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
     if found := _REMOTE.fullmatch(re.split("[?#]", remote)[0]):  # A query may hold a token.
         return _remote_space(found[1] or found[2], found[3])
-    if not (common := git.run(root, "rev-parse", "--git-common-dir").removesuffix("\n")):
+    if not (common := git.configured(root, "rev-parse", "--git-common-dir").removesuffix("\n")):
         raise Unavailable(f"git cannot read {root}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
     file = (root / common / _ID_FILE).resolve()
     if not file.exists():

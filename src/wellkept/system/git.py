@@ -6,17 +6,37 @@ from pathlib import Path
 
 from wellkept.system import roots
 
+_answers: dict[tuple[Path, tuple[str, ...]], tuple[object, str]] = {}
+"""A warm process finds a folder's space for every hook, and starting git would be a quarter of its work."""
+
 
 def head(folder: Path) -> str | None:
     """Return a text that differs for each branch or detached commit, or None outside a repository. Git seldom runs."""
     if (root := roots.nearest(folder, ".git")) is None:
         return None
-    repository, directory = Path(root), Path(root, ".git")
-    if directory.is_file():  # A worktree or a submodule.
-        directory = repository / directory.read_text("utf-8").removeprefix("gitdir:").strip()
-    found = (directory / "HEAD").read_text("utf-8", "replace").strip()
+    found = (_directory(repository := Path(root)) / "HEAD").read_text("utf-8", "replace").strip()
     # A repository that keeps its refs in a table has only this placeholder in the file.
     return run(repository, "branch", "--show-current").strip() if found.endswith("/.invalid") else found
+
+
+def _directory(repository: Path) -> Path:
+    if (directory := repository / ".git").is_file():  # A worktree or a submodule.
+        return repository / directory.read_text("utf-8").removeprefix("gitdir:").strip()
+    return directory
+
+
+def configured(repository: Path, *arguments: str) -> str:
+    """Return what `run` does, for an answer that is kept until the repository's config file changes, unless empty."""
+    try:
+        if (common := (directory := _directory(repository)) / "commondir").is_file():
+            directory /= common.read_text("utf-8").strip()
+        config = (directory / "config").stat()
+    except (OSError, ValueError):  # As in a bare repository.
+        return run(repository, *arguments)
+    version, answer = _answers.get((repository, arguments), (None, ""))
+    if version != (now := (config.st_ino, config.st_size, config.st_mtime_ns)) or not answer:
+        _answers[repository, arguments] = now, (answer := run(repository, *arguments))
+    return answer
 
 
 def files(repository: Path, patterns: list[str]) -> set[str]:
