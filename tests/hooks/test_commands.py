@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+import wellkept
 from wellkept.hooks import shell
-from wellkept.model.refs import covers, is_aimless
+from wellkept.model.refs import covers
 
 PADDING = "\n\n" + "More detail follows. " * 30
 RULE, ERROR = "Ask Ines before you apply.", "Error acquiring the terraform state lock"
@@ -77,9 +78,11 @@ def test_no_line_makes_a_pattern_backtrack(piece):
     assert not covers("command:" + "*a" * 200 + "*b", "command:" + piece * 10_000)
 
 
+@pytest.mark.stores("sqlite")
 @pytest.mark.parametrize("pattern", ["*", "* | *", "&&", "# why", "''"])
-def test_a_pattern_must_name_a_command(pattern):
-    assert (is_aimless(f"command:{pattern}"), is_aimless(f"file:{pattern}")) == (True, False)
+def test_a_pattern_that_names_no_command_is_refused(memory, pattern):
+    with pytest.raises(wellkept.Invalid, match="names the start of a command"):
+        memory.remember(RULE, refs=[f"command:{pattern}"])
 
 
 def run(agent, event, command, **fields):

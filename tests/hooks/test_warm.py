@@ -161,6 +161,17 @@ def test_a_running_server_follows_a_change_of_remote_even_in_a_worktree(agent, s
     assert tally.recent() == "wwww"
 
 
+def test_a_hook_syncs_and_checks_the_files_of_its_own_project(memory, agent, start_mcp):
+    (cited := agent.cwd / "tax.py").write_text("RATE = 19\n")
+    (agent.cwd / ".wellkept/config.toml").write_text('space = "shop"\nfolder = true\n')
+    Quick().text("remember", "The rate is 19.", "--ref", "file:tax.py", cwd=agent.cwd)
+    start_mcp()
+    cited.write_text("RATE = 21\n")
+    (agent.cwd / ".wellkept/memory/knowledge/staging.md").write_text(STAGING)
+    brief = agent.start()
+    assert (STAGING in brief, "may be out of date" in brief, tally.recent()) == (True, True, "w")
+
+
 def test_a_failure_is_reported_as_it_is_without_a_server(agent, start_mcp):
     start_mcp()
     assert "the hook's arguments are wrong" in agent.but(client="vim").start()

@@ -108,7 +108,7 @@ class _WarmProcess:
         except OSError:
             raise _NotDelivered from None
         if local := self._local:  # Not a moment later, when this process's client may have killed it.
-            local._exposure.flush()  # noqa: SLF001
+            local.flush_exposure()
 
     def _respond(self, options: Options, event: Event, state: State) -> str:
         return Responder(self._open(), options, event, self._swap_prompt(options, event)).respond(state)
