@@ -162,6 +162,7 @@ def test_a_running_server_follows_a_change_of_remote_even_in_a_worktree(agent, s
 
 
 def test_a_hook_syncs_and_checks_the_files_of_its_own_project(memory, agent, start_mcp):
+    subprocess.run(["git", "init", "--quiet", agent.cwd], check=True)
     (cited := agent.cwd / "tax.py").write_text("RATE = 19\n")
     (agent.cwd / ".wellkept/config.toml").write_text('space = "shop"\nfolder = true\n')
     Quick().text("remember", "The rate is 19.", "--ref", "file:tax.py", cwd=agent.cwd)
@@ -235,11 +236,12 @@ class TestByMeaning:
     def test_a_start_loads_the_model_idleness_frees_its_memory_and_a_prompt_brings_it_back(
         self, memory, agent, start_mcp
     ):
-        server = start_mcp(prelude="from wellkept.embeddings import engine; engine.IDLE_SECONDS = 3")
+        server = start_mcp(prelude="from wellkept.embeddings import engine; engine.IDLE_SECONDS = 2")
         agent.start()
         eventually(lambda: status()[1])
         loaded = megabytes(server)
-        eventually(lambda: megabytes(server) < loaded - 30)
-        assert not status()[1]
+        for _ in range(3):  # Each load is in another thread, whose heap could keep it.
+            agent.prompt("Please tidy the changelog.")
+            eventually(lambda: not status()[1] and megabytes(server) < loaded - 25)
         memory.write("van", VAN)
         assert VAN in agent.prompt(TRUCK)

@@ -1,9 +1,7 @@
 """The embedding model in one process: the first search loads it, and a background thread then embeds new passages."""
 
 import atexit
-import gc
 import logging
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -150,6 +148,9 @@ class Engine:
         return encoder or self._load()
 
     def _watch_idleness(self) -> None:
+        from wellkept.system import allocator
+
+        allocator.keep_little()
         while True:
             with self._state:
                 if self._state.wait_for(lambda: self._closed, IDLE_SECONDS / 10):
@@ -158,7 +159,7 @@ class Engine:
                     continue
                 self._encoder = None
                 self._nearest.clear()
-            _return_memory()
+            allocator.give_back()
 
     def _load(self, *, retry: bool = False) -> "Encoder":
         """Return the encoder, downloaded if need be, or raise `Unavailable`. `retry` ignores a recent failure."""
@@ -243,13 +244,3 @@ class Engine:
             with self._state:
                 self._worker, self._search_waiting = None, False
                 self._state.notify_all()
-
-
-def _return_memory() -> None:
-    """Hand freed memory back to the system, which glibc does only when it is asked."""
-    gc.collect()
-    if sys.platform == "linux":
-        import ctypes
-
-        with suppress(AttributeError):  # musl has no such call, and needs none.
-            ctypes.CDLL(None).malloc_trim(0)
