@@ -113,4 +113,4 @@ def test_a_reindex_ends_once_appends_stop_and_an_idle_store_costs_the_model_noth
         assert memory.index().remaining == 0
     assert "tick 9" in read[-1]
     read.clear()
-    assert (memory.index().passages, memory.search("tick").notice, read) == (0, None, ["tick"])
+    assert (memory.index().passages, memory.search("tick").notice, read) == (0, None, [])
