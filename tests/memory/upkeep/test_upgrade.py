@@ -62,7 +62,7 @@ def test_an_upgrade_that_fails_in_that_step_is_taken_back_whole(old):
 def test_a_backup_keeps_clashes_and_what_was_settled(memory, location, new_location):
     for text in ("Deploys happen on Tuesdays.", "Deploys happen on Thursdays.", "We use npm.", "We use pnpm."):
         memory.remember(text)
-    memory.settle("we-use-npm", both=True)
+    assert memory.settle("we-use-npm", both=True)
     back_up(store_location(location), Path("new.backup"))
     recover(store_location(place := new_location()), Path("new.backup"))
     with wellkept.open(place) as store:

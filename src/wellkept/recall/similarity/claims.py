@@ -10,6 +10,8 @@ from wellkept.recall.similarity.likeness import CHANGE
 from wellkept.text.sentences import clauses
 
 MAX_CLAIMS = 6
+LABEL = "№"
+"""Starts the stem of a value that says which thing is meant, as in "shard 3"."""
 
 _UNSPACED = r"\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _TOKEN = re.compile(
@@ -17,13 +19,18 @@ _TOKEN = re.compile(
     rf"|\d+ ?[ap]m\b|[#/.]?[^\W{_UNSPACED}](?:[^\W{_UNSPACED}]|[-./:@+'=,](?=\w)|[+/])*|[:,=]",
     re.IGNORECASE,
 )
+_NO_CLAIM = re.compile(r"[?？:{(,][*\s]*\Z|[{}|]|[-=]>|:=")
+"""A question, a lead-in, a row of a table, or code."""
 _ASIDE = re.compile(
-    r"\([^)]*\)|\b(?:because|since|so|which|as of|these days|from now on|going forward)\b.*", re.IGNORECASE
+    r"\([^)]*\)\W*\Z|\b(?:because|since|so|which|as of|these days|from now on|going forward)\b.*"
+    r"|, (?:after|before|with|as|like|unless|except|usually|starting)\b.*",
+    re.IGNORECASE,
 )
 _LEAD_IN = re.compile(r"^\W*(?:update|correction|note|from now on|going forward|as of \w+)[:,]", re.IGNORECASE)
 _GIVEN_UP = re.compile(
     r"(?:,| and| but) (?:not|never|no longer)\b|\b(?:instead of|rather than|replace[sd](?! by| with))\b"
 )
+_CHANGE = re.compile(rf"{CHANGE.pattern}|\b(?:slipped|postponed|rescheduled|shortened|updated to)\b", re.IGNORECASE)
 _FROM = re.compile(r"\bfrom\b(.+?)(?=\bto\b|$)")
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?)-?([a-z]+)")
 
@@ -34,6 +41,7 @@ class Word(NamedTuple):
     stem: str
     after: str
     is_name: bool
+    follows_value: bool
 
 
 class Claim(NamedTuple):
@@ -56,23 +64,20 @@ class Claim(NamedTuple):
 
 @lru_cache(maxsize=1 << 10)
 def claims(text: str) -> list[Claim]:
-    """Return the first claims of a text. Headings, questions, code, additions ("also") and past events are none."""
+    """Return the first claims of a text. Headings, additions ("also") and past events are none."""
     prose = re.sub(r"(?s)```.*?(?:```|\Z)|(?m:^#+ .*)", "", text.replace("’", "'"))
-    plain = (_ASIDE.sub("", _LEAD_IN.sub("", it)) for it in clauses(prose) if not it.endswith(("?", "？", ":")))
+    plain = (_ASIDE.sub("", _LEAD_IN.sub("", it)) for it in clauses(prose) if not _NO_CLAIM.search(it))
     return [claim for clause in list(plain)[:MAX_CLAIMS] if (claim := _claim(clause)).words or claim.values]
 
 
 def _claim(clause: str) -> Claim:
     kept, *dropped = _GIVEN_UP.split(clause, maxsplit=1)
-    rest, changes = re.subn(
-        f"(?i){CHANGE.pattern}", lambda it: " not " if it[0].lower() in words.ENDED else " is ", kept
-    )
+    rest, changes = _CHANGE.subn(lambda it: " not " if it[0].lower() in words.ENDED else " is ", kept)
     if changes and (origin := _FROM.search(rest)):
         rest, dropped = rest.replace(origin[0], " "), [*dropped, origin[1]]
     tokens = _TOKEN.findall(rest)
     said = {token.lower() for token in tokens}
-    changed = bool(changes or dropped)
-    if said & words.ADDING or (said & words.PAST and not changed):
+    if said & words.ADDING or (said & words.PAST and not changes):
         return Claim([], set(), {}, set(), False, False)
     found, subject, values = [], set(), dict[str, set[object]]()
     for kind, it, in_subject in _read(tokens):
@@ -85,37 +90,44 @@ def _claim(clause: str) -> Claim:
         it.stem if isinstance(it, Word) else it for _, it, _ in _read(["is", *_TOKEN.findall(" ".join(dropped))])
     }
     negative = any(it in words.NEGATIONS or it.endswith("n't") for it in said)
-    return Claim(found, subject, values, given_up, negative, changed)
+    return Claim(found, subject, values, given_up, negative, changes > 0)
 
 
 def _read(tokens: list[str]) -> Iterator[tuple[str, object, bool]]:
     """Yield each word and value, after its kind, and then whether it is in the subject."""
     lower = [token.lower() for token in tokens]
-    verb, after, position = _verb_at(lower), "", 0
+    verb, after, position, valued = _verb_at(lower), "", 0, False
     while position < len(tokens):
         token, before = lower[position], lower[position - 1] if position else ""
         kind, value, length = _value(tokens, position)
         # In the subject or after a word such as "ticket", a number or a day says which one is meant.
-        labels = before in words.NUMBERED or (position < verb and kind != "duration" and before not in words.BOUNDS)
-        if kind and not labels:
+        in_subject = position < verb and token.isascii() and kind != "duration" and before not in words.BOUNDS
+        if kind and not (in_subject or before in words.NUMBERED):
             yield kind, value, False
-        elif token in words.LITTLE or token.endswith("n't"):
+            after, valued = "", True
+        elif token in words.LITTLE or token.endswith("n't") or _is_delay(tokens, position):
             after = after if token in words.ARTICLES else token
         else:
             is_name = not token.isalpha() or (position > 0 and tokens[position] != token)
-            yield "word", Word(f"#{value}" if kind else words.stem(token), after, is_name), position < verb
+            yield (
+                "word",
+                Word(f"{LABEL}{value}" if kind else words.stem(token), after, is_name, valued),
+                position < verb,
+            )
             after = token if token in words.USING else ""
         position += length
 
 
 def _verb_at(tokens: list[str]) -> int:
     """Return where the subject ends: at a known verb or, failing that, at a preposition or after two words."""
-    for known in (words.VERBS, words.PREPOSITIONS):
-        if (
-            found := next((at for at, it in enumerate(tokens) if it in known and (at or known is words.VERBS)), -1)
-        ) >= 0:
-            return found if known is words.VERBS else min(found, 3)
-    return 2 + (tokens[0] in words.ARTICLES) if tokens else 0
+    verbs = [at for at, it in enumerate(tokens) if it in words.VERBS]
+    prepositions = [min(at, 3) for at, it in enumerate(tokens) if at and it in words.PREPOSITIONS]
+    return [*verbs, *prepositions, 2 + any(it in words.ARTICLES for it in tokens[:1])][0]
+
+
+def _is_delay(tokens: list[str], at: int) -> bool:
+    """Whether the word at a position only brings in a duration, as in "expire after an hour"."""
+    return tokens[at] in ("after", "within") and any(it in words.SECONDS for it in tokens[at + 1 : at + 3])
 
 
 def _value(tokens: list[str], at: int) -> tuple[str, object, int]:
@@ -132,7 +144,9 @@ def _value(tokens: list[str], at: int) -> tuple[str, object, int]:
         amount, unit, length = joined[1], joined[2], 1
     elif token in words.SECONDS and len(token) > 2:
         amount, unit, length = "1", token, 1
-        repeats = repeats or (at > 0 and tokens[at - 1] == "a")
+        repeats = repeats or (
+            at > 1 and tokens[at - 1] in ("a", "an") and tokens[at - 2] not in words.PREPOSITIONS | words.VERBS
+        )
     if unit in words.SECONDS and re.fullmatch(r"\d+(\.\d+)?", amount):
         return "frequency" if repeats else "duration", float(amount) * words.SECONDS[unit], length
     if re.match(r"v?\d|[一二两三四五六七八九十百千]", amount):

@@ -5,11 +5,13 @@ import re
 from wellkept.model import paths
 from wellkept.model.content import Content, heading_of
 from wellkept.recall.similarity import vocabulary as words
-from wellkept.recall.similarity.claims import Claim, Word, claims
+from wellkept.recall.similarity.claims import LABEL, Claim, Word, claims
 
 _MAX_SWAPPED = 3
 _CHOICES = {"in", "on", "at", "to", "by", "with", "via", "through", "as"}
 """Little words that bring in the one place, tool or way that was chosen."""
+_CONDITIONS = {"for", "of", "in", "on", "at", "to", "per", "each", "when", "if", "during", "from", "until"}
+_PURPOSES = {"for", "of", "about"}
 
 
 def disagree(one: Content, other: Content) -> bool:
@@ -27,6 +29,12 @@ def disagree(one: Content, other: Content) -> bool:
     return any(_contradict(a, b) for a, b in pairs) and not _set_apart(one, other)
 
 
+def alternatives(text: str) -> list[str]:
+    """Return the terms of the well-known rivals of a text's words, since a note that names one may share no word."""
+    stems = {stem for claim in claims(text) for stem in claim.stems}
+    return sorted({it for group in words.RIVALS if group & stems for it in group} - stems)
+
+
 def _set_apart(one: Content, other: Content) -> bool:
     """Whether what surrounds their claims gives them different subjects: a scope, a heading, a folder or their refs."""
     headings = [_stems(heading_of(it.text or "")) for it in (one, other)]
@@ -38,9 +46,20 @@ def _set_apart(one: Content, other: Content) -> bool:
 
 
 def _contradict(a: Claim, b: Claim) -> bool:
-    if a.stems == b.stems and a.stems and (_values_differ(a, b) or _denies(a, b) or _denies(b, a)):
+    if _same_but_for_detail(a, b) and _values_differ(a, b):
         return True
-    return _swaps(a, b) or _supersedes(a, b) or _supersedes(b, a)
+    return _swaps(a, b) or any(
+        (one.stems == other.stems != set() and _denies(one, other)) or _gives_up(one, other) or _supersedes(one, other)
+        for one, other in ((a, b), (b, a))
+    )
+
+
+def _same_but_for_detail(a: Claim, b: Claim) -> bool:
+    """Whether they have the same words, but for any that one adds after its value and that set no condition."""
+    fewer, more = sorted((a, b), key=lambda it: len(it.stems))
+    added = [word for word in more.words if word.stem not in fewer.stems]
+    details = all(it.follows_value and it.after not in _CONDITIONS and it.stem not in _CONDITIONS for it in added)
+    return bool(fewer.stems) and fewer.stems <= more.stems and details
 
 
 def _values_differ(a: Claim, b: Claim) -> bool:
@@ -48,8 +67,11 @@ def _values_differ(a: Claim, b: Claim) -> bool:
     kinds = [kind for kind, ours in a.values.items() if ours - b.values.get(kind, ours) and b.values[kind] - ours]
     if a.negative or b.negative:  # One can rule out both Fridays and Mondays, but has only one limit.
         return a.negative == b.negative and kinds in (["number"], ["duration"])
-    one_date = kinds in (["day", "clock"], ["day", "part"], ["number", "month"], ["month", "number"])
-    return len(kinds) == 1 or one_date or bool(kinds and (a.signals_change or b.signals_change))
+    if len(kinds) < 2 or a.signals_change or b.signals_change:
+        return bool(kinds)
+    # "On Monday at 9" is one moment, where "at 9 on Mondays" is a rule for that day.
+    day_first = all(next(iter(it.values)) == "day" for it in (a, b))
+    return set(kinds) == {"number", "month"} or (day_first and set(kinds) <= {"day", "clock", "part"})
 
 
 def _denies(no: Claim, yes: Claim) -> bool:
@@ -65,28 +87,43 @@ def _swaps(a: Claim, b: Claim) -> bool:
         return False
     old, new, following = a.words[ours[0]], b.words[theirs[0]], a.words[ours[-1] + 1 :]
     swapped = {*(a.words[it].stem for it in ours), *(b.words[it].stem for it in theirs)}
-    if ours[0] != theirs[0] or swapped & words.SCOPES.keys() or any(it[0] == "#" for it in swapped):
+    same_place = (ours[0], len(following)) == (theirs[0], len(b.words) - theirs[-1] - 1)
+    if not same_place or swapped & words.SCOPES.keys() or any(it.startswith(LABEL) for it in swapped):
         return False
-    if old.stem in a.subject:
-        return ours[0] == 0 and bool(following) and following[0].stem in words.ROLES
+    if old.stem in a.subject or new.stem in b.subject:
+        return ours[0] == 0 and bool(following) and all(it.words[-len(following)].stem in words.ROLES for it in (a, b))
     if old.after != new.after and not {old.after, new.after} <= words.BEING | words.USING:
         return False
-    if old.after not in ("for", "of", "about") and any(swapped <= group for group in words.RIVALS):
+    if old.after not in _PURPOSES and any(swapped <= group for group in words.RIVALS):
         return True
     names = old.is_name and new.is_name
-    if old.after in words.BEING:
-        return not following and (names or bool(a.subject & words.ATTRIBUTES))
+    if {old.after, new.after} & words.BEING:  # A label such as "File:" is often one of many.
+        return not following and bool(shared & words.ATTRIBUTES or (names and f"{old.after}{new.after}".isalpha()))
     if old.after in words.USING:  # A project uses many things, but one for each purpose.
-        return bool(following) and following[0].after in ("for", "to", "as")
+        return bool(following) and all(it.words[-len(following)].after in ("for", "to", "as") for it in (a, b))
     by_means = old.after in ("with", "via", "by", "as") and len(shared) > 1
-    return old.after in _CHOICES and bool(shared) and (names or by_means)
+    works_with = old.after != "at" and "work" in shared  # Unlike "works at", that can hold for several.
+    return old.after in _CHOICES and bool(shared) and (names or by_means) and not works_with
 
 
 def _only_in(a: Claim, b: Claim) -> list[int]:
     """Return the positions of the words that `b` lacks, or none unless they are few and side by side."""
     stems = b.stems
     found = [at for at, word in enumerate(a.words) if word.stem not in stems]
-    return found if found and found[-1] - found[0] == len(found) - 1 < _MAX_SWAPPED else []
+    together = found and found[-1] - found[0] == len(found) - 1 and not any(a.words[at].after for at in found[1:])
+    return found if together and len(found) <= _MAX_SWAPPED else []
+
+
+def _gives_up(new: Claim, old: Claim) -> bool:
+    """Whether `new` names as given up what `old` has, for much the same purpose: "pnpm, not npm", "no longer npm"."""
+    if old.negative or _scope(new.stems) != _scope(old.stems):
+        return False
+    shared, lost = old.stems & new.stems, old.stems - new.stems
+    if new.negative:
+        return new.signals_change and bool(shared) and all(it.is_name and it.stem in shared for it in new.words)
+    given_up = new.given_up & {*lost, *(it for some in old.values.values() for it in some)}
+    replaced = new.stems - old.stems or any(it - old.values.get(kind, set()) for kind, it in new.values.items())
+    return bool(given_up and replaced) and len(lost - given_up) <= len(shared)
 
 
 def _supersedes(new: Claim, old: Claim) -> bool:
@@ -94,10 +131,11 @@ def _supersedes(new: Claim, old: Claim) -> bool:
     if not new.signals_change or _scope(new.stems) != _scope(old.stems):
         return False
     shared, lost, gained = old.stems & new.stems, old.stems - new.stems, new.stems - old.stems
-    if given_up := (new.given_up - new.stems) & {*lost, *(it for some in old.values.values() for it in some)}:
-        replaced = bool(gained) or any(it - old.values.get(kind, set()) for kind, it in new.values.items())
-        return replaced and not old.negative and len(lost - given_up) <= len(shared)
-    if not shared or old.subject - new.stems or new.subject - old.stems:
+    if {it for it in old.subject - new.stems if not it.startswith(LABEL)} or new.subject - old.stems:
+        return False
+    if not (new.negative or old.negative) and any(lost & it and gained & it and len(lost) == 1 for it in words.RIVALS):
+        return True
+    if not shared:
         return False
     if new.negative != old.negative:
         no, yes = (new, old) if new.negative else (old, new)
@@ -117,10 +155,11 @@ def _choice_changed(old: Claim, new: Claim, lost: set[str]) -> bool:
 
 
 def _last_name(claim: Claim) -> list[Word]:
-    """Return the words of a claim from its last little word on, if they start with a name."""
+    """Return the words of a claim from its last little word on, if they are a name or the value of an attribute."""
     start = max((at for at, word in enumerate(claim.words) if word.after), default=0)
     found = claim.words[start:]
-    return found if start and found[0].is_name and found[0].after not in ("for", "of", "about") else []
+    chosen = start and (found[0].is_name or claim.subject & words.ATTRIBUTES) and found[0].after not in _PURPOSES
+    return found if chosen else []
 
 
 def _scopes(content: Content) -> set[str]:

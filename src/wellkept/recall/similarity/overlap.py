@@ -5,7 +5,7 @@ from itertools import accumulate, zip_longest
 from wellkept.model.content import Content, digest
 from wellkept.model.nouns import Space
 from wellkept.model.results import Hit
-from wellkept.recall.similarity.disagreement import disagree
+from wellkept.recall.similarity.disagreement import alternatives, disagree
 from wellkept.recall.similarity.likeness import Statement, likeness, statement
 from wellkept.store import listing, postings
 from wellkept.store.db.database import Transaction
@@ -59,7 +59,8 @@ def can_clash(content: Content) -> bool:
 
 def clashing(db: Transaction, spaces: list[int], own: int, content: Content, earlier: list[int]) -> list[int]:
     """Return the row ids of the notes that disagree with `content`, among a few likely ones and the `earlier` ones."""
-    likely = {note for note, *_ in _passages(db, Selection(spaces), _statements_at_ends(content.body))}
+    words = [*(it.words for it in _statements_at_ends(content.body)), alternatives(content.text or "")]
+    likely = {note for note, *_ in _passages(db, Selection(spaces), words)}
     ids = list({*likely, *earlier} - {own})
     others = listing.short_knowledge(db, ids, MAX_CLASHING_SIZE) if ids else {}
     return [id for id, other in others.items() if disagree(content, other)]
@@ -79,9 +80,9 @@ def _substantive(texts: list[str]) -> list[Statement]:
     return [it for it in found if len(it.words) > 1 and not it.text.startswith("#")] or found
 
 
-def _passages(db: Transaction, within: Selection, new: list[Statement]) -> list[tuple[int, int, int, str]]:
-    """Return the note, start, size and terms of the few passages that share the statements' rarest words."""
-    in_turn = (word for column in zip_longest(*(it.words for it in new)) for word in column if word)
+def _passages(db: Transaction, within: Selection, words: list[list[str]]) -> list[tuple[int, int, int, str]]:
+    """Return the note, start, size and terms of the few passages that have the rarest of some lists' first words."""
+    in_turn = (word for column in zip_longest(*words) for word in column if word)
     counts = postings.counts_up_to(db, within.spaces, list(dict.fromkeys(in_turn))[:_MAX_TERMS], _POSTINGS_PER_TERM)
     rarest = sorted(counts, key=lambda term: counts[term])
     read = accumulate(counts[term] for term in rarest)
@@ -96,7 +97,7 @@ def _passages(db: Transaction, within: Selection, new: list[Statement]) -> list[
 def _candidates(db: Transaction, within: Selection, new: list[Statement], known: set[int | None]) -> dict[int, slice]:
     """Return, for a few notes that are not `known`, the passage that shares most with one of the statements."""
     ranked = []
-    for note, start, size, terms in _passages(db, within, new):
+    for note, start, size, terms in _passages(db, within, [it.words for it in new]):
         has = set(terms.split())
         share = max(len(has.intersection(it.words)) / (len(it.words) + 1) for it in new)
         if note not in known and share >= _MIN_SHARED:

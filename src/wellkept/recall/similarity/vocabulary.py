@@ -2,10 +2,12 @@
 
 from wellkept.text.terms import terms
 
+_IRREGULAR = {"sent": "send", "kept": "keep", "built": "build", "written": "write", "paid": "pay", "taken": "take"}
+
 
 def stem(word: str) -> str:
     """Return the one term that stands for a lower-case word, or the word itself if it is a path or a command."""
-    found = terms(word) if word.replace("-", "").replace("'", "").isalpha() else []
+    found = terms(_IRREGULAR.get(word, word)) if word.replace("-", "").replace("'", "").isalpha() else []
     return found[-1] if found else word.strip("`/")
 
 
@@ -91,7 +93,7 @@ ATTRIBUTES = ROLES | _stems(
     provider manager editor framework level mode currency address url host status"""
 )
 """What has one value at a time."""
-SEVERAL = _stems("support include like love enjoy work integrate depend talk available compatible offer accept can may")
+SEVERAL = _stems("support include like love enjoy integrate depend talk available compatible offer accept can may")
 """What holds for several things at once."""
 _RIVALS = """npm yarn pnpm bun, pip poetry uv pipenv conda, jest vitest mocha, pytest unittest, maven gradle,
 cypress playwright selenium, black ruff yapf, webpack vite rollup, react vue angular svelte, postgres mysql mariadb,
