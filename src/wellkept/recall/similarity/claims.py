@@ -14,11 +14,13 @@ LABEL = "№"
 """Starts the stem of a value that says which thing is meant, as in "shard 3"."""
 
 _UNSPACED = r"\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_TOKEN = re.compile(
-    rf"`[^`]+`|(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日?|[월화수목금토일]요일|[一二两三四五六七八九十百千]+|[{_UNSPACED}]"
-    rf"|\d+ ?[ap]m\b|[#/.]?[^\W{_UNSPACED}](?:[^\W{_UNSPACED}]|[-./:@+'=,](?=\w)|[+/])*|[:,=]",
-    re.IGNORECASE,
+_SPACED = r"`[^`]+`|\d+ ?(?i:[ap]m)\b|[#/.]?{0}(?:{0}|[-./:@+'=,](?=\w)|[+/])*|[:,=]"
+# Such wide ranges are slow to compile, so that is left until a text needs them.
+_TOKEN = (
+    r"(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日?|[월화수목금토일]요일|[一二两三四五六七八九十百千]+"
+    rf"|[{_UNSPACED}]|" + _SPACED.format(rf"[^\W{_UNSPACED}]")
 )
+_ASCII_TOKEN = _SPACED.format(r"\w")
 _NO_CLAIM = re.compile(r"[?？:{(,][*\s]*\Z|[{}|]|[-=]>|:=")
 """A question, a lead-in, a row of a table, or code."""
 _ASIDE = re.compile(
@@ -49,6 +51,7 @@ class Claim(NamedTuple):
 
     words: list[Word]
     """In order, without little words, values and what it gives up."""
+    stems: set[str]
     subject: set[str]
     values: dict[str, set[object]]
     """By kind: "day", "month", "clock", "frequency", "duration" or "number"."""
@@ -56,10 +59,6 @@ class Claim(NamedTuple):
     """The stems and values that it names as no longer so, as in "pnpm, not npm" or "moved from Monday"."""
     negative: bool
     signals_change: bool
-
-    @property
-    def stems(self) -> set[str]:
-        return {word.stem for word in self.words}
 
 
 @lru_cache(maxsize=1 << 10)
@@ -75,10 +74,10 @@ def _claim(clause: str) -> Claim:
     rest, changes = _CHANGE.subn(lambda it: " not " if it[0].lower() in words.ENDED else " is ", kept)
     if changes and (origin := _FROM.search(rest)):
         rest, dropped = rest.replace(origin[0], " "), [*dropped, origin[1]]
-    tokens = _TOKEN.findall(rest)
+    tokens = _tokens(rest)
     said = {token.lower() for token in tokens}
     if said & words.ADDING or (said & words.PAST and not changes):
-        return Claim([], set(), {}, set(), False, False)
+        return Claim([], set(), set(), {}, set(), False, False)
     found, subject, values = [], set(), dict[str, set[object]]()
     for kind, it, in_subject in _read(tokens):
         if isinstance(it, Word):
@@ -86,11 +85,13 @@ def _claim(clause: str) -> Claim:
             subject |= {it.stem} if in_subject else set()
         else:
             values.setdefault(kind, set()).add(it)
-    given_up = {
-        it.stem if isinstance(it, Word) else it for _, it, _ in _read(["is", *_TOKEN.findall(" ".join(dropped))])
-    }
+    given_up = {it.stem if isinstance(it, Word) else it for _, it, _ in _read(["is", *_tokens(" ".join(dropped))])}
     negative = any(it in words.NEGATIONS or it.endswith("n't") for it in said)
-    return Claim(found, subject, values, given_up, negative, changes > 0)
+    return Claim(found, {it.stem for it in found}, subject, values, given_up, negative, changes > 0)
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(_ASCII_TOKEN if text.isascii() else _TOKEN, text)
 
 
 def _read(tokens: list[str]) -> Iterator[tuple[str, object, bool]]:
@@ -99,7 +100,7 @@ def _read(tokens: list[str]) -> Iterator[tuple[str, object, bool]]:
     verb, after, position, valued = _verb_at(lower), "", 0, False
     while position < len(tokens):
         token, before = lower[position], lower[position - 1] if position else ""
-        kind, value, length = _value(tokens, position)
+        kind, value, length = ("", None, 1) if _is_plain_word(token) else _value(tokens, position)
         # In the subject or after a word such as "ticket", a number or a day says which one is meant.
         in_subject = position < verb and token.isascii() and kind != "duration" and before not in words.BOUNDS
         if kind and not (in_subject or before in words.NUMBERED):
@@ -123,6 +124,10 @@ def _verb_at(tokens: list[str]) -> int:
     verbs = [at for at, it in enumerate(tokens) if it in words.VERBS]
     prepositions = [min(at, 3) for at, it in enumerate(tokens) if at and it in words.PREPOSITIONS]
     return [*verbs, *prepositions, 2 + any(it in words.ARTICLES for it in tokens[:1])][0]
+
+
+def _is_plain_word(token: str) -> bool:
+    return token.isascii() and token.isalpha() and token not in words.VALUES
 
 
 def _is_delay(tokens: list[str], at: int) -> bool:

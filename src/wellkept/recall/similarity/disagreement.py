@@ -35,6 +35,15 @@ def alternatives(text: str) -> list[str]:
     return sorted({it for group in words.RIVALS if group & stems for it in group} - stems)
 
 
+def may_disagree(text: str, terms: set[str]) -> bool:
+    """Whether a note with these search terms has enough of one of a text's claims to be worth reading."""
+    for claim in claims(text):
+        wanted = {it for it in claim.stems if it.isalpha()}
+        if len(wanted - terms) <= max(_MAX_SWAPPED, len(wanted) // 2) or claim.given_up & terms:
+            return True
+    return False
+
+
 def _set_apart(one: Content, other: Content) -> bool:
     """Whether what surrounds their claims gives them different subjects: a scope, a heading, a folder or their refs."""
     headings = [_stems(heading_of(it.text or "")) for it in (one, other)]

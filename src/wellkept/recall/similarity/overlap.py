@@ -5,7 +5,7 @@ from itertools import accumulate, zip_longest
 from wellkept.model.content import Content, digest
 from wellkept.model.nouns import Space
 from wellkept.model.results import Hit
-from wellkept.recall.similarity.disagreement import alternatives, disagree
+from wellkept.recall.similarity.disagreement import alternatives, disagree, may_disagree
 from wellkept.recall.similarity.likeness import Statement, likeness, statement
 from wellkept.store import listing, postings
 from wellkept.store.db.database import Transaction
@@ -59,8 +59,11 @@ def can_clash(content: Content) -> bool:
 
 def clashing(db: Transaction, spaces: list[int], own: int, content: Content, earlier: list[int]) -> list[int]:
     """Return the row ids of the notes that disagree with `content`, among a few likely ones and the `earlier` ones."""
-    words = [*(it.words for it in _statements_at_ends(content.body)), alternatives(content.text or "")]
-    likely = {note for note, *_ in _passages(db, Selection(spaces), words)}
+    text = content.text or ""
+    found = _passages(
+        db, Selection(spaces), [*(it.words for it in _statements_at_ends(content.body)), alternatives(text)]
+    )
+    likely = {note for note, _, _, terms in found if may_disagree(text, set(terms.split()))}
     ids = list({*likely, *earlier} - {own})
     others = listing.short_knowledge(db, ids, MAX_CLASHING_SIZE) if ids else {}
     return [id for id, other in others.items() if disagree(content, other)]

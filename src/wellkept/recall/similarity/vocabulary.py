@@ -1,10 +1,13 @@
 """The words by which claims are read and compared. They are English, but for days, negations and little words."""
 
+from functools import lru_cache
+
 from wellkept.text.terms import terms
 
 _IRREGULAR = {"sent": "send", "kept": "keep", "built": "build", "written": "write", "paid": "pay", "taken": "take"}
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """Return the one term that stands for a lower-case word, or the word itself if it is a path or a command."""
     found = terms(_IRREGULAR.get(word, word)) if word.replace("-", "").replace("'", "").isalpha() else []
@@ -80,6 +83,7 @@ CALENDAR: dict[str, tuple[str, object]] = {
     **{part + end: ("part", part) for part in ("morning", "afternoon", "evening") for end in ("", "s")},
 }
 """The kind and the plain form of each word that is a time."""
+VALUES = frozenset([*CALENDAR, *NUMBERS, *SECONDS])
 
 _SCOPES = """production/prod staging development/dev local/locally qa sandbox preview ios android windows linux
 macos/mac frontend backend mobile desktop"""

@@ -25,4 +25,4 @@ CREATE TABLE clashes (
 CREATE INDEX clashes_by_other ON clashes (other_id);
 
 ALTER TABLE notes ADD COLUMN is_rule BOOLEAN NOT NULL DEFAULT FALSE;
-CREATE INDEX notes_rules ON notes (space_id, touched) WHERE is_rule;
+CREATE INDEX notes_rules ON notes (space_id, section, touched) WHERE live AND is_rule;
