@@ -16,10 +16,9 @@ atexit.register(lambda: print(json.dumps(list(sys.modules)), file=sys.stderr))
 main()
 """
 MODEL = {"numpy", "onnxruntime", "tokenizers"}
-NEVER = {
-    *("asyncio", "http.client", "huggingface_hub.file_download", "pydantic", "rich.console", "starlette", "typer"),
-    *(f"wellkept.{it}" for it in ("api.memory", "clients", "local.backup", "local.folder", "cli.commands.history")),
-}
+LARGE = {"asyncio", "http.client", "huggingface_hub.file_download", "pydantic", "rich.console", "starlette", "yaml"}
+OTHERS = ["api.memory", "cli.commands.history", "clients", "formats", "local.backup", "local.cited", "local.folder"]
+NEVER = {*LARGE, *(f"wellkept.{it}" for it in OTHERS)}
 
 
 def modules(*arguments):
