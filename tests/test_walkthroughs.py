@@ -16,7 +16,7 @@ import pytest
 
 from tests.support import REPOSITORY, WELLKEPT
 
-TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d"
+TIME = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d)?"
 # Besides times, what differs from one run to the next: a link's code, a port, a whole id and a short one.
 NAME = r"wellkept_[0-9a-f]+…?|127\.0\.0\.1:\d+|[0-9a-f]{8}-[0-9a-f-]{27}|\b[0-9a-f]{8}\b"
 # The tests run without the search model, and a search says so.
@@ -103,4 +103,5 @@ def test_the_application_prints_what_the_page_shows():
     assert {language for language, _ in found} == {"python", "text"}
     program = "".join(text if language == "python" else "print(end='\\0')\n" for language, text in found)
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", program], encoding="utf-8", timeout=120)
-    assert printed.split("\0") == [*(text for language, text in found if language == "text"), ""]
+    shown = "".join(f"{text}\0" for language, text in found if language == "text")
+    assert re.sub(NAME, "ID", printed) == re.sub(NAME, "ID", shown)

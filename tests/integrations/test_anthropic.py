@@ -207,3 +207,11 @@ def test_the_sdks_runner_drives_it(memory):
     results = [json.loads(it)["messages"][-1]["content"][0] for it in model.requests[1:]]
     assert [bool(it.get("is_error")) for it in results] == [False, True]
     assert memory.read("tea").body == "Tea is at four."
+
+
+def test_a_clash_is_told_on_writing_and_viewing_and_in_a_listing(memory):
+    tool = MemoryTool(memory)
+    do(tool, "create", "old.md", "Deploys happen on Tuesdays.")
+    assert "Tuesdays" in do(tool, "create", "new.md", "Deploys happen on Thursdays.")
+    assert re.search(r"a newer note disagrees, from \d{4}-.*Thursdays", do(tool, "view", "old.md"))
+    assert re.findall(r"(\w+)\.md\t\(a newer", do(tool, "view", "")) == ["old"]

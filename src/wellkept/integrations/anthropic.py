@@ -14,7 +14,8 @@ from wellkept.integrations.aio import AsyncMemory
 from wellkept.mcp.tools import refusal
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
-from wellkept.model.results import Written
+from wellkept.model.lines import DISPUTED, plain
+from wellkept.model.results import Clash, Written
 from wellkept.system.install import missing_extra
 
 try:
@@ -37,6 +38,7 @@ class _File:
     path: str
     size: int
     revision: int
+    clashes: tuple[Clash, ...] = ()
     pending: bool = False
     proposed: str | None = None
     """The text that the agent has proposed for it."""
@@ -81,7 +83,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         first, last = span if len(span) == 2 else (1, -1)
         shown = _numbered(lines, max(first, 1) - 1, len(lines) if last == -1 else last)
         waits = f" ({_WAITS})" if file.pending else ""
-        return f"Here's the content of {command.path} with line numbers{waits}:\n{shown}"
+        return f"Here's the content of {command.path} with line numbers{waits}:\n{shown}{_clashing(file.clashes)}"
 
     @_as_tool_errors()
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
@@ -153,13 +155,13 @@ class MemoryTool(BetaAbstractMemoryTool):
     def _files(self, path: str) -> list[_File]:
         """Return this space's notes at or under a path, with the agent's proposals, on which its next change builds."""
         live = self._agent.memory.list(path, within=self._agent.space)
-        files = {it.id: _File(it.path, it.size, it.revision) for it in live}
+        files = {it.id: _File(it.path, it.size, it.revision, it.clashes) for it in live}
         for it in self._agent.proposals():
             file = files.get(it.id)
             if file and it.change == "delete":
                 files[it.id] = replace(file, pending=True)
             elif file or (it.change == "create" and paths.fold(f"{it.path}/").startswith(paths.fold(f"{path}/"))):
-                files[it.id] = _File((file or it).path, len(it.body.encode()), it.revision, True, it.body)
+                files[it.id] = _File((file or it).path, len(it.body.encode()), it.revision, (), True, it.body)
         return list(files.values())
 
     def _find(self, path: str) -> _File | list[_File] | None:
@@ -209,7 +211,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         for file in files:
             parts = _parts_below(path, file.path)
             sizes.update({parts[:depth]: file.size for depth in (1, 2)})
-        marks = {_parts_below(path, it.path): f"\t({_WAITS})" if it.pending else "" for it in files}
+        marks = {_parts_below(path, it.path): _mark(it) for it in files}
         lines = [f"{_format_size(sum(it.size for it in files))}\t{given}"]
         for parts, size in sorted(sizes.items()):
             lines.append(f"{_format_size(size)}\t{self._tool_path(path)}/{'/'.join(parts)}{marks.get(parts, '/')}")
@@ -246,7 +248,7 @@ def _parse_command(input: object) -> beta.BetaMemoryTool20250818Command:
 
 
 def _outcome(results: Sequence[Written], done: str) -> str:
-    """Return `done`, with any notes archived for room, unless a write is held. Then return what it waits for."""
+    """Return `done`, with any clashes and any notes archived for room. For a held write, return what it waits for."""
     if any(it.status == "quarantined" for it in results):
         return "Not saved to memory: the text is in quarantine, and no agent sees it unless a person promotes it."
     if waiting := [it.confirm_command for it in results if it.status == "pending" and it.confirm_command]:
@@ -254,8 +256,23 @@ def _outcome(results: Sequence[Written], done: str) -> str:
             "Proposed, and not yet in effect: the change waits for a person's review, and no other agent sees it. "
             f"Do not repeat it. A reviewer can run: {'; '.join(waiting[:5])}"
         )
+    done += _clashing([clash for it in results for clash in it.clashes])
     archived = [path for it in results for path in it.archived]
     return f"{done}\nArchived to make room: {', '.join(archived)}" if archived else done
+
+
+def _mark(file: _File) -> str:
+    if file.pending:
+        return f"\t({_WAITS})"
+    return f"\t({DISPUTED})" if any(it.newer for it in file.clashes) else ""
+
+
+def _clashing(clashes: Sequence[Clash]) -> str:
+    """Return a line for each note that clashes with a file, to follow what is said of that file."""
+    return "".join(
+        f"\n({DISPUTED if it.newer else 'an older note disagrees'}, from {it.stated_at:%Y-%m-%d}: {plain(it.text)})"
+        for it in clashes
+    )
 
 
 def _lines_containing(part: str, text: str) -> Iterator[int]:

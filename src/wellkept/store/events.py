@@ -90,6 +90,7 @@ def seen_after(
 class Published:
     """A change that went live: `reviewed` if a reviewer accepted it, and `undone` if an undo made it."""
 
+    id: str
     space: str
     path: str
     title: str
@@ -128,12 +129,11 @@ def published_since(
         latest.section IN ('knowledge', 'soul') DESC, e.seq DESC LIMIT :limit"""
     rows = db.all(sql, cursor=cursor, spaces=spaces, run=except_by.id if except_by else 0, limit=limit)
     total = rows[0][0] if rows else 0
-    return [
-        Published(
-            space, path, title, handle(id, path, title, first), change, bool(reviewed), bool(undone), _handle(db, link)
-        )
-        for _, space, id, path, title, first, change, reviewed, undone, link in rows
-    ], total
+    found = []
+    for _, space, id, path, title, first_title, change, reviewed, undone, link in rows:
+        name = handle(id, path, title, first_title)
+        found.append(Published(id, space, path, title, name, change, bool(reviewed), bool(undone), _handle(db, link)))
+    return found, total
 
 
 def _handle(db: Transaction, uuid: str | None) -> str | None:

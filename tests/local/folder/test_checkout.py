@@ -160,3 +160,12 @@ def test_the_commands_check_out_sync_and_fetch(memory, tmp_path, monkeypatch):
     assert cli.error("checkout", root, "--space", "shop")["code"] == "conflict"
     assert cli.error("checkout", tmp_path, "--space", "shop")["code"] == "conflict"
     assert cli.error("fetch", "files/none")["code"] == "not_found"
+
+
+def test_the_index_marks_the_older_of_two_notes_that_clash(memory, check_out):
+    memory.write("old", "Deploys happen on Tuesdays.")
+    folder = check_out(memory)
+    folder.write("knowledge/new.md", "Deploys happen on Thursdays.")
+    folder.sync()
+    (marked,) = [it for it in folder.read("index.md").splitlines() if "disagrees, see knowledge/new.md" in it]
+    assert marked.startswith("- [knowledge/old.md]")

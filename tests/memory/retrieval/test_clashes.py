@@ -5,7 +5,7 @@ import re
 import pytest
 
 import wellkept
-from wellkept.memory.retrieval import triggers
+from wellkept.memory.retrieval import context, triggers
 
 TUESDAY, THURSDAY = "Deploys happen on Tuesdays.", "Deploys happen on Thursdays."
 MARK = "a newer note disagrees"
@@ -41,6 +41,14 @@ def test_the_writer_is_told_and_every_way_to_one_note_gives_both(memory, clash):
     served = memory._client.call(triggers.for_files, ["deploy.sh"])
     assert_together(served.text)
     assert served.notes == (new.id, old.id)
+
+
+def test_a_running_agent_hears_that_a_new_note_clashes(memory):
+    old, cursor = memory.remember(TUESDAY), memory._client.call(context.news, None).cursor
+    memory.remember(THURSDAY)
+    assert [it.happened for it in memory._client.call(context.news, cursor).notices] == [
+        f"added, and clashes with {old.path}"
+    ]
 
 
 def test_a_limit_or_a_filter_is_kept_and_the_other_note_is_still_named(memory, clash):

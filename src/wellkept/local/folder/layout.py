@@ -10,6 +10,7 @@ from wellkept.memory.notes.sync import INDEX_LENGTH, INDEXED, WHOLE, Survey
 from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
+from wellkept.model.lines import DISPUTED, date
 from wellkept.model.results import Entry, Note
 
 DRAFTS = "knowledge-draft"
@@ -65,7 +66,7 @@ class Layout:
             where = "" if space == survey.home else f", in {self.file_for(space, '', survey.home)}"
             text += f"\n## {space}{where}{inherited}\n\n"
             listed = sorted((it for it in entries if it.id in on_disk), key=lambda it: it.path)
-            text += "".join(_link(self.file_for(space, it.path, survey.home), _summary(it)) for it in listed)
+            text += "".join(_link(self.file_for(space, it.path, survey.home), self._about(it, survey)) for it in listed)
             if withheld := len(entries) - len(listed):
                 text += f"- {withheld} left out, for holding a credential or because a file is in the way\n"
         indexes = {"index.md": text + _problems(manifest)}
@@ -79,6 +80,12 @@ class Layout:
                 text += f"\nThese are the newest. See the rest with: wellkept list {section}\n"
             indexes[f"{section}/index.md"] = text
         return indexes
+
+    def _about(self, entry: Entry, survey: Survey) -> str:
+        """Return a note's summary and, if it is in a clash, its date and the file of any newer note."""
+        newer = [f"{DISPUTED}, see {self.file_for(it.space, it.path, survey.home)}" for it in entry.clashes if it.newer]
+        marks = ", ".join([f"{date(entry):%Y-%m-%d}", *newer[:1]])
+        return f"{_summary(entry)} ({marks})" if entry.clashes else _summary(entry)
 
     def _allows_front_matter(self, path: str) -> bool:
         return markdown.is_markdown(path) and paths.section_of(path) not in ("kv", "files", "chat")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.outcomes import outcome_of, refusal
-from wellkept.memory.notes import addresses, describe
+from wellkept.memory.notes import addresses, clashing, describe
 from wellkept.memory.notes.change import Change, Target, starting_point, target_at
 from wellkept.memory.notes.gate import run_guards, submit
 from wellkept.memory.notes.review import close
@@ -107,12 +107,13 @@ def survey(
     ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
     selections = [*(replace(view, section=section) for section in WHOLE), replace(view, ids=ids)]
     lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
+    entries = [entry for selection in selections for entry in listing.entries(db, selection).values()]
     return Survey(
         store=_identity(session),
         cursor=events.last_seq(db),
         home=home.name,
         spaces=tuple(places),
-        entries=tuple(entry for selection in selections for entry in listing.entries(db, selection).values()),
+        entries=tuple(clashing.marked(session, entries)),
         indexed=tuple(entry for entries in lists for entry in entries.values()),
         decisions=tuple(decision for stamp in held if (decision := _decision(session, stamp))),
     )

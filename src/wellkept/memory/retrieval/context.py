@@ -61,7 +61,8 @@ def news(session: Session, cursor: Position | None) -> News:
     spaces = [space.name for space in visibility.view(session)]
     after = now.cursor if cursor is None else cursor
     changes, total = events.published_since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
-    notices = tuple(_notice(change, session.home.name) for change in changes)
+    rivals = clashing.rivals(session, [it.id for it in changes])
+    notices = tuple(_notice(it, session.home.name, [other for other, _ in rivals.get(it.id, ())]) for it in changes)
     return replace(now, spaces=tuple(spaces), notices=notices, total=total)
 
 
@@ -85,7 +86,7 @@ def knowledge(session: Session) -> Selection:
     return visibility.live_notes(session, section="knowledge", current=True)
 
 
-def _notice(published: events.Published, home: str) -> Notice:
+def _notice(published: events.Published, home: str, rivals: list[Entry]) -> Notice:
     happened = _VERBS.get(published.change, "changed")
     if published.undone:
         happened = "undone, and is gone" if published.change == "delete" else "undone, and is as it was before"
@@ -93,8 +94,10 @@ def _notice(published: events.Published, home: str) -> Notice:
         happened = f"replaced by {published.replaced_by}"
     elif published.reviewed:
         happened = "confirmed as deleted" if published.change == "delete" else "confirmed"
+    if rivals:
+        happened += f", and clashes with {lines.address(rivals[0], home)}"
     if published.handle != published.path and published.change != "delete":  # An id alone says nothing.
-        happened += f": {lines.plain(published.title)}"
+        happened += f" (its title is now: {lines.plain(published.title)})"
     return Notice(address=lines.address(published, home), happened=happened)
 
 
