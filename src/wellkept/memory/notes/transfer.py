@@ -56,7 +56,8 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
         held = revisions.held_on(session.db, note) if note.space_id in reviewed else []
         for revision in filter(None, [revisions.current(session.db, note), *held]):
             if revision.state != "quarantined" and not revision.content.deleted:
-                found.append(describe.note(session, revision))
+                # These two come of the note's history, which an export does not carry.
+                found.append(replace(describe.note(session, revision), stated_at=None, handle=""))
                 size += len(revision.content.body)
         last = note.id
         if size > PAGE_BYTES:
