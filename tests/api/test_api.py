@@ -8,7 +8,7 @@ ODD = [None, 7, -1, 2**70, 1.5, b"\xff", [], ["\x00"], {"a": object()}, "", "a\x
 GOOD = {
     "value": "made-up-value",
     **dict.fromkeys(["path", "target", "targets", "prefix"], "note"),
-    **dict.fromkeys(["body", "text", "query", "old", "new", "new_path", "thread", "name", "run"], "word"),
+    **dict.fromkeys(["body", "text", "query", "prompt", "old", "new", "new_path", "thread", "name", "run"], "word"),
     "data": b"1",
     "messages": [{"id": 1, "text": "Hi."}],
     "settings": {},

@@ -11,6 +11,7 @@ from wellkept.model import results
 from wellkept.model.administration import Member, SpaceInfo
 from wellkept.model.handles import SHORT_ID
 from wellkept.model.lines import DISPUTED, STALE, Named, address, date, is_disputed
+from wellkept.model.names import holder_of
 from wellkept.model.policy import describe_size
 
 _COLOURS = {
@@ -227,7 +228,10 @@ def _clashes(found: Sequence[results.Clash], space: str) -> list[str]:
 
 
 def _how_to_settle(it: results.Written | results.Note) -> str:
-    command = shlex.join(["wellkept", "settle", it.id[:SHORT_ID], "--space", it.space])
+    # Both notes are in view only from the lower space, and someone's own space is in view from any.
+    shared = [space for space in (it.space, *(other.space for other in it.clashes)) if not holder_of(space)]
+    where = ["--space", max(shared, key=len)] if shared else []
+    command = shlex.join(["wellkept", "settle", it.id[:SHORT_ID], *where])
     return dim(f"To keep only this one: {command} (add --both if both hold)")
 
 

@@ -180,3 +180,11 @@ def test_what_surrounds_a_fact_can_give_it_another_subject(memory, one, other):
     memory.write(body="The port is 5432.", **one)
     assert memory.write(body="The port is 6543.", **other).clashes == ()
     assert len(memory.write("third", "The port is 7000.").clashes) == 2
+
+
+@pytest.mark.stores("sqlite")
+def test_the_command_that_a_write_suggests_settles_a_clash_across_spaces(memory, quick):
+    memory.remember(TUESDAY)
+    told = quick.text("remember", THURSDAY, "--to", "person", "--space", "shop")
+    assert "Archived" in quick.text(*re.search(r"wellkept (settle .*) \(", told)[1].split())
+    assert TUESDAY not in memory.brief().text
