@@ -25,7 +25,8 @@ def conversation_space(store: wellkept.Store, conversation: locomo.Conversation)
     for turn in conversation.turns:
         threads[turn.thread].append({"id": turn.id, "speaker": turn.speaker, "time": turn.time, "text": turn.text})
     for thread, messages in threads.items():
-        memory.log(thread, messages)
+        if refused := [it for it in memory.log(thread, messages).items if it.status != "live"]:
+            raise RuntimeError(f"a turn was not stored: {refused[0]}")
     memory.index()
     return memory
 
@@ -55,13 +56,16 @@ def plain_bm25(notes: list[dict], question: str) -> list[str]:
     return [path for path, _ in scores.most_common(10)]
 
 
-def conversations(store: wellkept.Store) -> None:
-    found = []
-    for conversation in locomo.load():
+def conversations(store: wellkept.Store, label: str, data: list[locomo.Conversation]) -> None:
+    found, weak = [], []
+    for conversation in data:
         memory = conversation_space(store, conversation)
-        found += [([turn_id(hit.path) for hit in memory.search(it.text)], it.evidence) for it in conversation.questions]
+        for question in conversation.questions:
+            hits = memory.search(question.text)
+            found.append(([turn_id(hit.path) for hit in hits], question.evidence))
+            weak.append(hits.weak)
     at_5, at_10 = (mean(locomo.recall(ids[:k], evidence) for ids, evidence in found) for k in (5, 10))
-    print(f"LoCoMo, {len(found)} questions: recall@5 {at_5:.3f}, recall@10 {at_10:.3f}")
+    print(f"{label}, {len(found)} questions: recall@5 {at_5:.3f}, recall@10 {at_10:.3f}; {mean(weak):.2f} weak")
 
 
 def project(store: wellkept.Store, file: Path) -> None:
@@ -88,13 +92,19 @@ def project(store: wellkept.Store, file: Path) -> None:
             f"MRR {mean(1 / it for it in every):.2f} ({by_kind}); "
             f"unanswerable: {mean(noise):.1f} hits each, none for {noise.count(0)} of {len(noise)}"
         )
+    for label, answerable in (("answerable", True), ("unanswerable", False)):
+        found = [memory.search(it["text"]) for it in data["questions"] if bool(it["answers"]) == answerable]
+        print(
+            f"{file.stem}, {label}: confident hits for {sum(bool(it) and not it.weak for it in found)} of {len(found)}"
+        )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, wellkept.open(next(iter(sys.argv[1:]), scratch)) as store:
         for file in PROJECTS:
             project(store, file)
-        conversations(store)
+        conversations(store, "LoCoMo", locomo.load())
+        conversations(store, "LoCoMo in bursts", [locomo.in_bursts(it) for it in locomo.load()])
 
 
 if __name__ == "__main__":

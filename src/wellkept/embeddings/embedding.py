@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+SAME_STEM_LIKENESS = 0.55
+"""The least likeness of two words that have the same stem, whatever their vectors say."""
+
 _SIGNS_OF_BYTE = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
 
 
@@ -22,6 +25,8 @@ class Embedding:
     """How many rows of `words` are from statements. The rest, which come last, are from a message's questions."""
     word_of: Mapping[str, int]
     """The row of `words` that each search term came from."""
+    rarity: Mapping[str, float]
+    """How rare each term's word is in the language that the model learned, from near 0 to 1."""
 
     @property
     def signs(self) -> Array:

@@ -1,5 +1,6 @@
 """Running an ONNX sentence encoder on the CPU, for one vector of the whole text and one of each word."""
 
+import math
 import re
 from pathlib import Path
 
@@ -13,6 +14,7 @@ MAX_TOKENS = 256
 _WORD = re.compile(rf"[\w{COMBINING}]{{1,100}}(?:['’]\w{{1,4}})?|\S")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
 _SMALLEST_MULTILINGUAL_VOCABULARY = 60_000
+_RAREST = 30_000
 
 
 class Encoder:
@@ -25,6 +27,7 @@ class Encoder:
         framed, bare = (self._tokenizer.encode("a", add_special_tokens=it).ids for it in (True, False))
         start = framed.index(bare[0]) if bare else 0
         self._opening, self._closing = framed[:start], framed[start + len(bare) :]
+        self._commonest = min(self._tokenizer.encode("the", add_special_tokens=False).ids, default=0)
         self._query_prefix, self._passage_prefix = query_prefix, passage_prefix
         # Format 1 stores hold vectors made without a prefix, and with words split at their vowel marks.
         if passage_prefix or not self._english_only:
@@ -67,7 +70,13 @@ class Encoder:
             words=vectors,
             stated=sum(not asked[n] for n in kept),
             word_of={term: row for row, n in enumerate(kept) for term in found[n]},
+            rarity={term: self._rarity(ids[slice(*spans[n])]) for n in kept for term in found[n]},
         )
+
+    def _rarity(self, tokens: list[int]) -> float:
+        """Judge a word by its place in the vocabulary, which lists common tokens first and has none for a rare word."""
+        rank = _RAREST if len(tokens) > 1 else min(max(tokens[0] - self._commonest, 10), _RAREST)
+        return math.log(rank, _RAREST) ** 2
 
 
 def _in_a_question(words: list[str]) -> list[bool]:

@@ -1,6 +1,7 @@
 """Reading the keyword index."""
 
 import math
+import sys
 from collections.abc import Mapping
 
 from wellkept.store.db.database import Transaction
@@ -26,11 +27,15 @@ def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
     return set(_per_term(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
 
 
-def notes_having(db: Transaction, spaces: list[int], terms: list[str]) -> dict[str, int]:
-    """Return how many notes have each term. A term that none has is left out."""
-    sql = """SELECT t.term, count(DISTINCT p.note_id) FROM postings t JOIN passages p ON p.id = t.passage_id
-    WHERE t.space_id IN :spaces AND t.term IN :terms GROUP BY t.term"""
-    return dict(db.all(sql, spaces=spaces, terms=terms))
+def beginning_with(db: Transaction, spaces: list[int], start: str, limit: int) -> set[str]:
+    """Return the first `limit` terms of each space that begin with `start`. It steps from term to term in the index."""
+    following = "SELECT min(term) FROM postings WHERE space_id = :space AND term {} AND term < :end"
+    sql = f"""WITH RECURSIVE found (word) AS (
+        SELECT ({following.format(">= :start")})
+        UNION ALL SELECT ({following.format("> word")}) FROM found WHERE word IS NOT NULL
+    ) SELECT word FROM found WHERE word IS NOT NULL LIMIT :limit"""
+    end = start + chr(sys.maxunicode)
+    return {term for space in spaces for term in db.column(sql, space=space, start=start, end=end, limit=limit)}
 
 
 def notes_with(db: Transaction, spaces: list[int], term: str, limit: int) -> list[int]:

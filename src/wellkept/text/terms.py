@@ -20,14 +20,13 @@ _HAN = r"\u3005\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED = rf"\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7a3{_HAN}"
 # \w leaves out the vowel signs of Indic scripts.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(
-    rf"(?P<unspaced>[{_UNSPACED}]+)"
-    rf"|(?P<word>{_LETTER}+(?:[-_.']{_LETTER}+)*(?:\+\+|#(?!\w))?)"
-    r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
-)
-_IS_HAN = re.compile(rf"[{_HAN}]")
-# Accents and vowel points, which people often leave out when they type.
-_MARKS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
+_WORD = r"(?P<word>{0}+(?:[-_.']{0}+)*(?:\+\+|#(?!\w))?)"
+# Such wide ranges are slow to compile, so that is left until a text needs them.
+_TOKEN = rf"(?P<unspaced>[{_UNSPACED}]+)|{_WORD.format(_LETTER)}|[\u2600-\u27bf\U0001f300-\U0001faff]"
+_ASCII_TOKEN = _WORD.format("[a-zA-Z0-9]")
+_IS_HAN = rf"[{_HAN}]"
+# Accents and vowel points, which people often leave out when they type. Not the breve of й, a letter of its own.
+_MARKS = re.compile(r"(?!(?<=[иИ])\u0306)[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
 # Normalising sorts each run of marks, in time that grows as its square. No script piles up this many.
 _RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
 _CLITIC = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\Z", re.IGNORECASE)
@@ -45,7 +44,7 @@ def terms(text: str) -> list[str]:
     """Return every term of a text, stemmed and in order. A name such as `setup.cfg` gives its parts, then itself."""
     plain = _normalise("NFC", _MARKS.sub("", _normalise("NFKD", text))).replace("’", "'")
     found: list[str] = []
-    for token in _TOKEN.finditer(plain):
+    for token in re.finditer(_ASCII_TOKEN if plain.isascii() else _TOKEN, plain):
         if token["word"]:
             found += _word_terms(token["word"][: 4 * MAX_TERM])
         else:
@@ -74,7 +73,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
 def _bigrams(run: str) -> Iterator[str]:
     """Yield each pair of neighbouring characters in place of words, and each Han character, which is often one."""
     for position, character in enumerate(run):
-        if len(run) == 1 or _IS_HAN.match(character):
+        if len(run) == 1 or re.match(_IS_HAN, character):
             yield character
         if position + 1 < len(run):
             yield run[position : position + 2]

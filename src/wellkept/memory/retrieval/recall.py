@@ -1,21 +1,25 @@
 """Recall: the notes that bear on a prompt, or none."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.embeddings.engine import Engine
+from wellkept.embeddings.engine import EmbeddedQuery, Engine
 from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval import context
 from wellkept.model.results import Recalled
-from wellkept.recall.search import prompt_match
+from wellkept.recall.search import pipeline, prompts
 
 USUAL_LIMIT = 3
 
 
-def _read_prompt(engine: Engine, prompt: str, **_: object) -> Any:
-    return engine.embed_query(prompt[: prompt_match.MAX_PROMPT])
+def _read_prompt(
+    engine: Engine, prompt: str, previous: str = "", **_: object
+) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
+    """Return each reading of a prompt with its embedding, and any notice."""
+    found = {text: engine.embed_query(text) for text in prompts.readings(prompt, previous)}
+    return {text: embedded for text, (embedded, _) in found.items()}, next(iter(found.values()))[1]
 
 
 @reads("recall", "prompt limit explain", route="POST /recall", prepare=_read_prompt)
@@ -26,17 +30,17 @@ def recall(
 
     With `explain`, each hit has every signal's share of its score.
     """
-    embedded, notice = session.prepared
-    hits = prompt_match.matches(session.db, context.knowledge(session), prompt)[:limit]
-    given, text = context.serve(session, hits)
-    framed = context.framed(text, "this prompt")
-    return Recalled(items=tuple(given), text=framed, mode="hybrid" if embedded else "keyword", notice=notice)
+    readings, notice = session.prepared
+    hits = pipeline.bearing_on(session.db, context.knowledge(session), readings, limit, explain=explain)
+    given, text = context.serve(session, hits, limit=limit)
+    framed, by_meaning = context.framed(text, "this prompt"), any(readings.values()) or not notice
+    return Recalled(items=tuple(given), text=framed, mode="hybrid" if by_meaning else "keyword", notice=notice)
 
 
 @reads("for_prompt", "prompt skip previous", prepare=_read_prompt)
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = (), previous: str = "") -> context.Passage:
     """Return what `recall` does, without its frame and the notes in `skip`. A follow-up is read with `previous`."""
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
-    hits = prompt_match.matches(session.db, context.knowledge(session), prompt)[:USUAL_LIMIT]
-    given, text = context.serve(session, hits, skip)
+    hits = pipeline.bearing_on(session.db, context.knowledge(session), session.prepared[0], USUAL_LIMIT)
+    given, text = context.serve(session, hits, skip, limit=USUAL_LIMIT)
     return context.Passage(text=text, notes=tuple(it.id for it in given))

@@ -1,10 +1,12 @@
 """The second stage of a search: the few hundred passages worth ranking. Every filter applies before any cut."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from itertools import accumulate
+from typing import NamedTuple
 
 from wellkept.embeddings.engine import EmbeddedQuery
 from wellkept.recall.search.question import Question
@@ -24,17 +26,26 @@ _REPORTING_DELAY = timedelta(10)
 
 Source = Callable[[Selection, int], list[int]]
 """A function that returns the ids of a selection's best passages, best first, up to a limit."""
-Ranked = tuple[Passage, float, dict[str, float]]
-"""A candidate, its score, and each signal's share of that score."""
+
+
+class Ranked(NamedTuple):
+    """A candidate, its score, and each signal's share of that score."""
+
+    passage: Passage
+    score: float
+    shares: dict[str, float]
+    coverage: float = 1
+    """The share of the question's weight that lies in terms which the passage has."""
+    fit: float | None = None
+    """How near it is in meaning, on a scale that does not depend on the other candidates. None without a vector."""
 
 
 def by_keyword(db: Transaction, question: Question) -> Source:
     """Return a source that orders passages by their BM25 score for the question."""
-    weights = {
-        term: rarity * (_CONTEXT_WEIGHT if term in question.about_context else 1)
-        for term, rarity in question.rarity.items()
-        if term in question.counts
-    }
+    weights: dict[str, float] = {}
+    for term, rarity in question.rarity.items():
+        for form in filter(question.counts.__contains__, question.forms(term)):
+            weights[form] = weights.get(form, 0) + rarity * (_CONTEXT_WEIGHT if term in question.about_context else 1)
     if question.speaker and question.about_context.issuperset(weights):
         weights[question.speaker] = 1
     by_weight = sorted(weights, key=lambda term: -weights[term])
@@ -85,12 +96,21 @@ def gather(
     around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)}
     around -= {it.place for it in found.values()}
     found |= {it.id: it for it in passages.at_places(db, selection, sorted(around), model)}
-    return [found[id] for id in sorted(found)]
+    return _with_variants([found[id] for id in sorted(found)], question)
+
+
+def _with_variants(found: list[Passage], question: Question) -> list[Passage]:
+    """Write each of the question's terms after its variants in the passages' terms, so that ranking counts them."""
+    for term, forms in question.variants.items():
+        variant = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, forms))})(?!\S)")
+        found = [it._replace(terms=variant.sub(rf"\g<0> {term}", it.terms)) for it in found]
+    return found
 
 
 def _selections(selection: Selection, question: Question) -> Iterator[Selection]:
-    """Yield the selection, and then its part in or soon after the period that the question names, if it names one."""
+    """Yield the selection, and then its messages from in or soon after the period that the question names."""
     yield selection
-    if period := question.period:
-        since, until = period.start, period.end + _REPORTING_DELAY
-        yield replace(selection, since=max(since, selection.since or since), until=min(until, selection.until or until))
+    if (period := question.period) and selection.section in (None, "chat"):
+        start, end = period.start, period.end + _REPORTING_DELAY
+        since, until = max(start, selection.since or start), min(end, selection.until or end)
+        yield replace(selection, section="chat", since=since, until=until)

@@ -1,8 +1,10 @@
 """Search, in four stages that both databases share: understand, gather, rank and present."""
 
+from collections.abc import Mapping
+
 from wellkept.embeddings.engine import EmbeddedQuery
 from wellkept.model.results import Hit, Hits
-from wellkept.recall.search import candidates
+from wellkept.recall.search import candidates, note_scores, rank
 from wellkept.recall.search.candidates import Ranked
 from wellkept.recall.search.question import Question, understand
 from wellkept.store import listing, passages
@@ -15,12 +17,27 @@ def search(
     db: Transaction, selection: Selection, query: str, limit: int, embedded: EmbeddedQuery | None, *, explain: bool
 ) -> Hits:
     """Return a hit for each of the best notes, best first. Without `embedded`, the search is by keyword only."""
-    from wellkept.recall.search.rank import rank  # It needs numpy, which a hook has no time to import.
-
     question = understand(db, selection, query)
     found = candidates.gather(db, selection, question, embedded, limit)
-    ranked = rank(question, embedded.embedding if embedded else None, found, limit) if found else []
-    return Hits(_present(db, selection, question, ranked, explain=explain))
+    ranked = rank.rank(question, embedded.embedding if embedded else None, found, limit)
+    return Hits(_present(db, selection, [question], ranked, explain=explain), weak=rank.is_weak(ranked))
+
+
+def bearing_on(
+    db: Transaction,
+    selection: Selection,
+    readings: Mapping[str, EmbeddedQuery | None],
+    limit: int,
+    *,
+    explain: bool = False,
+) -> list[Hit]:
+    """Return hits for the notes that bear on any reading of a prompt, best first. The selection holds no messages."""
+    questions, scored = [understand(db, selection, text) for text in readings], []
+    for question, embedded in zip(questions, readings.values(), strict=True):
+        found = candidates.gather(db, selection, question, embedded, limit)
+        scored += note_scores.score(question, embedded.embedding if embedded else None, found)
+    ranked = note_scores.best_of_each([it for it in scored if it.score >= note_scores.BEARS])
+    return _present(db, selection, questions, ranked[:limit], explain=explain)
 
 
 def by_keyword(db: Transaction, selection: Selection, query: str, limit: int) -> list[Hit]:
@@ -30,18 +47,19 @@ def by_keyword(db: Transaction, selection: Selection, query: str, limit: int) ->
     found = sorted(passages.load(db, selection, ids, None), key=lambda it: ids.index(it.id))
     best = {it.note: it for it in reversed(found)}
     ordered = [it for it in found if best[it.note] is it][:limit]
-    return _present(db, selection, question, [(it, 1 / place, {}) for place, it in enumerate(ordered, 1)])
+    return _present(db, selection, [question], [Ranked(it, 1 / place, {}) for place, it in enumerate(ordered, 1)])
 
 
 def _present(
-    db: Transaction, selection: Selection, question: Question, ranked: list[Ranked], *, explain: bool = False
+    db: Transaction, selection: Selection, questions: list[Question], ranked: list[Ranked], *, explain: bool = False
 ) -> list[Hit]:
-    ids = [passage.note for passage, _, _ in ranked]
+    ids = [it.passage.note for it in ranked]
+    weights = {form: it.rarity[term] for it in questions for term in it.rarity for form in it.forms(term)}
     entries, texts = listing.entries(db, Selection(selection.spaces, selection.home, ids=ids)), listing.texts(db, ids)
     hits = []
-    for passage, score, shares in ranked:
+    for passage, score, shares, *_ in ranked:
         entry, text = entries[passage.note], texts[passage.note][passage.start : passage.start + passage.size]
-        shown = snippet(text, question.rarity) or entry.description
+        shown = snippet(text, weights) or entry.description
         rounded = {name: round(share, 3) for name, share in shares.items()} if explain else None
         hits.append(Hit(**vars(entry), score=round(score, 3), snippet=shown, explain=rounded))
     return hits

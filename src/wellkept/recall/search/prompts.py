@@ -3,7 +3,17 @@
 from wellkept.text.terms import query_terms
 
 MAX_PROMPT = 4000
+PASTE, REQUEST = 1000, 300
+"""A prompt of over `PASTE` characters may be mostly pasted, with a request of up to `REQUEST` at either end."""
 FOLLOW_UP_TERMS, FOLLOW_UP_SIZE = 4, 60
+
+
+def readings(prompt: str, previous: str = "") -> list[str]:
+    """Return the texts that a note may bear on: the prompt, a follow-up in context, and a long prompt's end lines."""
+    found = [ends(prompt := prompt.strip()), in_context(prompt, previous)]
+    if len(prompt) > PASTE:
+        found += [prompt[:REQUEST].partition("\n")[0], prompt[-REQUEST:].rpartition("\n")[2]]
+    return list(dict.fromkeys(found))
 
 
 def is_follow_up(prompt: str) -> bool:

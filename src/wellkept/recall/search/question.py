@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from wellkept.recall.search import variants
 from wellkept.recall.search.index import SPEAKER
 from wellkept.store import postings
 from wellkept.store.db.database import Transaction
@@ -12,6 +13,9 @@ from wellkept.text.dates import Period, period_in
 from wellkept.text.terms import query_terms, terms
 
 MAX_TERMS = 64
+LOOKUP_TERMS = 3
+"""Each term of a query this short also matches its variants. In a longer one, only the terms that no passage has do."""
+MAX_VARIED = 8
 _ASKS_WHEN = re.compile(r"\bwhen\b|\bhow long\b|\b(what|which) (year|month|week|day|date|time)\b", re.IGNORECASE)
 
 
@@ -23,6 +27,8 @@ class Question:
     """The inverse document frequency of each term, among the caller's spaces alone."""
     counts: dict[str, int]
     """How many passages have each term. A term that none has is left out."""
+    variants: dict[str, list[str]]
+    """The variants of a term that no passage has. For one that some have, they are under a new term, as `auth*`."""
     among: int
     """How many passages there are in view."""
     about_context: frozenset[str]
@@ -32,19 +38,31 @@ class Question:
     period: Period | None
     asks_when: bool
 
+    def forms(self, term: str) -> list[str]:
+        """Return the index's terms that count as one of the question's."""
+        return self.variants.get(term, [term])
+
 
 def understand(db: Transaction, selection: Selection, text: str) -> Question:
     """Parse a query, and count its terms in the selection's spaces. Only the `MAX_TERMS` rarest are kept."""
     asked = query_terms(text)
     total, counts = postings.passages_in(db, selection.spaces), postings.counts(db, selection.spaces, asked)
-    kept = sorted(asked, key=lambda term: counts.get(term, math.inf))[:MAX_TERMS]
-    speakers = postings.present(db, selection.spaces, [SPEAKER + term for term in kept])
+    speakers = postings.present(db, selection.spaces, [SPEAKER + term for term in asked[:MAX_TERMS]])
     named = [term for term in asked if SPEAKER + term in speakers]
     period = period_in(text, selection.at)
     about_context = frozenset([*named, *terms(period.words if period else "")])
+    open_ended = [it for it in asked if it not in about_context and (it not in counts or len(asked) <= LOOKUP_TERMS)]
+    families = {}
+    for term in open_ended[:MAX_VARIED]:
+        if found := [it for it in variants.of(db, selection.spaces, term) if it not in asked]:
+            families |= {f"{term}*": [term, *found]} if term in counts else {term: found}
+    counts |= postings.counts(db, selection.spaces, list({it for found in families.values() for it in found}))
+    having = counts | {term: min(total, sum(counts.get(it, 0) for it in found)) for term, found in families.items()}
+    kept = sorted(dict.fromkeys([*asked, *families]), key=lambda term: having.get(term, math.inf))[:MAX_TERMS]
     return Question(
-        rarity={term: math.log((total + 1) / (counts.get(term, 0) + 0.5)) for term in kept},
+        rarity={term: math.log((total + 1) / (having.get(term, 0) + 0.5)) for term in kept},
         counts=counts,
+        variants={term: found for term, found in families.items() if term in kept},
         among=total,
         about_context=about_context,
         speaker=SPEAKER + named[0] if named else None,

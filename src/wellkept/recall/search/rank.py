@@ -1,44 +1,69 @@
-"""The third stage of a search: scoring the candidates, and leaving out those that are no answer."""
+"""The third stage of a search: ranking notes and messages apart, merging them, and leaving out what is no answer."""
 
+import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from wellkept.embeddings.embedding import Array, Embedding
+from wellkept.recall.search import note_scores
 from wellkept.recall.search.candidates import Ranked
 from wellkept.recall.search.question import Question
-from wellkept.recall.search.signals import WEIGHTS, Signals
 from wellkept.store.passages import Passage
 
-ANSWER_FIT, RELATED_FIT = 0.61, 0.55
-"""The fit that the best passage needs for a search to have hits at all, and that a note then needs to be one."""
+if TYPE_CHECKING:
+    from wellkept.embeddings.embedding import Embedding
+
+STRONG_FIT, ANSWER_FIT, RELATED_FIT = 0.8, 0.61, 0.55
+"""The fit below which hits are weak, the fit that a search needs to have hits at all, and that each note then needs."""
 FIT_AMONG_FEW, FEW, MANY = 0.4, 8, 100
 """The best of `FEW` passages is seldom near by chance, so it alone is a hit from a lower fit, which rises to `MANY`."""
-MIN_COVERAGE = 0.5
+STRONG_COVERAGE, MIN_COVERAGE = 0.75, 0.5
+_SCORE_OF_FIT = 8
+_COVERAGE_AS_FIT = 1.2
 
 
-def rank(question: Question, embedding: Embedding | None, passages: Sequence[Passage], limit: int) -> list[Ranked]:
-    """Return the best passage of each of up to `limit` notes that match well enough, best first."""
-    signals = Signals(question, embedding, passages)
-    shares = {name: WEIGHTS[name] * value for name, value in signals.all().items()}
-    scores = np.sum(list(shares.values()), axis=0)
-    relevant = _relevant(signals, passages, question.among)
-    best: dict[int, Ranked] = {}
-    for n in np.lexsort((-np.arange(len(scores)), -scores)):
-        if relevant[n] and passages[n].note not in best:
-            best[passages[n].note] = (passages[n], float(scores[n]), {k: float(v[n]) for k, v in shares.items()})
-        if len(best) == limit:
-            break
-    return list(best.values())
+def rank(question: Question, embedding: "Embedding | None", passages: Sequence[Passage], limit: int) -> list[Ranked]:
+    """Return the best passage of each of up to `limit` notes and messages that match well enough, best first."""
+    notes = note_scores.score(question, embedding, [it for it in passages if it.place is None])
+    messages = []
+    if said := [it for it in passages if it.place is not None]:
+        from wellkept.recall.search import message_signals  # It needs numpy, which is slow to import.
+
+        messages = note_scores.best_of_each(message_signals.score(question, embedding, said))
+    return _relevant(_merge(notes, messages), question.among)[:limit]
 
 
-def _relevant(signals: Signals, passages: Sequence[Passage], among: int) -> Array:
-    """Return whether each passage matches well enough to be a hit. `among` is how many are in view."""
-    # Some vector is always nearest, so meaning needs a threshold. A keyword match that has no vector does not.
-    no_vector = np.array([it.signs is None for it in passages])
-    by_keyword = signals.coverage >= np.where(no_vector, 1e-9, MIN_COVERAGE)
-    if by_keyword.any() or signals.fit.max() >= ANSWER_FIT:
+def is_weak(found: Sequence[Ranked]) -> bool:
+    """Whether there are hits, but none of the first three is near in meaning or has most of the question's terms."""
+    return bool(found) and not any(it.coverage >= STRONG_COVERAGE or (it.fit or 0) >= STRONG_FIT for it in found[:3])
+
+
+def _merge(notes: list[Ranked], messages: list[Ranked]) -> list[Ranked]:
+    """Put the two rankings on one scale, by shifting the messages until the best of each differ as their fits do."""
+    if not (notes and messages):
+        return notes or messages
+    note, message = (max(_closeness(it) for it in kind[:3]) for kind in (notes, messages))
+    shift = notes[0].score - messages[0].score + _SCORE_OF_FIT * (message - note)
+    shifted = [it._replace(score=it.score + shift, shares=it.shares | {"among_notes": shift}) for it in messages]
+    return sorted(notes + shifted, key=lambda it: -it.score)
+
+
+def _closeness(found: Ranked) -> float:
+    return _COVERAGE_AS_FIT * found.coverage if found.fit is None else found.fit
+
+
+def _relevant(found: list[Ranked], among: int) -> list[Ranked]:
+    """Return those that match well enough to be hits. `among` is how many passages are in view."""
+    if any(_matches(it, ANSWER_FIT) for it in found):
         # A message can be the answer for what is said around it.
-        return np.asarray(by_keyword | signals.is_message | (signals.fit >= RELATED_FIT))
-    least = np.interp(np.log(max(among, 1)), np.log([FEW, MANY]), [FIT_AMONG_FEW, ANSWER_FIT])
-    return np.asarray((np.arange(len(passages)) == signals.fit.argmax()) & (signals.fit >= least))
+        return [it for it in found if it.passage.place is not None or _matches(it, RELATED_FIT)]
+    size = min(1, max(0, math.log(max(among, 1) / FEW, MANY / FEW)))
+    least = FIT_AMONG_FEW + size * (ANSWER_FIT - FIT_AMONG_FEW)
+    return [it for it in found if (it.fit or 0) >= least][:1]
+
+
+def _matches(found: Ranked, least_fit: float) -> bool:
+    """Some vector is always nearest, so meaning needs a threshold. A keyword match that has no vector does not."""
+    if found.fit is None:
+        return found.coverage > 0
+    bears = found.passage.place is None and found.score >= note_scores.BEARS
+    return bears or found.coverage >= MIN_COVERAGE or found.fit >= least_fit

@@ -1,11 +1,12 @@
-"""The signals that rank a search's candidates. Each is a number for every passage; a score is their weighted sum."""
+"""The signals that rank messages. Each is a number for every passage; a score is their weighted sum."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from wellkept.embeddings.embedding import Array, Embedding, cosines, rows
+from wellkept.embeddings.embedding import SAME_STEM_LIKENESS, Array, Embedding, cosines, rows
+from wellkept.recall.search.candidates import Ranked
 from wellkept.recall.search.index import ASKED, USUAL_LENGTH, bm25
 from wellkept.recall.search.question import Question
 from wellkept.store.notes import TURNS
@@ -13,30 +14,38 @@ from wellkept.store.passages import Passage
 from wellkept.text.terms import terms
 
 WEIGHTS = {
-    "keywords": 1.2,
-    "words": 9.8,
-    "meaning": 2.6,
-    "sameness": -3.0,
-    "neighbours": 1.5,
-    "answer": 0.8,
-    "thread": 1.9,
-    "speaker": 2.2,
-    "date": 5.9,
-    "time": 2.1,
-    "length": 0.3,
+    "keywords": 0.8,
+    "words": 7.6,
+    "meaning": 3.0,
+    "sameness": -4.0,
+    "topic": 4.4,
+    "thread": 1.8,
+    "speaker": 2.3,
+    "date": 6.0,
+    "time": 1.9,
+    "length": 0.6,
     "recency": 0.1,
 }
-"""All but `recency` come from `python -m benchmarks.fit`."""
+"""All but `recency` come from `python -m benchmarks.fit_messages`."""
 
-SAME_STEM_LIKENESS = 0.55
-"""The least likeness of two words that have the same stem."""
 COSINE_WITHOUT_VECTOR = 0.45
-NOTE_MEANING_FACTOR = 3
+TOPIC_TURNS = 20
 
 _MICROSECONDS_A_DAY = 86_400e6
 _TIME_WORDS = """yesterday today tonight tomorrow ago last next recently since weekend week month year daily weekly hour
 monday tuesday wednesday thursday friday saturday sunday"""
 _TIME_TERMS = frozenset(terms(_TIME_WORDS))
+
+
+def score(question: Question, embedding: Embedding | None, passages: Sequence[Passage]) -> list[Ranked]:
+    """Return each of the messages' passages with its score."""
+    signals = Signals(question, embedding, passages)
+    rows = np.stack([WEIGHTS[name] * value for name, value in signals.all().items()], axis=1).tolist()
+    found = zip(passages, rows, signals.coverage.tolist(), signals.fit.tolist(), strict=True)
+    return [
+        Ranked(it, sum(shares), dict(zip(WEIGHTS, shares, strict=True)), coverage, fit if it.signs else None)
+        for it, shares, coverage, fit in found
+    ]
 
 
 class Signals:
@@ -49,9 +58,7 @@ class Signals:
         self._question = question
         self._embedding = embedding
         self._passages = passages
-        self.is_message: Array = np.array([it.place is not None for it in passages])
-        # A note is a thread of its own, with no turn before or after it.
-        self._place = np.array([-it.note * TURNS if it.place is None else it.place for it in passages])
+        self._place = np.array([it.place for it in passages])
         self._dated = np.array([it.dated for it in passages]) / _MICROSECONDS_A_DAY
         self._stated, _, self._asked = zip(*(f" {it.terms} ".partition(ASKED) for it in passages), strict=True)
 
@@ -72,29 +79,30 @@ class Signals:
         return self._weigh(np.maximum.reduce([stated, beside(asked, -1), 0.8 * around, 0.7 * beside(either, 2)]))
 
     def meaning(self) -> Array:
-        """The cosine between question and passage. It counts more for a note, which needs no context."""
-        return np.where(self.is_message, 1, NOTE_MEANING_FACTOR) * self._cosine
+        """The cosine between question and passage."""
+        return self._cosine
 
     def sameness(self) -> Array:
         """How like the other candidates a message is. What resembles everything, such as small talk, is no answer."""
         likeness = np.zeros(len(self._passages))
-        if self._embedding and self._signs and self.is_message.any():
+        if self._embedding and self._signs:
             columns, signs = self._signs
             centre = 2 * np.unpackbits(signs.view(np.uint8), axis=1, count=len(self._embedding.whole)).mean(axis=0) - 1
             found = cosines(centre[None], signs)[0] * np.abs(centre).mean()
             likeness[columns] = found - found.mean()
-        return np.where(self.is_message, likeness, 0)
+        return likeness
 
-    def neighbours(self) -> Array:
-        """The cosine of the turn before or after, whichever is nearer to the question."""
-        return np.asarray(np.maximum(self._beside(self._cosine, -1), self._beside(self._cosine, 1)))
-
-    def answer(self) -> Array:
-        """How well the turn before matches, if that turn asked something."""
-        return self._beside(self._own_match * np.array([bool(it.strip()) for it in self._asked]), -1)
+    def topic(self) -> Array:
+        """`words`, among all the messages around, whoever wrote them. A word counts for less the further off it is."""
+        order = np.argsort(self._place, kind="stable")
+        at = np.diff(self._place[order], prepend=0).clip(max=50 * TOPIC_TURNS).cumsum() / TOPIC_TURNS
+        logs = np.log(np.maximum(*self._likeness).clip(min=1e-9))[:, order]
+        before = np.maximum.accumulate(logs + at, axis=1) - at
+        after = np.maximum.accumulate((logs - at)[:, ::-1], axis=1)[:, ::-1] + at
+        return self._weigh(np.exp(np.maximum(before, after))[:, order.argsort()])
 
     def thread(self) -> Array:
-        """How well the best passage of the same thread or note matches."""
+        """How well the best passage of the same thread matches."""
         _, thread = np.unique(self._place // TURNS, return_inverse=True)
         best = np.zeros(len(thread))
         np.maximum.at(best, thread, self._own_match)
@@ -119,9 +127,9 @@ class Signals:
         return np.array([asks and not _TIME_TERMS.isdisjoint(it.split()) for it in self._stated], float)
 
     def length(self) -> Array:
-        """A penalty for a short message, which seldom holds a fact. A short note often does, and has none."""
+        """A penalty for a short message, which seldom holds a fact."""
         share: Array = np.array([it.count(" ") for it in self._stated]) / USUAL_LENGTH
-        return np.where(self.is_message, np.minimum(np.log(share), 0), 0)
+        return np.asarray(np.minimum(np.log(share), 0))
 
     def recency(self) -> Array:
         """1 for the newest candidate, fading with age. Its weight is only enough to settle a tie."""
@@ -140,10 +148,10 @@ class Signals:
 
     @cached_property
     def _weights(self) -> Array:
-        """Each term's share of the question, which differs for a message: its speaker and date are matched apart."""
+        """Each term's share of the question, but for the speaker and the date, which are matched apart."""
         rarity = np.array(list(self._question.rarity.values()))[:, None]
         said = np.array([term not in self._question.about_context for term in self._question.rarity])[:, None]
-        weights = np.where(said | ~self.is_message | (not said.any()), rarity, 0)
+        weights = np.where(said | (not said.any()), rarity, 0)
         return np.asarray(weights / weights.sum(axis=0))
 
     def _weigh(self, matrix: Array) -> Array:
@@ -154,8 +162,6 @@ class Signals:
         """How often each term occurs in what a passage states, and how often in what it asks."""
         marked = [f" {term} " for term in self._question.rarity]
         stated = np.array([[it.count(term) for it in self._stated] for term in marked])
-        if not self.is_message.any():
-            return stated, np.zeros_like(stated)
         return stated, np.array([[it.count(term) for it in self._asked] for term in marked])
 
     @cached_property
@@ -201,8 +207,6 @@ class Signals:
 
     def _beside(self, matrix: Array, turns: int) -> Array:
         """Return each passage's column from the message `turns` away, or zeros where that is no candidate."""
-        if not self.is_message.any():
-            return np.zeros_like(matrix)
         order = np.argsort(self._place, kind="stable")
         found = order[np.minimum(np.searchsorted(self._place[order], self._place + turns), len(order) - 1)]
         return np.asarray(matrix[..., found] * (self._place[found] == self._place + turns))

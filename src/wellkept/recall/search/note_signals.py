@@ -1,0 +1,95 @@
+"""The signals that rank notes, for a search and for recall. Those by keyword need no numpy, so a hook can use them."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from wellkept.recall.search.index import bm25
+from wellkept.recall.search.question import Question
+from wellkept.store.passages import Passage
+from wellkept.text.terms import FUNCTION_WORDS
+
+if TYPE_CHECKING:
+    from wellkept.embeddings.embedding import Embedding
+
+FACT_SIZE, DOCUMENT_SIZE = 120, 300
+"""A note of up to so many characters is a fact, and from so many a document. One between is partly each."""
+CROWD = 10
+"""How many of the best notes show what score a query gets by chance."""
+_OPENING = [math.exp(-place / 4) for place in range(12)]
+_LONG_WORD = 9
+_LARGE_SPACE = 60
+
+
+@dataclass(slots=True)
+class Measured:
+    """A note's signals, each the highest among its passages, and the passage that matches best."""
+
+    passage: Passage
+    signals: dict[str, float]
+    size: int
+    """How far into the note its candidate passages reach."""
+
+    @property
+    def brevity(self) -> float:
+        """1 for a fact and 0 for a document."""
+        return min(1, max(0, math.log(DOCUMENT_SIZE / max(self.size, 1), DOCUMENT_SIZE / FACT_SIZE)))
+
+
+def measure(question: Question, embedding: "Embedding | None", passages: Sequence[Passage]) -> list[Measured]:
+    """Return the signals of the passages' notes. With an embedding, which the passages must have, there are more."""
+    if not passages:
+        return []
+    weights = _term_weights(question, embedding)
+    found = [_by_keyword(weights, it) for it in passages]
+    if embedding:
+        from wellkept.recall.search.note_meaning import by_meaning
+
+        for name, values in by_meaning(weights, embedding, passages).items():
+            for signals, value in zip(found, values.tolist(), strict=True):
+                signals[name] = value
+    notes: dict[int, Measured] = {}
+    for passage, signals in sorted(zip(passages, found, strict=True), key=lambda it: -_strength(it[1])):
+        note = notes.setdefault(passage.note, Measured(passage, signals, 0))
+        note.signals = {name: max(value, note.signals[name]) for name, value in signals.items()}
+        note.size = max(note.size, passage.start + passage.size)
+    strengths = sorted((_strength(it.signals) for it in notes.values()), reverse=True)
+    shared = {
+        # By keyword, the notes that are no candidates match not at all. By meaning, every note is a candidate.
+        "crowd": math.fsum(strengths[:CROWD]) / (min(len(strengths), CROWD) if embedding else CROWD),
+        "few": max(0.0, math.log(_LARGE_SPACE / max(question.among, 1))),
+        "query": math.log(len(weights) + 1),
+        "base": 1.0,
+    }
+    for note in notes.values():
+        note.signals |= shared
+    return list(notes.values())
+
+
+def _term_weights(question: Question, embedding: "Embedding | None") -> dict[str, float]:
+    """Weigh each term from 0 to 1, by how rare it is in the spaces and in the language. Rare words tend to be long."""
+    most, known = math.log(2 * question.among + 2), embedding.rarity if embedding else {}
+    return {
+        term: max(rarity / most, 0.05) * known.get(term, min(len(term.encode()) / _LONG_WORD, 1))
+        for term, rarity in question.rarity.items()
+    }
+
+
+def _by_keyword(weights: Mapping[str, float], passage: Passage) -> dict[str, float]:
+    terms = passage.terms.split()
+    counts = Counter(filter(weights.__contains__, terms))
+    opening = list(islice((it for it in terms if it not in FUNCTION_WORDS), len(_OPENING))) or [""]
+    return {
+        "keywords": math.log1p(math.fsum(weights[term] * bm25(times, len(terms)) for term, times in counts.items())),
+        "coverage": math.fsum(map(weights.__getitem__, counts)) / math.fsum(weights.values()),
+        "title": fmean([it in weights for it in opening], _OPENING[: len(opening)]),
+    }
+
+
+def _strength(signals: Mapping[str, float]) -> float:
+    """Return a rough score that needs no fitted weights."""
+    return signals["keywords"] / 4 + sum(signals.get(name, 0) for name in ("words", "meaning", "opening"))
