@@ -27,6 +27,8 @@ USEFUL = 0.4
 SHRINKAGE, TOGETHER = 0.02, 0.2
 """How hard weights are pulled towards zero, and a signal's two weights towards each other."""
 PRECISION, FACT_PRECISION = 0.55, 0.42
+LEAST_WEIGHT, CONTEXT = 0.5, ("crowd", "few", "query", "base")
+"""A match must never count against a note, which prompts that avoid a fact's words would otherwise teach."""
 FOLDS = 5
 MODELS = {"BY_MEANING": list(BY_MEANING), "BY_KEYWORD": list(BY_KEYWORD)}
 
@@ -74,8 +76,8 @@ def collect(store: wellkept.Store, spaces: list[sets.PromptSet]) -> dict[str, li
     return examples
 
 
-def regress(weighted: list[tuple[Example, float]]) -> np.ndarray:
-    """Return the weights of least penalised log loss, by Newton's method."""
+def regress(weighted: list[tuple[Example, float]], least: np.ndarray) -> np.ndarray:
+    """Return the weights of least penalised log loss, by Newton's method. One that falls below `least` stays there."""
     rows = np.concatenate([it.rows for it, _ in weighted])
     counts = np.array([weight for it, weight in weighted for _ in it.ids])
     wanted = np.array(
@@ -83,18 +85,23 @@ def regress(weighted: list[tuple[Example, float]]) -> np.ndarray:
     )
     one = np.eye(rows.shape[1] // 2)
     penalty = SHRINKAGE * np.eye(rows.shape[1]) + TOGETHER * np.block([[one, -one], [-one, one]])
-    weights = np.zeros(rows.shape[1])
-    for _ in range(20):
+    weights, free = np.zeros(rows.shape[1]), np.ones(rows.shape[1], bool)
+    for step in range(24):
         belief = 1 / (1 + np.exp(-rows @ weights))
         curvature = (rows.T * counts * belief * (1 - belief)) @ rows + penalty
-        weights -= np.linalg.solve(curvature, rows.T @ (counts * (belief - wanted)) + penalty @ weights)
+        gradient = rows.T @ (counts * (belief - wanted)) + penalty @ weights
+        weights[free] -= np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
+        if step >= 12:
+            free &= weights >= least
+            weights = np.maximum(weights, least)
     return weights
 
 
 def fit(model: str, groups: dict[str, tuple[list[Example], float]], without: int | None) -> np.ndarray:
     """Return the weights that are fitted without one fold, with bases that put the threshold at `BEARS`."""
     training = {name: [it for it in found if it.fold != without] for name, (found, _) in groups.items()}
-    weights = regress([(it, count) for name, (_, count) in groups.items() for it in training[name] if count])
+    least = np.tile([-np.inf if name in CONTEXT else LEAST_WEIGHT for name in MODELS[model]], 2)
+    weights = regress([(it, count) for name, (_, count) in groups.items() for it in training[name] if count], least)
     document, fact = np.kron(np.eye(2), np.array(MODELS[model]) == "base")
     weights = calibrate(weights + BEARS * (document + fact), document + fact, training["team"], PRECISION)
     # The facts' prompts avoid their words, so they say nothing about where a keyword threshold belongs.
@@ -128,9 +135,9 @@ def main() -> None:
     groups = {  # With how much each of their candidates counts.
         "team": ([team], 1),
         "team, long notes": ([sets.long_notes(folder)], 0.3),
-        "team, five notes a space": (sets.in_fives(team), 0.5),
+        "team, five notes a space": (sets.in_fives(team), 0.4),
         "facts": (facts, 1),
-        "facts, five a space": ([space for it in facts for space in sets.in_fives(it)], 0.5),
+        "facts, five a space": ([space for it in facts for space in sets.in_fives(it)], 0.4),
         "facts, quoted": ([sets.quoting(it) for it in facts], 0.3),
         "shop": ([sets.questions("shop")], 0.5),
         "ledger facts": ([sets.facts("ledger")], 0),

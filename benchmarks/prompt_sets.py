@@ -99,12 +99,12 @@ def quoting(whole: PromptSet) -> PromptSet:
 
 
 def in_fives(whole: PromptSet) -> list[PromptSet]:
-    """Deal the notes into spaces of about five. Each prompt goes to one with a note that it needs, and to one other."""
+    """Deal the notes into spaces of about five. Each prompt goes to one with a note that it needs, and to four others."""
     count = len(whole.notes) // 5
     spaces = [PromptSet(f"{whole.name}-{n}", whole.notes[n::count], []) for n in range(count)]
     for number, prompt in enumerate(whole.prompts):
         holding = [n for n, space in enumerate(spaces) if any(it.id in prompt.needed for it in space.notes)]
-        for space in (spaces[n] for n in {number % count, *holding[:1]}):
+        for space in (spaces[n] for n in {*holding[:1], *((number + step) % count for step in range(4))}):
             ids = {it.id for it in space.notes}
             space.prompts.append(replace(prompt, needed=prompt.needed & ids, useful=prompt.useful & ids))
     return spaces

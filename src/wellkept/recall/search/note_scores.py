@@ -15,25 +15,25 @@ Weights = Mapping[str, tuple[float, float]]
 """Each signal's weight for a document, and for a fact. `python -m benchmarks.fit_notes` gives them."""
 
 BY_MEANING: Weights = {
-    "keywords": (2.51, -0.09),
-    "title": (1.87, -0.71),
-    "words": (4.75, 6.99),
-    "meaning": (7.5, 10.45),
-    "opening": (2.67, 7.9),
-    "echo": (2.77, 1.53),
-    "crowd": (-3.93, -6.38),
-    "few": (-0.17, 0.14),
-    "query": (-0.18, 0.63),
-    "base": (0.42, 0.72),
+    "keywords": (2.51, 0.5),
+    "title": (1.89, 0.5),
+    "words": (4.44, 5.92),
+    "meaning": (7.41, 10.6),
+    "opening": (2.49, 7.17),
+    "echo": (2.73, 0.5),
+    "crowd": (-3.7, -6.1),
+    "few": (-0.95, -0.31),
+    "query": (-0.24, 0.52),
+    "base": (0.58, 1.3),
 }
 BY_KEYWORD: Weights = {
-    "keywords": (5.34, 3.92),
-    "title": (4.58, 2.95),
-    "coverage": (0.24, 2.65),
-    "crowd": (-10.97, -10.69),
-    "few": (-0.27, 0.52),
-    "query": (-0.55, 0.53),
-    "base": (2.7, 0.35),
+    "keywords": (5.05, 3.94),
+    "title": (4.56, 2.89),
+    "coverage": (0.5, 2.58),
+    "crowd": (-10.24, -10.09),
+    "few": (-0.66, 0.11),
+    "query": (-0.5, 0.46),
+    "base": (2.59, 0.49),
 }
 BEARS = 5.0
 """The score from which a note is worth giving to an agent that did not ask for it."""

@@ -20,9 +20,11 @@ FACT_SIZE, DOCUMENT_SIZE = 120, 300
 """A note of up to so many characters is a fact, and from so many a document. One between is partly each."""
 CROWD = 10
 """How many of the best notes show what score a query gets by chance."""
+_UNRELATED = 0.35
+"""The usual strength of an unrelated note, which stands in for those that a small space lacks."""
 _OPENING = [math.exp(-place / 4) for place in range(12)]
 _LONG_WORD = 9
-_LARGE_SPACE = 60
+_SMALL_SPACE, _LARGE_SPACE = 5, 60
 
 
 @dataclass(slots=True)
@@ -59,9 +61,8 @@ def measure(question: Question, embedding: "Embedding | None", passages: Sequenc
         note.size = max(note.size, passage.start + passage.size)
     strengths = sorted((_strength(it.signals) for it in notes.values()), reverse=True)
     shared = {
-        # By keyword, the notes that are no candidates match not at all. By meaning, every note is a candidate.
-        "crowd": math.fsum(strengths[:CROWD]) / (min(len(strengths), CROWD) if embedding else CROWD),
-        "few": max(0.0, math.log(_LARGE_SPACE / max(question.among, 1))),
+        "crowd": fmean([*strengths, *[_UNRELATED if embedding else 0] * CROWD][:CROWD]),
+        "few": math.log(_LARGE_SPACE / min(max(question.among, _SMALL_SPACE), _LARGE_SPACE)),
         "query": math.log(len(weights) + 1),
         "base": 1.0,
     }

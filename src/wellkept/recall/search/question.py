@@ -52,7 +52,7 @@ def understand(db: Transaction, selection: Selection, text: str) -> Question:
     period = period_in(text, selection.at)
     about_context = frozenset([*named, *terms(period.words if period else "")])
     open_ended = [it for it in asked if it not in about_context and (it not in counts or len(asked) <= LOOKUP_TERMS)]
-    families = {}
+    families: dict[str, list[str]] = {}
     for term in open_ended[:MAX_VARIED]:
         if found := [it for it in variants.of(db, selection.spaces, term) if it not in asked]:
             families |= {f"{term}*": [term, *found]} if term in counts else {term: found}

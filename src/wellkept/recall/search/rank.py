@@ -17,6 +17,8 @@ STRONG_FIT, ANSWER_FIT, RELATED_FIT = 0.8, 0.61, 0.55
 FIT_AMONG_FEW, FEW, MANY = 0.4, 8, 100
 """The best of `FEW` passages is seldom near by chance, so it alone is a hit from a lower fit, which rises to `MANY`."""
 STRONG_COVERAGE, MIN_COVERAGE = 0.75, 0.5
+LIKELY = note_scores.BEARS - 1
+"""The score from which a note is a hit on a loose fit too. Someone who asks can be given more than recall would."""
 _SCORE_OF_FIT = 8
 _COVERAGE_AS_FIT = 1.2
 
@@ -65,5 +67,5 @@ def _matches(found: Ranked, least_fit: float) -> bool:
     """Some vector is always nearest, so meaning needs a threshold. A keyword match that has no vector does not."""
     if found.fit is None:
         return found.coverage > 0
-    bears = found.passage.place is None and found.score >= note_scores.BEARS
-    return bears or found.coverage >= MIN_COVERAGE or found.fit >= least_fit
+    likely = found.passage.place is None and found.score >= LIKELY and found.fit >= FIT_AMONG_FEW
+    return likely or found.coverage >= MIN_COVERAGE or found.fit >= least_fit
