@@ -26,8 +26,8 @@ from wellkept.store import listing
 USEFUL = 0.4
 SHRINKAGE, TOGETHER = 0.02, 0.2
 """How hard weights are pulled towards zero, and a signal's two weights towards each other."""
-PRECISION, FACT_PRECISION = 0.55, 0.42
-LEAST_WEIGHT, CONTEXT = 0.5, ("crowd", "few", "query", "base")
+PRECISION, FACT_PRECISION = 0.55, 0.4
+LEAST_WEIGHT, CONTEXT = 0.1, ("crowd", "few", "query", "base")
 """A match must never count against a note, which prompts that avoid a fact's words would otherwise teach."""
 FOLDS = 5
 MODELS = {"BY_MEANING": list(BY_MEANING), "BY_KEYWORD": list(BY_KEYWORD)}

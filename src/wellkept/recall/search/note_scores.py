@@ -15,16 +15,16 @@ Weights = Mapping[str, tuple[float, float]]
 """Each signal's weight for a document, and for a fact. `python -m benchmarks.fit_notes` gives them."""
 
 BY_MEANING: Weights = {
-    "keywords": (2.51, 0.5),
-    "title": (1.89, 0.5),
-    "words": (4.44, 5.92),
-    "meaning": (7.41, 10.6),
-    "opening": (2.49, 7.17),
-    "echo": (2.73, 0.5),
-    "crowd": (-3.7, -6.1),
-    "few": (-0.95, -0.31),
-    "query": (-0.24, 0.52),
-    "base": (0.58, 1.3),
+    "keywords": (2.52, 0.1),
+    "title": (1.85, 0.1),
+    "words": (4.47, 6.4),
+    "meaning": (7.38, 10.46),
+    "opening": (2.59, 7.81),
+    "echo": (2.69, 0.16),
+    "crowd": (-3.71, -5.89),
+    "few": (-0.94, -0.29),
+    "query": (-0.24, 0.55),
+    "base": (0.58, 1.17),
 }
 BY_KEYWORD: Weights = {
     "keywords": (5.05, 3.94),
