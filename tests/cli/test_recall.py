@@ -48,6 +48,12 @@ def test_a_limit_keeps_the_best_notes_and_cuts_the_text_too(quick, shop):
     assert quick.error("recall", PROMPT, "--limit", 0)["code"] == "invalid"
 
 
+def test_explain_shows_each_signals_share(quick, shop):
+    assert quick.json("recall", PROMPT)["items"][0]["explain"] is None
+    shares = quick.json("recall", PROMPT, "--explain")["items"][0]["explain"]
+    assert max(shares, key=shares.get) in quick.text("recall", PROMPT, "--explain")
+
+
 def test_a_notice_goes_to_standard_error_and_not_into_the_text(quick, shop):
     done = quick.run("recall", PROMPT)
     assert ("keyword only" in done.stderr, "keyword only" in done.stdout) == (True, False)
