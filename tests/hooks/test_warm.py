@@ -182,7 +182,6 @@ def test_a_failure_is_reported_as_it_is_without_a_server(agent, start_mcp):
 
 
 @pytest.mark.stores("sqlite", "server")
-@pytest.mark.xfail(reason="recall does not use the model or the previous prompt yet")
 def test_a_follow_up_is_read_with_the_prompt_before_it_which_is_nowhere_on_disk(memory, agent, start_mcp, tmp_path):
     server, other = start_mcp(), agent.but(conversation="c-2")
     assert agent.prompt(f"{QUESTION} Xylophonist.") == other.prompt("Please tidy the changelog for the release.") == ""
@@ -197,7 +196,6 @@ def test_a_follow_up_is_read_with_the_prompt_before_it_which_is_nowhere_on_disk(
 @pytest.mark.usefixtures("default_model")
 class TestByMeaning:
     @pytest.mark.stores("sqlite", "postgres", "server")
-    @pytest.mark.xfail(reason="recall does not use the model or the previous prompt yet")
     def test_a_prompt_finds_a_note_that_another_process_has_just_written(self, memory, agent, start_mcp):
         start_mcp()
         agent.start()
@@ -232,7 +230,6 @@ class TestByMeaning:
         assert VAN in second.tool("search", query=TRUCK)
 
     @linux_only
-    @pytest.mark.xfail(reason="recall does not use the model or the previous prompt yet")
     def test_a_start_loads_the_model_idleness_frees_its_memory_and_a_prompt_brings_it_back(
         self, memory, agent, start_mcp
     ):
