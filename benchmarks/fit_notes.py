@@ -15,6 +15,7 @@ import numpy as np
 
 import wellkept
 from benchmarks import prompt_sets as sets
+from wellkept.embeddings.engine import EmbeddedQuery, Engine
 from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval import context
 from wellkept.recall.search import candidates, prompts
@@ -50,7 +51,11 @@ class Example:
         return list(dict.fromkeys(self.ids[n] for n in np.argsort(-scores) if scores[n] >= threshold))[:3]
 
 
-@reads("candidates", "text model", prepare=lambda engine, text, **_: engine.embed_query(text)[0])
+def embed(engine: Engine, text: str, **_: object) -> EmbeddedQuery | None:
+    return engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED))[0]
+
+
+@reads("candidates", "text model", prepare=embed)
 def measured(session: Session, text: str, model: str) -> list:
     db, selection = session.db, context.knowledge(session)
     question, embedded = understand(db, selection, text), session.prepared if model == "BY_MEANING" else None
@@ -126,7 +131,7 @@ def report(model: str, groups: dict[str, tuple[list[Example], float]]) -> None:
         labels = [it.prompt for it in found]
         figures = sets.figures(labels, [it.best(folds[it.fold]) for it in found])
         three = sets.figures(labels, [it.best(folds[it.fold], -np.inf) for it in found]).hit_rate
-        print(f"  {name}{'' if count else ' (never fitted on)'}: {figures}; always three {three:.3f}")
+        print(f"  {name}{'' if count else ' (not fitted on)'}: {figures}; always three {three:.3f}")
 
 
 def main() -> None:
@@ -135,9 +140,9 @@ def main() -> None:
     groups = {  # With how much each of their candidates counts.
         "team": ([team], 1),
         "team, long notes": ([sets.long_notes(folder)], 0.3),
-        "team, five notes a space": (sets.in_fives(team), 0.4),
+        "team, five notes a space": (sets.in_fives(team), 0.3),
         "facts": (facts, 1),
-        "facts, five a space": ([space for it in facts for space in sets.in_fives(it)], 0.4),
+        "facts, five a space": ([space for it in facts for space in sets.in_fives(it)], 0.3),
         "facts, quoted": ([sets.quoting(it) for it in facts], 0.3),
         "shop": ([sets.questions("shop")], 0.5),
         "ledger facts": ([sets.facts("ledger")], 0),

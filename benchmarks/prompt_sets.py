@@ -99,7 +99,7 @@ def quoting(whole: PromptSet) -> PromptSet:
 
 
 def in_fives(whole: PromptSet) -> list[PromptSet]:
-    """Deal the notes into spaces of about five. Each prompt goes to one with a note that it needs, and to four others."""
+    """Deal the notes into spaces of about five. A prompt goes to one with a note that it needs, and to four more."""
     count = len(whole.notes) // 5
     spaces = [PromptSet(f"{whole.name}-{n}", whole.notes[n::count], []) for n in range(count)]
     for number, prompt in enumerate(whole.prompts):

@@ -38,9 +38,9 @@ TOKENIZER = {
 def tiny_model(tmp_path):
     """Makes a folder with a model that gives each token a random vector, and fails on a token past its `vocabulary`."""
 
-    def make(name, *, dimensions=64, seed=0, vocabulary=100):
+    def make(name, *, dimensions=64, seed=0, vocabulary=100, offset=0):
         (folder := tmp_path / name).mkdir(exist_ok=True)
-        table = np.random.default_rng(seed).standard_normal((vocabulary, dimensions), np.float32)
+        table = np.random.default_rng(seed).standard_normal((vocabulary, dimensions), np.float32) + np.float32(offset)
         graph = helper.make_graph(
             [helper.make_node("Gather", ["table", "input_ids"], ["states"])],
             name,

@@ -10,14 +10,26 @@ def load(folder):
     return Encoder(*hub.find(str(folder)))
 
 
-@pytest.mark.parametrize("name", ["e5-small-v2", "multilingual-E5-base"])
-def test_an_e5_model_gets_its_prefixes_which_are_no_words_of_the_text(tiny_model, name):
-    e5, plain = load(tiny_model(name)), load(tiny_model("base5"))
-    assert e5.encode_query("oven").whole == pytest.approx(plain.encode("query: oven").whole)
-    assert e5.encode("oven").whole == pytest.approx(plain.encode("passage: oven").whole)
-    assert plain.encode_query("oven").whole == pytest.approx(plain.encode("oven").whole)
-    assert e5.encode_query("oven").words == pytest.approx(plain.encode("oven").words)
-    assert e5.fingerprint != plain.fingerprint
+@pytest.mark.parametrize(
+    ("name", "query", "passage"),
+    [("e5-small-v2", "query: ", "passage: "), ("multilingual-E5-base", "query: ", "passage: "), ("base5", "", "")],
+)
+def test_an_e5_model_gets_its_prefixes_which_are_no_words_of_the_text(tiny_model, monkeypatch, name, query, passage):
+    encoder, plain, run, read = load(tiny_model(name)), load(tiny_model("plain")), Encoder._run, []
+    monkeypatch.setattr(Encoder, "_run", lambda self, ids: read.append(ids) or run(self, ids))
+    assert len(encoder.encode_query("oven").words) == len(encoder.encode("oven").words) == 1
+    plain.encode(f"{query}oven")
+    plain.encode(f"{passage}oven")
+    assert read[:2] == read[2:]
+    assert (encoder.fingerprint != plain.fingerprint) == bool(passage)
+
+
+def test_what_all_of_an_e5_models_vectors_share_is_taken_out(tiny_model):
+    def cosine(name):
+        encoder = load(tiny_model(name, offset=9))
+        return encoder.encode_query("oven heated first").whole @ encoder.encode("invoices close noon").whole
+
+    assert cosine("e5") < 0.8 < 0.95 < cosine("plain")
 
 
 @pytest.mark.parametrize(

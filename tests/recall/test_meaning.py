@@ -150,3 +150,20 @@ def test_among_a_few_notes_a_loose_match_is_the_one_hit_and_a_stray_question_has
         memory.remember(text)
     assert [it.snippet for it in memory.search("colour scheme")] == ["The user prefers dark mode."]
     assert memory.search("what is the capital of France?") == []
+
+
+def test_hits_are_weak_when_no_note_answers_though_one_is_on_the_subject(memory):
+    fill(memory)
+    assert not memory.search("when are salaries paid?").weak
+    assert not memory.search("E4012").weak
+    hits = memory.search("what is the wifi password at the bakery?")
+    assert (len(hits), hits.weak) == (1, True)
+
+
+def test_notes_and_messages_are_merged_by_how_well_each_answers(memory):
+    say(fill(memory), "a", ("Ines", "I saw a van outside."), ("Omar", "My sister adopted a kitten."))
+    assert found(memory, "where is the delivery van repaired?")[0] == "van"
+    assert found(memory, "who adopted a kitten from the bakery?")[0] == "a1"
+    hits = memory.search("van", explain=True)
+    totals = sorted((sum(it.explain.values()) for it in hits), reverse=True)
+    assert [it.score for it in hits] == pytest.approx(totals, abs=0.01)

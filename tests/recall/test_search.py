@@ -95,3 +95,53 @@ def test_each_database_answers_as_sqlite_does(memory, tmp_path):
 
     with wellkept.open(tmp_path / "plain") as plain:
         assert answers(memory) == answers(plain.space("shop", create=True))
+
+
+FORMS = [
+    ("Deployments wait for a green build.", ["depl", "deploym"]),
+    ("Authentication uses passkeys.", ["auth"]),
+    ("Die Rechnung geht an das Haus.", ["Rechnungen", "Häuser", "Wohin schicken wir eigentlich alle Rechnungen?"]),
+    ("Wir sichern die Datenbanken nachts.", ["Datenbank"]),
+    ("Новый сервер стоит в подвале.", ["новая", "серверов"]),
+    ("Enviamos las facturas cada lunes.", ["factura", "enviar", "facturación"]),
+    ("Les chevaux mangent tôt.", ["cheval"]),
+    ("Avain on toimistossa.", ["toimisto", "toimistosta"]),
+    ("Kitaplar rafta duruyor.", ["kitaplardan"]),
+    ("Fakturorna skickas sent.", ["fakturor"]),
+]
+
+
+@pytest.mark.parametrize(("text", "queries"), FORMS)
+def test_a_word_is_found_by_its_beginning_and_by_its_other_forms(memory, text, queries):
+    memory.write("other", "The oven is heated first, and the dough rests.")
+    path = memory.write("n", text).path
+    assert {query: found(memory, query) for query in queries} == {query: [path] for query in queries}
+
+
+def test_the_word_itself_comes_before_those_that_it_begins(memory):
+    memory.write("a", "Our auth is simple.")
+    memory.write("b", "Our authentication is simple.")
+    assert found(memory, "auth") == ["knowledge/a.md", "knowledge/b.md"]
+
+
+def test_a_number_does_not_find_those_that_it_begins(memory):
+    memory.write("a", "Error E4012 means port 54331.")
+    assert found(memory, "E401") == found(memory, "5433") == []
+
+
+def test_a_word_for_a_time_reorders_messages_and_not_notes(memory):
+    memory.write("old", "The oven is cleaned with soda.", title="Oven cleaning")
+    memory.write("new", "Someone once left a tray near the oven.")
+    scores = [
+        [(hit.path, hit.explain.get("date")) for hit in memory.search(query, explain=True)]
+        for query in ("oven cleaning", "oven cleaning today")
+    ]
+    assert scores[0] == scores[1] == [("knowledge/old.md", None), ("knowledge/new.md", None)]
+    text = "I cleaned the oven."
+    memory.log("talk", [{"id": "now", "text": text}, {"id": "then", "text": f"{text} {text}", "time": "2020-01-01"}])
+    assert found(memory, "who cleaned the oven today?", section="chat")[0] == "chat/talk/now.md"
+
+
+def test_hits_that_have_few_of_the_words_are_weak(memory):
+    memory.write("a", "The oven is heated first.")
+    assert [memory.search(query).weak for query in ("oven", "which electrician rewired the oven?")] == [False, True]

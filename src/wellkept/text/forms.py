@@ -6,6 +6,8 @@ import Stemmer
 
 MIN_STEM = 3
 MIN_CONTAINED = 5
+_STEMMED_OFF = ("", "s", "e", "es")
+"""What the English stemmer may have taken from a word of another language."""
 
 
 def root(term: str) -> str:
@@ -25,5 +27,6 @@ def is_variant(other: str, term: str) -> bool:
 @lru_cache(maxsize=1 << 10)
 def _stems(term: str) -> frozenset[tuple[str, str]]:
     """Return each Snowball language with the term's stem in it, unless that is too little of the term to mean much."""
-    stems = ((name, Stemmer.Stemmer(name, 0).stemWord(term)) for name in Stemmer.algorithms())
+    words = [term + ending for ending in _STEMMED_OFF]
+    stems = ((name, it) for name in Stemmer.algorithms() for it in Stemmer.Stemmer(name, 0).stemWords(words))
     return frozenset((name, stem) for name, stem in stems if len(stem) >= max(MIN_STEM, len(term) // 2))

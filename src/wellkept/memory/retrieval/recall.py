@@ -18,7 +18,8 @@ def _read_prompt(
     engine: Engine, prompt: str, previous: str = "", **_: object
 ) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
     """Return each reading of a prompt with its embedding, and any notice."""
-    found = {text: engine.embed_query(text) for text in prompts.readings(prompt, previous)}
+    readings = prompts.readings(prompt, previous)
+    found = {text: engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED)) for text in readings}
     return {text: embedded for text, (embedded, _) in found.items()}, next(iter(found.values()))[1]
 
 

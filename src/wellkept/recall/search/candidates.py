@@ -1,7 +1,7 @@
 """The second stage of a search: the few hundred passages worth ranking. Every filter applies before any cut."""
 
-import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -101,10 +101,17 @@ def gather(
 
 def _with_variants(found: list[Passage], question: Question) -> list[Passage]:
     """Write each of the question's terms after its variants in the passages' terms, so that ranking counts them."""
+    meant = defaultdict(list)
     for term, forms in question.variants.items():
-        variant = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, forms))})(?!\S)")
-        found = [it._replace(terms=variant.sub(rf"\g<0> {term}", it.terms)) for it in found]
-    return found
+        for form in forms:
+            meant[form].append(term)
+
+    def extend(passage: Passage) -> Passage:
+        if meant.keys().isdisjoint(terms := passage.terms.split()):
+            return passage
+        return passage._replace(terms=" ".join(it for term in terms for it in (term, *meant.get(term, ()))))
+
+    return list(map(extend, found)) if meant else found
 
 
 def _selections(selection: Selection, question: Question) -> Iterator[Selection]:

@@ -33,7 +33,7 @@ def by_meaning(weights: Mapping[str, float], embedding: Embedding, passages: Seq
         "words": np.average(likest, axis=0, weights=[weights[term] for term in compared]),
         "meaning": _best_run(to_whole, starts, sizes),
         "opening": np.add.reduceat(echoed * fading, starts) / np.add.reduceat(fading, starts),
-        "echo": np.array([np.sort(it)[-PHRASE:].mean() for it in np.split(echoed, starts[1:])]),
+        "echo": _best_few(echoed, starts, sizes),
         "cosine": cosines(embedding.whole[None], rows(b"".join(it.signs or b"" for it in passages), width))[0],
     }
 
@@ -44,3 +44,12 @@ def _best_run(values: Array, starts: Array, sizes: Array) -> Array:
     end = np.minimum(np.arange(len(values)) + PHRASE, last)
     start, totals = np.maximum(end - PHRASE, first), np.append(0, values.cumsum(dtype=float))
     return np.maximum.reduceat((totals[end] - totals[start]) / (end - start), starts)
+
+
+def _best_few(values: Array, starts: Array, sizes: Array) -> Array:
+    """Return the mean of each passage's `PHRASE` highest values, or of all if it has fewer."""
+    first = np.repeat(starts, sizes)
+    falling = values[np.argsort(4 * first - values.astype(float))]  # By passage first, as values lie within 1 of 0.
+    return np.asarray(
+        np.add.reduceat(falling * (np.arange(len(values)) < first + PHRASE), starts) / sizes.clip(max=PHRASE)
+    )

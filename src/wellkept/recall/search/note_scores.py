@@ -15,25 +15,25 @@ Weights = Mapping[str, tuple[float, float]]
 """Each signal's weight for a document, and for a fact. `python -m benchmarks.fit_notes` gives them."""
 
 BY_MEANING: Weights = {
-    "keywords": (2.52, 0.1),
-    "title": (1.85, 0.1),
-    "words": (4.47, 6.4),
-    "meaning": (7.38, 10.46),
-    "opening": (2.59, 7.81),
-    "echo": (2.69, 0.16),
-    "crowd": (-3.71, -5.89),
-    "few": (-0.94, -0.29),
-    "query": (-0.24, 0.55),
-    "base": (0.58, 1.17),
+    "keywords": (2.15, 0.1),
+    "title": (1.92, 0.1),
+    "words": (4.53, 6.49),
+    "meaning": (7.07, 10.41),
+    "opening": (2.34, 7.36),
+    "echo": (2.77, 0.44),
+    "crowd": (-3.39, -5.84),
+    "few": (-1.56, -0.27),
+    "query": (-0.06, 0.65),
+    "base": (0.13, 0.97),
 }
 BY_KEYWORD: Weights = {
-    "keywords": (5.05, 3.94),
-    "title": (4.56, 2.89),
-    "coverage": (0.5, 2.58),
-    "crowd": (-10.24, -10.09),
-    "few": (-0.66, 0.11),
-    "query": (-0.5, 0.46),
-    "base": (2.59, 0.49),
+    "keywords": (4.25, 3.2),
+    "title": (4.46, 3.14),
+    "coverage": (1.24, 3.52),
+    "crowd": (-13.42, -12.49),
+    "few": (-1.76, -0.14),
+    "query": (0.29, 0.93),
+    "base": (1.39, -0.14),
 }
 BEARS = 5.0
 """The score from which a note is worth giving to an agent that did not ask for it."""

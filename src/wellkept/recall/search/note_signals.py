@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ _UNRELATED = 0.35
 """The usual strength of an unrelated note, which stands in for those that a small space lacks."""
 _OPENING = [math.exp(-place / 4) for place in range(12)]
 _LONG_WORD = 9
+_LONG_QUERY = 24
 _SMALL_SPACE, _LARGE_SPACE = 5, 60
 
 
@@ -56,26 +57,32 @@ def measure(question: Question, embedding: "Embedding | None", passages: Sequenc
                 signals[name] = value
     notes: dict[int, Measured] = {}
     for passage, signals in sorted(zip(passages, found, strict=True), key=lambda it: -_strength(it[1])):
-        note = notes.setdefault(passage.note, Measured(passage, signals, 0))
-        note.signals = {name: max(value, note.signals[name]) for name, value in signals.items()}
-        note.size = max(note.size, passage.start + passage.size)
+        if note := notes.get(passage.note):
+            note.signals = {name: max(value, note.signals[name]) for name, value in signals.items()}
+            note.size = max(note.size, passage.start + passage.size)
+        else:
+            notes[passage.note] = Measured(passage, signals, passage.start + passage.size)
     strengths = sorted((_strength(it.signals) for it in notes.values()), reverse=True)
     shared = {
         "crowd": fmean([*strengths, *[_UNRELATED if embedding else 0] * CROWD][:CROWD]),
-        "few": math.log(_LARGE_SPACE / min(max(question.among, _SMALL_SPACE), _LARGE_SPACE)),
-        "query": math.log(len(weights) + 1),
+        "query": math.log(min(len(weights), _LONG_QUERY) + 1),
         "base": 1.0,
     }
+    # A small space has no crowd to show that a partial match is common.
+    few = math.log(_LARGE_SPACE / min(max(question.among, _SMALL_SPACE), _LARGE_SPACE))
     for note in notes.values():
-        note.signals |= shared
+        note.signals |= shared | {"few": few * (1 - note.signals["coverage"])}
     return list(notes.values())
 
 
 def _term_weights(question: Question, embedding: "Embedding | None") -> dict[str, float]:
     """Weigh each term from 0 to 1, by how rare it is in the spaces and in the language. Rare words tend to be long."""
-    most, known = math.log(2 * question.among + 2), embedding.rarity if embedding else {}
+    # A few passages cannot show that a term is common, so they are counted as if among others that lack it.
+    among = max(question.among, _LARGE_SPACE)
+    more, most = math.log((among + 1) / (question.among + 1)), math.log(2 * among + 2)
+    known = embedding.rarity if embedding else {}
     return {
-        term: max(rarity / most, 0.05) * known.get(term, min(len(term.encode()) / _LONG_WORD, 1))
+        term: max((rarity + more) / most, 0.05) * known.get(term, min(len(term.encode()) / _LONG_WORD, 1))
         for term, rarity in question.rarity.items()
     }
 
@@ -83,14 +90,14 @@ def _term_weights(question: Question, embedding: "Embedding | None") -> dict[str
 def _by_keyword(weights: Mapping[str, float], passage: Passage) -> dict[str, float]:
     terms = passage.terms.split()
     counts = Counter(filter(weights.__contains__, terms))
-    opening = list(islice((it for it in terms if it not in FUNCTION_WORDS), len(_OPENING))) or [""]
+    opening = dict(zip(_OPENING, filterfalse(FUNCTION_WORDS.__contains__, terms), strict=False))
     return {
         "keywords": math.log1p(math.fsum(weights[term] * bm25(times, len(terms)) for term, times in counts.items())),
         "coverage": math.fsum(map(weights.__getitem__, counts)) / math.fsum(weights.values()),
-        "title": fmean([it in weights for it in opening], _OPENING[: len(opening)]),
+        "title": sum(share for share, term in opening.items() if term in weights) / (sum(opening) or 1),
     }
 
 
 def _strength(signals: Mapping[str, float]) -> float:
     """Return a rough score that needs no fitted weights."""
-    return signals["keywords"] / 4 + sum(signals.get(name, 0) for name in ("words", "meaning", "opening"))
+    return signals["keywords"] / 4 + signals.get("words", 0) + signals.get("meaning", 0) + signals.get("opening", 0)

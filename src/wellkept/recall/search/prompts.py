@@ -2,7 +2,8 @@
 
 from wellkept.text.terms import query_terms
 
-MAX_PROMPT = 4000
+MAX_PROMPT, MAX_EMBEDDED = 4000, 500
+"""How many characters of a prompt are searched by keyword, and how many by meaning."""
 PASTE, REQUEST = 1000, 300
 """A prompt of over `PASTE` characters may be mostly pasted, with a request of up to `REQUEST` at either end."""
 FOLLOW_UP_TERMS, FOLLOW_UP_SIZE = 4, 60
@@ -26,6 +27,6 @@ def in_context(prompt: str, previous: str) -> str:
     return ends(f"{previous}\n{prompt}" if previous and is_follow_up(prompt) else prompt)
 
 
-def ends(prompt: str) -> str:
-    """Return a prompt, or the start and end of one over `MAX_PROMPT`, since a request comes before or after a paste."""
-    return prompt if len(prompt) <= MAX_PROMPT else f"{prompt[: MAX_PROMPT // 2]}\n{prompt[1 - MAX_PROMPT // 2 :]}"
+def ends(prompt: str, size: int = MAX_PROMPT) -> str:
+    """Return a prompt, or the start and end of one over `size`, since a request comes before or after a paste."""
+    return prompt if len(prompt) <= size else f"{prompt[: size // 2]}\n{prompt[1 - size // 2 :]}"
