@@ -13,7 +13,7 @@ from statistics import mean
 from urllib.parse import unquote
 
 import wellkept
-from benchmarks import locomo
+from benchmarks import locomo, prompt_sets
 from wellkept.text.terms import query_terms, terms
 
 PROJECTS = [Path(__file__).with_name("data") / name for name in ("shop.toml", "telemetry.toml")]
@@ -92,17 +92,23 @@ def project(store: wellkept.Store, file: Path) -> None:
             f"MRR {mean(1 / it for it in every):.2f} ({by_kind}); "
             f"unanswerable: {mean(noise):.1f} hits each, none for {noise.count(0)} of {len(noise)}"
         )
-    for label, answerable in (("answerable", True), ("unanswerable", False)):
-        found = [memory.search(it["text"]) for it in data["questions"] if bool(it["answers"]) == answerable]
-        print(
-            f"{file.stem}, {label}: confident hits for {sum(bool(it) and not it.weak for it in found)} of {len(found)}"
-        )
+    texts = [[it["text"] for it in data["questions"] if bool(it["answers"]) == wanted] for wanted in (True, False)]
+    confidence(memory, *texts)
+
+
+def confidence(memory: wellkept.Memory, answerable: list[str], unanswerable: list[str]) -> None:
+    for label, questions in (("answerable", answerable), ("unanswerable", unanswerable)):
+        confident = sum(bool(hits) and not hits.weak for hits in map(memory.search, questions))
+        print(f"  {label}: hits that are not weak for {confident} of {len(questions)}")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, wellkept.open(next(iter(sys.argv[1:]), scratch)) as store:
         for file in PROJECTS:
             project(store, file)
+        print("clinic, one-line facts")
+        questions = tomllib.loads((prompt_sets.OWN / "clinic-questions.toml").read_text("utf-8"))
+        confidence(prompt_sets.fill(store, prompt_sets.facts("clinic"))[0], **questions)
         conversations(store, "LoCoMo", locomo.load())
         conversations(store, "LoCoMo in bursts", [locomo.in_bursts(it) for it in locomo.load()])
 
