@@ -21,7 +21,8 @@ def test_an_e5_model_gets_its_prefixes_which_are_no_words_of_the_text(tiny_model
     plain.encode(f"{query}oven")
     plain.encode(f"{passage}oven")
     assert read[:2] == read[2:]
-    assert (encoder.fingerprint != plain.fingerprint) == bool(passage)
+    unprefixed = Encoder(*hub.find(str(tiny_model(name)))[:2])
+    assert (encoder.fingerprint != unprefixed.fingerprint) == bool(passage)
 
 
 def test_what_all_of_an_e5_models_vectors_share_is_taken_out(tiny_model):

@@ -113,7 +113,7 @@ def with_rivals(session: Session, hits: Sequence[Hit], within: Selection | None 
             if entry.id in found:
                 group.append(replace(found[entry.id], clashes=entry.clashes))
             elif within is None or listing.includes(session.db, within, entry.id):
-                explain = hit.explain and {"clash": hit.score}
+                explain = hit.explain and dict.fromkeys(hit.explain, 0.0) | {"clash": hit.score}
                 group.append(Hit(**vars(entry), score=hit.score, snippet=one_line(text or ""), explain=explain))
         if fresh := [it for it in group if it.id not in seen]:
             seen.update(it.id for it in fresh)

@@ -12,6 +12,12 @@ from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Selection
 from wellkept.text.passages import snippet
 
+_NO_SHARES = dict.fromkeys(
+    "keywords words meaning sameness neighbours answer thread speaker date time length recency".split(),  # noqa: SIM905
+    0.0,
+)
+"""Programs may look these signals up in any hit's `explain`, so one that played no part is there as 0."""
+
 
 def search(
     db: Transaction, selection: Selection, query: str, limit: int, embedded: EmbeddedQuery | None, *, explain: bool
@@ -60,6 +66,6 @@ def _present(
     for passage, score, shares, *_ in ranked:
         entry, text = entries[passage.note], texts[passage.note][passage.start : passage.start + passage.size]
         shown = snippet(text, weights) or entry.description
-        rounded = {name: round(share, 3) for name, share in shares.items()} if explain else None
+        rounded = {name: round(share, 3) for name, share in (_NO_SHARES | shares).items()} if explain else None
         hits.append(Hit(**vars(entry), score=round(score, 3), snippet=shown, explain=rounded))
     return hits
