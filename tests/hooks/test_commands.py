@@ -100,6 +100,14 @@ def test_a_note_comes_once_before_its_command_and_a_notice_waits_until_after(mem
     assert (RULE in before, "news.md" in before, RULE in after, "news.md" in after) == (True, False, False, True)
 
 
+@pytest.mark.stores("sqlite", "server")
+def test_a_note_comes_at_its_command_even_if_the_brief_showed_it(memory, agent):
+    memory.remember(RULE, refs=[APPLY])
+    assert RULE in agent.start()
+    assert RULE in run(agent, "PreToolUse", "terraform apply")
+    assert run(agent, "PreToolUse", "terraform apply") == ""
+
+
 @pytest.mark.stores("sqlite")
 def test_without_a_hook_before_it_the_note_comes_after(memory, agent):
     memory.write("applying", RULE + PADDING, refs=[APPLY])

@@ -29,6 +29,19 @@ def test_a_prompt_brings_a_matching_note_once_unless_the_brief_showed_it_whole(m
 
 
 @pytest.mark.stores("sqlite", "server")
+def test_a_note_comes_again_once_it_has_changed_or_left_the_agents_context(memory, agent):
+    memory.write("staging", FACTS["staging"] + PADDING)
+    agent.start()
+    assert "port 5433" in agent.prompt(QUESTION)
+    memory.edit("staging", old="5433", new="6544")
+    assert "port 6544" in agent.prompt(QUESTION)
+    agent.start(source="resume")
+    assert agent.prompt(QUESTION) == ""
+    agent.start(source="compact")
+    assert "port 6544" in agent.prompt(QUESTION)
+
+
+@pytest.mark.stores("sqlite", "server")
 def test_a_prompt_brings_exactly_what_recall_does(memory, agent):
     for slug, fact in FACTS.items():
         memory.write(slug, fact + PADDING)
@@ -58,9 +71,9 @@ def test_every_form_of_ref_wakes_a_quiet_hook(tmp_path, ref):
         id = store.space("shop", create=True).write("tax", "In cents.", refs=[f"file:{ref}"]).id
         cursor = store.space("shop").audit()[0].seq
     file = str(tmp_path / "home/wellkept.db")
-    assert change_check.quiet_until(file, cursor, ["shop"], ["src/tax.py"], []) is None
-    assert change_check.quiet_until(file, cursor, ["shop"], ["src/tax.py"], [id]) == cursor
-    assert change_check.quiet_until(file, cursor, ["shop"], ["docs/tax.md"], []) == cursor
+    assert change_check.quiet_until(file, cursor, ["shop"], ["src/tax.py"], [], "", []) is None
+    assert change_check.quiet_until(file, cursor, ["shop"], ["src/tax.py"], [id], "", []) == cursor
+    assert change_check.quiet_until(file, cursor, ["shop"], ["docs/tax.md"], [], "", []) == cursor
 
 
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n*** Move to: src/new name.py\n@@\n-x\n+README.md\n*** End Patch"

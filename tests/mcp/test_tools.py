@@ -178,3 +178,10 @@ def test_no_tool_shows_the_words_that_a_fact_had_before_an_edit(memory):
         told += [agent.call("remember", text=f"Deploys happen on {it}.") for it in ("Thursdays", "Fridays")]
         told += [agent.call("forget", path=path)]
     assert "tuesday" not in "".join(told).lower()
+
+
+def test_a_proposal_to_archive_says_that_the_note_stays(team):
+    team.owner.write("oven", "The oven is hot.")
+    with connect("--space", "acme") as agent:
+        assert "Proposed archiving knowledge/oven.md" in agent.call("forget", path="oven")
+    assert team.owner.read("oven").body == "The oven is hot."

@@ -31,3 +31,10 @@ def test_any_text_is_judged_alike_in_either_order_and_agrees_with_itself(start, 
     one, other = f"{start} {one}", f"{start} {other}"
     assert judge(one, other) == judge(other, one)
     assert not judge(one, one)
+
+
+def test_several_versions_can_be_supported_but_there_is_one_limit():
+    assert not judge("We support Python 3.11.", "We support Python 3.12.")
+    assert not judge("Retry on HTTP 502.", "Retry on HTTP 503.")
+    assert judge("We use Python 3.11.", "We use Python 3.12.")
+    assert judge("We support up to 100 users.", "We support up to 200 users.")

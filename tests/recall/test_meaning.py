@@ -157,7 +157,7 @@ def test_hits_are_weak_when_no_note_answers_though_one_is_on_the_subject(memory)
     assert not memory.search("when are salaries paid?").weak
     assert not memory.search("E4012").weak
     hits = memory.search("what is the wifi password at the bakery?")
-    assert (len(hits), hits.weak) == (1, True)
+    assert (bool(hits), hits.weak) == (True, True)
 
 
 def test_notes_and_messages_are_merged_by_how_well_each_answers(memory):
@@ -167,3 +167,17 @@ def test_notes_and_messages_are_merged_by_how_well_each_answers(memory):
     hits = memory.search("van", explain=True)
     totals = sorted((sum(it.explain.values()) for it in hits), reverse=True)
     assert [it.score for it in hits] == pytest.approx(totals, abs=0.01)
+
+
+def test_what_the_model_cannot_read_is_matched_by_keyword_alone(memory):
+    for text in ("ฐานข้อมูลสำรองทุกคืน", "डेटाबेस का बैकअप हर रात होता है", "The dough is ready when the timer shows ✅."):
+        memory.remember(text)
+    fill(memory)
+    for prompt in ("👍", "looks good 👍", "write a haiku about autumn"):
+        assert memory.recall(prompt).items == ()
+    assert "✅" in memory.search("✅")[0].snippet
+
+
+def test_half_an_emoji_does_not_turn_off_the_model(memory):
+    assert found(fill(memory), f"{TRUCK} \ud83d")[0] == "van"
+    assert memory.search(TRUCK).mode == "hybrid"

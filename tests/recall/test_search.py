@@ -133,10 +133,10 @@ def test_a_word_for_a_time_reorders_messages_and_not_notes(memory):
     memory.write("old", "The oven is cleaned with soda.", title="Oven cleaning")
     memory.write("new", "Someone once left a tray near the oven.")
     scores = [
-        [(hit.path, hit.explain.get("date")) for hit in memory.search(query, explain=True)]
+        [(hit.path, hit.explain["date"]) for hit in memory.search(query, explain=True)]
         for query in ("oven cleaning", "oven cleaning today")
     ]
-    assert scores[0] == scores[1] == [("knowledge/old.md", None), ("knowledge/new.md", None)]
+    assert scores[0] == scores[1] == [("knowledge/old.md", 0), ("knowledge/new.md", 0)]
     text = "I cleaned the oven."
     memory.log("talk", [{"id": "now", "text": text}, {"id": "then", "text": f"{text} {text}", "time": "2020-01-01"}])
     assert found(memory, "who cleaned the oven today?", section="chat")[0] == "chat/talk/now.md"

@@ -13,6 +13,8 @@ from wellkept.text.terms import COMBINING, FUNCTION_WORDS, terms
 MAX_TOKENS = 256
 _WORD = re.compile(rf"[\w{COMBINING}]{{1,100}}(?:['’]\w{{1,4}})?|\S")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
+_SYMBOL = re.compile(r"[\u2190-\u2bff\ud800-\udfff\ufe0f\U0001f000-\U0001faff]")
+"""Arrows, shapes and emoji, and the half of one that cutting a UTF-16 string can leave."""
 _SMALLEST_MULTILINGUAL_VOCABULARY = 60_000
 _RAREST = 30_000
 _ASSORTED = """Please check the error and run the build again.|The server stores its data in one table.|Who owns this?|
@@ -41,15 +43,17 @@ class Encoder:
 
     def understands(self, text: str) -> bool:
         """Whether the model is multilingual, or half of a text's letters are Latin. Others look alike to it."""
-        return not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
+        return (
+            text.isascii() or not self._english_only or 2 * len(_NOT_LATIN.findall(text)) <= sum(map(str.isalpha, text))
+        )
 
     def encode(self, text: str, *, message: bool = False) -> Embedding:
         """Embed a passage's first `MAX_TOKENS` tokens. With `message`, the words of its questions are kept apart."""
         return self._embed(self._passage_prefix, text, message=message)
 
     def encode_query(self, text: str) -> Embedding:
-        """Embed a query's first `MAX_TOKENS` tokens."""
-        return self._embed(self._query_prefix, text, message=False)
+        """Embed a query's first `MAX_TOKENS` tokens, less its symbols: all that a model lacks look the same to it."""
+        return self._embed(self._query_prefix, _SYMBOL.sub(" ", text), message=False)
 
     def _embed(self, prefix: str, text: str, *, message: bool) -> Embedding:
         words = _WORD.findall(text)[:MAX_TOKENS]

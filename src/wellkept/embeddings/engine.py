@@ -4,7 +4,7 @@ import atexit
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -50,6 +50,8 @@ class EmbeddedQuery:
     embedding: "Embedding"
     model: int
     nearest: "Nearest"
+    understands: Callable[[str], bool]
+    """Whether the model reads a text's script. If not, the text's vector means nothing."""
 
 
 class Engine:
@@ -74,7 +76,7 @@ class Engine:
             encoder = self._load() if (deadline := _deadline.get()) is None else self._wait_for_model(deadline)
             if not encoder.understands(query):
                 return None, f"Searched by keyword only: {self.model} reads English. A multilingual model can be set."
-            with self._model_errors():
+            with self._model_errors(put_off=False):  # The fault may be this query's alone.
                 embedding = encoder.encode_query(query)
         except Unavailable as error:
             return None, f"Searched by keyword only: {error}"
@@ -84,7 +86,8 @@ class Engine:
             model, behind = self._backlog(encoder)
         self._searched = True
         notice = f"{behind} passages can be found by keyword only so far. `wellkept reindex` finishes them now."
-        return EmbeddedQuery(embedding, model, self._nearest) if model else None, notice if behind else None
+        embedded = EmbeddedQuery(embedding, model, self._nearest, encoder.understands) if model else None
+        return embedded, notice if behind else None
 
     def catch_up(self, seconds: float) -> tuple[int, int]:
         """Embed passages for about `seconds`. Return how many were embedded, and how many are left."""
@@ -190,7 +193,7 @@ class Engine:
                 return Encoder(*files)
 
     @contextmanager
-    def _model_errors(self) -> Iterator[None]:
+    def _model_errors(self, *, put_off: bool = True) -> Iterator[None]:
         """Raise what the runtime or the hub raises as `Unavailable`, and put off loading again for `RETRY_AFTER`."""
         try:
             yield
@@ -199,7 +202,8 @@ class Engine:
         except Exception as error:
             cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
             problem = f"the model {self.model} cannot be used ({cause}). Check WELLKEPT_EMBEDDINGS and the network."
-            self._failure = (time.monotonic(), problem)
+            if put_off:
+                self._failure = (time.monotonic(), problem)
             raise Unavailable(problem) from error
 
     def _backlog(self, encoder: "Encoder", most: int | None = None) -> tuple[int | None, int]:

@@ -20,6 +20,8 @@ class State:
         """The last event that the agent has been told of, or that did not concern it."""
         self.shown: list[str] = []
         """The ids of the notes that it has been shown."""
+        self.reminded: list[str] = []
+        """Those that it has been shown at a command. Having met one earlier is no reason to stay silent there."""
         self.needs_brief: bool | None = None
         """Whether the next hook must bring the brief. None until one has first been due."""
         self.spaces: list[str] = []
@@ -29,6 +31,10 @@ class State:
         """With `store` and `caller`, saved at each prompt so that capture can start without opening the store."""
         self.store = ""
         self.caller: dict[str, object] = {}
+
+    def forget(self, ids: set[str]) -> None:
+        """Let these notes be shown again."""
+        self.shown, self.reminded = ([id for id in it if id not in ids] for it in (self.shown, self.reminded))
 
 
 class Conversation:

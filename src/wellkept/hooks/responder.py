@@ -59,6 +59,9 @@ class Responder:
         state.spaces, state.scope = list(news.spaces), options.scope(event.cwd)
         if reports_changes or state.cursor is None:
             state.cursor = news.cursor
+        if news.total > len(news.notices) or (event.moment == START and event.source in ("compact", "clear")):
+            state.forget(set(state.shown))  # Any of them may have changed, or have left the agent's context.
+        state.forget({it.id for it in news.notices})
         if event.moment == END and news.run and not options.run:
             self._client.call(runs.end_run)
         if not news.memory:
@@ -98,10 +101,12 @@ class Responder:
         return context.framed(found.text, about)
 
     def _about_the_tool(self, state: State, about: str) -> str:
-        if not (self._event.files or self._event.command):
+        files, command = self._event.files, self._event.command
+        if not (files or command):
             return ""
-        found = self._client.call(triggers.for_files, self._event.files, skip=state.shown, command=self._event.command)
+        found = self._client.call(triggers.for_files, files, skip=state.shown, command=command, reminded=state.reminded)
         state.shown += found.notes
+        state.reminded += found.notes if command else ()
         return context.framed(found.text, about)
 
     def _prepare_capture(self, state: State) -> None:

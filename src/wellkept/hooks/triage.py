@@ -72,7 +72,9 @@ def _is_quiet(options: Options, event: Event, state: State) -> bool:
     if state.scope != options.scope(event.cwd) or not _store_is_a_file():
         return False
     store = os.path.join(home(), STORE_FILE)
-    newest = change_check.quiet_until(store, state.cursor or 0, state.spaces, event.files, state.shown, event.command)
+    newest = change_check.quiet_until(
+        store, state.cursor or 0, state.spaces, event.files, state.shown, event.command, state.reminded
+    )
     if newest is not None:
         state.cursor = newest
     return newest is not None

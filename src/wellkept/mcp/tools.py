@@ -214,6 +214,11 @@ def _describe_status(written: Written, name: str) -> str:
             return f"Archived {name}; the change is live."
         case "live":
             return f"Saved {name} (revision {written.revision}); it is live."
+        case "pending" if written.change == "delete":
+            return (
+                f"Proposed archiving {name}; that is pending and waits for review, and until then the note stays. "
+                f"A reviewer can run: {written.confirm_command}"
+            )
         case "pending":
             return (
                 f"Proposed {name}; it is pending and waits for review, so no one else sees it yet. "

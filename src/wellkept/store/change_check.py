@@ -11,11 +11,12 @@ _BUSY_TIMEOUT = 0.2
 
 
 def quiet_until(
-    file: str, cursor: int, spaces: list[str], files: list[str], shown: list[str], command: str = ""
+    file: str, cursor: int, spaces: list[str], files: list[str], shown: list[str], command: str, reminded: list[str]
 ) -> int | None:
     """Return the newest event's number if the hook has nothing to say, or None if it may have.
 
-    It may if an event after `cursor` bears on the spaces, or a note not in `shown` covers a file or the command.
+    It may if an event after `cursor` bears on the spaces, a note not in `shown` covers a file, or one not in
+    `reminded` covers the command.
     """
     escaped = file.replace(os.sep, "/").replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     try:
@@ -25,8 +26,9 @@ def quiet_until(
             # A cursor past the end means that the store has been replaced.
             if newest < cursor or _has_news(db, cursor, spaces):
                 return None
-            refs = [*_file_refs(db, spaces, files), *_command_refs(db, spaces, command)]
-            return None if any(_notes_with(db, spaces, ref).difference(shown) for ref in refs) else newest
+            covering = (_file_refs(db, spaces, files), shown), (_command_refs(db, spaces, command), reminded)
+            due = (_notes_with(db, spaces, ref).difference(seen) for refs, seen in covering for ref in refs)
+            return None if any(due) else newest
         finally:
             db.close()
     except sqlite3.Error:

@@ -188,3 +188,18 @@ def test_the_command_that_a_write_suggests_settles_a_clash_across_spaces(memory,
     told = quick.text("remember", THURSDAY, "--to", "person", "--space", "shop")
     assert "Archived" in quick.text(*re.search(r"wellkept (settle .*) \(", told)[1].split())
     assert TUESDAY not in memory.brief().text
+
+
+def test_tidying_the_older_note_does_not_make_it_the_newer(memory, clash):
+    old, _ = clash
+    memory.edit(old.id, old="Tuesdays.", new="**tuesdays**!")
+    assert rivals(memory, old.id) == [(THURSDAY, True)]
+    memory.edit(old.id, old="**tuesdays**", new="Mondays")
+    assert rivals(memory, old.id) == [(THURSDAY, False)]
+
+
+def test_recall_keeps_the_order_of_more_rivals_than_its_limit(memory):
+    days = ["Tuesdays", "Thursdays", "Mondays", "Fridays"]
+    for day in days:
+        memory.remember(f"Deploys happen on {day}.")
+    assert re.findall(r"on (\w+)\.", memory.recall("when do deploys happen?").text) == days[::-1]

@@ -10,6 +10,7 @@ from wellkept.model.content import change_between
 from wellkept.model.nouns import NoteRecord, Revision, State
 from wellkept.model.results import Clash, Written
 from wellkept.recall.search import index
+from wellkept.recall.similarity import overlap
 from wellkept.store import fingerprints, notes, revisions
 
 
@@ -101,7 +102,7 @@ def _clashes(session: Session, live: Revision) -> tuple[Clash, ...]:
 def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revision | None, state: State) -> Revision:
     """Store a revision, under the author and run of the change's `cause` or `accepts`, or else the caller's."""
     cause = change.cause or change.accepts
-    same_text = base.stated_at if base and base.content.body == change.content.body else None
+    same_text = base.stated_at if base and overlap.says_the_same(base.content, change.content) else None
     return revisions.add(
         session.db,
         note,

@@ -35,6 +35,7 @@ class Notice(Record):
 
     address: str
     happened: str
+    id: str = ""
 
 
 class News(Record):
@@ -98,7 +99,7 @@ def _notice(published: events.Published, home: str, rivals: list[Entry]) -> Noti
         happened += f", and clashes with {lines.address(rivals[0], home)}"
     if published.handle != published.path and published.change != "delete":  # An id alone says nothing.
         happened += f" (its title is now: {lines.plain(published.title)})"
-    return Notice(address=lines.address(published, home), happened=happened)
+    return Notice(address=lines.address(published, home), happened=happened, id=published.id)
 
 
 def with_rivals(session: Session, hits: Sequence[Hit], within: Selection | None = None) -> list[list[Hit]]:
@@ -158,8 +159,8 @@ def _least(session: Session, hit: Hit, group: list[Hit]) -> str:
     if not (hit.clashes or hit.size <= SNIPPET):
         return lines.summary(hit, home, dated=True)
     whole = lines.whole(hit, home, describe.text(session, hit), dated=True)
-    # The first of a group is the newest of it, and brings in any older ones that the limit kept out.
-    missing = [it for it in hit.clashes if not it.newer] if hit is group[0] else []
+    # After the last of a group come the older rivals of its newest that the limit kept out.
+    missing = [it for it in group[0].clashes if not it.newer] if hit is group[-1] else []
     return whole + lines.rivals(missing, home, but=[it.id for it in group])
 
 

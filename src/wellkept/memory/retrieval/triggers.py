@@ -12,15 +12,19 @@ from wellkept.store import listing
 FILE_NOTES = 5
 
 
-@reads("for_files", "files skip command")
+@reads("for_files", "files skip command reminded")
 def for_files(
-    session: Session, files: Sequence[str], *, skip: Sequence[str] = (), command: str = ""
+    session: Session, files: Sequence[str], *, skip: Sequence[str] = (), command: str = "", reminded: Sequence[str] = ()
 ) -> context.Passage:
-    """Return, and record as served, the newest unexpired knowledge not in `skip` about the files or the command."""
+    """Return, and record as served, the newest unexpired knowledge about the command and the files.
+
+    `reminded` leaves out notes about the command, and `skip` notes about the files.
+    """
     db, selection = session.db, context.knowledge(session)
-    touched = [*(f"file:{file}" for file in files), f"command:{command}"]
-    refs = [ref for ref in listing.known_refs(db, selection.spaces) if any(covers(ref, it) for it in touched)]
-    entries = listing.entries(db, replace(selection, refs=refs), len(skip) + FILE_NOTES) if refs else {}
-    hits = [Hit(**vars(entry), score=1, snippet="") for entry in entries.values() if entry.id not in skip]
-    given, text = context.serve(session, hits[:FILE_NOTES], skip)
+    known, due = listing.known_refs(db, selection.spaces), dict[str, Hit]()
+    for touched, seen in (([f"command:{command}"], reminded), ([f"file:{file}" for file in files], skip)):
+        refs = [ref for ref in known if any(covers(ref, it) for it in touched)]
+        entries = listing.entries(db, replace(selection, refs=refs), len(seen) + FILE_NOTES) if refs else {}
+        due |= {it.id: Hit(**vars(it), score=1, snippet="") for it in entries.values() if it.id not in seen}
+    given, text = context.serve(session, list(due.values())[:FILE_NOTES])
     return context.Passage(text=text, notes=tuple(it.id for it in given))

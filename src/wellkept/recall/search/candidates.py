@@ -96,7 +96,14 @@ def gather(
     around = {place + turns for place in places if place for turns in (-2, -1, 1, 2)}
     around -= {it.place for it in found.values()}
     found |= {it.id: it for it in passages.at_places(db, selection, sorted(around), model)}
-    return _with_variants([found[id] for id in sorted(found)], question)
+    return _with_variants([_if_understood(found[id], embedded) for id in sorted(found)], question)
+
+
+def _if_understood(passage: Passage, embedded: EmbeddedQuery | None) -> Passage:
+    """Return a passage, without its vectors if the model cannot read it, so that it is ranked by keyword."""
+    if embedded and not embedded.understands(passage.terms):
+        return passage._replace(signs=None, words=None, stated=None)
+    return passage
 
 
 def _with_variants(found: list[Passage], question: Question) -> list[Passage]:

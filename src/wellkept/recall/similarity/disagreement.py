@@ -55,7 +55,7 @@ def _set_apart(one: Content, other: Content) -> bool:
 
 
 def _contradict(a: Claim, b: Claim) -> bool:
-    if _same_but_for_detail(a, b) and _values_differ(a, b):
+    if _same_but_for_detail(a, b) and _values_differ(a, b) and not (_one_of_several(a) and _one_of_several(b)):
         return True
     return _swaps(a, b) or any(
         (one.stems == other.stems != set() and _denies(one, other)) or _gives_up(one, other) or _supersedes(one, other)
@@ -81,6 +81,12 @@ def _values_differ(a: Claim, b: Claim) -> bool:
     # "On Monday at 9" is one moment, where "at 9 on Mondays" is a rule for that day.
     day_first = all(next(iter(it.values)) == "day" for it in (a, b))
     return set(kinds) == {"number", "month"} or (day_first and set(kinds) <= {"day", "clock", "part"})
+
+
+def _one_of_several(claim: Claim) -> bool:
+    """Whether its number is a name's version or code, where there is room for more: "We support Python 3.12"."""
+    before = [it for it in claim.words if not it.follows_value]
+    return list(claim.values) == ["number"] and bool(claim.stems & words.SEVERAL and before) and before[-1].is_name
 
 
 def _denies(no: Claim, yes: Claim) -> bool:

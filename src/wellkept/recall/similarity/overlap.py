@@ -57,6 +57,14 @@ def can_clash(content: Content) -> bool:
     return content.is_knowledge and 0 < len(content.body) <= MAX_CLASHING_SIZE
 
 
+def says_the_same(one: Content, other: Content) -> bool:
+    """Whether two bodies are equal or, if they could clash, differ only in spacing, case and the marks around words."""
+    if one.body == other.body or not (can_clash(one) and can_clash(other)):
+        return one.body == other.body
+    ours, theirs = ([word.strip(".,;:!*_`") for word in (it.text or "").casefold().split()] for it in (one, other))
+    return ours == theirs != []
+
+
 def clashing(db: Transaction, spaces: list[int], own: int, content: Content, earlier: list[int]) -> list[int]:
     """Return the row ids of the notes that disagree with `content`, among a few likely ones and the `earlier` ones."""
     text = content.text or ""

@@ -97,7 +97,9 @@ ATTRIBUTES = ROLES | _stems(
     provider manager editor framework level mode currency address url host status"""
 )
 """What has one value at a time."""
-SEVERAL = _stems("support include like love enjoy integrate depend talk available compatible offer accept can may")
+SEVERAL = _stems(
+    "support include like love enjoy integrate depend talk available compatible offer accept retry can may"
+)
 """What holds for several things at once."""
 _RIVALS = """npm yarn pnpm bun, pip poetry uv pipenv conda, jest vitest mocha, pytest unittest, maven gradle,
 cypress playwright selenium, black ruff yapf, webpack vite rollup, react vue angular svelte, postgres mysql mariadb,
