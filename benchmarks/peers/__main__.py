@@ -10,9 +10,8 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from benchmarks import locomo, peers
+from benchmarks.peers.cache import CACHE
 from benchmarks.peers.chart import chart
 from benchmarks.peers.corpus import Corpus
 from benchmarks.peers.install import Installer, find_python
@@ -34,7 +33,7 @@ def parse() -> argparse.Namespace:
     add("--large", type=int, default=100_000, help="notes in Wellkept's large store (default: %(default)s)")
     add("--data", type=Path, default=locomo.DATA, help="LoCoMo's JSON file")
     add("--conversations", type=int, help="use only the first so many")
-    add("--cache", type=Path, default=user_cache_path("wellkept-benchmark"), help="default: %(default)s")
+    add("--cache", type=Path, default=CACHE, help="default: %(default)s")
     add("--reuse", action="store_true", help="keep the stores that an older build of Wellkept filled")
     add("--prepare", action="store_true", help="install, fill and measure recall, but time nothing")
     add("--json", type=Path, help="where the figures go (default: results.json in the cache)")

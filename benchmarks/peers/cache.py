@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from platformdirs import user_cache_path
+
+CACHE = user_cache_path("wellkept-benchmark")
 
 
 def digest(*parts: object) -> str:

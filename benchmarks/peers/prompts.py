@@ -5,14 +5,11 @@ No peer decides when to stay silent, so each gives the top three of its best sea
 
 import sys
 
-from platformdirs import user_cache_path
-
 from benchmarks import prompt_sets as sets
+from benchmarks.peers.cache import CACHE
 from benchmarks.peers.install import Installer, find_python
 from benchmarks.peers.stores import fill, scratch
 from benchmarks.peers.systems import SYSTEMS
-
-CACHE = user_cache_path("wellkept-benchmark")
 
 
 def measure(name: str, data: sets.PromptSet) -> sets.Figures:
