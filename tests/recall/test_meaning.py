@@ -157,7 +157,7 @@ def test_hits_are_weak_when_no_note_answers_though_one_is_on_the_subject(memory)
     assert not memory.search("when are salaries paid?").weak
     assert not memory.search("E4012").weak
     hits = memory.search("what is the wifi password at the bakery?")
-    assert (bool(hits), hits.weak) == (True, True)
+    assert ([it.path for it in hits], hits.weak) == (["knowledge/rest.md", "knowledge/nuts.md"], True)
 
 
 def test_notes_and_messages_are_merged_by_how_well_each_answers(memory):
