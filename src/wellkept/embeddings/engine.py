@@ -194,7 +194,7 @@ class Engine:
 
     @contextmanager
     def _model_errors(self, *, put_off: bool = True) -> Iterator[None]:
-        """Raise what the runtime or the hub raises as `Unavailable`, and put off loading again for `RETRY_AFTER`."""
+        """Raise what the runtime or the hub raises as `Unavailable`. With `put_off`, load nothing for `RETRY_AFTER`."""
         try:
             yield
         except WellkeptError:
