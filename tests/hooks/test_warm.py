@@ -242,3 +242,15 @@ class TestByMeaning:
             eventually(lambda: not status()[1] and megabytes(server) < loaded - 25)
         memory.write("van", VAN)
         assert VAN in agent.prompt(TRUCK)
+
+
+def test_a_conversations_file_is_saved_before_its_hook_ends(memory, agent, start_mcp):
+    memory.remember(STAGING)
+    start_mcp(
+        prelude="import time; from wellkept.hooks.conversation import Conversation as C; save = C.__exit__; "
+        "C.__exit__ = lambda *all: (time.sleep(0.5), save(*all))[1]"
+    )
+    gemini = agent.but(client="gemini")
+    assert STAGING in gemini.start(source="startup")
+    assert gemini.prompt("hello") == ""
+    assert tally.recent() == "ww"

@@ -58,6 +58,7 @@ class _Hook:
                 if line := server.receive():
                     self._reply(line, tally.WARM)
                     server.send("delivered")
+                    server.receive()  # The conversation's file is saved by then, for whoever reads it next.
         except OSError:  # Its client has just ended.
             return
 

@@ -98,6 +98,10 @@ class _WarmProcess:
         options = Options(arguments, variables)
         with waiting_until(now + seconds * _MODELS_SHARE):
             triage.answer(options, event, partial(self._deliver, hook), self._respond, now + seconds)
+        with suppress(OSError):
+            hook.send("saved")
+        if local := self._local:  # Not a moment later, when this process's client may have killed it.
+            local.flush_exposure()
         if event.moment != END:
             self.preload()
 
@@ -107,8 +111,6 @@ class _WarmProcess:
             hook.receive(PATIENCE)
         except OSError:
             raise _NotDelivered from None
-        if local := self._local:  # Not a moment later, when this process's client may have killed it.
-            local.flush_exposure()
 
     def _respond(self, options: Options, event: Event, state: State) -> str:
         return Responder(self._open(), options, event, self._swap_prompt(options, event)).respond(state)
