@@ -288,10 +288,14 @@ class Brief(Record):
 
 
 class Stale(Entry):
-    """A note that may be out of date. `ref` is the ref whose file changed or vanished, or None for an expired note."""
+    """A note that may be out of date. `ref` is the ref whose file changed or vanished, or None for an expired note.
+
+    If the file has vanished because it was renamed, `new_ref` is the ref that cites it now.
+    """
 
     reason: Literal["changed", "vanished", "expired"]
     ref: str | None
+    new_ref: str | None = None
 
 
 class Checked(Record):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from wellkept.guards.credentials import MASK, mask_credentials
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import Secret
 from wellkept.model.content import Content
 from wellkept.model.errors import CredentialRefused, Invalid, NotFound, Unavailable
-from wellkept.model.nouns import Role
+from wellkept.model.nouns import Role, Space
 from wellkept.store import secrets
 
 SHORTEST, LONGEST = 6, 32 * 1024
@@ -78,6 +79,13 @@ def refuse_secrets(session: Session, content: Content) -> None:
             raise CredentialRefused(
                 "the note holds a stored secret's value, so nothing was stored. Write {{secret_NAME}} in its place."
             )
+
+
+def mask(session: Session, space: Space, text: str) -> str:
+    """Return a text with each credential, and each secret that guards a space, replaced by `MASK`."""
+    for value in session.secret_values:
+        text = text.replace(value, MASK)
+    return mask_credentials(text)
 
 
 def _check_name(name: str) -> str:
