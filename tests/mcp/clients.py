@@ -46,6 +46,10 @@ def call(tool, **arguments):
     return request("tools/call", name=tool, arguments=arguments)
 
 
+def batch(*messages):
+    return b"[" + b",".join(messages) + b"]"
+
+
 def exchange(*lines, command=(WELLKEPT, "mcp")):
     """The replies of a server that gets these lines and then the end of its input."""
     done = subprocess.run(command, input=b"\n".join([*lines, b""]), capture_output=True, timeout=120)

@@ -8,9 +8,10 @@ from subprocess import PIPE
 
 import pytest
 
-from tests.mcp.clients import call, exchange, request
+from tests.mcp.clients import batch, call, exchange, request
 from tests.support import WELLKEPT
 
+STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
 NOISY_SERVER = """
 import os, sys, wellkept.cli.main
 search = wellkept.Memory.search
@@ -30,6 +31,8 @@ def test_a_malformed_message_gets_an_error_and_the_server_goes_on():
         b"[" * 100_000: -32700,
         b"7": -32600,
         b"{}": -32600,
+        b"[]": -32600,
+        batch(*[request("ping")] * 101): -32600,
         b'{"id": 1}': -32600,
         b'{"id": NaN, "method": "ping"}': -32600,
         b'{"id": 1, "method": 5}': -32600,
@@ -39,6 +42,8 @@ def test_a_malformed_message_gets_an_error_and_the_server_goes_on():
         call("confirm"): -32602,
         request("tools/call", name="list", arguments=[1]): -32602,
         request("ping", _meta={"io.modelcontextprotocol/protocolVersion": "1999-01-01"}): -32022,
+        request("ping", _meta=STATELESS): -32601,
+        request("initialize", _meta=STATELESS): -32601,
     }
     unanswered = [b"", b'{"method": "notifications/initialized"}', b'{"id": 3, "result": {}}']
     *errors, last = exchange(*cases, *unanswered, request("ping", id="last"))
@@ -62,6 +67,21 @@ def test_half_a_character_is_refused_or_harmless_wherever_it_is(location):
 def test_the_handshake_keeps_a_version_that_both_sides_know():
     replies = exchange(*(request("initialize", protocolVersion=it) for it in ("2025-06-18", "2099-01-01")))
     assert [it["result"]["protocolVersion"] for it in replies] == ["2025-06-18", "2025-11-25"]
+
+
+def test_a_batch_gets_a_reply_for_each_request_until_a_later_revision_is_agreed():
+    notice = b'{"method": "notifications/initialized"}'
+    work = [call("remember", text="Rye is in aisle 4."), notice, call("search", query="rye")]
+    misplaced = [b"7", batch(request("ping")), request("initialize"), request("tools/list", _meta=STATELESS)]
+    _, (_, found, *errors), _, refused = exchange(
+        request("initialize", protocolVersion="2025-03-26"),
+        batch(notice),
+        batch(*work, *misplaced),
+        request("initialize", protocolVersion="2025-06-18"),
+        batch(request("ping")),
+    )
+    assert "aisle 4" in found["result"]["content"][0]["text"]
+    assert [it["error"]["code"] for it in [*errors, refused]] == [-32600] * 5
 
 
 def test_a_broken_store_is_a_tools_error(tmp_path):

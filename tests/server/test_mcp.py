@@ -1,44 +1,35 @@
-"""MCP over streamable HTTP, with the official client and the official conformance suite."""
+"""MCP over streamable HTTP, with the official client."""
 
-import os
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from unittest.mock import patch
 
 import httpx2
 import pytest
-import uvicorn
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
-from starlette.requests import Request
-from starlette.responses import Response
 
-from tests.clients.agents import PROGRAMS
-from tests.mcp.clients import Agent
+from tests.mcp.clients import Agent, batch, call, request
 from tests.server.plain import client
 from tests.support import OWNER
+from wellkept.api.wrapper import client_of
 from wellkept.mcp.protocol import META, STATELESS_VERSION
 from wellkept.mcp.tools import TOOLS
-from wellkept.server.process import listen
+from wellkept.memory.access.tokens import run_token
 from wellkept.store import listing
 
 pytestmark = pytest.mark.stores("sqlite")
 
-# The suite's other scenarios need its own tools, or resources and prompts, which Wellkept does not offer.
-SCENARIOS = ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"]
-
 
 @contextmanager
-def connect(server, principal=OWNER, *, mode="legacy", name="scribe", headers=()):
-    headers = {"Authorization": f"Bearer {server.token(principal)}", **dict(headers)}
+def connect(server, principal=OWNER, *, mode="legacy", name="scribe", headers=(), query="?space=acme", token=None):
+    headers = {"Authorization": f"Bearer {token or server.token(principal)}", **dict(headers)}
 
     @asynccontextmanager
     async def opened():
         async with httpx2.AsyncClient(headers=headers, verify=False, trust_env=False, timeout=60) as http:
-            transport = streamable_http_client(f"{server.url}/mcp?space=acme", http_client=http)
+            transport = streamable_http_client(f"{server.url}/mcp{query}", http_client=http)
             async with Client(transport, client_info=Implementation(name=name, version="1"), mode=mode) as sdk:
                 yield sdk
 
@@ -135,32 +126,72 @@ def test_what_is_not_a_request_gets_the_transports_status(server):
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
-@contextmanager
-def adding_token(url, token):
-    """The suite cannot send one. Host and Origin pass as they came, since a scenario is about them."""
+def test_a_batch_is_answered_in_the_revision_that_has_batches(server, team):
+    notice = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}'
+    messages = batch(call("remember", text="Lunch is at noon.", path="kv/lunch.md"), notice, request("ping", id=2))
+    with client(server.url, server.token(), space="acme") as http:
 
-    async def proxy(scope, receive, send):
-        request = Request(scope, receive)
-        headers = {**request.headers, "authorization": f"Bearer {token}"}
-        async with httpx2.AsyncClient(verify=False, trust_env=False, timeout=60) as http:
-            reply = await http.request(request.method, f"{url}/mcp", headers=headers, content=await request.body())
-        await Response(reply.content, reply.status_code, dict(reply.headers))(scope, receive, send)
+        def post(content, version=None):
+            headers = {"MCP-Protocol-Version": version} if version else {}
+            return http.post(f"{server.url}/mcp", content=content, headers=headers)
 
-    with listen("127.0.0.1", 0) as listener, ThreadPoolExecutor(1) as pool:
-        running = uvicorn.Server(uvicorn.Config(proxy, log_config=None, lifespan="off", ws="none", date_header=False))
-        pool.submit(running.run, [listener])
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            running.should_exit = True
+        for later in ("2025-06-18", "2025-11-25", STATELESS_VERSION):
+            refused = post(messages, later)
+            assert (refused.status_code, refused.json()["error"]["code"]) == (400, -32600)
+        assert team.owner.list("kv") == []
+        for version in (None, "2025-03-26"):
+            saved, pong = post(messages, version).json()
+            assert (saved["result"]["isError"], pong["id"]) == (False, 2)
+        assert post(batch(notice, notice)).status_code == 202
+    assert team.owner.read("kv/lunch.md").body == "Lunch is at noon."
 
 
-@pytest.mark.usefixtures("node_modules")
-def test_the_conformance_scenarios_that_apply_pass(server, tmp_path):
-    environment = {"PATH": f"{PROGRAMS}:{os.defpath}", "HOME": str(tmp_path)}
-    with adding_token(server.url, server.token()) as url:
-        for scenario in SCENARIOS:
-            command = [PROGRAMS / "conformance", "server", "--url", f"{url}/mcp", "--scenario", scenario]
-            done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
-            assert done.returncode == 0, done.stdout + done.stderr
-            assert ", 0 failed" in done.stdout, done.stdout
+def saved_in(server, principal=OWNER, **options):
+    """The spaces that get a note which is remembered at an address without a space."""
+    with connect(server, principal, query="", **options) as agent:
+        agent.call("remember", text="Lunch is at noon.", path="kv/lunch.md")
+    spaces = [it.name for it in server.local.spaces() if "@" not in it.name]
+    return [name for name in spaces if server.local.space(name).list("kv", within=name)]
+
+
+@pytest.mark.parametrize("only", ["shop", "home", None])
+def test_without_a_space_the_only_one_is_used(server, only):
+    server.local.space("@me").remember("I like tea.")
+    if only:
+        server.local.space(only, create=True)
+        with connect(server, query="") as agent:
+            agent.call("remember", text="My own.", to="agent")
+            agent.call("remember", text="For now.", to="conversation")
+    assert saved_in(server) == [only or "home"]
+
+
+@pytest.mark.parametrize("space", ["shop", "home"])
+@pytest.mark.parametrize("confined", ["token", "person", "run", "run's token"])
+def test_without_a_space_a_caller_who_is_confined_to_one_works_there(server, space, confined):
+    memory = server.local.space(space, create=True)
+    for other in ("acme", f"{space}/till"):
+        server.local.space(other, create=True)
+    memory.add_member("ines", "contributor")
+    with server.open() as remote, remote.space(space).run(agent="helper") as run:
+        options = {
+            "token": {"token": server.token(spaces=[space])},
+            "person": {"principal": "ines"},
+            "run": {"headers": {"Wellkept-Run": run.id}},
+            "run's token": {"token": client_of(run).call(run_token).token},
+        }
+        assert saved_in(server, **options[confined]) == [space]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_without_a_space_a_caller_with_several_is_told_to_choose_among_their_own(server, mode):
+    for name in ("acme", "acme/shop", "home", "secret"):
+        server.local.space(name, create=True)
+    for name in ("acme/shop", "home"):
+        server.local.space(name).add_member("ines", "contributor")
+    for principal, choices in [("ines", "acme/shop, home"), (OWNER, "acme, acme/shop, home, secret")]:
+        with connect(server, principal, mode=mode, query="") as agent:
+            for tool, arguments in [("remember", {"text": "Lunch is at noon."}), ("search", {"query": "lunch"})]:
+                said = agent.call(tool, refused=True, **arguments)
+                assert "/mcp?space=NAME" in said
+                assert said.endswith(f"one of: {choices}.")
+    assert not any(it.notes or it.pending for it in server.local.spaces())

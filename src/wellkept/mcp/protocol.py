@@ -16,6 +16,8 @@ from wellkept.model.names import name_from
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 VERSIONS = (STATELESS_VERSION, *HANDSHAKE_VERSIONS)
+LAST_WITH_BATCHES = "2025-03-26"
+MAX_BATCH = 100
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 
@@ -41,17 +43,28 @@ class ProtocolError(Exception):
 
 
 class Connection:
-    def __init__(self, memory_for: MemoryFor, client: str = "") -> None:
+    def __init__(self, memory_for: MemoryFor, client: str = "", version: str | None = None) -> None:
+        """`client` and `version` are what an earlier handshake settled, if that was not made on this connection."""
         self._memory_for = memory_for
         self._client = client or "mcp"
+        self._version = version or LAST_WITH_BATCHES  # As the protocol says of a client that names none.
 
     @property
     def agent(self) -> str:
         """The agent's name, from the name that the client last gave itself."""
         return name_from(agent_for(self._client))
 
-    def answer(self, message: object) -> Json | None:
-        """Return the response to a request, or None if the message is a notification or a response."""
+    def answer(self, message: object) -> Json | list[Json] | None:
+        """Return the response to a request, those to a batch's requests, or None if the message holds no request."""
+        if not isinstance(message, list):
+            return self._answer_one(message)
+        if self._version > LAST_WITH_BATCHES:
+            return ProtocolError(INVALID_REQUEST, f"{self._version} has no batches. Send messages singly.").response()
+        if not 0 < len(message) <= MAX_BATCH:
+            return ProtocolError(INVALID_REQUEST, f"A batch holds 1 to {MAX_BATCH} messages.").response()
+        return [reply for it in message if (reply := self._answer_one(it, batched=True))] or None
+
+    def _answer_one(self, message: object, *, batched: bool = False) -> Json | None:
         if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
             return ProtocolError(INVALID_REQUEST, "A message is one JSON-RPC object.").response()
         if "result" in message or "error" in message or ("method" in message and "id" not in message):
@@ -60,6 +73,9 @@ class Connection:
             return ProtocolError(INVALID_REQUEST, "A request's id is a string or a whole number.").response()
         if "method" not in message:
             return ProtocolError(INVALID_REQUEST, "A request names its method.").response(message["id"])
+        stateless = lookup(message, "params", "_meta", f"{META}protocolVersion") == STATELESS_VERSION
+        if batched and (stateless or message["method"] == "initialize"):
+            return ProtocolError(INVALID_REQUEST, "This request cannot be part of a batch.").response(message["id"])
         try:
             result = self._dispatch(message["method"], _object(message, "params"))
         except ProtocolError as error:
@@ -82,14 +98,14 @@ class Connection:
         about = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
         result: Json
         match method:
-            case "initialize":
+            case "initialize" if not stateless:
                 asked = params.get("protocolVersion")
-                agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
-                return {"protocolVersion": agreed, "serverInfo": _server_info(), **about}
+                self._version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
+                return {"protocolVersion": self._version, "serverInfo": _server_info(), **about}
             case "server/discover":
-                result = {"supportedVersions": [STATELESS_VERSION], "_meta": {f"{META}serverInfo": _server_info()}}
+                result = {"supportedVersions": VERSIONS, "_meta": {f"{META}serverInfo": _server_info()}}
                 result |= about | uncached
-            case "ping":
+            case "ping" if not stateless:
                 result = {}
             case "tools/list":
                 result = {"tools": [schema.describe(name) for name in TOOLS], **uncached}

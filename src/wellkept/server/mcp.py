@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote, unquote
 from uuid import uuid4
@@ -12,14 +13,20 @@ from starlette.responses import Response
 
 from wellkept.api.memory import Memory
 from wellkept.hooks.clients import run_key
+from wellkept.local.project import NO_PROJECT
 from wellkept.mcp import protocol
 from wellkept.mcp.protocol import META, Connection, ProtocolError, lookup
 from wellkept.mcp.tools import TOOLS
-from wellkept.server.node import node_of
+from wellkept.memory.access import default_space
+from wellkept.memory.core.identity import Caller
+from wellkept.model import names
+from wellkept.model.errors import Invalid
+from wellkept.server.node import Node, node_of
 
 _STATUS = {protocol.INVALID_REQUEST: 400, protocol.UNSUPPORTED_VERSION: 400}
 # A client that made a handshake takes a 404 for the end of its session, so it gets none.
 _STATELESS_STATUS = _STATUS | {protocol.NO_SUCH_METHOD: 404}
+_MAX_NAMED = 20
 
 
 async def mcp(request: Request) -> Response:
@@ -35,22 +42,45 @@ async def mcp(request: Request) -> Response:
         id = lookup(message, "id")
         return _response(error.response(id if type(id) in (str, int) else None), 400)
     session, _, client = headers.get("mcp-session-id", "").partition(".")
+    called = (str(lookup(it, "params", "name")) for it in (message if isinstance(message, list) else [message]))
+    tools = [TOOLS[name] for name in called if name in TOOLS]
+    spaces = await _possible_spaces(node, caller) if tools else ()
 
     def memory_for(agent: str, conversation: str | None) -> Memory:
+        project = _only(spaces) if spaces else caller.project
         agent, conversation = caller.agent or agent, conversation or session
         run = caller.run or (run_key(agent, conversation) if conversation else None)
-        return Memory(node.client(replace(caller, agent=agent, run=run)))
+        return Memory(node.client(replace(caller, agent=agent, run=run, project=project)))
 
-    connection, tool = Connection(memory_for, unquote(client)), TOOLS.get(str(lookup(message, "params", "name")))
-    answer = await node.in_thread(lambda: connection.answer(message), writes=bool(tool and not tool.read_only))
+    connection = Connection(memory_for, unquote(client), headers.get("mcp-protocol-version"))
+    answer = await node.in_thread(lambda: connection.answer(message), writes=not all(it.read_only for it in tools))
     if answer is None:
         return Response(status_code=202)
+    if isinstance(answer, list):
+        return _response(answer, 200)
     if "error" in answer:
         return _response(answer, (_STATELESS_STATUS if stateless else _STATUS).get(answer["error"]["code"], 200))
     reply = _response(answer, 200)
     if message["method"] == "initialize":
         reply.headers["Mcp-Session-Id"] = f"{uuid4().hex}.{quote(connection.agent)}"
     return reply
+
+
+async def _possible_spaces(node: Node, caller: Caller) -> Sequence[str]:
+    """Return the spaces that a request may be meant for, or none if its address, token or run's id settles that."""
+    settled = caller.space is not None or caller.project != NO_PROJECT.space or names.is_id(caller.run or "")
+    return () if settled else await node.run(default_space.candidates, node.database, caller)
+
+
+def _only(spaces: Sequence[str]) -> str:
+    """Return the one space, or raise `Invalid`. That refuses a tool's call, since clients hide a failed handshake."""
+    if len(spaces) == 1:
+        return spaces[0]
+    more = f" and {len(spaces) - _MAX_NAMED} more" if len(spaces) > _MAX_NAMED else ""
+    raise Invalid(
+        "this MCP server's address names no space, so nothing was read or saved. Ask the user to end it in "
+        f"/mcp?space=NAME in their client's settings, with one of: {', '.join(spaces[:_MAX_NAMED])}{more}."
+    )
 
 
 def _check_headers(headers: Headers, message: object) -> bool:
