@@ -9,6 +9,7 @@ import pytest
 from anthropic import Anthropic
 from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
+from anthropic.types.beta import BetaMemoryTool20250818StrReplaceCommand
 
 from tests.clients.model import Model, Reply
 from tests.guards.keys import made_up_key
@@ -182,6 +183,16 @@ def test_it_keeps_to_its_space_and_folder(store, memory):
 def test_a_malformed_command_is_a_tool_error(memory, given):
     with pytest.raises(ToolError, match=r"malformed|invalid"):
         MemoryTool(memory).call(given)
+
+
+def test_a_replacement_without_new_text_deletes_the_old(memory):
+    tool = MemoryTool(memory)
+    do(tool, "create", "a.md", "one two three four five")
+    do(tool, "str_replace", "a.md", "one ")
+    do(tool, "str_replace", "a.md", "two ", None)
+    asyncio.run(do(AsyncMemoryTool(memory), "str_replace", "a.md", "three "))
+    tool.execute(BetaMemoryTool20250818StrReplaceCommand.construct(**command("str_replace", "a.md", "four ")))
+    assert memory.read("a").body == "five"
 
 
 def test_the_async_tool_does_the_same(memory):

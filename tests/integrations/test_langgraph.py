@@ -15,6 +15,7 @@ from tests.guards.keys import SHAPES, made_up_key, samples
 from tests.support import quick_first
 from wellkept.guards.credentials import find_credentials
 from wellkept.integrations.langgraph import WellkeptStore
+from wellkept.memory.retrieval.search import MAX_HITS
 
 pytestmark = pytest.mark.stores("sqlite")
 everywhere = pytest.mark.stores("sqlite", "server")
@@ -93,6 +94,53 @@ def test_a_query_is_ranked_by_wellkepts_search_within_namespace_and_filter(memor
     first, second = store.search(("users", "dana"), query="peanut allergy")
     assert (first.key, second.key, first.score > second.score) == ("food", "guess", True)
     assert [it.key for it in store.search(("users", "dana"), query="peanuts", filter={"sure": True})] == ["food"]
+
+
+@pytest.mark.parametrize(
+    ("filter", "keys"),
+    [
+        ({"user.access-level": "staff"}, ["flat", "nested"]),
+        ({"user.home.floor": {"$gte": 2}}, ["nested"]),
+        ({"user": {"home.floor": 2}}, ["nested"]),
+        ({"user.access-level": {"$ne": "staff"}}, ["text"]),
+        ({"user.access-level.more": "staff"}, []),
+        ({"at": {"$gt": 2**60}}, ["flat"]),
+        ({"at": {"$lt": 10**400}}, ["flat"]),
+    ],
+)
+def test_a_filter_reads_dots_as_a_path_and_long_numbers_exactly(memory, filter, keys):
+    store = WellkeptStore(memory)
+    store.put(("a",), "nested", {"user": {"access-level": "staff", "home": {"floor": 2}}})
+    store.put(("a",), "flat", {"user.access-level": "staff", "at": 2**60 + 1})
+    store.put(("a",), "text", {"user": "dana"})
+    assert sorted(it.key for it in store.search(("a",), filter=filter)) == keys
+
+
+@everywhere
+def test_no_query_finds_an_item_that_is_not_indexed_and_it_takes_no_others_place(memory):
+    store = WellkeptStore(memory)
+    store.put(("a",), "longer", {"text": "Peanuts are sold at the kiosk beside the station"})
+    store.put(("a",), "peanuts", {"text": "Peanuts"}, index=False)
+    assert [it.key for it in store.search(("a",), query="peanuts", limit=1)] == ["longer"]
+    assert len(store.search(("a",))) == 2
+    store.put(("a",), "peanuts", {"text": "Peanuts"})
+    assert [it.key for it in store.search(("a",), query="peanuts")] == ["peanuts", "longer"]
+
+
+@pytest.mark.slow
+def test_a_query_reaches_items_past_the_most_that_are_ranked_and_says_so(memory, caplog):
+    store, count = WellkeptStore(memory), MAX_HITS + 30
+    store.batch([PutOp(("a",), f"k{n}", {"text": "Peanuts", "n": n}) for n in range(count)])
+    assert len(store.search(("a",), query="peanuts", limit=MAX_HITS)) == MAX_HITS
+    assert caplog.text == ""
+
+    found = store.search(("a",), query="peanuts", limit=2 * count)
+    assert sorted(it.value["n"] for it in found) == list(range(count))
+    assert [it.score is None for it in found] == [False] * MAX_HITS + [True] * 30
+    assert "ranks 1000 items at most" in caplog.text
+    assert store.search(("a",), query="peanuts", offset=count - 1) == found[-1:]
+    assert store.search(("a",), query="peanuts", filter={"n": found[-1].value["n"]}) == found[-1:]
+    assert len(store.search(("a",), limit=2 * count)) == count
 
 
 @everywhere

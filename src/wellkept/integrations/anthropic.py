@@ -102,7 +102,7 @@ class MemoryTool(BetaAbstractMemoryTool):
                 f"No replacement was performed. Multiple occurrences of old_str `{old}` in lines: {', '.join(found)}. "
                 "Please ensure it is unique"
             )
-        new, line = text.replace(old, command.new_str), text.count("\n", 0, text.find(old))
+        new, line = text.replace(old, command.new_str or ""), text.count("\n", 0, text.find(old))
         snippet = _numbered(new.split("\n"), max(line - 2, 0), line + 3)
         done = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
         return _outcome([self._agent.memory.write(file.path, new, if_revision=file.revision)], f"{done}\n{snippet}")
@@ -240,6 +240,8 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
 
 def _parse_command(input: object) -> beta.BetaMemoryTool20250818Command:
     """Return a model's input as a command, or raise `ToolError`. The SDK hands it on unchecked."""
+    if isinstance(input, dict) and input.get("command") == "str_replace" and input.get("new_str") is None:
+        input = {**input, "new_str": ""}  # The API makes it optional, though the SDK's type does not.
     try:
         return _COMMAND.validate_python(input)
     except ValidationError as error:

@@ -31,6 +31,8 @@ _DEPTH = 8
 """Labels that get a folder each. The rest share one, so that a namespace of any depth fits in a path."""
 _COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _WHITESPACE = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+_UNINDEXED = "index=False"
+"""The description of an item that no query is to find."""
 _log = logging.getLogger("wellkept")
 
 
@@ -47,7 +49,7 @@ class WellkeptStore(base.BaseStore):
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """Return each operation's result. Reads see what was there before the batch, and writes are all or nothing."""
         results: list[base.Result] = []
-        texts: dict[str, str | None] = {}
+        puts: dict[str, base.PutOp] = {}
         for op in ops:
             base.validate_op_namespace(op)
             match op:
@@ -59,11 +61,11 @@ class WellkeptStore(base.BaseStore):
                 case base.ListNamespacesOp():
                     results.append(self._namespaces(op)[op.offset : op.offset + op.limit])
                 case base.PutOp():
-                    texts[self._path(op.namespace, op.key)] = None if op.value is None else _encode(op)
+                    puts[self._path(op.namespace, op.key)] = op
                     results.append(None)
                 case _:
                     raise Invalid(f"{type(op).__name__} is not an operation of a store. Use GetOp, PutOp or the like.")
-        self._write(texts)
+        self._write(puts)
         return results
 
     async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
@@ -83,22 +85,23 @@ class WellkeptStore(base.BaseStore):
             return None
         return note if note.space == self._agent.space else None
 
-    def _write(self, texts: dict[str, str | None]) -> None:
-        """Write each path's text in one batch, deleting those with None that exist. Log the writes that are held."""
-        deletions = self._existing([path for path, text in texts.items() if text is None])
+    def _write(self, puts: dict[str, base.PutOp]) -> None:
+        """Write each path's item in one batch, deleting those with None that exist. Log the writes that are held."""
+        deletions = self._existing([path for path, op in puts.items() if op.value is None])
         try:
             with self._agent.memory.batch() as batch:
-                for path, text in texts.items():
-                    if text is not None:
+                for path, op in puts.items():
+                    if op.value is not None:
                         # In a title, a hash after a word such as "token" would pass for a credential.
-                        batch.write(path, text, title=paths.stem_of(path).partition("~")[0])
+                        title = paths.stem_of(path).partition("~")[0]
+                        batch.write(path, _encode(op), title=title, description=_UNINDEXED if op.index is False else "")
                     elif path in deletions:
                         batch.delete(path)
         except NotFound:
             # Someone else may have deleted one of them meanwhile, which is no failure.
             if (left := self._existing(deletions)) == deletions:
                 raise
-            self._write({path: text for path, text in texts.items() if text is not None or path in left})
+            self._write({path: op for path, op in puts.items() if op.value is not None or path in left})
             return
         for it in batch.results:
             if it.confirm_command:  # `put` returns nothing, so there is no other way to tell.
@@ -119,18 +122,26 @@ class WellkeptStore(base.BaseStore):
                     _log.warning("%s", error.message)
 
     def _search(self, op: base.SearchOp) -> Iterator[base.SearchItem]:
-        """Yield the items that match, ignoring the offset. With a query, only the best `MAX_HITS` can be among them."""
-        memory, space, prefix = self._agent.memory, self._agent.space, self._prefix(op.namespace_prefix)
-        wanted = MAX_HITS if op.filter or len(op.namespace_prefix) > _DEPTH else op.offset + op.limit
-        entries: Iterable[Entry] = (
-            memory.search(op.query, prefix=prefix, within=space, limit=min(max(wanted, 1), MAX_HITS))
-            if op.query
-            else self._entries(prefix)
-        )
-        for item in self._items(entries):
+        """Yield the items that match, ignoring the offset."""
+        prefix = self._prefix(op.namespace_prefix)
+        expected = MAX_HITS if op.filter else op.offset + op.limit
+        entries = self._ranked(op.query, prefix, expected) if op.query else self._entries(prefix)
+        for item in self._items(it for it in entries if not (op.query and it.description == _UNINDEXED)):
             inside = item.namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
-            if inside and all(_value_matches(item.value.get(key), it) for key, it in (op.filter or {}).items()):
+            if inside and _fields_match(item.value, op.filter or {}):
                 yield item
+
+    def _ranked(self, query: str, prefix: str, expected: int) -> Iterator[Entry]:
+        """Yield a query's hits, best first. If it has more than a search gives, every other entry follows them."""
+        seen: set[str] = set()
+        for limit in sorted({min(max(expected, 1), MAX_HITS), MAX_HITS}):
+            hits = self._agent.memory.search(query, prefix=prefix, within=self._agent.space, limit=limit)
+            yield from (it for it in hits if it.id not in seen)
+            if len(hits) < limit:
+                return
+            seen.update(it.id for it in hits)
+        _log.warning("A query ranks %d items at most. The others in %s follow them, with no score.", MAX_HITS, prefix)
+        yield from (it for it in self._entries(prefix) if it.id not in seen)
 
     def _entries(self, prefix: str) -> Iterator[Entry]:
         cursor = None
@@ -193,11 +204,23 @@ def _namespace_matches(namespace: tuple[str, ...], rule: base.MatchCondition) ->
     return len(namespace) >= len(rule.path) and all(wanted in ("*", label) for wanted, label in pairs)
 
 
+def _fields_match(value: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    return all(_value_matches(_field(value, key), it) for key, it in wanted.items())
+
+
+def _field(value: Any, key: str) -> Any:
+    """Return the field of this very name or else, reading dots as a path, a nested one. None if there is neither."""
+    if not isinstance(value, dict):
+        return None
+    outer, dot, inner = key.partition(".")
+    return _field(value.get(outer), inner) if dot and key not in value else value.get(key)
+
+
 def _value_matches(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, Mapping):
         if any(key.startswith("$") for key in wanted):
             return all(_compares(value, sign, other) for sign, other in wanted.items())
-        return isinstance(value, dict) and all(_value_matches(value.get(key), it) for key, it in wanted.items())
+        return isinstance(value, dict) and _fields_match(value, wanted)
     if isinstance(wanted, list | tuple):
         return isinstance(value, list) and len(value) == len(wanted) and all(map(_value_matches, value, wanted))
     return bool(value == wanted)
@@ -209,7 +232,9 @@ def _compares(value: Any, sign: str, other: Any) -> bool:
         return bool(value == other) == (sign == "$eq")
     if sign not in _COMPARISONS:
         raise Invalid(f"{quoted(sign)} is not an operator of a filter. Use $eq, $ne, {', '.join(_COMPARISONS)}.")
+    if isinstance(value, int | float) and isinstance(other, int | float):  # As floats, long integers would be equal.
+        return bool(_COMPARISONS[sign](value, other))
     try:
         return bool(_COMPARISONS[sign](float(value), float(other)))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return isinstance(value, str) and isinstance(other, str) and bool(_COMPARISONS[sign](value, other))
