@@ -2,10 +2,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from uuid import uuid4
 
+import psycopg
 import pytest
 
 import wellkept
+from tests.support import Quick
+from wellkept.store.db import postgres
 
 APPENDER = """
 import sys, wellkept
@@ -56,3 +60,47 @@ def test_a_reader_and_a_writer_do_not_wait_for_each_other(store, memory, locatio
         memory.write("note", "Text.")
     with store._client.backend.database.transaction(write=True), wellkept.open(location) as other:
         assert other.space("shop").read("note").body == "Text."
+
+
+@pytest.fixture(scope="module")
+def new_database(start_postgres):
+    """Gives the address of one more database, in an encoding."""
+    with start_postgres() as cluster, psycopg.connect(cluster.url, autocommit=True) as admin:
+
+        def create(encoding):
+            name = f"d{uuid4().hex}"
+            admin.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
+            return f"{cluster.url.rpartition('/')[0]}/{name}"
+
+        yield create
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "SQL_ASCII"])
+@pytest.mark.parametrize("query", ["", "?client_encoding=latin1", "?options=-cclient_encoding%3Dwin1252"])
+def test_any_text_is_kept_whatever_encoding_the_client_asks_for(new_database, monkeypatch, encoding, query):
+    monkeypatch.setenv("PGCLIENTENCODING", "SQL_ASCII")
+    with wellkept.open(new_database(encoding) + query) as store:
+        memory = store.space("shop", create=True)
+        memory.write("面包", "Größe: 面包 🍞", title="Größe 🍞")
+        assert [(it.path, it.title) for it in memory.search("größe")] == [("knowledge/面包.md", "Größe 🍞")]
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "WIN1252", "EUC_JP"])
+def test_no_store_is_made_in_an_encoding_that_cannot_hold_every_text(new_database, encoding):
+    with pytest.raises(wellkept.Unavailable, match=f"encoding {encoding}.*CREATE DATABASE"):
+        wellkept.open(url := new_database(encoding))
+    with psycopg.connect(url) as connection:
+        assert connection.execute(postgres.PostgreSQL.list_tables).fetchall() == []
+
+
+def test_a_store_in_such_an_encoding_still_opens_and_says_how_to_move_it(new_database, monkeypatch):
+    cli = Quick()
+    monkeypatch.setenv("WELLKEPT_DATABASE_URL", new_database("LATIN1"))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(postgres, "_WHOLE_ENCODINGS", ("LATIN1",))
+        cli.json("remember", "The café opens at nine.")
+    assert "wellkept backup" in cli.error("remember", "面包 is bread.")["message"]
+    cli.json("backup", "moved.backup")
+    monkeypatch.setenv("WELLKEPT_DATABASE_URL", new_database("UTF8"))
+    cli.json("recover", "moved.backup")
+    assert [it["title"] for it in cli.json("search", "café")["items"]] == ["The café opens at nine"]

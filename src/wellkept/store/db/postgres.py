@@ -1,7 +1,7 @@
 """A team's store: PostgreSQL, in the first schema of the connection's search path."""
 
-from collections.abc import Generator, Iterable
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 import psycopg
@@ -24,6 +24,9 @@ _SETTINGS = (
     f"SET lock_timeout = '{LOCK_TIMEOUT}s'; SET jit = off; SET tcp_keepalives_idle = 15; "
     "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 5; SET tcp_user_timeout = 40000"
 )
+_WHOLE_ENCODINGS = ("UTF8", "SQL_ASCII")
+"""Those that can hold any text. The second keeps the bytes that it is sent."""
+_NEW_DATABASE = "CREATE DATABASE wellkept ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0"
 
 
 class PostgreSQL(Database):
@@ -61,7 +64,7 @@ class PostgreSQL(Database):
 
     def __init__(self, url: str) -> None:
         try:
-            self._parameters: dict[str, Any] = {**_CLIENT_LIMITS, **conninfo_to_dict(url)}
+            self._parameters: dict[str, Any] = {**_CLIENT_LIMITS, **conninfo_to_dict(url), "client_encoding": "utf8"}
         except psycopg.Error:
             # The driver's own message repeats the address, password and all.
             raise Invalid("the database's address is malformed. Write it as postgresql://USER@HOST/DATABASE.") from None
@@ -69,7 +72,7 @@ class PostgreSQL(Database):
         super().__init__(f"postgresql://{self._parameters.get('host', '')}/{self._parameters.get('dbname', '')}")
 
     def connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(autocommit=True, client_encoding="utf8", **self._parameters)
+        connection = psycopg.connect(autocommit=True, **self._parameters)
         if connection.info.server_version < 14_0000:  # For bit_count.
             found = connection.info.parameter_status("server_version")
             connection.close()
@@ -81,9 +84,28 @@ class PostgreSQL(Database):
         return connection
 
     def prepare_migration(self) -> None:
-        """Add pgvector if the server has it and this role may. The tables are the same with it and without."""
-        with self.connect() as connection, suppress(psycopg.Error):
-            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+        """Refuse to make a store in a narrow encoding, and add pgvector if the server has it and this role may."""
+        with self.connect() as connection:
+            encoding = connection.info.parameter_status("server_encoding")
+            # A store that is there already must still open, so that its notes can be read and moved.
+            if encoding not in _WHOLE_ENCODINGS and ("wellkept_format",) not in connection.execute(self.list_tables):
+                raise Unavailable(
+                    f"{self.location} has the encoding {encoding}, and Wellkept needs UTF8. "
+                    f"Nothing was changed. Use another database, made with: {_NEW_DATABASE}"
+                )
+            with suppress(psycopg.Error):  # The tables are the same without it.
+                connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        with super().explaining_failures():
+            try:
+                yield
+            except psycopg.errors.UntranslatableCharacter as error:
+                raise Unavailable(
+                    f"{self.location} cannot hold some of this text, because its encoding is not UTF8. Nothing was "
+                    f"changed. Run `wellkept backup`, and `wellkept recover` into a database made with: {_NEW_DATABASE}"
+                ) from error
 
     def hamming_distance(self, db: Transaction) -> str:
         if self._distance is None:
