@@ -93,6 +93,48 @@ SAMPLES = [
         {"cline/projectbrief.md": {"body": GUIDE}, "cline/progress.md": {"body": "Half done.\n"}},
     ),
     Sample(
+        "claude-rules",
+        ".claude/rules",
+        {".claude/rules/api/style.md": '---\npaths:\n  - "api/**/*.{py,pyi}"\n---\nType it.\n'},
+        {"claude/rules/api/style.md": {"refs": ("file:api/**/*.py", "file:api/**/*.pyi"), "body": "Type it.\n"}},
+    ),
+    Sample(
+        "windsurf",
+        ".windsurf",
+        {
+            ".windsurf/rules/all.md": "---\ntrigger: always_on\n---\nBe brief.\n",
+            ".windsurf/rules/go.md": "---\ntrigger: glob\nglobs: *.go\n---\nVet it.\n",
+        },
+        {"windsurf/all.md": {"pinned": True}, "windsurf/go.md": {"pinned": False, "refs": ("file:*.go",)}},
+    ),
+    Sample(
+        "copilot",
+        ".github",
+        {
+            ".github/copilot-instructions.md": GUIDE,
+            ".github/instructions/web.instructions.md": "---\napplyTo: '**/*.ts, web/**'\n---\nNo jQuery.\n",
+            ".github/PULL_REQUEST_TEMPLATE.md": "Say why.\n",
+        },
+        {
+            "copilot/copilot-instructions.md": {"body": GUIDE},
+            "copilot/web.instructions.md": {"refs": ("file:**/*.ts", "file:web/**")},
+        },
+    ),
+    Sample(
+        "letta",
+        "baker.af",
+        {
+            "baker.af": json.dumps(
+                {
+                    "agents": [{"name": "baker", "block_ids": ["block-0"], "messages": [{"role": "user"}]}],
+                    "blocks": [{"id": "block-0", "label": "human", "value": "Ines bakes.", "description": "Who"}],
+                },
+                indent=1,
+            )
+        },
+        {"letta/baker/human.md": {"title": "human (baker)", "description": "Who", "body": "Ines bakes."}},
+    ),
+    Sample(
         "serena",
         ".serena",
         {".serena/memories/style.md": "Tabs.\n", ".serena/cache/x.md": "Derived.\n"},
@@ -116,8 +158,8 @@ SAMPLES = [
     Sample(
         "memory-md",
         "agent",
-        {"agent/MEMORY.md": GUIDE, "agent/memory/2026-03-01.md": "Oven mended.\n", "agent/README.md": "Hello.\n"},
-        {"MEMORY.md": {"body": GUIDE}, "memory/2026-03-01.md": {"body": "Oven mended.\n"}},
+        {"agent/MEMORY.md": GUIDE, "agent/memory/oven.md": "Oven mended.\n", "agent/README.md": "Hello.\n"},
+        {"MEMORY.md": {"body": GUIDE}, "memory/oven.md": {"body": "Oven mended.\n"}},
     ),
     Sample(
         "agw",

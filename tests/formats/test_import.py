@@ -65,7 +65,7 @@ def test_a_format_can_be_named_for_a_folder_that_was_moved(memory):
     ("who", "policy", "sign"),
     [
         ("owner", {"max_notes": 4, "when_full": "refuse"}, "full"),
-        ("owner", {"max_notes": 3, "when_full": "archive"}, "knowledge/n1.md"),
+        ("owner", {"max_notes": 3, "when_full": "archive"}, "full"),
         ("contributor", {"max_pending": 3}, "full"),
         ("owner", {"max_notes": None}, "conflict"),
     ],

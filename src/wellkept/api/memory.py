@@ -85,7 +85,7 @@ class Memory(Wrapper):
         return cited.check(self._client, Path(folder or "").absolute(), mark=mark)
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
-        """Write this space's notes to a folder as Markdown or, for a path that ends in `.json`, to one file."""
+        """Write this space's notes as Markdown to a folder or a `.zip` or, for a path that ends in `.json`, as JSON."""
         return import_export.export(self._client, Path(check_place(path)), progress)
 
     def import_notes(
@@ -96,14 +96,21 @@ class Memory(Wrapper):
         split: bool = False,
         untrusted: bool = False,
         dry_run: bool = False,
+        mask: bool = False,
+        make_room: bool = False,
+        share: bool = False,
         progress: Progress | None = None,
     ) -> Report:
-        """Bring in a file or a folder of notes, through the gate, as one run. A bad file does not stop the rest.
+        """Bring in a file, a folder or a zip of notes, through the gate, as one run. A bad file does not stop the rest.
 
         The `format` is recognised unless it is given. With `split`, a file of several topics or over the space's limit
         becomes a note for each heading. A `dry_run` gives the same report and stores nothing.
+
+        `mask` stores a note with its credentials replaced. `make_room` lets a space at its cap archive its oldest
+        notes. `share` lets the export of a personal space into a shared one.
         """
         options = {"format": format, "split": split, "untrusted": untrusted, "dry_run": dry_run, "progress": progress}
+        options |= {"mask": mask, "make_room": make_room, "share": share}
         return self._client.import_notes(Path(check_place(path)), **options)
 
     remember = method_for(_write.remember)

@@ -1,37 +1,59 @@
-"""Writing a space's notes out: as a folder of Markdown, or as one JSON file."""
+"""Writing a space's notes out: as Markdown in a folder or a zip, or as one JSON file."""
 
 import json
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
 from wellkept.formats import markdown
-from wellkept.model import paths
+from wellkept.model import names, paths
 from wellkept.model.content import digest
 from wellkept.model.errors import Invalid
 from wellkept.model.results import Note
 
 PENDING = "_pending"
 MANIFEST = ".wellkept-export.json"
+PERSONAL = ".wellkept-personal"
+"""A file that marks the export of someone's own space."""
 
 
 def write(target: Path, space: str, notes: Iterable[Note]) -> None:
-    """Write notes to one file if `target` ends in `.json`, or else to a folder, deleting outdated exports there."""
+    """Write notes to one file if `target` ends in `.json` or `.zip`, or else to a folder, dropping outdated ones."""
     try:
         if target.suffix.lower() == ".json":
             _write_json(target, space, notes)
+        elif target.suffix.lower() == ".zip" and not target.is_dir():
+            _write_zip(target, space, notes)
         else:
-            _write_folder(target, notes)
+            _write_folder(target, space, notes)
     except (OSError, msgspec.DecodeError) as error:
         raise Invalid(f"the export cannot be written to {target}: {error}. Choose another place.") from None
 
 
-def _write_folder(root: Path, notes: Iterable[Note]) -> None:
+def is_personal(space: str) -> bool:
+    """Whether a space's name is that of someone's own, outside any shared one."""
+    return "/" not in space and names.holder_of(space) is not None
+
+
+def _write_zip(file: Path, space: str, notes: Iterable[Note]) -> None:
+    with TemporaryDirectory(prefix="wellkept-") as scratch:
+        _write_folder(folder := Path(scratch, "notes"), space, notes)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(shutil.make_archive(str(folder), "zip", folder), file)
+
+
+def _write_folder(root: Path, space: str, notes: Iterable[Note]) -> None:
     """Write a file for each note, and delete an earlier export's unedited files whose notes are gone. Others stay."""
     root.mkdir(parents=True, exist_ok=True)
     manifest = _inside(root, MANIFEST)
     earlier = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str]) if manifest.exists() else {}
+    if is_personal(space):  # It stays for good, as may a file that was edited.
+        _inside(root, PERSONAL).write_text(
+            "These are personal notes. Importing them into a shared space needs --share.\n"
+        )
     written: dict[str, str] = {}
     taken: dict[str, Path] = {}
     for note in notes:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,17 +10,19 @@ from itertools import islice, pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-from wellkept.formats import headings, importer, markdown
+from wellkept.formats import dates, frontmatter, headings, importer, markdown
 from wellkept.formats.frontmatter import Field
 from wellkept.formats.importer import Entry, Source
+from wellkept.guards.credentials import mask_credentials
 from wellkept.model import paths
 from wellkept.model.content import KINDS, MAX_DESCRIPTION, MAX_REFS, MAX_TITLE, Draft
 from wellkept.model.errors import WellkeptError
 
-INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 INDEX = "MEMORY.md"
 
-_MANY_TOPICS = {it.lower() for it in (*INSTRUCTIONS, INDEX, "CLAUDE.local.md", "AGENTS.override.md")}
+_MANY_TOPICS = {it.lower() for it in (*INSTRUCTIONS, INDEX, "CLAUDE.local.md", "AGENTS.local.md")}
+_ALL_RULES = (".cursorrules", ".clinerules", ".windsurfrules", "global_rules.md", "copilot-instructions.md")
 _INDEX_LINE = re.compile(r"[-*] +\[([^\]]+)\]\((?:\./)?([^)]+)\)[ :–—-]*(.*)")
 _TYPE = re.compile(r"""[\s{,]type: *["']?(\w+)""", re.IGNORECASE)
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
@@ -37,10 +39,12 @@ def plain(source: Source) -> list[Entry]:
 
     def load(file: Path) -> list[Draft]:
         defaults = importer.defaults_for(file) if file == source.asked else importer.defaults_at(source.name(file))
-        draft = markdown.parse(data := source.read(file), defaults)
-        if file.suffix.lower() == ".mdc" and draft.refs is None and not markdown.is_raw(draft.path):
-            draft = replace(draft, refs=_refs(markdown.parse_foreign(data, draft.path)[1].get("globs")))
-        return [draft]
+        draft = markdown.parse(source.read(file), defaults)
+        if draft.refs is None and draft.front_matter:
+            draft = replace(draft, refs=_refs(frontmatter.parse_fields(draft.front_matter)))
+        # A file that says where in knowledge/ it belongs, as an export's does, goes there.
+        is_placed = draft.path != defaults.path or paths.section_of(draft.path) == "knowledge"
+        return [draft if is_placed else dates.as_log(draft)]
 
     files = source.files(lambda name: markdown.is_markdown(name) or markdown.is_raw(importer.defaults_at(name).path))
     return [source.entry(it, load, has_many_topics(it)) for it in files]
@@ -68,8 +72,11 @@ def claude(source: Source, folder: str = "claude") -> list[Entry]:
         kind = typed and (typed[1].lower() if typed[1].lower() in KINDS else "fact")
         return [replace(draft, title=title or None, description=draft.description or summary or None, kind=kind)]
 
-    files = [it for it in source.files() if not (only_links and it == source.root / INDEX and it != source.asked)]
-    return [source.entry(it, load, has_many_topics(it)) for it in files]
+    index = source.root / INDEX if only_links and source.root / INDEX != source.asked else None
+    reason = "it only lists the other files, which take their titles and descriptions from it."
+    return [
+        source.skip(it, reason) if it == index else source.entry(it, load, has_many_topics(it)) for it in source.files()
+    ]
 
 
 def codex(source: Source) -> list[Entry]:
@@ -85,25 +92,26 @@ def codex(source: Source) -> list[Entry]:
         taken: Counter[str] = Counter()
         for group, (start, end) in zip(groups, pairwise(edges), strict=True):
             title = group.title.partition(":")[2].strip()
-            path = headings.free_path(f"knowledge/codex/tasks/{paths.slugify(title)}", taken)
+            path = headings.free_path(f"knowledge/codex/tasks/{paths.slugify(mask_credentials(title))}", taken)
             notes.append(Draft(path, draft.body[start:end], title or None))
         return notes
 
     return [source.entry(it, load) for it in source.files()]
 
 
-def cursor(source: Source) -> list[Entry]:
-    def load(file: Path) -> list[Draft]:
-        draft, fields = _note(source, file, "cursor")
-        pinned = _text(fields, "alwaysapply").lower() == "true" if "alwaysapply" in fields else None
-        return [replace(draft, refs=_refs(fields.get("globs")), pinned=pinned)]
+def rules(source: Source, folder: str) -> list[Entry]:
+    """Read a coding agent's rules. One that is marked as always applying is pinned."""
 
-    return [source.entry(it, load, it.name == ".cursorrules") for it in source.files()]
+    def load(file: Path) -> list[Draft]:
+        draft, fields = _note(source, file, folder)
+        marks = [_text(fields, key).lower() for key in ("alwaysapply", "trigger") if key in fields]
+        return [replace(draft, pinned=not {"true", "always_on"}.isdisjoint(marks) if marks else None)]
+
+    return [source.entry(it, load, it.name in _ALL_RULES) for it in source.files()]
 
 
 def cline(source: Source) -> list[Entry]:
-    load = partial(_as_written, source, "cline/rules" if source.root.name == ".clinerules" else "cline")
-    return [source.entry(it, load, it.name == ".clinerules") for it in source.files()]
+    return rules(source, "cline/rules" if source.root.name.lower() in (".clinerules", "rules") else "cline")
 
 
 def serena(source: Source) -> list[Entry]:
@@ -144,7 +152,8 @@ def agw(source: Source) -> list[Entry]:
 
     files = source.files()
     companions = {source.root / "memories.md", *map(_description_of, files)} - {source.asked}
-    return [source.entry(it, load) for it in files if it not in companions]
+    reason = "it only lists or describes other files, and is no note of its own."
+    return [source.skip(it, reason) if it in companions else source.entry(it, load) for it in files]
 
 
 def _description_of(file: Path) -> Path:
@@ -159,7 +168,8 @@ def _note(source: Source, file: Path, folder: str = "") -> tuple[Draft, dict[str
     """Return another tool's file as a draft under `knowledge/<folder>/`, and the fields of its front matter."""
     # Always under knowledge/, since that tool's folder called `soul` or `files` is not one of Wellkept's sections.
     names = [paths.escape(it, keep="%").strip(". ") for it in source.name(file).split("/")]
-    return markdown.parse_foreign(source.read(file), "/".join(filter(None, ["knowledge", folder, *names])))
+    draft, fields = markdown.parse_foreign(source.read(file), "/".join(filter(None, ["knowledge", folder, *names])))
+    return dates.as_log(replace(draft, refs=_refs(fields.values()))), fields
 
 
 def _text(fields: dict[str, Field], key: str) -> str:
@@ -178,11 +188,12 @@ def _index(source: Source) -> tuple[dict[str, tuple[str, str]], bool]:
     return {}, False
 
 
-def _refs(globs: Field | None) -> list[str] | None:
-    """Return the `file:` refs for the `globs` of a Cursor rule, leaving out negated ones."""
-    if globs is None:
+def _refs(fields: Iterable[Field]) -> list[str] | None:
+    """Return the `file:` refs for a rule's `globs`, `paths` or `applyTo`, but not negated ones. None if it has none."""
+    values = [it.value for it in fields if it.key.lower() in ("globs", "paths", "applyto") and it.value is not None]
+    if not values:
         return None
-    listed = globs.value if isinstance(globs.value, list) else [re.sub(r"^\[(.*)\]$", r"\1", globs.value or "")]
+    listed = [text for it in values for text in (it if isinstance(it, list) else [re.sub(r"^\[(.*)\]$", r"\1", it)])]
     patterns = [it.strip(" \"'") for text in listed for it in _GLOB.findall(text)]
     found = (f"file:{one}" for it in patterns if it and not it.startswith("!") for one in _expand_braces(it))
     return list(islice(found, MAX_REFS + 1))  # One too many is enough for the gate to refuse.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
+from wellkept.guards.credentials import mask_credentials
 from wellkept.model import paths
 from wellkept.model.content import Draft, heading_of
 from wellkept.model.errors import TooLarge
@@ -70,7 +71,8 @@ def divide(draft: Draft, always: bool, max_size: str) -> list[Draft]:
             part = replace(note, body=draft.body[begin:stop])
             if number:
                 title = headings[first].title
-                place = free_path(f"{folder}/{paths.slugify(title)}", taken)
+                # The parts below this one take its name too, in which no guard would know a key again.
+                place = free_path(f"{folder}/{paths.slugify(mask_credentials(title))}", taken)
                 part = replace(part, path=place, title=title or None, description=None, front_matter=None)
             yield from parts(part, begin, headings[first:last], False)
 

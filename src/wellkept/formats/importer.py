@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from wellkept.formats import markdown
+from wellkept.formats import dates, markdown
 from wellkept.formats.export import MANIFEST, PENDING
 from wellkept.model import paths
 from wellkept.model.content import KINDS, Draft
@@ -23,8 +23,13 @@ class Entry:
     """A file or a record to import, which `load` reads. One with `many_topics` is worth splitting at any size."""
 
     source: str
+    file: Path
     load: Callable[[], list[Draft]]
     many_topics: bool = False
+    skipped: str = ""
+    """Why it is not to be loaded."""
+    personal: bool = False
+    """It comes from the export of someone's own space."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,7 @@ class Item:
     source: str
     note: Draft | WellkeptError
     done: int
+    remark: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +85,10 @@ class Source:
         """Return the entry that reads a file with `load`, under the name that the user knows it by."""
         inside = file != self.asked and file.is_relative_to(self.asked)
         shown = file.relative_to(self.asked).as_posix() if inside else file.name
-        return Entry(shown, partial(load, file), many_topics)
+        return Entry(shown, file, partial(load, file), many_topics)
+
+    def skip(self, file: Path, reason: str) -> Entry:
+        return replace(self.entry(file, lambda _: []), skipped=reason)
 
 
 def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]] | None = None) -> Iterator[Item]:
@@ -87,7 +96,8 @@ def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]]
     taken: dict[tuple[str | None, str], str] = {}
     for done, entry in enumerate(entries, 1):
         try:
-            drafts = entry.load()
+            dated = [dates.dated(it) for it in entry.load()]
+            drafts, remark = [draft for draft, _ in dated], next((it for _, it in dated if it), "")
             if divide:
                 drafts = [part for draft in drafts for part in divide(draft, entry.many_topics)]
         except WellkeptError as error:
@@ -97,7 +107,7 @@ def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]]
         else:
             for number, draft in enumerate(drafts, 1):
                 source = f"{entry.source}, part {number}" if len(drafts) > 1 else entry.source
-                yield Item(source, _claimed(draft, source, taken), done)
+                yield Item(source, _claimed(draft, source, taken), done, remark)
 
 
 def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]) -> Draft | WellkeptError:

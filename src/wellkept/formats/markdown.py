@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from wellkept.formats import frontmatter
 from wellkept.formats.frontmatter import Field
-from wellkept.model import names, paths
+from wellkept.model import markers, names, paths
 from wellkept.model.content import Draft, check_kind
 from wellkept.model.errors import Invalid, TooLarge
 from wellkept.model.policy import MAX_FILE, describe_size
@@ -42,7 +42,9 @@ def parse(
 
     With `exact`, a text that has no front matter keeps its line ends. If the default path `is_raw`, all is body.
     """
-    fields, body = (None, data) if is_raw(defaults.path) else split(data, exact=exact)
+    fields, body = (None, data)
+    if not is_raw(defaults.path):
+        fields, body = split(data, exact=exact, quotes=paths.section_of(defaults.path) == "chat")
     given = {field.key.lower(): field for field in fields or []}
     known = {key: _read(field, key) for key, field in given.items() if _is_ours(key, given, defaults.path)}
     unknown = (
@@ -61,8 +63,11 @@ def parse(
     return replace(defaults, body=body, front_matter=unknown, **known)
 
 
-def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, bytes]:
-    """Return a file's fields, or None, and its body. CRLF may become LF, but with `exact` not if it has no fields."""
+def split(data: bytes, *, exact: bool = False, quotes: bool = False) -> tuple[list[Field] | None, bytes]:
+    """Return a file's fields, or None, and its body. CRLF may become LF, but with `exact` not if it has no fields.
+
+    Git's conflict markers are refused, unless the file `quotes` what someone said.
+    """
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -71,7 +76,10 @@ def split(data: bytes, *, exact: bool = False) -> tuple[list[Field] | None, byte
             "Save it as UTF-8, or keep it as an attachment under files/."
         ) from None
     # Other line ends are the editor's doing, unless the front matter has plain ones: then they are the note's own.
-    fields, body = frontmatter.split(text if text.startswith("---\n") else re.sub(r"\r\n?", "\n", text))
+    plain = text if text.startswith("---\n") else re.sub(r"\r\n?", "\n", text)
+    if not quotes:
+        markers.refuse_conflict(plain)
+    fields, body = frontmatter.split(plain)
     return fields, (text if exact and fields is None else body).encode()
 
 
@@ -104,7 +112,7 @@ def check_scope(scope: str | None, agent: str | None) -> None:
 
 
 def render(note: Note, *, with_location: bool = True) -> bytes:
-    """Return a note as a file, bare if it `is_raw`. Unless `with_location`, front matter omits its path and agent."""
+    """Return a note as a file, bare if it `is_raw`. Unless `with_location`, it omits its path, agent and date."""
     if is_raw(note.path):
         return note.body.encode() if note.data is None else note.data
     fields: dict[str, object] = {}
@@ -114,6 +122,8 @@ def render(note: Note, *, with_location: bool = True) -> bytes:
     fields |= {"refs": list(note.refs), "pinned": note.pinned}
     optional = {"expires": note.expires and note.expires.isoformat(), "speaker": note.speaker}
     optional["time"] = note.time and note.time.isoformat()
+    if with_location and note.stated_at and not note.time:
+        optional["stated_at"] = note.stated_at.isoformat()
     if with_location and (agent := agent_of(note)):
         optional |= {"scope": PERSONA, "agent": agent}
     if note.state == "pending":
@@ -177,4 +187,5 @@ _READERS: dict[str, Callable[[str], object]] = {
     "pinned": _boolean,
     "expires": _expiry,
     "time": parse_time,
+    "stated_at": parse_time,
 }

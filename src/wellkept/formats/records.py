@@ -1,8 +1,8 @@
-"""The formats that are JSON: one function for each, from a source to its entries."""
+"""Reading JSON within limits, and the formats that are a list of records: Wellkept's own, and mem0's."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import accumulate
@@ -13,9 +13,10 @@ import msgspec
 from msgspec import Raw, Struct
 
 from wellkept.formats import frontmatter
+from wellkept.formats.export import is_personal
 from wellkept.formats.importer import MAX_FILES, Entry, Source
 from wellkept.model import names, paths
-from wellkept.model.content import MAX_FRONT_MATTER, MAX_TITLE, Draft, digest, first_words
+from wellkept.model.content import MAX_FRONT_MATTER, Draft, digest, first_words
 from wellkept.model.errors import Invalid, TooLarge, WellkeptError
 from wellkept.model.policy import MB, describe_size
 
@@ -48,12 +49,15 @@ class _Note(Struct):
     expires: str | None = None
     speaker: str | None = None
     time: datetime | None = None
+    stated_at: datetime | None = None
+    updated_at: datetime | None = None
     front_matter: str = ""
     state: Literal["live", "pending", "quarantined"] = "live"
 
 
 class _Results(Struct):
     results: list[Raw]
+    relations: list[Raw] | None = None
 
 
 class _Memory(Struct):
@@ -63,39 +67,14 @@ class _Memory(Struct):
     expiration_date: str | None = None
 
 
-class _Observation(Struct):
-    text: str
-    timestamp: str | float | None = None
-
-
-class _Entity(Struct, tag="entity", rename="camel"):
-    name: str
-    entity_type: str = ""
-    observations: list[str | _Observation] = []
-
-
-class _Relation(Struct, tag="relation", rename={"name": "from", "relation_type": "relationType"}):
-    name: str
-    to: str
-    relation_type: str
-
-
-@dataclass
-class _Node:
-    line: int
-    kind: str = ""
-    facts: list[str] = field(default_factory=list)
-    relations: list[str] = field(default_factory=list)
-
-
 def wellkept(source: Source) -> list[Entry]:
-    data = _read(source.part)
-    export = _document(data, source.part, _Export)
+    data = read(source.part)
+    export = document(data, source.part, _Export)
     if export.version != 1:
         raise Invalid(f"{source.part.name} is an export of version {export.version}. Upgrade Wellkept to read it.")
 
     def load(raw: Raw) -> Draft:
-        it = _decode(raw, _Note)
+        it = decode(raw, _Note)
         frontmatter.parse_fields(it.front_matter)  # Or a later export would fail on it.
         return Draft(
             paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
@@ -104,22 +83,23 @@ def wellkept(source: Source) -> list[Entry]:
             front_matter=it.front_matter.removesuffix("\n") + "\n" if it.front_matter else "",
             agent=names.holder_of(it.space) if it.space != export.space else None,
             propose=it.state == "pending",
+            stated_at=it.stated_at or it.updated_at,
             **{name: getattr(it, name) for name in _COPIED},
         )
 
-    return _entries(source.part, data, export.items, load)
+    return [replace(it, personal=is_personal(export.space)) for it in _entries(source.part, data, export.items, load)]
 
 
 def mem0(source: Source) -> list[Entry]:
     """Read what mem0's `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
-    data = _read(source.part)
-    found = _document(data, source.part, _Results | list[Raw])
+    data = read(source.part)
+    found = document(data, source.part, _Results | list[Raw])
     records = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
 
     def load(raw: Raw) -> Draft:
-        it, fields = _decode(raw, _Memory), _decode(raw, dict[str, Any])
-        folder = "mem0" if it.user_id is None else f"mem0/{_file_name(str(it.user_id))}"
-        name = digest(it.memory.encode()) if it.id is None else _file_name(str(it.id))
+        it, fields = decode(raw, _Memory), decode(raw, dict[str, Any])
+        folder = "mem0" if it.user_id is None else f"mem0/{file_name(str(it.user_id))}"
+        name = digest(it.memory.encode()) if it.id is None else file_name(str(it.id))
         unused = ("memory", "hash", "score", "expiration_date")
         kept = {key: value for key, value in fields.items() if key not in unused and value not in (None, {}, [])}
         if len(msgspec.json.encode(kept).decode()) > MAX_FRONT_MATTER:  # Before it is written as YAML, which is slow.
@@ -128,35 +108,17 @@ def mem0(source: Source) -> list[Entry]:
         front_matter = frontmatter.dump({"mem0": kept}) if kept else ""
         return replace(draft, expires=it.expiration_date or "never", front_matter=front_matter)
 
-    return _entries(source.part, data, records, load)
-
-
-def graph(source: Source) -> list[Entry]:
-    """Read the reference MCP server's JSON Lines. An entity is a note, with the relations that start from it."""
-    file, data = source.part, _read(source.part)
-    _check_count(file, max(data.count(b"\n"), data.count(b"\r")))
-    nodes: dict[str, _Node] = {}
-    refused = []
-    for number, line in enumerate(data.splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            _check_shape(line)
-            row = _decode(line, _Entity | _Relation)
-        except WellkeptError as error:
-            refused.append(Entry(f"{file.name}:{number}", partial(_refuse, f"line {number}", error)))
-            continue
-        node = nodes.setdefault(row.name, _Node(number))
-        if isinstance(row, _Relation):
-            node.relations.append(f"{row.relation_type} [[{row.to}]]")
-        else:
-            node.kind = row.entity_type or node.kind
-            node.facts += map(_observation_text, row.observations)
-    return [Entry(f"{file.name}:{it.line}", partial(_entity_note, name, it)) for name, it in nodes.items()] + refused
+    entries = _entries(source.part, data, records, load)
+    if isinstance(found, _Results) and found.relations:
+        name = f"{source.part.name}: relations ({len(found.relations)})"
+        entries.append(
+            Entry(name, source.part, list, skipped="they are derived from the memories, which become notes.")
+        )
+    return entries
 
 
 def is_json(path: Path) -> bool:
-    return path.suffix.lower() in (".json", ".jsonl", ".ndjson") and path.is_file()
+    return path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".af") and path.is_file()
 
 
 def start_of(file: Path) -> bytes:
@@ -167,27 +129,7 @@ def start_of(file: Path) -> bytes:
         return opened.read(65_536).replace(b"\0", b"")  # So that UTF-16 is known, and refused as that.
 
 
-def is_personal(file: Path) -> bool:
-    """Whether a file is the JSON export of someone's personal space."""
-    return re.match(rb'[^\[]*"wellkept-notes"[^\[]*"space"\s*:\s*"@', start_of(file)) is not None
-
-
-def _entity_note(name: str, node: _Node) -> list[Draft]:
-    title = " ".join(name.split())
-    body = f"# {title}\n\nType: {node.kind}\n" if node.kind else f"# {title}\n"
-    for heading, lines in (("Observations", node.facts), ("Relations", node.relations)):
-        if bullets := "".join("- " + it.replace("\n", "\n  ") + "\n" for it in dict.fromkeys(lines)):
-            body += f"\n## {heading}\n\n{bullets}"
-    return [Draft(f"knowledge/graph/{_file_name(name)}.md", body.encode(), title[:MAX_TITLE])]
-
-
-def _observation_text(it: str | _Observation) -> str:
-    if isinstance(it, str):
-        return it
-    return it.text if it.timestamp is None else f"{it.text} ({it.timestamp})"
-
-
-def _file_name(name: str) -> str:
+def file_name(name: str) -> str:
     """Return a name's slug, with a digest where the two differ, so that `C++` and `C#` always stay apart."""
     slug = paths.slugify(name)
     return slug if slug == name else f"{slug}-{digest(f'<{name}>'.encode())[:6]}"
@@ -207,24 +149,25 @@ def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], 
         try:
             return [load(raw)]
         except WellkeptError as error:
-            _refuse(where, error)
+            refuse(where, error)
 
-    _check_count(file, len(records))
+    check_count(file, len(records))
     share_lines = data.count(b"\n") < len(records)
     entries, line, start, end = [], 1, 0, 0
     for number, raw in enumerate(records, 1):
         found = data.index(raw, end)
         line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)
         source = f"{file.name}:{line}, item {number}" if share_lines else f"{file.name}:{line}"
-        entries.append(Entry(source, partial(located, raw, f"item {number}, on line {line}")))
+        entries.append(Entry(source, file, partial(located, raw, f"item {number}, on line {line}")))
     return entries
 
 
-def _refuse(where: str, error: WellkeptError) -> NoReturn:
+def refuse(where: str, error: WellkeptError) -> NoReturn:
     raise type(error)(f"{where}: {error}") from None
 
 
-def _read(file: Path) -> bytes:
+def read(file: Path) -> bytes:
+    """Return the bytes of a JSON file that is within the limit."""
     if not file.is_file():
         raise Invalid(f"this format is one JSON file, and {file} is not a file. Name the file itself.")
     if file.stat().st_size > MAX_JSON:
@@ -235,17 +178,18 @@ def _read(file: Path) -> bytes:
     return data
 
 
-def _document(data: bytes, file: Path, kind: Any) -> Any:
+def document(data: bytes, file: Path, kind: Any) -> Any:
+    """Decode a file's JSON as the type `kind`, or raise an error that names the line."""
     try:
-        _check_shape(data)
-        return _decode(data, kind)
+        check_shape(data)
+        return decode(data, kind)
     except WellkeptError as error:
         at = re.search(r"\(byte (\d+)\)|truncated", error.message)
         line = at and data.count(b"\n", 0, int(at[1] or len(data.rstrip()))) + 1
-        _refuse(f"{file.name}, line {line}" if line else file.name, error)
+        refuse(f"{file.name}, line {line}" if line else file.name, error)
 
 
-def _decode(data: bytes | Raw, kind: Any) -> Any:
+def decode(data: bytes | Raw, kind: Any) -> Any:
     try:
         return msgspec.json.decode(data, type=kind)
     except msgspec.DecodeError as error:
@@ -254,7 +198,7 @@ def _decode(data: bytes | Raw, kind: Any) -> Any:
         raise Invalid("it is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _check_shape(data: bytes) -> None:
+def check_shape(data: bytes) -> None:
     """Raise `TooLarge` for JSON that nests too deep or holds too many values, without building any of it."""
     marks = _STRING.sub(b"", data).translate(None, _NOT_STRUCTURE)
     depths = accumulate(1 if it in b"[{" else -1 for it in marks[:MAX_VALUES].replace(b",", b""))
@@ -264,6 +208,6 @@ def _check_shape(data: bytes) -> None:
         raise TooLarge(f"it holds over {MAX_VALUES} values. Export it in parts.")
 
 
-def _check_count(file: Path, records: int) -> None:
+def check_count(file: Path, records: int) -> None:
     if records > MAX_FILES:
         raise TooLarge(f"{file.name} holds over {MAX_FILES} records. Export it in parts.")

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-from wellkept.formats import folders, records
-from wellkept.formats.export import MANIFEST
+from wellkept.formats import folders, graph, leftovers, letta, records
+from wellkept.formats.export import MANIFEST, PERSONAL
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
 from wellkept.formats.importer import Entry, Source
 from wellkept.formats.markdown import is_markdown
@@ -17,6 +17,12 @@ from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.system import git, roots
 
 REPOSITORY = "repository"
+_SIGNS_OF_CODE = (".agw", ".clinerules", ".codex", ".cursor", ".cursorrules", ".gemini", ".serena")
+"""With one of these, a folder is taken for a repository even without git. Any other is read as notes first."""
+_NAMED = 10
+_GRAPH = (
+    rb'''(?m)^[^\w\n{]*\{[^{\n]*"type"\s*:\s*"(entity|relation)"|"(entityType|relationType)"\s*:|\A[^\w"]*"entities"'''
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,11 @@ def _has_files(*patterns: str) -> Callable[[Path], bool]:
 
 def _start_matches(pattern: bytes) -> Callable[[Path], object]:
     return lambda path: re.search(pattern, records.start_of(path))
+
+
+def _is_agent_file(path: Path) -> bool:
+    keys = rb'"(core_memory|block_ids)\\?"\s*:'
+    return records.is_json(path) and (path.suffix.lower() == ".af" or bool(_start_matches(keys)(path)))
 
 
 def _has_only_cursor_rules(path: Path) -> bool:
@@ -68,17 +79,32 @@ def _repository(source: Source) -> list[Entry]:
 # The first that fits is taken.
 FORMATS = {
     "wellkept": Format(records.wellkept, detect=_start_matches(rb'"format"\s*:\s*"wellkept-notes"')),
-    "mcp-memory": Format(
-        records.graph, detect=_start_matches(rb'(?m)^[^\w\n{]*\{[^{\n]*"type"\s*:\s*"(entity|relation)"')
-    ),
+    "letta": Format(letta.read, detect=_is_agent_file),
+    "mcp-memory": Format(graph.read, detect=_start_matches(_GRAPH)),
     "mem0": Format(records.mem0, detect=_start_matches(rb'"(memory|results)"\s*:')),
     "instructions": Format(folders.instructions, detect=lambda it: it.name != INDEX and folders.has_many_topics(it)),
     "codex": Format(folders.codex, (".codex/memories",), detect=_has_files(INDEX, "memory_summary.md")),
     "gemini": Format(partial(folders.claude, folder="gemini"), (".gemini/tmp/*/memory",)),
     "memory-md": Format(folders.journal, detect=_is_journal),
     "claude": Format(folders.claude, (".claude/projects/*/memory",), detect=_has_files(INDEX)),
-    "cursor": Format(folders.cursor, (".cursor/rules", ".cursorrules"), detect=_has_only_cursor_rules),
-    "cline": Format(folders.cline, ("memory-bank", ".clinerules"), detect=_has_files("projectbrief.md")),
+    "claude-rules": Format(partial(folders.rules, folder="claude/rules"), (".claude/rules",)),
+    "cursor": Format(
+        partial(folders.rules, folder="cursor"), (".cursor/rules", ".cursorrules"), detect=_has_only_cursor_rules
+    ),
+    "cline": Format(
+        folders.cline, ("memory-bank", ".clinerules", ".cline/rules"), detect=_has_files("projectbrief.md")
+    ),
+    "windsurf": Format(
+        partial(folders.rules, folder="windsurf"),
+        (".windsurf/rules", ".devin/rules", ".windsurfrules", ".codeium/windsurf/memories"),
+    ),
+    "copilot": Format(
+        partial(folders.rules, folder="copilot"),
+        (
+            *(".github/copilot-instructions.md", ".github/instructions"),
+            *(".copilot/copilot-instructions.md", ".copilot/instructions"),
+        ),
+    ),
     "serena": Format(folders.serena, (".serena/memories",)),
     "agw": Format(folders.agw, (".agw/memory",), detect=_has_files("memories.md", "*_description.md")),
     "basic-memory": Format(folders.vault, detect=_has_permalinks),
@@ -89,16 +115,21 @@ FORMATS = {
 
 
 def entries(path: Path, format: str | None) -> list[Entry]:
-    """Return the entries at `path`, in the given format or the recognised one. Raises `Invalid` if there are none."""
+    """Return the entries at `path`, in the given format or the recognised one, and a skipped one for each other file.
+
+    Raises `Invalid` if there is nothing to import.
+    """
     try:
         name, sources = recognise(path, format)
-        if found := [entry for kind, source in sources for entry in FORMATS[kind].read(source)]:
-            return found
+        found = [entry for kind, source in sources for entry in FORMATS[kind].read(source)]
+        if path.is_dir():
+            found += leftovers.find(_absolute(path), {it.file for it in found}, name, _holds_records)
     except OSError as error:
         raise Invalid(f"{error.filename or path} cannot be read: {error.strerror}. Check its permissions.") from None
-    if name == REPOSITORY:
-        raise Invalid(f"{path} holds no agent's memory files. To import all of its Markdown, add --format markdown.")
-    raise Invalid(f"{path} holds no notes in the format {name}. Check the path, or name another with --format.")
+    if all(it.skipped for it in found):
+        raise Invalid(_nothing_in(path, name, found))
+    personal = cache(lambda folder: roots.nearest(folder, PERSONAL) is not None)
+    return [replace(it, personal=True) if personal(it.file.parent) else it for it in found]
 
 
 def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[str, Source]]]:
@@ -107,7 +138,7 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
         raise Invalid(f"{quoted(format)} is not a format. The formats are {', '.join(FORMATS)}.")
     if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
         raise NotFound(f"there is no file or folder {path}. Check the path.")
-    path = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would also follow links, and lose their names)
+    path = _absolute(path)
     top = Path(root) if (root := roots.nearest(path, ".git")) else None
     around = [it for it in (path, *path.parents) if top is None or it.is_relative_to(top)]
     if format is None and not records.is_json(path) and any((it / MANIFEST).is_file() for it in around):
@@ -125,13 +156,17 @@ def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[st
     if name is None and records.is_json(path):
         raise Invalid(f"{path} is JSON, but in no format that import knows. See the formats: wellkept import --help")
     name = name or "markdown"
-    return name, [(name, Source(_root_of(path, name, top), path, path))]
+    # Its own format reads no hidden folder, so the agents' rules that are in those come beside it.
+    hidden = [] if format or not path.is_dir() else in_repository(path)
+    hidden = [it for it in hidden if it[1].part.relative_to(path).parts[0].startswith(".")]
+    return name, [(name, Source(_root_of(path, name, top), path, path)), *hidden]
 
 
 def in_repository(root: Path, asked: Path | None = None) -> list[tuple[str, Source]]:
     """Return the format and source of agents' memory in a repository, or its part `asked`, but no `CLAUDE.local.md`."""
     asked = asked or root
-    named = [*INSTRUCTIONS, ".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"]
+    here = sorted(it.name for it in root.iterdir() if it.name.lower() in map(str.lower, INSTRUCTIONS))
+    named = [*here, ".claude/CLAUDE.md", ".codex/AGENTS.md", ".codex/AGENTS.override.md", ".gemini/GEMINI.md"]
     files = [root / it for it in dict.fromkeys([*named, *_nested_instructions(root)]) if (root / it).is_file()]
     # CLAUDE.md is often a link to AGENTS.md, which is then the one to take.
     real = {it.resolve() for it in files if not it.is_symlink()}
@@ -154,7 +189,27 @@ def _memory_files(path: Path, top: Path | None) -> list[tuple[str, Source]]:
     hidden = {it.partition("/")[0] for format in FORMATS.values() for it in format.places if it.startswith(".")}
     if path.name in hidden:
         return in_repository(path.parent, path)
-    return in_repository(path) if path == top or any((path / it).exists() for it in hidden - {".claude"}) else []
+    return in_repository(path) if path == top or any((path / it).exists() for it in _SIGNS_OF_CODE) else []
+
+
+def _holds_records(file: Path) -> bool:
+    """Whether a file is JSON in one of the formats."""
+    readable = records.is_json(file) and not file.is_symlink() and os.access(file, os.R_OK)
+    return readable and any(FORMATS[it].detect(file) for it in ("wellkept", "letta", "mcp-memory", "mem0"))
+
+
+def _nothing_in(path: Path, format: str, skipped: list[Entry]) -> str:
+    if format == REPOSITORY:
+        problem = f"{path} holds no agent's memory files. To import all of its Markdown, add --format markdown."
+    else:
+        problem = f"{path} holds no notes in the format {format}. Check the path, or name another with --format."
+    named = "".join(f"\n  {it.source}: {it.skipped}" for it in skipped[:_NAMED])
+    more = f"\n  and {len(skipped) - _NAMED} more" if len(skipped) > _NAMED else ""
+    return f"{problem} Left out:{named}{more}" if skipped else problem
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would also follow links, and lose their names)
 
 
 def _root_of(path: Path, name: str, top: Path | None) -> Path:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from wellkept.formats import export as exporter, importer
-from wellkept.formats.importer import Item
+from wellkept.formats.importer import Entry, Item
 from wellkept.memory.access.spaces import check_space, info
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.outcomes import refusal, safe_to_show
+from wellkept.memory.notes.masking import MASKED
 from wellkept.memory.notes.transfer import PAGE_BYTES, export_page, import_drafts
 from wellkept.model import paths
 from wellkept.model.administration import SpaceInfo
@@ -36,37 +39,73 @@ def import_notes(
     format: str | None = None,
     dry_run: bool = False,
     split: bool = False,
+    mask: bool = False,
+    make_room: bool = False,
+    share: bool = False,
 ) -> Report:
     """Import a file or a folder as one run, and return each note's outcome. `Memory.import_notes` has the options."""
-    from wellkept.formats import headings, records, sources  # Hooks import this module, and have little time.
-
-    entries = sources.entries(source, format)
-    space, run = client.call(info), None
-    if client.caller.space is None and space.kind != "personal" and records.is_personal(source):
-        raise Invalid(f"{source} holds personal notes. Add --space @me or, to share them, --space {space.name}")
+    from wellkept.formats import headings  # Hooks import this module, and have little time.
 
     def divide(draft: Draft, always: bool) -> list[Draft]:
         return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
 
-    simulated = _DryRun(space)
-    outcomes: list[Outcome] = []
-    for page in pages(importer.items(entries, divide if split else None), _size):
-        drafts = [item.note for item in page if isinstance(item.note, Draft)]
-        earlier = simulated.affecting(drafts)
-        report = client.call(import_drafts, [*earlier, *drafts], untrusted=untrusted, dry_run=dry_run)
-        verdicts = report.items[len(earlier) :]
-        if dry_run:
-            simulated.add(drafts, verdicts)
+    with _entries_at(source, format) as found:
+        space, entries = client.call(info), [it for it in found if not it.skipped]
+        if not share and not exporter.is_personal(space.name) and any(it.personal for it in entries):
+            raise Invalid(
+                f"{source.name or source} holds personal notes, so nothing was imported. "
+                f"Import them with --space @me or, to let everyone in {space.name} read them, with --share."
+            )
+        items = partial(importer.items, entries, divide if split else None)
+        # A note on a later page must not be archived for one on an earlier page.
+        keep = [it.note.path for it in items() if isinstance(it.note, Draft)] if make_room else []
+        options = {"untrusted": untrusted, "dry_run": dry_run, "mask": mask, "make_room": make_room}
+        simulated, run, outcomes = _DryRun(space), None, list[Outcome]()
+        for page in pages(items(), _size):
+            drafts = [item.note for item in page if isinstance(item.note, Draft)]
+            earlier = simulated.affecting(drafts)
+            report = client.call(import_drafts, [*earlier, *drafts], keep=keep, **options)
+            verdicts = report.items[len(earlier) :]
+            keep += [it.path for it in verdicts if make_room and MASKED in it.flags]
+            if dry_run:
+                simulated.add(drafts, verdicts)
+            else:
+                client, run = client.with_caller(run=report.run), report.run
+            outcomes += _outcomes(page, verdicts, space.name)
+            if progress:
+                progress(page[-1].done, len(entries))
+    skipped = [
+        Outcome(space=space.name, path=safe_to_show(it.source), status="skipped", reason=it.skipped)
+        for it in found
+        if it.skipped
+    ]
+    return Report(run=run, items=tuple(outcomes), skipped=tuple(skipped))
+
+
+@contextmanager
+def _entries_at(source: Path, format: str | None) -> Iterator[list[Entry]]:
+    """Yield the entries of a file, a folder or a zip. They can be loaded until the block ends."""
+    from wellkept.formats import archive, sources
+
+    if not archive.is_zip(source):
+        yield sources.entries(source, format)
+        return
+    with archive.scratch_folder(source.name) as folder:
+        links = archive.unpack(source, folder)
+        yield [*sources.entries(archive.top(folder), format), *links]
+
+
+def _outcomes(page: Sequence[Item], verdicts: Sequence[Outcome], space: str) -> Iterator[Outcome]:
+    """Yield an outcome for each item, given the store's verdicts on those that are drafts."""
+    results = iter(verdicts)
+    for item in page:
+        outcome = next(results) if isinstance(item.note, Draft) else refusal(space, item.source, item.note)
+        if outcome.code:  # The user needs the name of the file to mend, not of the note that it would have made.
+            yield replace(outcome, path=safe_to_show(item.source))
+        elif item.remark and outcome.status != "unchanged":
+            yield replace(outcome, reason="; ".join(filter(None, [outcome.reason, safe_to_show(item.remark)])))
         else:
-            client, run = client.with_caller(run=report.run), report.run
-        results = iter(verdicts)
-        for item in page:
-            outcome = next(results) if isinstance(item.note, Draft) else refusal(space.name, item.source, item.note)
-            # The user needs the name of the file to mend, not of the note that it would have made.
-            outcomes.append(replace(outcome, path=safe_to_show(item.source)) if outcome.code else outcome)
-        if progress:
-            progress(page[-1].done, len(entries))
-    return Report(run=run, items=tuple(outcomes))
+            yield outcome
 
 
 class _DryRun:
@@ -83,8 +122,6 @@ class _DryRun:
 
     def add(self, drafts: Sequence[Draft], verdicts: Sequence[Outcome]) -> None:
         for draft, it in zip(drafts, verdicts, strict=True):
-            for path in it.archived:
-                self._stored.pop(("live", it.space, paths.fold(path)), None)
             if it.status in ("live", "pending"):
                 self._stored[it.status, it.space, paths.fold(it.path)] = draft, _parent_folders(it.path)
                 self._added[it.status] += 1
@@ -115,7 +152,7 @@ def _parent_folders(path: str) -> set[str]:
 
 
 def export(client: BaseClient, target: Path, progress: Progress | None) -> Exported:
-    """Write the space's notes to a folder or, if `target` ends in `.json`, a file. Only a reviewer gets proposals."""
+    """Write the space's notes to a folder or, if `target` is a `.json` or a `.zip`, a file. Reviewers get proposals."""
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
     first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from wellkept.model import paths
+from wellkept.model import markers, paths
 from wellkept.model.errors import Invalid, quoted
 from wellkept.model.refs import MAX_REF, is_aimless
 from wellkept.model.times import parse_expiry
@@ -97,6 +97,13 @@ class Draft:
     """Names the agent whose own memory this is."""
     propose: bool = False
     """Asks for review even where the author could write live."""
+    stated_at: datetime | None = None
+    """When its source says that the text was written. Only an import keeps it."""
+
+    def refuse_conflict(self, path: str) -> None:
+        """Raise `Conflict` if a file for `path` holds git's markers. A message or an attachment may quote them."""
+        if paths.section_of(path) not in ("chat", "files"):
+            markers.refuse_conflict(self.body.decode(errors="replace"), "text")
 
     def apply_to(self, content: Content) -> Content:
         """Return `content` with the draft's fields applied. With no title, the heading or the path gives one."""

@@ -221,12 +221,15 @@ class Outcome(Record):
     """The result for one note in a `Report`.
 
     A "refused" item has the error's `code`, and its message as `reason`. A "conflict" says in `reason` what is in the
-    way. `flags` and `archived` are as in `Written`.
+    way. `flags` and `archived` are as in `Written`, and an import adds the flag "masked". Only the items of
+    `Report.skipped` are "skipped".
     """
 
     space: str
     path: str
-    status: Literal["live", "pending", "quarantined", "unchanged", "withdrawn", "deleted", "refused", "conflict"]
+    status: Literal[
+        "live", "pending", "quarantined", "unchanged", "withdrawn", "deleted", "refused", "conflict", "skipped"
+    ]
     code: str | None = None
     reason: str | None = None
     flags: tuple[str, ...] = ()
@@ -267,6 +270,8 @@ class Report(Record):
     items: tuple[Outcome, ...]
     exposure: tuple[Exposure, ...] = ()
     """For an undo: other runs that were served what it takes back."""
+    skipped: tuple[Outcome, ...] = ()
+    """For an import: the files, or parts of one, that it did not take for notes, each with its `reason`."""
 
     @property
     def refused(self) -> tuple[Outcome, ...]:

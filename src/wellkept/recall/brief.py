@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from heapq import merge
+from itertools import chain, islice, zip_longest
 
 from wellkept.model import lines
 from wellkept.model.content import opens_with
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
 from wellkept.model.results import Brief, Entry
-from wellkept.store import revisions
+from wellkept.store import listing, revisions
 from wellkept.store.as_of import Past
 from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Present, Selection
+from wellkept.store.notes import latest
 
 PERSONAL_NOTES = 40
 NOTES_PER_SPACE = 50
@@ -107,12 +109,12 @@ def _share(notes: Present | Past, home: Space, space: Space, budget: int) -> tup
     """Return a space's heading and its unpinned knowledge, newest first. In a project, standing rules lead."""
     selection = Selection([space.id], home.name, section="knowledge", pinned=False, current=True)
     if space.kind == "personal":
-        return "About your user", notes.entries(selection, PERSONAL_NOTES)
+        return "About your user", _newest(notes, selection, PERSONAL_NOTES)
     if space.kind == "project":
         entries = _enough(notes, replace(selection, rule=True), budget)
         entries |= _enough(notes, replace(selection, rule=False), budget - _least(entries))
     else:
-        entries = notes.entries(selection, NOTES_PER_SPACE)
+        entries = _newest(notes, selection, NOTES_PER_SPACE)
     remark = " (inherited, read-only)" if any(entry.inherited for entry in entries.values()) else ""
     return f"Notes in {space.name}{remark}", entries
 
@@ -120,9 +122,26 @@ def _share(notes: Present | Past, home: Space, space: Space, budget: int) -> tup
 def _enough(notes: Present | Past, selection: Selection, room: int) -> dict[int, Entry]:
     """Return the newest of the selected notes, and at least as many as could fit in `room` bytes."""
     limit = NOTES_PER_SPACE
-    while len(found := notes.entries(selection, limit)) == limit and _least(found) < room:
+    while len(found := _newest(notes, selection, limit)) == limit and _least(found) < room:
         limit *= 2
     return found
+
+
+def _newest(notes: Present | Past, selection: Selection, limit: int) -> dict[int, Entry]:
+    """Return the notes touched last, but with one that says something old, as an imported one may, at its date."""
+    found = notes.entries(selection, limit)
+    if len(found) == limit and any(map(_is_backdated, found.values())):  # They may have crowded out newer ones.
+        if isinstance(notes, Past):
+            found = notes.entries(selection)
+        else:
+            found |= listing.by_id(notes.db, selection, latest(notes.db, selection, limit))
+    fresh = [it for it in found.items() if not _is_backdated(it[1])]
+    old = sorted((it for it in found.items() if _is_backdated(it[1])), key=lambda it: lines.date(it[1]), reverse=True)
+    return dict(islice(merge(fresh, old, key=lambda it: lines.date(it[1]), reverse=True), limit))
+
+
+def _is_backdated(entry: Entry) -> bool:
+    return lines.date(entry) < entry.updated_at
 
 
 def _least(entries: dict[int, Entry]) -> int:

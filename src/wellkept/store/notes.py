@@ -8,7 +8,9 @@ from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.model.rules import is_rule
 from wellkept.store import folders
-from wellkept.store.db.database import Transaction, id_starts_with, starts_with
+from wellkept.store.db.database import Row, Transaction, id_starts_with, starts_with
+from wellkept.store.listing import LIVE, Selection
+from wellkept.store.revisions import IMPORTED
 
 TURNS = 2**22
 """How many values of `place` each thread has for its turns."""
@@ -91,6 +93,24 @@ def stalest(db: Transaction, space: Space, limit: int) -> list[NoteRecord]:
     return _select(db, f"{condition} ORDER BY n.touched LIMIT :limit", space=space.id, limit=limit)
 
 
+def latest(db: Transaction, selection: Selection, limit: int) -> list[int]:
+    """Return the row ids of the selected notes that have the latest dates."""
+    sql = f"SELECT n.id FROM {selection.tables} WHERE {selection.condition} ORDER BY n.dated DESC, n.id DESC"
+    return db.column(f"{sql} LIMIT :limit", limit=limit, **selection.parameters)
+
+
+def labelled(db: Transaction, space: Space, terms: list[str]) -> list[Row]:
+    """Return the row id, path, title and front matter of the live notes whose first passage has any of the terms.
+
+    That passage has the terms of all three. Messages and working state are left out, since nothing links to them.
+    """
+    sql = f"""SELECT n.id, v.path, v.title, v.front_matter FROM {LIVE} WHERE n.id IN (
+        SELECT q.note_id FROM postings t JOIN passages q ON q.id = t.passage_id
+        WHERE t.space_id = :space AND t.term IN :terms AND q.start = 0
+    ) AND n.section <> 'kv' AND v.speaker = '' ORDER BY n.key"""
+    return db.all(sql, space=space.id, terms=terms)
+
+
 def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) -> None:
     """Make a revision the note's current one as of an event, and update its refs and the folders' counts to match."""
     content = revision.content
@@ -101,7 +121,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         "notes",
         note.id,
         **place,
-        dated=content.time or revision.created_at,
+        dated=revision.stated_at if revision.reason == IMPORTED else content.time or revision.created_at,
         current_number=revision.number,
         key=key,
         section=paths.section_of(content.path),

@@ -22,9 +22,13 @@ decode_refs = msgspec.json.Decoder(tuple[str, ...]).decode
 _read_content = row_reader(Content, refs=decode_refs)
 _read_revision = row_reader(Revision, flags=lambda flags: tuple(json.loads(flags)))
 
+IMPORTED = "imported"
+"""In place of a `reason`, which only a rejection has, on a revision whose text an import brought or found."""
 STATED_AT = "coalesce(v.said_at, v.stated_at, v.created_at)"
 FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE note_id = v.note_id AND number = 1) END"
 _HELD = "v.state IN ('pending', 'quarantined')"
+# Before there was a mark, only the label of its run told an import's revision.
+_IMPORTED = f"v.published IS NOT NULL AND v.change <> 'delete' AND (v.reason = '{IMPORTED}' OR r.label = 'import')"
 _REVISION_COLUMNS = 21
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
@@ -187,11 +191,37 @@ def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
     return _first(db, f"{condition} ORDER BY v.published DESC LIMIT 1", note=note.id)
 
 
-def last_from(db: Transaction, note: NoteRecord, label: str) -> Revision | None:
-    """Return the last revision that a run with this label put live, or None. What an import archived is skipped."""
-    condition = """v.note_id = :note AND v.published IS NOT NULL AND r.label = :label
-    AND (v.change <> 'delete' OR r.label <> 'import') ORDER BY v.published DESC LIMIT 1"""
-    return _first(db, condition, note=note.id, label=label)
+def mark_imported(db: Transaction, note_uuid: str, number: int) -> None:
+    """Record that a revision says what an import's source did. If it is live, its note takes its date."""
+    sql = "UPDATE revisions SET reason = :mark WHERE note_id = (SELECT id FROM notes WHERE uuid = :note)"
+    db.execute(f"{sql} AND number = :number", mark=IMPORTED, note=note_uuid, number=number)
+    stated = f"SELECT {STATED_AT} FROM revisions v WHERE v.note_id = notes.id AND v.number = :number"
+    sql = f"UPDATE notes SET dated = ({stated}) WHERE uuid = :note AND current_number = :number"
+    db.execute(sql, note=note_uuid, number=number)
+
+
+def last_imported(db: Transaction, note: NoteRecord) -> Revision | None:
+    """Return the last revision of a note that was live as an import gave it, or None."""
+    order = "v.reason = :mark DESC, v.published DESC"
+    return _first(db, f"v.note_id = :note AND {_IMPORTED} ORDER BY {order} LIMIT 1", note=note.id, mark=IMPORTED)
+
+
+def was_imported(db: Transaction, space: int, content: Content) -> bool:
+    """Whether an import ever put this text live at this path, in whichever note."""
+    sql = f"""SELECT 1 FROM revisions v JOIN runs r ON r.id = v.run_id
+    WHERE v.space_id = :space AND v.digest = :digest AND v.path = :path AND {_IMPORTED} LIMIT 1"""
+    return db.one(sql, space=space, digest=digest(content.body), path=content.path) is not None
+
+
+def is_undo(db: Transaction, revision: Revision) -> bool:
+    return bool(db.value("SELECT label FROM runs WHERE id = :run", run=revision.run_id) == "undo")
+
+
+def published_paths(db: Transaction, note: NoteRecord) -> list[str]:
+    """Return every path at which a note has been live."""
+    return db.column(
+        "SELECT DISTINCT path FROM revisions WHERE note_id = :note AND published IS NOT NULL", note=note.id
+    )
 
 
 def accepted_flags(db: Transaction, note: NoteRecord) -> tuple[str, ...]:

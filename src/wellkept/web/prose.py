@@ -5,8 +5,11 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
+
+from wellkept.model import aliases
 
 MAX_MARKDOWN = 128 * 1024
 """Longer text is shown as it is, since parsing it would hold a thread for seconds."""
@@ -15,11 +18,32 @@ _PREFORMATTED = Markup('<pre tabindex="0">{}</pre>')
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
-def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
-    """Return a note's text as safe HTML, preformatted if huge or not Markdown. `link_to` gives a note's address."""
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    """Parse a wiki link, as a rule of the parser. Its label is plain text."""
+    found = (
+        state.env["wiki_links"] and not state.linkLevel and aliases.WIKI_LINK.match(state.src, state.pos, state.posMax)
+    )
+    if not found or not aliases.target(found[1]) or state.src.startswith("(", found.end()):
+        return False
+    if not silent:
+        state.push("link_open", "a", 1).meta["wiki"] = found[0]
+        state.push("text", "", 0).content = found[1].rpartition("|")[2]
+        state.push("link_close", "a", -1)
+    state.pos = found.end()
+    return True
+
+
+_parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+
+
+def prose(text: str, path: str, link_to: Callable[[str], str], *, wiki_links: bool = True) -> Markup:
+    """Return a note's text as safe HTML, preformatted if huge or not Markdown.
+
+    `link_to` gives the address of a note from its path or, with `wiki_links`, from a `[[wiki link]]`.
+    """
     if len(text) > MAX_MARKDOWN or posixpath.splitext(path)[1].lower() not in ("", ".md", ".markdown", ".mdc"):
         return _PREFORMATTED.format(text)
-    tokens = _parser.parse(text)
+    tokens = _parser.parse(text, {"wiki_links": wiki_links})
     # One long address can be defined once and used thousands of times.
     attributes = (it for token in tokens for child in token.children or () for it in child.attrs.values())
     if sum(len(str(it)) for it in attributes) > 4 * MAX_MARKDOWN:
@@ -29,7 +53,9 @@ def prose(text: str, path: str, link_to: Callable[[str], str]) -> Markup:
         if token.type.startswith("heading_"):  # The page has the one h1.
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
         for child in token.children or ():
-            if child.type == "link_open":
+            if "wiki" in child.meta:
+                child.attrs["href"] = link_to(child.meta["wiki"])
+            elif child.type == "link_open":
                 _rewrite_link(child, posixpath.dirname(path), link_to)
     return Markup(_parser.renderer.render(tokens, _parser.options, {}))
 

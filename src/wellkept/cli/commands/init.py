@@ -11,7 +11,7 @@ from wellkept.api.memory import Memory
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.commands.connect import offer_clients
-from wellkept.cli.commands.import_export import imported
+from wellkept.cli.import_report import imported
 from wellkept.cli.parsing import Option
 from wellkept.cli.terminal import bold, plain
 from wellkept.formats import sources

@@ -1,13 +1,15 @@
-"""Finding the note that a caller means: by path, slug or id, after `space:` for another space of the view."""
+"""Finding the note that a caller means: by path, slug, id or wiki link, after `space:` for another space in view."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session
-from wellkept.model import names, paths
+from wellkept.memory.notes import links
+from wellkept.model import aliases, names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Role, Space
-from wellkept.store import notes, spaces
+from wellkept.store import notes, revisions, spaces
 
 
 def split(session: Session, address: str) -> tuple[Space | None, str]:
@@ -23,9 +25,41 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
     )
 
 
+def follow(session: Session, address: str) -> str:
+    """Return the id of the note that a `[[wiki link]]` leads to, or raise `NotFound`. Any other address stays."""
+    link = aliases.WIKI_LINK.search(address)
+    if not link or link.end() < len(address) or address[: link.start()][-1:] not in ("", ":"):
+        return address
+    named, _ = split(session, address[: link.start()])
+    if (note := _called(session, link[1], named)) is None:
+        raise missing(session, address)
+    return f"{named.name}:{note.uuid}" if named else note.uuid
+
+
+def by_name(session: Session, address: str) -> str | None:
+    """Return the id of the note that a wiki link would lead to, for a name without brackets, or None.
+
+    A path with a section is no such name, and nor is one that the note has moved from.
+    """
+    named, name = None, address
+    with suppress(Invalid):  # A title may hold a colon.
+        named, name = split(session, address)
+    if "/" in name and paths.section_of(name).lower() in paths.SECTIONS:
+        return None
+    note = _called(session, name, named)
+    former = {paths.fold(it) for it in revisions.published_paths(session.db, note)} if note else set()
+    return note.uuid if note and former.isdisjoint(paths.fold(f"knowledge/{name}{it}") for it in ("", ".md")) else None
+
+
+def _called(session: Session, link: str, only: Space | None) -> NoteRecord | None:
+    """Return the note that the inside of a link means. A title such as `C# style` or `Step #2` is tried whole."""
+    found = (links.called(session, name, only) for name in dict.fromkeys([link, aliases.target(link)]))
+    return next(filter(None, found), None)
+
+
 def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]]:
     """Yield every note that an address could mean, live or not, with its space, nearest first."""
-    named, rest = split(session, address)
+    named, rest = split(session, follow(session, address))
     path = paths.unquarantined(paths.normalise(rest))
     namespaced, by_id = session.in_namespace(path), with_id(session, rest)
     for space in [named] if named else visibility.view(session):

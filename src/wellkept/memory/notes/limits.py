@@ -1,5 +1,7 @@
 """How large a note may be, and how many a space may hold. Too much is refused or archived, never trimmed."""
 
+from collections.abc import Set
+
 from wellkept.model import paths
 from wellkept.model.content import Content
 from wellkept.model.errors import Full, TooLarge
@@ -40,17 +42,22 @@ def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
         )
 
 
-def to_archive(db: Transaction, space: Space) -> list[NoteRecord]:
-    """Return the notes to archive so that one more knowledge note fits, or raise `Full` if too few may go."""
+def to_archive(db: Transaction, space: Space, keep: Set[str] = frozenset()) -> list[NoteRecord]:
+    """Return the notes to archive so that one more knowledge note fits, or raise `Full` if too few may go.
+
+    Pinned notes stay, and so do those whose keys are in `keep`.
+    """
     cap = space.policy.max_notes
     excess = 0 if cap is None else notes.count(db, space, "knowledge") + 1 - cap
     if excess <= 0:
         return []
-    stalest = notes.stalest(db, space, excess) if space.policy.when_full == "archive" else []
+    unpinned = notes.stalest(db, space, excess + len(keep)) if space.policy.when_full == "archive" else []
+    stalest = [it for it in unpinned if it.key not in keep][:excess]
     if len(stalest) < excess:
-        pinned = ", and too many of them are pinned to archive one" if space.policy.when_full == "archive" else ""
+        kept = "pinned or part of this import" if keep else "pinned"
+        why = f", and too many of them are {kept} to archive one" if space.policy.when_full == "archive" else ""
         raise Full(
-            f"{space.name} is at its cap of {cap} notes{pinned}. "
+            f"{space.name} is at its cap of {cap} notes{why}. "
             f"Delete one, or raise the cap with: wellkept space set {space.name} max_notes=N"
         )
     return stalest

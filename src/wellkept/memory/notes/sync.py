@@ -176,6 +176,7 @@ def _was_deleted(session: Session, identity: str) -> bool:
 def _file(session: Session, change: FileChange) -> Filed:
     """Submit a file's change, merged with the note as it is now. If they clash, propose the file's version instead."""
     target, path = _target(session, change)
+    change.draft.refuse_conflict(path)
     if target.untrusted and not change.deleted:
         content = change.draft.apply_to(replace(target.live or Content(path), path=path))
         return _filed(submit(session, Change(target, content)), exact=False)

@@ -1,23 +1,28 @@
 """The store's side of import and export. Reading and writing the files is in `formats`."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.identity import agent_named
 from wellkept.memory.core.outcomes import attempt, outcome_of
-from wellkept.memory.notes import describe
-from wellkept.memory.notes.change import Change
+from wellkept.memory.notes import describe, limits
+from wellkept.memory.notes.change import Change, Target, target_at, verdict
 from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.masking import MASKED, masked
 from wellkept.memory.notes.write import change_for
-from wellkept.model import names
-from wellkept.model.content import Draft
+from wellkept.model import names, paths
+from wellkept.model.content import Content, Draft
+from wellkept.model.errors import CredentialRefused, Forbidden, Full, Invalid
 from wellkept.model.nouns import Role
 from wellkept.model.policy import MB
 from wellkept.model.records import Record
-from wellkept.model.results import Note, Outcome, Report
+from wellkept.model.results import Note, Outcome, Report, Written
+from wellkept.model.times import now
 from wellkept.store import notes, revisions
 
 PAGE_NOTES = 500
@@ -32,15 +37,33 @@ class ExportPage(Record):
     reviewer: bool
 
 
-@writes("import_drafts", "drafts untrusted dry_run", route="POST /import")
+@writes("import_drafts", "drafts untrusted dry_run mask make_room keep", route="POST /import")
 def import_drafts(
-    session: Session, drafts: Sequence[Draft], *, untrusted: bool = False, dry_run: bool = False
+    session: Session,
+    drafts: Sequence[Draft],
+    *,
+    untrusted: bool = False,
+    dry_run: bool = False,
+    mask: bool = False,
+    make_room: bool = False,
+    keep: Sequence[str] = (),
 ) -> Report:
-    """Put each draft through the gate. One that is already there is left alone. A `dry_run` keeps nothing."""
+    """Put each draft through the gate. One that is already there is left alone. A `dry_run` keeps nothing.
+
+    A person may `mask` credentials instead of having their notes refused. A note past the space's cap is refused,
+    unless you `make_room` where its policy archives. That never archives a draft's note, or one at a path in `keep`.
+    """
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")
+    if mask and session.actor.principal.is_agent:
+        raise Forbidden("only a person may mask credentials. Take them out of the files, or ask a person to import.")
+    spared = {_key(path) for path in [*keep, *(it.path for it in drafts)]} if make_room else None
+    items = []
     with session.dry_run(dry_run):
         run = session.writing_run()
-        items = [attempt(session, draft.path, partial(_import, session, draft, untrusted)) for draft in drafts]
+        for draft in drafts:
+            items.append(attempt(session, draft.path, partial(_import, session, draft, untrusted, mask, spared)))
+            if spared is not None:
+                spared.add(_key(items[-1].path))  # Masking may have changed it.
     return Report(run=None if dry_run else run.uuid, items=tuple(items))
 
 
@@ -56,8 +79,8 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
         held = revisions.held_on(session.db, note) if note.space_id in reviewed else []
         for revision in filter(None, [revisions.current(session.db, note), *held]):
             if revision.state != "quarantined" and not revision.content.deleted:
-                # These two come of the note's history, which an export does not carry.
-                found.append(replace(describe.note(session, revision), stated_at=None, handle=""))
+                # A handle comes of the note's history, which an export does not carry.
+                found.append(replace(describe.note(session, revision), handle=""))
                 size += len(revision.content.body)
         last = note.id
         if size > PAGE_BYTES:
@@ -65,27 +88,81 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
     return ExportPage(notes=tuple(found), after=last, reviewer=visibility.sees_all_held(session, session.home))
 
 
-def _import(session: Session, draft: Draft, untrusted: bool) -> Outcome:
-    if draft.agent and not names.is_id(draft.agent):
+def _import(session: Session, given: Draft, untrusted: bool, mask: bool, spared: Set[str] | None) -> Outcome:
+    if given.agent and not names.is_id(given.agent):
         # An agent's notes may arrive in a store before the agent does.
-        agent_named(session.db, draft.agent)
-    change = replace(change_for(session, draft, untrusted=untrusted), reaffirm=False)
-    target = change.target
-    if _has_moved_on(session, change):
-        since = "changed" if target.live else "archived"
-        reason = f"the source is as it was, and the note has been {since} since, so it is left alone"
-        return Outcome(space=target.space.name, path=target.path, status="unchanged", reason=reason)
+        agent_named(session.db, given.agent)
+    draft = masked(session, given) if mask else given
+    try:
+        outcome = _bring_in(session, draft, untrusted, spared)
+    except CredentialRefused as error:
+        if mask or session.actor.principal.is_agent:
+            raise
+        raise CredentialRefused(f"{error.message} Or import with --mask, which replaces the value.") from None
+    return outcome if draft == given else replace(outcome, flags=(*outcome.flags, MASKED))
+
+
+def _bring_in(session: Session, draft: Draft, untrusted: bool, spared: Set[str] | None) -> Outcome:
+    """Submit a draft, unless it is as it was last imported and someone has done something to its note since."""
+    change = change_for(session, draft, untrusted=untrusted)
+    target, content = change.target, change.content
+    draft.refuse_conflict(target.path)
+    if target.note is None and revisions.was_imported(session.db, target.space.id, content):
+        return _left_alone(target, "moved")
+    earlier = _overtaken_import(session, target)
+    if earlier and content != target.live:
+        edited = target.live is None or target.live.body != earlier.body
+        if draft.apply_to(earlier) == earlier or (edited and content.body == earlier.body):
+            return _left_alone(target, "changed" if target.live else "archived")
+    written = _submit_within_cap(session, replace(change, reaffirm=False, stated_at=_date(draft, target)), spared)
+    revisions.mark_imported(session.db, written.id, written.revision)
+    reason = f"it {'replaces a later edit of' if earlier else 'updates'} the note that was there"
+    return replace(outcome_of(written), reason=reason if written.change == "edit" else None)
+
+
+def _overtaken_import(session: Session, target: Target) -> Content | None:
+    """Return what the last import gave a note, if someone has since done other than undo that import."""
+    db, note, current = session.db, target.note, target.current
+    last = revisions.last_imported(db, note) if note and current else None
+    if not (last and current) or last.content == current.content:
+        return None
+    before = revisions.get(db, last.note_id, last.base).content if last.base else last.content.tombstone()
+    undone = revisions.is_undo(db, current) and (current.base == last.number or current.content.same_as(before))
+    return None if undone else last.content
+
+
+def _left_alone(target: Target, since: str) -> Outcome:
+    reason = f"the source is as it was, and the note has been {since} since, so it is left alone"
+    return Outcome(space=target.space.name, path=target.path, status="unchanged", reason=reason)
+
+
+def _date(draft: Draft, target: Target) -> datetime | None:
+    """Return a draft's own date, unless that is yet to come, or was not moved on when its text was changed."""
+    if (stated := draft.stated_at) is None:
+        return None
+    stated = stated if stated.tzinfo else stated.replace(tzinfo=UTC)
+    is_outdated = target.live and target.current and stated <= target.current.stated_at
+    return None if is_outdated or stated > now() else stated
+
+
+def _submit_within_cap(session: Session, change: Change, spared: Set[str] | None) -> Written:
+    """Submit a change. For it, only notes that are not `spared` are archived, and none if that is None."""
+    target, space, archived = change.target, change.target.space, []
+    if spared is not None and change.content.is_knowledge and not target.live and verdict(session, target) == "live":
+        for note in limits.to_archive(session.db, space, spared):
+            old = target_at(session, space, note.key, note)
+            assert old.live is not None
+            archived.append(submit(session, Change(old, old.live.tombstone(), action="archive")).path)
     written = submit(session, change)
-    return replace(
-        outcome_of(written), reason="it updates the note that was there" if written.change == "edit" else None
-    )
+    if written.archived:  # Raising takes that back.
+        raise Full(
+            f"{space.name} is at its cap of {space.policy.max_notes} notes. Import with --make-room to archive its "
+            f"oldest, or raise the cap with: wellkept space set {space.name} max_notes=N"
+        )
+    return replace(written, archived=tuple(archived))
 
 
-def _has_moved_on(session: Session, change: Change) -> bool:
-    """Whether the last import brought this same text, and someone has since done other than undo it."""
-    note, current = change.target.note, change.target.current
-    if not (note and current) or current.content.body == change.content.body:
-        return False
-    last = revisions.last_from(session.db, note, "import")
-    undone = revisions.last_from(session.db, note, "undo")
-    return bool(last and last.content.body == change.content.body and not (undone and undone.id == current.id))
+def _key(path: str) -> str:
+    with suppress(Invalid):
+        return paths.fold(paths.normalise(path))
+    return path

@@ -200,7 +200,7 @@ def locate(session: Session, address: str, space: Space | None = None, *, untrus
     A path is confined to the run's namespace. One under `untrusted/` loses that prefix and makes the target untrusted.
     The id or old path of a note leads to its present path, or to `NotFound` if the caller may not see that.
     """
-    named, rest = addresses.split(session, address)
+    named, rest = addresses.split(session, addresses.follow(session, address))
     space = named or space or session.home
     try:
         given = paths.normalise(rest)

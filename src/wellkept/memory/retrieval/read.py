@@ -21,8 +21,19 @@ from wellkept.store.listing import Selection
 def read(session: Session, path: str, *, revision: Number | None = None, as_of: Moment | None = None) -> Note:
     """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it.
 
+    A note's title, alias or file name finds it too, with or without the brackets of a `[[wiki link]]`.
     A run reads its own waiting proposal in place of the live text. Unless it is `as_of`, its read shows in `exposure`.
     """
+    path = addresses.follow(session, path)
+    try:
+        return _read(session, path, revision, as_of)
+    except (NotFound, Invalid):
+        if (id := addresses.by_name(session, path)) is None:
+            raise
+    return _read(session, id, revision, as_of)
+
+
+def _read(session: Session, path: str, revision: int | None, as_of: str | None) -> Note:
     if as_of is not None:
         if revision is not None:
             raise Invalid("a revision and a moment each choose one text. Give only one of them.")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from wellkept.model import paths
+from wellkept.model import aliases, paths
 from wellkept.model.content import Content, digest
 from wellkept.model.nouns import NoteRecord
 from wellkept.model.policy import MAX_TEXT
@@ -67,7 +67,8 @@ def _passages(content: Content) -> list[tuple[int, int, str]]:
     body = (content.text or "") if len(content.body) <= MAX_TEXT else ""
     name = paths.short(content.path).removesuffix(".md")
     title = "" if content.speaker else content.title
-    labels = "" if content.speaker else " ".join([name, content.description, *content.refs])
+    others = [*aliases.tags(content.front_matter), *aliases.aliases(content.front_matter)]
+    labels = "" if content.speaker else " ".join([name, content.description, *content.refs, *others])
     return [
         (start, size, f"{title}\n{'' if start else labels}\n{body[start : start + size]}")
         for start, size in spans(body)

@@ -1,0 +1,49 @@
+"""An import's report as a person reads it: what did not fit, then each note, then the files that were left out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from wellkept.cli import render
+from wellkept.cli.terminal import coloured, counted, dim, line
+from wellkept.model.results import Outcome, Report
+
+MAX_NAMED = 50
+
+
+def imported(report: Report, format: str, split: bool = False) -> str:
+    """Return the text for an import's report, with advice to use --split where that would help."""
+    # The reason is the same for all that do not fit, so it is given once.
+    items = [replace(it, reason="it does not fit") if it.code == "full" else it for it in report.items]
+    lines = [*_about_the_cap(report), *([] if format == "markdown" else [dim(f"Format: {format}")])]
+    lines += [render.report(replace(report, items=tuple(items))), *_skipped(report.skipped)]
+    if not split and any(it.code == "too_large" and "max_size" in str(it.reason) for it in report.items):
+        lines.append("To split large notes at their headings, import again with --split.")
+    return "\n".join(lines)
+
+
+def _about_the_cap(report: Report) -> Iterator[str]:
+    for reason, names in _by_reason([it for it in report.items if it.code == "full"]).items():
+        problem = f"{len(names)} of {counted(len(report.items), 'note')} {'did' if report.run else 'would'} not fit:"
+        yield f"{coloured(problem, 'red')} {line(reason)}"
+    if archived := [path for it in report.items for path in it.archived]:
+        done = f"{'Archived' if report.run else 'Would archive'} {counted(len(archived), 'note')} to make room:"
+        yield f"{coloured(done, 'yellow')} {', '.join(_first(archived))}"
+
+
+def _skipped(skipped: Sequence[Outcome]) -> Iterator[str]:
+    for reason, names in _by_reason(skipped).items():
+        yield f"{coloured(f'Skipped {len(names)}:', 'yellow')} {line(reason)}"
+        yield from (f"  {it}" for it in _first(names))
+
+
+def _by_reason(items: Sequence[Outcome]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for it in items:
+        found[it.reason or ""].append(it.path)
+    return found
+
+
+def _first(names: list[str]) -> list[str]:
+    more = [f"and {len(names) - MAX_NAMED} more, which --json lists"] if len(names) > MAX_NAMED else []
+    return [*map(line, names[:MAX_NAMED]), *more]
