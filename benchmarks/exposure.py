@@ -12,7 +12,7 @@ from unittest.mock import patch
 import wellkept
 from benchmarks import locomo
 from benchmarks.peers.corpus import Corpus
-from wellkept.memory.history.exposure import Recorder
+from wellkept.memory.history.recorder import Recorder
 
 NOTES, SEARCHES, ROUNDS = 1000, 40, 15
 

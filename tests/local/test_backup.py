@@ -1,8 +1,12 @@
 """Backups: everything comes back, into either database, or nothing changes."""
 
 import gzip
+import os
 import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
 import tracemalloc
 from contextlib import closing
 from pathlib import Path
@@ -273,3 +277,22 @@ def test_the_commands_are_only_for_the_person_at_the_database(command, monkeypat
             patch.setenv(name, value)
             patch.setenv("WELLKEPT_TOKEN", "unused")
             assert advice in cli.error(command, FILE)["message"]
+
+
+@pytest.mark.stores("sqlite")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+@pytest.mark.parametrize("command", ["backup", "recover"])
+def test_a_command_that_is_told_to_stop_leaves_no_copy_of_the_store(backup, memory, tmp_path, command, number):
+    (folder := tmp_path / "copies").mkdir()
+    stop_half_way = f"""
+import os, signal, wellkept.local.backup as it
+from wellkept.__main__ import main
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+copy = it.copy
+it.copy = lambda *all: (copy(*all), print(os.listdir({str(folder)!r}), flush=True), signal.raise_signal({number}))
+main()"""
+    file, home = (folder / "new.backup", {}) if command == "backup" else (backup, {"WELLKEPT_HOME": "restored"})
+    environment = os.environ | home | {"TMPDIR": str(folder)}
+    done = subprocess.run([sys.executable, "-c", stop_half_way, command, file], capture_output=True, env=environment)
+    assert b"wellkept-" in done.stdout
+    assert (done.returncode, list(folder.iterdir())) == (130 if number == signal.SIGINT else -number, [])

@@ -1,5 +1,6 @@
 """Running operations on a database that this process has opened."""
 
+import zlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.memory.core.session import Session
-from wellkept.memory.history.exposure import Recorder
+from wellkept.memory.history.recorder import Recorder
 from wellkept.model.errors import TooLarge
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
@@ -38,7 +39,9 @@ class LocalBackend:
         self.database = migrate.open_database(location, _derive)
         self.location = str(location)
         self.engine = Engine(self.database, model)
-        self._exposure = Recorder(self.database, lambda db, caller: Session(db, self.vault, caller, "read"))
+        self._exposure = Recorder(
+            self.database, _spool(location), lambda db, caller: Session(db, self.vault, caller, "read")
+        )
         try:
             self._admit(owner)
         except BaseException:
@@ -51,7 +54,7 @@ class LocalBackend:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
         if any(call.operation.reads_exposure for call in calls):
-            self._exposure.flush()
+            self._exposure.flush(wait=True)
         if any(call.operation.erases for call in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with checked_input():
@@ -80,7 +83,7 @@ class LocalBackend:
         self._exposure.flush()
 
     def close(self) -> None:
-        self._exposure.close()
+        self._exposure.flush()
         self.engine.close()
         self.database.close()
 
@@ -94,6 +97,13 @@ class LocalBackend:
                     owner = principals.add(db, user, is_agent=False, registered=True)
                     principals.grant(db, owner, spaces.named(db, [ROOT])[0], Role.OWNER)
                     events.add(db, "member.add", owner, None, ROOT, None, None, f"{user} role=owner")
+
+
+def _spool(location: Path | str) -> Path:
+    """Return the folder for exposure that a store cannot take yet: beside its file, or else in the home folder."""
+    if isinstance(location, Path):
+        return location.parent / "exposure"
+    return settings.home() / "exposure" / f"{zlib.crc32(location.encode()):08x}"
 
 
 def _derive(db: Transaction) -> None:

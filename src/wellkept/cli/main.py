@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-from wellkept.cli import terminal
+from wellkept.cli import signals, terminal
 from wellkept.cli.parsing import ESCAPE
 from wellkept.cli.program import program
 from wellkept.model.errors import Invalid, Unavailable, WellkeptError
@@ -46,7 +46,8 @@ def run(arguments: list[str]) -> int:
     terminal.prepare()
     try:
         "".join(arguments).encode()  # Bytes that are not text are refused before anything changes.
-        return _dispatch(arguments)
+        with signals.cleaning_up():
+            return _dispatch(arguments)
     except click.exceptions.Exit as end:
         return end.exit_code
     except KeyboardInterrupt:

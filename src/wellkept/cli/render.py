@@ -13,6 +13,7 @@ from wellkept.model.handles import SHORT_ID
 from wellkept.model.lines import DISPUTED, STALE, Named, address, date, is_disputed
 from wellkept.model.names import holder_of
 from wellkept.model.policy import describe_size
+from wellkept.model.times import now
 
 _COLOURS = {
     **dict.fromkeys(["live", "deleted"], "green"),
@@ -65,7 +66,7 @@ def note(it: results.Note) -> str:
     about = [it.kind, f"revision {it.revision} by {it.author}", when(date(it))]
     about += [remark for remark, applies in remarks.items() if applies]
     if it.expires:
-        about.append(f"expires {when(it.expires)}")
+        about.append(f"{'expires' if it.expires > now() else 'expired'} {when(it.expires)}")
     if it.stale:
         about.append(coloured(STALE, "yellow"))
     head = [bold(line(it.title)), dim(f"{_name(it)} in {it.space}"), dim(" · ".join(about))]
@@ -216,7 +217,7 @@ def _day(it: results.Entry | results.Clash) -> str:
 
 
 def _marks(it: results.Entry) -> list[str]:
-    return [STALE] * it.stale + [DISPUTED] * is_disputed(it)
+    return ["expired"] * bool(it.expires and it.expires <= now()) + [STALE] * it.stale + [DISPUTED] * is_disputed(it)
 
 
 def _clashes(found: Sequence[results.Clash], space: str) -> list[str]:

@@ -28,29 +28,42 @@ class SpaceInfo(Record):
 
 
 class Member(Record):
-    """A person or an agent, with their `role` and the `space` in which it was granted."""
+    """A person or an agent, with their `role` and the `space` in which it was granted.
+
+    `effective_role` is the highest that they have where the call was made, since roles from above hold there too.
+    After a change, `notice` says what they still have, and which tokens and invitations ended with it.
+    """
 
     id: str
     name: str
     kind: Literal["person", "agent"]
     role: str
     space: str
+    effective_role: str | None = None
+    notice: str | None = None
 
 
 class Secret(Record):
-    """A stored secret's name and space, and who set it last and when. Its value is never returned."""
+    """A stored secret's name and space, and who set it last and when. Its value is never returned.
+
+    When it has just been set, `found_in` has the notes that hold the value or once did, each as `space:path`, and
+    `warning` is set if the value looks like an ordinary word.
+    """
 
     name: str
     space: str
     author: str
     updated_at: datetime
+    found_in: tuple[str, ...] = ()
+    warning: str | None = None
 
 
 class TokenInfo(Record):
     """A token, without its value.
 
     It acts as `principal`, in `spaces` and the spaces below them, with at most `role`. `purpose` says what it was
-    issued for, and `expires` is None if it lasts until it is revoked.
+    issued for, and `expires` is None if it lasts until it is revoked. `maker` is who made it, if not its principal: it
+    ends when they could no longer make it.
     """
 
     id: str
@@ -61,6 +74,7 @@ class TokenInfo(Record):
     role: str
     created_at: datetime
     expires: datetime | None
+    maker: str | None = None
 
 
 class NewToken(TokenInfo):
@@ -75,6 +89,8 @@ class Invitation(Record):
     name: str
     code: str
     expires: datetime
+    notice: str | None = None
+    """As in `Member`."""
 
 
 class Identity(Record):
@@ -88,7 +104,11 @@ class Identity(Record):
 
 
 class Removed(Record):
-    """A person or an agent who was removed from the store, and how many of their personal notes were erased."""
+    """A person or an agent who was removed from the store, and how many of their personal notes were erased.
+
+    `notice`, if set, says which tokens that they made for others ended.
+    """
 
     name: str
     notes_erased: int
+    notice: str | None = None

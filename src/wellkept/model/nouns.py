@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from wellkept.model.content import Content
 from wellkept.model.names import ROOT
@@ -41,6 +41,10 @@ class Principal:
     name: str
     is_agent: bool
     registered: bool
+    removed: bool = False
+    """Their last role was taken away, so their name is free for someone new."""
+    independent: bool = False
+    """An agent that has had a token, or has worked with no person launching it. Naming it does not open its memory."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,6 +63,8 @@ class Token:
     """False for one that someone else made, which must not open its principal's personal space."""
     created_at: datetime = field(default_factory=now)
     expires: datetime | None = None
+    maker: str | None = None
+    """Who made it, unless that is its own principal."""
 
     @property
     def is_unlimited(self) -> bool:
@@ -67,12 +73,22 @@ class Token:
         return lasting and self.personal and self.spaces == (ROOT,) and self.role == Role.OWNER
 
 
+class Origin(NamedTuple):
+    """A run, by its UUID, with the names of who it acts as and who started it."""
+
+    run: str
+    principal: str
+    launcher: str
+
+
 @dataclass(frozen=True, slots=True)
 class Space:
     id: int
     name: str
     kind: SpaceKind
     policy: Policy
+    origin: Origin | None = None
+    """The run whose own conversation this is."""
 
 
 @dataclass(frozen=True, slots=True)

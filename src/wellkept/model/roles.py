@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wellkept.model.errors import Forbidden
 from wellkept.model.names import ROOT, holder_of, lineage
-from wellkept.model.nouns import Principal, Revision, Role, Space, Token
+from wellkept.model.nouns import Origin, Principal, Revision, Role, Space, Token
 
 Grants = Mapping[str, Role]
 
@@ -20,6 +20,10 @@ class Actor:
     token: Token | None = None
     untrusted: bool = False
     """In an untrusted run, which is capped like an agent: it must not let its own writes out of quarantine."""
+    run: str | None = None
+    """The UUID of the run that the caller named or, until that has started, its key."""
+    launchers_grants: Grants | None = None
+    """Those of whoever launches a registered agent, which has grants of its own."""
 
     @property
     def person(self) -> Principal | None:
@@ -37,7 +41,7 @@ class Actor:
 
     def granted(self, name: str) -> Role:
         """Return the highest grant on the space of this name or above it, before the ceiling applies."""
-        return _granted(self.grants, name)
+        return granted_in(self.grants, name)
 
     def require(self, needed: Role, space: Space, doing: str) -> None:
         """Raise `Forbidden` unless the role in `space` is at least `needed`. `doing` completes "may not …"."""
@@ -55,13 +59,26 @@ class Actor:
             return Role.OWNER if self.person and self.person.name == holder and not locked_out else Role.NONE
         if holder == self.principal.name:
             return self._in_own_space(space, granted)
-        if holder:
+        if holder or (space.origin and not self._is_party_to(space.origin)):
             return granted if granted >= Role.REVIEWER and not self.principal.is_agent else Role.NONE
         if not granted and space.policy.inherit and any(name.startswith(f"{space.name}/") for name in self.grants):
             return Role.HEIR
         return granted
 
+    def _is_party_to(self, origin: Origin) -> bool:
+        """Whether this is that run, the person who launched it, or its agent outside any run."""
+        if not self.principal.is_agent:
+            return origin.launcher == self.principal.name
+        return origin == (self.run or origin.run, self.principal.name, self.launcher.name)
+
+    def _only_borrows_the_name(self, space: Space) -> bool:
+        """Whether this is an independent agent, launched by someone who may not read this space of its own."""
+        lent = self.launchers_grants
+        return self.principal.independent and lent is not None and granted_in(lent, space.name) < Role.REVIEWER
+
     def _in_own_space(self, space: Space, granted: Role) -> Role:
+        if self._only_borrows_the_name(space):
+            return Role.NONE
         reach = granted if "/" in space.name else max(self.grants.values(), default=Role.NONE)
         acts_for_itself = self.token is None or self.principal == self.launcher
         if self.principal.registered and acts_for_itself and self._covers(space):
@@ -84,7 +101,9 @@ class Actor:
         if self.untrusted and needed > Role.CONTRIBUTOR:
             return "an untrusted run is at most a contributor. Do this outside the run."
         if space.kind == "agent" and not self.role(space):
-            return "an agent's memory is open to that agent, and to the reviewers and owners above it."
+            return "an agent's memory is open to that agent with its own token, and to reviewers and owners above it."
+        if space.origin and not self._is_party_to(space.origin):
+            return "a conversation's notes are open to its run, whoever launched that, and reviewers and owners."
         who = self.principal if self.principal.registered else self.launcher
         where = space.name.partition("@")[0].rstrip("/") or ROOT
         role = max(needed, Role.READER)
@@ -94,9 +113,10 @@ class Actor:
 
 def intersect_grants(one: Grants, other: Grants) -> Grants:
     """Return the grants that give, in every space, the lesser of the two roles."""
-    lesser = {name: min(_granted(one, name), _granted(other, name)) for name in {*one, *other}}
+    lesser = {name: min(granted_in(one, name), granted_in(other, name)) for name in {*one, *other}}
     return {name: role for name, role in lesser.items() if role}
 
 
-def _granted(grants: Grants, name: str) -> Role:
+def granted_in(grants: Grants, name: str) -> Role:
+    """Return the highest of some grants that is on the space of this name or above it."""
     return max(grants.get(above, Role.NONE) for above in lineage(name))

@@ -1,42 +1,89 @@
-"""Reading the clock and parsing times, always in UTC."""
+"""Reading the clock and parsing times. The store works in UTC, and what a user types is in their own zone."""
+
+# ruff: noqa: DTZ001, DTZ007, DTZ901  (A time that is written with no zone has none until its reader gives it one.)
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal
 
 from wellkept.model.errors import Invalid, quoted
+
+Edge = Literal["start", "end", "after"]
+"""What a date stands for: its first moment, its last, or the first of the next day."""
 
 _DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _SPAN = re.compile(r"(\d{1,4}) ?(h|d|w)", re.IGNORECASE)
 _HOURS = {"h": 1, "d": 24, "w": 168}
+_TICK = timedelta(microseconds=1)
+_INTO_THE_DAY = {"start": timedelta(), "end": timedelta(days=1) - _TICK, "after": timedelta(days=1)}
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-def parse_time(text: str) -> datetime:
+def parse_time(text: str, edge: Edge = "start") -> datetime:
     """Parse an ISO 8601 time, or a date whose day and month cannot be confused. With no zone it is in UTC."""
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text.strip().upper())
+    moment = _parse(text, edge)
+    try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    for spelling in _DATE_FORMATS:
-        with suppress(ValueError):
-            return datetime.strptime(text.strip().replace(",", ""), spelling).replace(tzinfo=UTC)
-    raise Invalid(f"{quoted(text)} is not a date that reads one way only. Write it as 2027-01-31 or 2027-01-31T09:00Z.")
+    except OverflowError:
+        raise _unclear(text) from None
 
 
 def just_after(text: str) -> datetime | None:
     """Return the first moment after a time or after a date's whole day, or None past the calendar's last day."""
     with suppress(OverflowError):
-        return parse_time(text) + (timedelta(microseconds=1) if ":" in text else timedelta(days=1))
+        return parse_time(text, "end") + _TICK
     return None
 
 
 def parse_expiry(text: str) -> datetime | None:
-    """Parse a time, or a span from now such as `30d`. Return None for `never` or for empty text."""
+    """Parse a time, a last day, or a span from now such as `30d`. Return None for `never` or for empty text."""
     if text.strip().lower() in ("", "never"):
         return None
     if span := _SPAN.fullmatch(text.strip()):
         return now().replace(microsecond=0) + timedelta(hours=int(span[1]) * _HOURS[span[2].lower()])
-    return parse_time(text)
+    return parse_time(text, "after")
+
+
+def in_local_zone(text: str, edge: Edge) -> str:
+    """Return a date, or a time with no zone, as a moment in this machine's zone. Other text is returned as it is."""
+    with suppress(Invalid, OverflowError, ValueError, OSError):  # The system knows zones for some years only.
+        if (moment := _parse(text, edge)).tzinfo is None:
+            return moment.astimezone().isoformat()
+    return text
+
+
+def last_day(expires: datetime) -> date:
+    """Return the last day, in this machine's zone, on which something has not yet expired."""
+    with suppress(OverflowError, ValueError, OSError):
+        return (expires - _TICK).astimezone().date()
+    return expires.date()
+
+
+def _parse(text: str, edge: Edge) -> datetime:
+    """Return a time as it is written, with or without a zone, or an edge of a date."""
+    if day := _day(text.strip()):
+        start = datetime(day.year, day.month, day.day)
+        return start + min(_INTO_THE_DAY[edge], datetime.max - start)
+    try:
+        return datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise _unclear(text) from None
+
+
+def _day(text: str) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat(text.upper())
+    for spelling in () if ":" in text else _DATE_FORMATS:
+        with suppress(ValueError):
+            return datetime.strptime(text.replace(",", ""), spelling)
+    return None
+
+
+def _unclear(text: str) -> Invalid:
+    return Invalid(
+        f"{quoted(text)} is not a date that reads one way only. Write it as 2027-01-31 or 2027-01-31T09:00Z."
+    )

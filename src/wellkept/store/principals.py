@@ -12,15 +12,35 @@ _read_principal = row_reader(Principal)
 
 
 def find(db: Transaction, name_or_id: str) -> Principal | None:
-    sql = "SELECT id, uuid, name, is_agent, registered FROM principals WHERE name = :it OR uuid = :it"
+    sql = """SELECT id, uuid, name, is_agent, registered, removed, independent FROM principals
+    WHERE name = :it OR uuid = :it"""
     row = db.one(sql, it=name_or_id)
     return _read_principal(row) if row else None
+
+
+def id_of(db: Transaction, name: str | None) -> int | None:
+    """Return the row id of the principal of this name, or None for no name."""
+    return db.number("SELECT id FROM principals WHERE name = :name", name=name) if name else None
 
 
 def add(db: Transaction, name: str, *, is_agent: bool, registered: bool) -> Principal:
     uuid = str(uuid4())
     id = db.insert("principals", uuid=uuid, name=name, is_agent=is_agent, registered=registered)
     return Principal(id, uuid, name, is_agent, registered)
+
+
+def rename(db: Transaction, principal: Principal, name: str) -> None:
+    db.update("principals", principal.id, name=name)
+
+
+def mark_removed(db: Transaction, principal: Principal) -> None:
+    db.update("principals", principal.id, removed=True)
+
+
+def mark_independent(db: Transaction, principal: Principal) -> None:
+    """Record that an agent acts by itself. For a person it does nothing."""
+    if principal.is_agent and not principal.independent:
+        db.update("principals", principal.id, independent=True)
 
 
 def launched_agents(db: Transaction) -> list[str]:
@@ -36,7 +56,7 @@ def grants_of(db: Transaction, principal: Principal) -> dict[str, Role]:
 
 def grant(db: Transaction, principal: Principal, space: Space, role: Role) -> None:
     """Give a principal a role in a space, in place of any that it had there, and mark it as registered."""
-    db.update("principals", principal.id, registered=True)
+    db.update("principals", principal.id, registered=True, removed=False)
     revoke(db, principal, space)
     db.execute("INSERT INTO grants VALUES (:who, :space, :role)", who=principal.id, space=space.id, role=str(role))
 
@@ -50,4 +70,6 @@ def members(db: Transaction, spaces: list[str]) -> list[Member]:
     sql = """SELECT p.uuid, p.name, p.is_agent, g.role, s.name
     FROM grants g JOIN principals p ON p.id = g.principal_id JOIN spaces s ON s.id = g.space_id
     WHERE s.name IN :spaces ORDER BY p.name, s.name"""
-    return [_read_member(row) for row in db.all(sql, spaces=spaces)]
+    rows = db.all(sql, spaces=spaces)
+    highest = {id: role for id, _, _, role, _ in sorted(rows, key=lambda row: Role[row[3].upper()])}
+    return [_read_member(row, highest[row[0]], None) for row in rows]

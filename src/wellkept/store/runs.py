@@ -9,6 +9,7 @@ from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, paged
 from wellkept.model.roles import Actor
 from wellkept.model.times import now
+from wellkept.store import principals
 from wellkept.store.db.database import Transaction, id_starts_with, starts_with
 from wellkept.store.db.rows import row_reader
 from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
@@ -33,6 +34,7 @@ def add(
 ) -> Run:
     """Start and return a run. `attached` names further spaces that it sees, and `outer` is the run around it."""
     uuid, started = str(uuid4()), now()
+    principals.mark_independent(db, actor.launcher)
     id = db.insert(
         "runs",
         uuid=uuid,
@@ -51,10 +53,18 @@ def add(
     return Run(id, uuid, principal, launcher, space, label, namespace, untrusted, tuple(attached), started, None)
 
 
-def matching(db: Transaction, id_or_key: str) -> list[Run]:
-    """Return the runs with this key, or whose UUID is or starts with this. Each launcher has keys of its own."""
-    condition = f"r.key = :it OR {id_starts_with('r.uuid', 'it')}" if is_id(id_or_key) else "r.key = :it"
-    return [_read_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", it=id_or_key)]
+def with_id(db: Transaction, id: str) -> list[Run]:
+    """Return the runs whose UUID is or starts with this."""
+    return _select(db, id_starts_with("r.uuid", "id"), id=id) if is_id(id) else []
+
+
+def with_key(db: Transaction, key: str) -> list[Run]:
+    """Return the runs with this key. Each launcher has keys of its own."""
+    return _select(db, "r.key = :key", key=key)
+
+
+def named(db: Transaction, id_or_key: str) -> list[Run]:
+    return [*with_key(db, id_or_key), *with_id(db, id_or_key)]
 
 
 def is_within(db: Transaction, run: Run, outer: Run) -> bool:
@@ -105,3 +115,7 @@ def activity(
         )
         found.append((run.id, summary))
     return paged(found, limit)
+
+
+def _select(db: Transaction, condition: str, **parameters: object) -> list[Run]:
+    return [_read_run(row) for row in db.all(f"{_SELECT} WHERE {condition}", **parameters)]

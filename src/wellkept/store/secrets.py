@@ -1,5 +1,7 @@
 """Secrets, which are stored only as the vault encrypted them."""
 
+from collections.abc import Iterator
+
 from wellkept.model.administration import Secret
 from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
@@ -24,10 +26,19 @@ def sealed(db: Transaction, space: Space, name: str) -> str | None:
     return found
 
 
-def all_sealed(db: Transaction, own: str) -> list[str]:
-    """Return the encrypted values of the secrets of every shared space, and of the personal space named `own`."""
-    sql = "SELECT sealed FROM secrets JOIN spaces s ON s.id = space_id WHERE s.kind <> 'personal' OR s.name = :own"
-    return db.column(sql, own=own)
+def all_sealed(db: Transaction) -> list[tuple[str, str]]:
+    """Return the name of each secret's space, and its encrypted value."""
+    return db.all("SELECT s.name, sealed FROM secrets JOIN spaces s ON s.id = space_id")
+
+
+def stored_texts(db: Transaction, spaces: list[int]) -> Iterator[tuple[int, bytes]]:
+    """Yield the note's row id and the stored text, labels included, of every revision in some spaces."""
+    sql = """SELECT id, note_id, body, path, title, description, refs, speaker, front_matter FROM revisions
+    WHERE id > :after AND space_id + 0 IN :spaces ORDER BY id LIMIT 50"""
+    after = 0
+    while rows := db.all(sql, spaces=spaces, after=after):
+        after = rows[-1][0]
+        yield from ((note, b"\n".join([body, *map(str.encode, labels)])) for _, note, body, *labels in rows)
 
 
 def described(db: Transaction, spaces: list[str]) -> list[Secret]:
@@ -35,4 +46,4 @@ def described(db: Transaction, spaces: list[str]) -> list[Secret]:
     sql = """SELECT x.name, s.name, p.name, x.set_at
     FROM secrets x JOIN spaces s ON s.id = x.space_id JOIN principals p ON p.id = x.set_by
     WHERE s.name IN :spaces ORDER BY x.name, s.name"""
-    return [_read_secret(row) for row in db.all(sql, spaces=spaces)]
+    return [_read_secret(row, (), None) for row in db.all(sql, spaces=spaces)]

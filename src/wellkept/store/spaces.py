@@ -5,9 +5,12 @@ from dataclasses import replace
 import msgspec
 
 from wellkept.model.names import ROOT
-from wellkept.model.nouns import Space
+from wellkept.model.nouns import Origin, Space
 from wellkept.model.policy import Policy
 from wellkept.store.db.database import Transaction, starts_with
+
+_ORIGIN = """(SELECT r.uuid || ' ' || p.name || ' ' || l.name FROM runs r JOIN principals p ON p.id = r.principal_id
+    JOIN principals l ON l.id = r.launcher_id WHERE r.id = spaces.run_id)"""
 
 
 def named(db: Transaction, names: list[str]) -> list[Space]:
@@ -32,7 +35,17 @@ def ids_below(db: Transaction, name: str, limit: int) -> list[int]:
 
 
 def add(db: Transaction, space: Space) -> Space:
-    return replace(space, id=db.insert("spaces", name=space.name, kind=space.kind, policy=_json(space.policy)))
+    run = space.origin and db.value("SELECT id FROM runs WHERE uuid = :uuid", uuid=space.origin.run)
+    id = db.insert("spaces", name=space.name, kind=space.kind, policy=_json(space.policy), run_id=run)
+    return replace(space, id=id)
+
+
+def rename_own(db: Transaction, old: str, new: str) -> None:
+    """Rename a principal's own spaces after them, in events and runs too, which outlive a space."""
+    for table, column in (("spaces", "name"), ("events", "space"), ("runs", "space")):
+        sql = f"""UPDATE {table} SET {column} = replace({column}, :old, :new)
+        WHERE substr({column}, length({column}) - {len(old)}) = :old"""
+        db.execute(sql, old=f"@{old}", new=f"@{new}")
 
 
 def set_policy(db: Transaction, space: Space, policy: Policy) -> None:
@@ -50,5 +63,8 @@ def _json(policy: Policy) -> str:
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[Space]:
-    rows = db.all(f"SELECT id, name, kind, policy FROM spaces WHERE {condition}", **parameters)
-    return [Space(id, name, kind, msgspec.json.decode(policy, type=Policy)) for id, name, kind, policy in rows]
+    rows = db.all(f"SELECT id, name, kind, policy, {_ORIGIN} FROM spaces WHERE {condition}", **parameters)
+    return [
+        Space(id, name, kind, msgspec.json.decode(policy, type=Policy), origin and Origin(*origin.split()))
+        for id, name, kind, policy, origin in rows
+    ]

@@ -7,19 +7,19 @@ from uuid import uuid4
 
 from wellkept.model.nouns import Principal, Role, Run, Token
 from wellkept.model.times import now
+from wellkept.store import principals
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 
 _SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
-    t.expires
+    t.expires, m.name
 FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.id = t.run_id
+LEFT JOIN principals m ON m.id = t.maker_id AND m.id <> t.principal_id
 WHERE (t.expires IS NULL OR t.expires > :now)"""
 _read_token = row_reader(Token, spaces=lambda names: tuple(names.split()), role=lambda name: Role[name.upper()])
 
 
-def add(
-    db: Transaction, token: Token, *, maker: Principal | None = None, parent: Token | None = None
-) -> tuple[Token, str]:
+def add(db: Transaction, token: Token, *, parent: Token | None = None) -> tuple[Token, str]:
     """Store a token, prune expired ones, and return it with its value, which is not kept. It goes with `parent`."""
     value, token = f"wellkept_{secrets.token_hex(24)}", replace(token, uuid=str(uuid4()), created_at=now())
     db.execute("DELETE FROM tokens WHERE expires <= :now", now=now())
@@ -29,8 +29,8 @@ def add(
         digest=_digest(value),
         purpose=token.purpose,
         name=token.name,
-        principal_id=db.value("SELECT id FROM principals WHERE name = :name", name=token.principal),
-        maker_id=maker and maker.id,
+        principal_id=principals.id_of(db, token.principal),
+        maker_id=principals.id_of(db, token.maker),
         parent_id=parent and parent.id,
         run_id=token.run and db.value("SELECT id FROM runs WHERE uuid = :uuid", uuid=token.run),
         spaces=" ".join(token.spaces),
@@ -54,10 +54,6 @@ def valid(db: Transaction) -> list[Token]:
 
 def remove(db: Transaction, token: Token) -> None:
     db.execute("DELETE FROM tokens WHERE id = :id", id=token.id)
-
-
-def remove_made_by(db: Transaction, maker: Principal) -> None:
-    db.execute("DELETE FROM tokens WHERE maker_id = :id", id=maker.id)
 
 
 def remove_of_run(db: Transaction, run: Run) -> None:

@@ -11,6 +11,7 @@ from wellkept.model.content import first_words
 from wellkept.model.errors import Conflict, Invalid, WellkeptError
 from wellkept.model.policy import MAX_TEXT, size_limit
 from wellkept.model.results import Note
+from wellkept.model.times import last_day
 from wellkept.web.note import report_write, requested_note
 from wellkept.web.page import page
 from wellkept.web.prose import prose
@@ -47,7 +48,7 @@ def save(visit: Visit) -> Response:
             kind=visit.text("kind"),
             refs=[ref for ref in map(str.strip, visit.text("refs").splitlines()) if ref],
             pinned="pinned" in visit.form,
-            expires=None if note and note.expires and expires == f"{note.expires:%Y-%m-%d}" else expires,
+            expires=None if note and note.expires and expires == str(last_day(note.expires)) else expires,
             agent=visit.text("agent") or None,
             if_revision=visit.number("seen") or 0,
         )

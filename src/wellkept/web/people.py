@@ -8,6 +8,7 @@ from wellkept.memory.access import members, spaces, tokens
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.retrieval import overview
 from wellkept.model import names
+from wellkept.model.administration import Invitation
 from wellkept.model.errors import Invalid
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
@@ -16,29 +17,28 @@ ROLES = get_args(RoleName)
 
 
 @page("/settings")
-def people(visit: Visit, link: tuple[str, str] | None = None) -> Response:
-    """List the people, with the name and the `link` of an invitation that has just been made."""
+def people(visit: Visit, invited: Invitation | None = None) -> Response:
+    """List the people, with the link of an invitation that has just been made."""
     found = [it for it in visit.call(members.members) if it.kind == "person"]
-    return visit.render("members.html", members=found, roles=ROLES, link=link)
+    return visit.render("members.html", members=found, roles=ROLES, invited=invited)
 
 
 @people.action
 def set_role(visit: Visit) -> Response:
     member = visit.call(members.add_member, visit.text("name").strip(), _role(visit))
-    return visit.done(f"{member.name} now has the {member.role} role here.")
+    return visit.done(f"{member.name} now has the {member.role} role here. {member.notice or ''}")
 
 
 @people.action
 def invite(visit: Visit) -> Response:
     # A link or a token is shown in the response itself, with no redirect, so that it is in no address or cookie.
-    made = visit.call(tokens.invite, visit.text("name").strip(), _role(visit))
-    return people.view(visit, (made.name, f"{visit.node.url}/join?code={made.code}"))
+    return people.view(visit, visit.call(tokens.invite, visit.text("name").strip(), _role(visit)))
 
 
 @people.action
 def remove(visit: Visit) -> Response:
     member = visit.call(members.remove_member, visit.text("name"))
-    return visit.done(f"{member.name} no longer has a role here.")
+    return visit.done(f"Took away the role that {member.name} was given here. {member.notice or ''}")
 
 
 @people.action
@@ -46,7 +46,7 @@ def remove_everywhere(visit: Visit) -> Response:
     if visit.text("sure").strip() != visit.text("name"):
         raise Invalid("nobody was removed. Type their name to confirm.")
     removed = visit.call(members.remove_principal, visit.text("name"))
-    return visit.done(f"Removed {removed.name}, and erased their personal notes.")
+    return visit.done(f"Removed {removed.name}, and erased their personal notes. {removed.notice or ''}")
 
 
 @page("/settings/agents")
@@ -57,7 +57,7 @@ def agents(visit: Visit) -> Response:
 @agents.action
 def register(visit: Visit) -> Response:
     member = visit.call(members.add_member, visit.text("name").strip(), _role(visit), agent=True)
-    return visit.done(f"{member.name} is now a {member.role} here. Make it a token under Tokens.")
+    return visit.done(f"{member.name} is now a {member.role} here. Make it a token under Tokens. {member.notice or ''}")
 
 
 @agents.action

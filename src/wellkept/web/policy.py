@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from wellkept.memory.access import secrets, spaces
+from wellkept.model.administration import Secret
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import Setting
 from wellkept.web.page import page
@@ -48,13 +49,16 @@ def save_rules(visit: Visit) -> Response:
 
 
 @page("/settings/secrets")
-def secrets_page(visit: Visit) -> Response:
-    return visit.render("secrets.html", secrets=visit.call(secrets.list_secrets))
+def secrets_page(visit: Visit, saved: Secret | None = None) -> Response:
+    """List the secrets, with what there is to say of one that has just been `saved`."""
+    return visit.render("secrets.html", secrets=visit.call(secrets.list_secrets), saved=saved)
 
 
 @secrets_page.action
 def set_secret(visit: Visit) -> Response:
     secret = visit.call(secrets.set_secret, visit.text("name").strip(), visit.text("value"))
+    if secret.warning or secret.found_in:
+        return secrets_page.view(visit, secret)
     return visit.done(f"Saved {secret.name}.")
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from wellkept.model import lines, paths
 from wellkept.model.content import KINDS
 from wellkept.model.policy import describe_size
-from wellkept.model.times import now
+from wellkept.model.times import last_day, now
 
 STATIC = Path(__file__).with_name("static")
 
@@ -76,6 +76,7 @@ templates = Environment(
 )
 templates.filters |= {
     "ago": ago,
+    "last_day": last_day,
     "revealed": revealed,
     "diff_lines": diff_lines,
     "sentence": sentence,

@@ -127,7 +127,7 @@ class Visit:
     def done(self, notice: str = "", *, to: str | None = None, undo: str | None = None) -> Response:
         """Redirect after a change, here or `to` a page, which shows the notice and offers to undo the run `undo`."""
         response = RedirectResponse(to or self.here(), 303)
-        self.set_cookie(response, "notice", notice and f"{notice[:300]}\n{undo or ''}", 60)
+        self.set_cookie(response, "notice", notice and f"{notice.strip()[:400]}\n{undo or ''}", 60)
         return response
 
     def cookie(self, name: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 import wellkept
 from wellkept.memory.access.secrets import reveal_secrets
+from wellkept.memory.notes.sync import check_out
 
 VALUE = "quiet meadow"
 
@@ -53,7 +54,9 @@ def test_a_stored_value_is_refused_by_every_route_until_it_is_deleted(store, tea
         lambda: team.owner.append("half", " meadow"),
         lambda: team.owner.attach("x.bin", b"\xff" + VALUE.encode()),
         lambda: team.reviewer.confirm("earlier"),
-        lambda: store.space("elsewhere", create=True).remember(VALUE),
+        lambda: store.space("acme/below", create=True).remember(VALUE),
+        lambda: team.bot.remember(VALUE, to="agent"),
+        lambda: team.contributor.remember(VALUE, to="person"),
     ):
         with pytest.raises(wellkept.CredentialRefused) as refusal:
             attempt()
@@ -81,3 +84,50 @@ def test_a_bad_name_or_value_is_refused(memory, name, value):
     with pytest.raises(wellkept.Invalid):
         memory.set_secret(name, value)
     assert memory.secrets() == []
+
+
+def test_a_secret_guards_only_the_spaces_that_can_use_it(store):
+    org, ours, theirs = (store.space(it, create=True) for it in ("org", "org/ours", "org/theirs"))
+    earlier = [it.write("stage", "We test on production.").id for it in (org, ours, theirs)]
+    ours.set_secret("STAGE", "production")
+    with pytest.raises(wellkept.CredentialRefused):
+        ours.remember("Never touch production.")
+    assert [it.remember("Never touch production.").status for it in (org, theirs)] == ["live", "live"]
+    for memory in (ours, theirs):
+        assert [it.space for it in memory._client.call(check_out, earlier)] == ["org", "org/theirs"]
+
+
+def test_a_stranger_cannot_try_guesses_at_a_secret_from_their_own_space(store, team):
+    team.owner.set_secret("GATE_CODE", VALUE)
+    assert team.reader.remember(VALUE, to="person").status == "live"
+
+
+def test_setting_a_secret_names_the_notes_that_hold_it_or_did(store, team):
+    value = "Zq7" + "kiln9Fire"
+    team.owner.write("body", f"Say {value}.")
+    team.owner.write("once", f"Say {value}.")
+    team.owner.write("once", "Say nothing.")
+    team.contributor.write("waiting", "Text.", description=value)
+    spelled = team.owner.remember(f"{value} opens it.")
+    store.space("acme/below", create=True).write("below", value)
+    for unrelated in (store.space("other", create=True), store.acting_as("reader").space("@me")):
+        unrelated.write("theirs", value)
+    team.owner.write("clean", "Nothing here.")
+    secret = team.owner.set_secret("GATE_CODE", value)
+    assert secret.found_in == (
+        *(f"acme:knowledge/{it}.md" for it in ("body", "once", "waiting")),
+        f"acme:{spelled.id[:8]}",
+        "acme/below:knowledge/below.md",
+    )
+    assert secret.warning is None
+
+
+@pytest.mark.stores("sqlite")
+def test_a_value_like_an_ordinary_word_gets_a_warning(quick):
+    for value in ("production", "Staging", "eu-west-1", "postgres15", "LOCALHOST", "123456", "réservé"):
+        assert "ordinary word" in quick.json("secret", "set", "STAGE", value)["warning"], value
+    for value in ("Zq7kiln9Fire", "pQxRtLmNvB", "c0ffee12ab34", "purple monkey dishwasher teapot"):
+        assert quick.json("secret", "set", "STAGE", value)["warning"] is None, value
+    quick.text("write", "deploys", "--body", "Deploys go to production.")
+    said = quick.text("secret", "set", "STAGE", "production")
+    assert ("ordinary word" in said, "home:knowledge/deploys.md" in said, "production" in said) == (True, True, False)

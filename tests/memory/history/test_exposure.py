@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_a_command_records_what_it_served_before_it_ends_and_old_records_go(memo
     assert memory.health().unserved == ()
 
     with monkeypatch.context() as later:
-        later.setattr(exposure, "now", lambda: now() + exposure.KEPT_FOR + timedelta(1))
+        later.setattr("wellkept.memory.history.recorder.now", lambda: now() + exposure.KEPT_FOR + timedelta(1))
         cli.text("show", "port", "--run", "spring", "--space", "shop")
     assert [it.label for it in memory.exposure("port")] == ["spring"]
 
@@ -119,3 +120,23 @@ def test_inheriting_a_space_does_not_open_its_past(store, team):
     team.owner.write("rule", "A new rule.")
     store.space("acme/app", create=True).add_member("guest", "reader")
     assert store.acting_as("guest").space("acme/app").list(as_of=then) == []
+
+
+@pytest.mark.stores("sqlite", "postgres")
+def test_what_is_read_while_another_writer_holds_the_lock_is_recorded_later(store, memory, cli, tmp_path):
+    memory.write("port", "The admin port is 81.")
+    with store._client.backend.database.transaction(write=True):
+        assert cli.run("show", "port", "--run", "monday", "--space", "shop").stderr == ""
+    (spooled,) = tmp_path.glob("*/exposure/**/*.json")
+    assert "port" not in spooled.read_text()
+    assert [it.label for it in memory.exposure("port")] == ["monday"]
+    assert not spooled.exists()
+
+
+@pytest.mark.stores("sqlite")
+def test_a_read_that_can_be_recorded_nowhere_says_so(store, memory, cli, location):
+    memory.write("port", "The admin port is 81.")
+    Path(location, "exposure").touch()
+    with store._client.backend.database.transaction(write=True):
+        done = cli.run("show", "port", "--run", "monday", "--space", "shop")
+    assert ("is 81" in done.stdout, "`exposure` will not list" in done.stderr) == (True, True)

@@ -100,7 +100,8 @@ def member_invite(
     server = settings.server()
     link = f"{server.url if server else settings.public_url() or settings.DEFAULT_URL}/join?code={it.code}"
     advice = f"Send this link to {it.name}, to open in a browser or with `wellkept login`. It lasts until"
-    cli.show({**vars(it), "link": link}, lambda _: f"{advice} {when(it.expires)}.\n{link}")
+    said = "\n".join(filter(None, [it.notice, f"{advice} {when(it.expires)}.", link]))
+    cli.show({**vars(it), "link": link}, lambda _: said)
 
 
 @command("token create dana", "token create ci-bot --space acme/payments --role reader --expires 90d", group=token)
@@ -119,15 +120,16 @@ def token_create(
     )
     cli.show(made, lambda it: it.token)
     if not cli.json:
-        terminal.print_text(dim(f"It is {made.principal}'s, {_limits(made)}. It is not shown again."), err=True)
+        lapses = f" It ends if {made.maker} stops being an owner there." if made.maker else ""
+        terminal.print_text(dim(f"It is {made.principal}'s, {_limits(made)}.{lapses} It is not shown again."), err=True)
 
 
 @command("token list", group=token)
 def token_list(cli: Invocation) -> None:
-    """List your tokens, and those confined to spaces that you own."""
+    """List your tokens, those that you made, and those confined to spaces that you own."""
     found = cli.store.tokens()
-    rows = [(it.id[:8], it.principal, it.purpose, _limits(it), terminal.line(it.name)) for it in found]
-    headings = ["id", "principal", "kind", "reach", "name"]
+    rows = [(it.id[:8], it.principal, it.maker or "", it.purpose, _limits(it), terminal.line(it.name)) for it in found]
+    headings = ["id", "principal", "made by", "kind", "reach", "name"]
     cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
 

@@ -15,8 +15,9 @@ from wellkept.cli.app import Invocation, command
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import counted, dim, plain
 from wellkept.local.folder import checkout, launch
+from wellkept.local.folder.folder import Folder
 from wellkept.memory.access.secrets import reveal_secrets
-from wellkept.memory.access.tokens import run_token
+from wellkept.memory.access.tokens import run_token, whoami
 from wellkept.memory.history.runs import end_run, start_run
 from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
 from wellkept.model.results import Report
@@ -106,16 +107,15 @@ def sync(
     """
     reports = []
     if root := directory or _folder_here():
-        folder = checkout.reopen(cli.client, root.absolute())
+        folder = _reopen(cli, root.absolute())
         with folder.locked():
             reports.append(folder.sync())
     else:
         if mirror := cli.client.find_mirror():
             reports.append(mirror.sync())
         for root in launch.abandoned(settings.runs_folder()):
-            folder = checkout.reopen(cli.client, root)
             try:
-                reports.append(launch.finish(folder))
+                reports.append(launch.finish(folder := _reopen(cli, root)))
                 folder.client.call(end_run)
             except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
                 advice = "its run is not yours in this store. Sync it where it was made, or delete it."
@@ -133,9 +133,17 @@ def fetch(
     """Bring an attachment or a conversation into the run's folder."""
     if not (root := _folder_here()):
         raise Invalid("fetch works inside `wellkept run` or a checked-out folder. Elsewhere, use `show --raw`.")
-    fetched = checkout.fetch(checkout.reopen(cli.client, root), path)
+    fetched = checkout.fetch(_reopen(cli, root), path)
     items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
     cli.show(items, lambda _: plain("\n".join(item["file"] for item in items)))
+
+
+def _reopen(cli: Invocation, root: Path) -> Folder:
+    """Return a checked-out folder, or raise `NotFound` if its run is in another store."""
+    folder = checkout.reopen(cli.client, root)
+    if run := folder.client.caller.run:  # A whole id that no run has would be taken for a new key, but not its start.
+        folder.client.with_caller(run=run[:-1]).call(whoami)
+    return folder
 
 
 def _folder_here() -> Path | None:

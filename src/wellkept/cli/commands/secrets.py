@@ -8,7 +8,7 @@ import click
 
 from wellkept.cli.app import Invocation, command, subcommands
 from wellkept.cli.parsing import Argument
-from wellkept.cli.terminal import table, when
+from wellkept.cli.terminal import coloured, counted, line, table, when
 from wellkept.memory.access.secrets import LONGEST
 from wellkept.model.administration import Secret
 
@@ -48,7 +48,14 @@ def secret_delete(cli: Invocation, name: Name) -> None:
 
 def _stored(it: Secret) -> str:
     hint = "Notes can say {{secret_NAME}}. Give it to a command with: wellkept run --secret NAME -- COMMAND"
-    return f"Set {it.name} in {it.space}.\n{hint.replace('NAME', it.name)}"
+    lines = [f"Set {it.name} in {it.space}.", hint.replace("NAME", it.name)]
+    if it.warning:
+        lines.append(coloured(f"Warning: {it.warning}", "yellow"))
+    if it.found_in:
+        lines.append(coloured(f"The value is in {counted(len(it.found_in), 'note')} already, or once was:", "yellow"))
+        lines += [f"  {line(address)}" for address in it.found_in]
+        lines.append("Folders leave out a note while it holds the value. Edit each one, or `wellkept erase` it.")
+    return "\n".join(lines)
 
 
 def _table(found: Sequence[Secret]) -> str:

@@ -6,9 +6,10 @@ from typing import Annotated, cast
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Yes, command, subcommands
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import counted
+from wellkept.cli.terminal import coloured, counted
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.spaces import create_space
+from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import SpaceKind
 
@@ -16,7 +17,7 @@ space = subcommands("space", "Make, inspect and set spaces.")
 member = subcommands("member", "Give people and agents their roles.")
 
 SpaceName = Annotated[str, Argument(metavar="NAME", help="Such as acme/payments, @me, or / for the whole store.")]
-MemberName = Annotated[str, Argument(metavar="NAME", help="A person's or an agent's name.")]
+MemberName = Annotated[str, Argument(metavar="NAME", help="A person's or an agent's name, or their id.")]
 
 
 @command("space create acme --kind workspace", "space create acme/payments", group=space)
@@ -84,7 +85,7 @@ def member_add(
 ) -> None:
     """Give someone a role in this space and those below it."""
     result = cli.memory.add_member(name, cast(RoleName, role.lower()), agent=agent)
-    cli.show(result, lambda it: f"{it.name} now has the {it.role} role in {it.space}.")
+    cli.show(result, lambda it: _said(f"{it.name} now has the {it.role} role in {it.space}.", it))
 
 
 @command("member list", group=member)
@@ -106,6 +107,12 @@ def member_remove(
     if everywhere:
         cli.require_consent(yes, f"ends all of {name}'s roles and tokens, and erases their personal notes for good")
         removed = cli.store.remove_principal(name)
-        cli.show(removed, lambda it: f"Removed {it.name}, and erased {counted(it.notes_erased, 'personal note')}.")
+        erased = counted(removed.notes_erased, "personal note")
+        cli.show(removed, lambda it: _said(f"Removed {it.name}, and erased {erased}.", it))
         return
-    cli.show(cli.memory.remove_member(name), lambda it: f"{it.name} no longer has the {it.role} role in {it.space}.")
+    result = cli.memory.remove_member(name)
+    cli.show(result, lambda it: _said(f"Took away the {it.role} role that {it.name} was given in {it.space}.", it))
+
+
+def _said(done: str, result: Member | Removed) -> str:
+    return f"{done}\n{coloured(result.notice, 'yellow')}" if result.notice else done

@@ -14,6 +14,7 @@ from wellkept.memory.notes.write import Audience, remember as remember_text, wri
 from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.times import in_local_zone
 
 Title = Annotated[str | None, Option(metavar="TEXT", help="One line, of up to 200 characters.")]
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="fact, feedback, project or reference.")]
@@ -69,7 +70,7 @@ def write(
     refs: Refs = None,
     pin: Pin = None,
     replaces: Replaces = None,
-    expires: Annotated[str | None, Option(metavar="WHEN", help="A date, a span such as 30d, or never.")] = None,
+    expires: Annotated[str | None, Option(metavar="WHEN", help="Its last day, a span such as 30d, or never.")] = None,
     if_revision: IfRevision = None,
     untrusted: Untrusted = False,
     scope: Annotated[
@@ -90,7 +91,8 @@ def write(
         draft = _from_file(from_file, path, scope, agent)
     title = title or draft.title
     given = {"path": path, "title": title, "description": description, "kind": kind, "refs": refs, "pinned": pin}
-    flags: dict[str, Any] = {key: value for key, value in (given | {"expires": expires}).items() if value is not None}
+    given |= {"expires": expires and in_local_zone(expires, "after")}
+    flags: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     draft = replace(draft, **flags)
     if not draft.path and path is None:
         if not title:

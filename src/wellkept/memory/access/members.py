@@ -1,45 +1,46 @@
 """Grants: who has which role in a space, and so in the spaces below it."""
 
+from dataclasses import replace
+from itertools import count
 from typing import Literal
 
 from wellkept.guards.screen import refuse_credentials
+from wellkept.memory.access.lapsing import end_lapsed
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
 from wellkept.model import names
 from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
-from wellkept.model.nouns import Principal, Role, Space
+from wellkept.model.nouns import Principal, Role, Space, Token
+from wellkept.model.roles import granted_in
 from wellkept.store import notes, principals, spaces, suggestions, tokens
+from wellkept.store.db.database import Transaction
 
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
 
 
 @writes("add_member", "name role agent", route="PUT /members/{name}")
 def add_member(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
-    """Give a person or an agent a role in this shared space, or change theirs. A new name makes a new principal.
+    """Give a person or an agent a role in this shared space, or change theirs.
 
-    An agent is at most a contributor. Only an owner of the store gives a first role to an agent that people launch.
+    A new name makes a new principal, and so does the name of someone who was removed: their id brings them back. An
+    agent is at most a contributor. Only an owner of the store gives a first role to an agent that people launch.
     """
-    session.actor.require(Role.OWNER, session.home, "add members")
-    if names.holder_of(session.home.name):
-        raise Invalid(f"{session.home.name} is someone's own space and has no members. Add them to a shared space.")
+    db, home = session.db, session.home
+    session.actor.require(Role.OWNER, home, "add members")
+    if names.holder_of(home.name) or home.origin:
+        raise Invalid(f"{home.name} is someone's own space and has no members. Add them to a shared space.")
     refuse_credentials("name", name)
-    name = names.principal_name(name)
-    principal = principals.find(session.db, name) or principals.add(session.db, name, is_agent=agent, registered=True)
-    if agent and not principal.is_agent:
-        raise Conflict(f"{name} is a person. Choose another name for the agent.")
-    if not principal.registered and session.actor.granted(names.ROOT) < Role.OWNER:
-        raise Forbidden(
-            f"people launch {name} with their own rights, and a role of its own would end that in every space. "
-            "Ask an owner of the store, or choose another name."
-        )
-    if principal.is_agent and Role[role.upper()] > Role.CONTRIBUTOR:
-        raise Invalid("an agent is at most a contributor. Give it that role, and let a person review its notes.")
+    renamed, name = renew(session, name, agent=agent), names.principal_name(name)
+    principal = principals.find(db, name) or principals.add(db, name, is_agent=agent, registered=True)
+    _check_role(session, principal, Role[role.upper()], agent)
     space = session.save(session.home)
-    principals.grant(session.db, principal, space, Role[role.upper()])
+    principals.grant(db, principal, space, Role[role.upper()])
     _keep_an_owner(session)
     session.record("member.add", space, detail=f"{principal.name} role={role}")
-    return _member(session, principal, space)
+    member, lapsed = _member(session, principal, space), end_lapsed(db, session.actor.principal)
+    higher = _still_has(session, principal, above=Role[role.upper()])
+    return replace(member, notice=" ".join(filter(None, [renamed, higher, _ended(lapsed)])) or None)
 
 
 @reads("members", route="GET /members")
@@ -52,14 +53,25 @@ def members(session: Session) -> list[Member]:
 
 @writes("remove_member", "name", route="DELETE /members/{name}")
 def remove_member(session: Session, name: str) -> Member:
-    """Take away the role that someone was given here. Their notes stay."""
-    session.actor.require(Role.OWNER, session.home, "remove members")
-    principal = principal_named(session.db, name)
-    member = _member(session, principal, session.home)
-    principals.revoke(session.db, principal, session.home)
+    """Take away the role that someone was given here. Their notes stay, and `notice` says which roles they keep."""
+    db, home = session.db, session.home
+    session.actor.require(Role.OWNER, home, "remove members")
+    principal = principal_named(db, name)
+    member = _member(session, principal, home)
+    principals.revoke(db, principal, home)
     _keep_an_owner(session)
-    session.record("member.remove", session.home, detail=principal.name)
-    return member
+    session.record("member.remove", home, detail=principal.name)
+    if grants := principals.grants_of(db, principal):
+        left = _still_has(session, principal, above=Role.NONE)
+    else:
+        principals.mark_removed(db, principal)
+        left = (
+            f"{principal.name} has no role left, so adding that name again makes someone new. "
+            f"To bring this one back, add the id {principal.uuid}."
+        )
+    notice = " ".join(filter(None, [left, _ended(end_lapsed(db, session.actor.principal))])) or None
+    kept = granted_in(grants, home.name)
+    return replace(member, effective_role=str(kept) if kept else None, notice=notice)
 
 
 @writes("remove_principal", "name", route="DELETE /principals/{name}", erases=True)
@@ -71,24 +83,85 @@ def remove_principal(session: Session, name: str) -> Removed:
     for space in session.existing(list(principals.grants_of(db, principal))):
         principals.revoke(db, principal, space)
     _keep_an_owner(session)
-    for token in tokens.held_by(db, principal):
-        tokens.remove(db, token)
-    tokens.remove_made_by(db, principal)  # They have seen those values.
-    tokens.set_password(db, principal, None)
+    if principal.registered:
+        principals.mark_removed(db, principal)
+    _sign_out(db, principal)
+    lapsed = end_lapsed(db, session.actor.principal)
     suggestions.remove_all_of(db, principal)
     for space in [] if principal.is_agent else session.existing([names.own_space(principal.name)]):
         erased, db.needs_scrub = notes.count(db, space), True
         spaces.remove(db, space)
         session.record("space.delete", space)
     session.record("member.remove", root, detail=f"{principal.name} everywhere")
-    return Removed(name=principal.name, notes_erased=erased)
+    return Removed(name=principal.name, notes_erased=erased, notice=_ended(lapsed) or None)
+
+
+def renew(session: Session, name: str, *, agent: bool = False) -> str | None:
+    """If a name is that of someone who was removed, give it to a new principal, and return a sentence that says so.
+
+    The former one is signed out and renamed, with their own spaces. Their id stands for them as before.
+    """
+    db, name = session.db, names.principal_name(name)
+    former = principals.find(db, name)
+    if not (former and former.removed and former.name == name):
+        return None
+    candidates = (f"{name[:48]}.former{f'-{number}' if number > 1 else ''}" for number in count(1))
+    renamed = next(it for it in candidates if not principals.find(db, it))
+    _sign_out(db, former)
+    principals.rename(db, former, renamed)
+    spaces.rename_own(db, name, renamed)
+    # A forgotten flag must not turn an agent's name into a person's, who may review.
+    principals.add(db, name, is_agent=agent or former.is_agent, registered=True)
+    session.reload()
+    session.record("member.rename", session.space(names.ROOT), detail=f"{name} to={renamed}")
+    return (
+        f"This is a new {name}. The one who was removed is now {renamed}, and keeps their notes and history. "
+        f"To bring them back, add the id {former.uuid}."
+    )
+
+
+def _check_role(session: Session, principal: Principal, role: Role, agent: bool) -> None:
+    name = principal.name
+    if agent and not principal.is_agent:
+        raise Conflict(f"{name} is a person. Choose another name for the agent.")
+    if not principal.registered and session.actor.granted(names.ROOT) < Role.OWNER:
+        raise Forbidden(
+            f"people launch {name} with their own rights, and a role of its own would end that in every space. "
+            "Ask an owner of the store, or choose another name."
+        )
+    if principal.is_agent and role > Role.CONTRIBUTOR:
+        raise Invalid("an agent is at most a contributor. Give it that role, and let a person review its notes.")
+
+
+def _sign_out(db: Transaction, principal: Principal) -> None:
+    for token in tokens.held_by(db, principal):
+        tokens.remove(db, token)
+    tokens.set_password(db, principal, None)
+
+
+def _still_has(session: Session, principal: Principal, *, above: Role) -> str:
+    """Return a sentence on someone's roles that hold here and exceed one. With none to exceed, those below count."""
+    here = session.home.name
+    kept = [
+        f"the {role} role in {'the whole store' if name == names.ROOT else name}"
+        for name, role in sorted(principals.grants_of(session.db, principal).items())
+        if (name in names.lineage(here) and role > above) or (not above and here in names.lineage(name))
+    ]
+    return f"{principal.name} still has {' and '.join(kept)}, which holds in the spaces below." if kept else ""
+
+
+def _ended(lapsed: list[Token]) -> str:
+    ended = [f"{it.principal}'s {'invitation' if it.purpose == 'invitation' else 'token'}" for it in lapsed]
+    return f"This ended {', '.join(dict.fromkeys(ended))}." if ended else ""
 
 
 def _member(session: Session, principal: Principal, space: Space) -> Member:
-    for member in principals.members(session.db, [space.name]):
-        if member.id == principal.uuid:
+    found = [it for it in principals.members(session.db, names.lineage(space.name)) if it.id == principal.uuid]
+    for member in found:
+        if member.space == space.name:
             return member
-    raise NotFound(f"{principal.name} was given no role in {space.name}. `wellkept member list` shows where they were.")
+    elsewhere = _still_has(session, principal, above=Role.NONE) or "`wellkept member list` shows where they were."
+    raise NotFound(f"{principal.name} was given no role in {space.name}. {elsewhere}")
 
 
 def _keep_an_owner(session: Session) -> None:

@@ -1,26 +1,32 @@
-"""Secrets: values that a run's command may be given, and that no note may hold."""
+"""Secrets: values that a run's command may be given, and that no note in the spaces which can use them may hold."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from wellkept.guards.credentials import MASK, mask_credentials
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.core import Session, reads, writes
-from wellkept.model import names
+from wellkept.model import names, paths
 from wellkept.model.administration import Secret
 from wellkept.model.content import Content
 from wellkept.model.errors import CredentialRefused, Invalid, NotFound, Unavailable
+from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import Role, Space
-from wellkept.store import secrets
+from wellkept.store import notes, secrets
 
 SHORTEST, LONGEST = 6, 32 * 1024
 
 _NAME = re.compile(r"(?!WELLKEPT_)[A-Za-z_][A-Za-z0-9_]{0,63}")
+_WORD = re.compile(r"[^\W\d]{1,16}\d{0,2}|\d{1,8}")
 
 
 @writes("set_secret", "name value", route="PUT /secrets/{name}", confidential=True)
 def set_secret(session: Session, name: str, value: str) -> Secret:
-    """Keep a value, encrypted, for runs in this space and below it. It is never shown again. For owners only."""
+    """Keep a value, encrypted, for runs in this space and below it, whose notes may then not hold it. For owners only.
+
+    It is never shown again. The result names the notes that hold it already.
+    """
     session.actor.require(Role.OWNER, session.home, "set secrets")
     refuse_credentials("secret's name", _check_name(name))
     if not SHORTEST <= len(value.strip()) <= len(value) <= LONGEST or "\0" in value:
@@ -28,11 +34,17 @@ def set_secret(session: Session, name: str, value: str) -> Secret:
             f"a secret is text of {SHORTEST} to {LONGEST} characters. A shorter one would turn up in ordinary notes."
         )
     space = session.save(session.home)
-    if secrets.all_sealed(session.db, names.own_space(session.actor.launcher.name)) and not session.secret_values:
+    if session.sealed_secrets and not any(session.vault.open(sealed) for _, sealed in session.sealed_secrets):
         raise _wrong_key(session)
     secrets.put(session.db, space, name, session.vault.seal(value), session.actor.principal)
     session.record("secret.set", space, detail=name)
-    return _own(session, name)
+    session.reload()
+    warning = (
+        f"the value looks like an ordinary word, and no note in {space.name} or below it may now hold that word. "
+        f"If it is no secret, pass it to the command yourself, and run: wellkept secret delete {name}"
+    )
+    found_in = _notes_holding(session, space, value.strip())
+    return replace(_own(session, name), found_in=found_in, warning=warning if _is_ordinary(value) else None)
 
 
 @reads("list_secrets", route="GET /secrets")
@@ -50,6 +62,7 @@ def delete_secret(session: Session, name: str) -> Secret:
     secret = _own(session, _check_name(name))
     secrets.remove(session.db, session.home, name)
     session.record("secret.delete", session.home, detail=name)
+    session.reload()
     return secret
 
 
@@ -72,20 +85,50 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
     return values
 
 
-def refuse_secrets(session: Session, content: Content) -> None:
-    """Raise `CredentialRefused` for content with one of `session.secret_values`. Which one is never said."""
-    for value in () if content.deleted else session.secret_values:
+def refuse_secrets(session: Session, content: Content, spaces: Sequence[str] | None = None) -> None:
+    """Raise `CredentialRefused` for content with a secret of the named spaces, by default of those `at_hand`."""
+    for value in () if content.deleted else _values(session, at_hand(session) if spaces is None else spaces):
         if value.encode() in content.body or any(value in label for label in content.labels):
             raise CredentialRefused(
                 "the note holds a stored secret's value, so nothing was stored. Write {{secret_NAME}} in its place."
             )
 
 
+def at_hand(session: Session) -> list[str]:
+    """Return the spaces whose secrets the caller's run may have been given, and so may write nowhere."""
+    # For a stranger to the space, a refusal would confirm a guess.
+    here = names.lineage(session.home.name) if session.actor.role(session.home) >= Role.CONTRIBUTOR else []
+    return [*here, names.own_space(session.actor.launcher.name)]
+
+
 def mask(session: Session, space: Space, text: str) -> str:
-    """Return a text with each credential, and each secret that guards a space, replaced by `MASK`."""
-    for value in session.secret_values:
+    """Return a text with each credential, and each secret that the caller may not write to a space, masked."""
+    for value in sorted(_values(session, [*names.lineage(space.name), *at_hand(session)]), key=len, reverse=True):
         text = text.replace(value, MASK)
     return mask_credentials(text)
+
+
+def _values(session: Session, spaces: Sequence[str]) -> list[str]:
+    opened = (session.vault.open(sealed) for space, sealed in session.sealed_secrets if space in spaces)
+    return [value.strip() for value in opened if value]
+
+
+def _is_ordinary(value: str) -> bool:
+    """Whether a value is made as words, names and settings are: `production`, `eu-west-1`, `Acme Corp`."""
+    parts = re.split(r"[-_ .:/]+", value.strip())
+    return len(parts) <= 3 and all(_WORD.fullmatch(it) and (it[1:] == it[1:].lower() or it.isupper()) for it in parts)
+
+
+def _notes_holding(session: Session, top: Space, value: str) -> tuple[str, ...]:
+    """Return the addresses of the notes at or below a space that hold a value in any revision, held ones too."""
+    within, wanted = {it.id: it.name for it in [top, *session.below(top)] if session.actor.role(it)}, value.encode()
+    ids = dict.fromkeys(id for id, text in secrets.stored_texts(session.db, list(within)) if wanted in text)
+    # A path that was made of the note's first words may spell the value.
+    spellings = [] if _is_ordinary(value) else [paths.fold(value), paths.slugify(value)[:12]]
+    return tuple(
+        f"{within[it.space_id]}:{it.uuid[:SHORT_ID] if any(each in it.key for each in spellings) else it.key}"
+        for it in (notes.get(session.db, id) for id in ids)
+    )
 
 
 def _check_name(name: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
+from wellkept.memory.access.lapsing import end_lapsed
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
@@ -95,6 +96,7 @@ def delete_space(session: Session) -> SpaceInfo:
     for each in [*below, space]:
         spaces.remove(session.db, each)
         session.record("space.delete", each)
+    end_lapsed(session.db, session.actor.principal)  # Roles went with the space.
     session.db.needs_scrub = True
     return described
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.access.members import RoleName, add_member
+from wellkept.memory.access.members import RoleName, add_member, renew
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
 from wellkept.model import names
@@ -38,10 +38,12 @@ def create_token(
     """Make a token, which is shown this once. It has its principal's rights, but only in `spaces` and up to `role`.
 
     People make their own. One that an owner makes for someone else over a server is confined to spaces that the owner
-    owns, by default this one, and opens no personal space.
+    owns, by default this one, and opens no personal space. It names its maker, and ends when they no longer own those.
     """
     _require_a_person(session, "make tokens")
     refuse_credentials("token's name", name)
+    if names.principal_name(principal) != session.actor.principal.name:
+        renew(session, principal)
     holder, within = principal_named(session.db, principal), [session.space(it) for it in spaces]
     unconfined = holder == session.actor.principal or _has_the_database(session)
     if not unconfined:
@@ -62,15 +64,17 @@ def create_token(
         role=Role[role.upper()],
         personal=unconfined,
         expires=expiry,
+        maker=_maker(session, holder),
     )
-    token, value = tokens.add(session.db, token, maker=session.actor.principal)
+    token, value = tokens.add(session.db, token)
+    principals.mark_independent(session.db, holder)
     _record(session, "token.create", token)
     return NewToken(**vars(describe(token)), token=value)
 
 
 @reads("list_tokens", route="GET /tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
-    """List your unexpired tokens, browser sessions and links, and all that are confined to spaces that you own."""
+    """List your unexpired tokens, sessions and links, those that you made, and all confined to spaces that you own."""
     _require_a_person(session, "list tokens")
     return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
@@ -113,8 +117,7 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
     """
     _require_a_person(session, "invite people")
     session.actor.require(Role.OWNER, session.home, "invite people")
-    if role:
-        add_member.signature.function(session, name, role)
+    notice = add_member.signature.function(session, name, role).notice if role else renew(session, name)
     person = principal_named(session.db, name)
     if person.is_agent:
         raise Invalid(f"{person.name} is an agent. Give it a token instead: wellkept token create {person.name}")
@@ -126,10 +129,11 @@ def invite(session: Session, name: str, role: RoleName | None = None) -> Invitat
     for earlier in tokens.held_by(session.db, person):
         if earlier.purpose == "invitation":
             tokens.remove(session.db, earlier)
-    token = Token(purpose="invitation", principal=person.name, expires=now() + INVITATION_LASTS)
-    token, code = tokens.add(session.db, token, maker=session.actor.principal)
+    expires = now() + INVITATION_LASTS
+    token = Token(purpose="invitation", principal=person.name, expires=expires, maker=_maker(session, person))
+    token, code = tokens.add(session.db, token)
     session.record("invite", session.home, detail=person.name)
-    return Invitation(name=person.name, code=code, expires=now() + INVITATION_LASTS)
+    return Invitation(name=person.name, code=code, expires=expires, notice=notice)
 
 
 @reads("whoami", route="GET /me")
@@ -155,6 +159,7 @@ def describe(token: Token) -> TokenInfo:
         role=str(token.role),
         created_at=token.created_at,
         expires=token.expires,
+        maker=token.maker,
     )
 
 
@@ -165,14 +170,20 @@ def _require_a_person(session: Session, doing: str) -> None:
         raise Forbidden(f"only a person, outside a run and with a token that has no limit or expiry, may {doing}.")
 
 
+def _maker(session: Session, holder: Principal) -> str | None:
+    maker = session.actor.principal.name
+    return None if maker == holder.name else maker
+
+
 def _has_the_database(session: Session) -> bool:
     return session.caller.token is None and session.actor.granted(ROOT) == Role.OWNER
 
 
 def _answers_for(session: Session, token: Token) -> bool:
-    """Whether the caller may list and revoke a token: it is theirs, or reaches only spaces that they own."""
+    """Whether the caller may list and revoke a token: they hold or made it, or it reaches only their spaces."""
     actor = session.actor
-    return token.principal == actor.launcher.name or all(actor.granted(it) == Role.OWNER for it in token.spaces)
+    is_theirs = actor.launcher.name in (token.principal, token.maker)
+    return is_theirs or all(actor.granted(it) == Role.OWNER for it in token.spaces)
 
 
 def _is_new(session: Session, person: Principal) -> bool:

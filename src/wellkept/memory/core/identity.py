@@ -40,17 +40,19 @@ def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
         principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
     if caller.agent and not principal.is_agent:
         principal = agent_named(db, caller.agent)
-    return replace(actor_for(db, principal, launcher, caller.token), untrusted=bool(run and run.untrusted)), run
+    actor = actor_for(db, principal, launcher, caller.token)
+    return replace(actor, untrusted=bool(run and run.untrusted), run=run.uuid if run else caller.run), run
 
 
 def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:
     """Return a principal with the grants in force when `launcher` starts it, within the token's limits."""
     grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
-    if token and principal.registered and principal != launcher:  # Anyone can name an agent, so that must gain nothing.
-        grants = intersect_grants(grants, principals.grants_of(db, launcher))
+    lent: Grants | None = principals.grants_of(db, launcher) if principal.registered and principal != launcher else None
     if token:
-        grants = intersect_grants(grants, dict.fromkeys(token.spaces, token.role))
-    return Actor(principal, launcher, grants, token)
+        limits = dict.fromkeys(token.spaces, token.role)
+        lent = lent and intersect_grants(lent, limits)
+        grants = intersect_grants(grants, limits if lent is None else lent)  # Naming an agent must gain nothing.
+    return Actor(principal, launcher, grants, token, launchers_grants=lent)
 
 
 def principal_named(db: Transaction, name_or_id: str) -> Principal:
@@ -80,12 +82,14 @@ def check_key(key: str) -> str:
 
 def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:
     if caller.token and caller.token.run:
-        return _within(db, runs.matching(db, caller.token.run)[0], caller.run)
+        return _within(db, runs.with_id(db, caller.token.run)[0], caller.run)
     if caller.run is None:
         return None
-    found = runs.matching(db, check_key(caller.run))
-    if not names.is_id(caller.run):
-        return next((run for run in found if run.launcher == launcher.name), None)
+    for run in runs.with_key(db, check_key(caller.run)):
+        if run.launcher == launcher.name:
+            return run
+    if not (found := runs.with_id(db, caller.run)) and not _is_short_id(caller.run):
+        return None
     if len(found) != 1:
         raise NotFound(f"no single run has the id {caller.run}. See `wellkept activity`.")
     # The user of a local store could take anyone's place with --as, so may step into anyone's run.
@@ -97,9 +101,13 @@ def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principa
 
 def _within(db: Transaction, own: Run, wanted: str | None) -> Run:
     """Return the run that a run's token acts in: its `own`, or the `wanted` one if that was started inside it."""
-    if wanted is None or not names.is_id(wanted):
+    if wanted is None or not ((found := runs.with_id(db, wanted)) or _is_short_id(wanted)):
         return own
-    found = runs.matching(db, wanted)
     if len(found) != 1 or not runs.is_within(db, found[0], own):
         raise Forbidden(f"this token belongs to run {own.uuid[:8]}, and acts in no other. Leave out --run.")
     return found[0]
+
+
+def _is_short_id(text: str) -> bool:
+    """Whether this can only be meant as the start of a run's id. A whole UUID or a number may be a key."""
+    return names.is_id(text) and len(text) < 36 and not text.replace("-", "").isdigit()

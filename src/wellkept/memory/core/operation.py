@@ -11,6 +11,7 @@ import msgspec
 from wellkept.guards.credentials import mask_credentials
 from wellkept.memory.core.session import Session
 from wellkept.model.errors import Invalid
+from wellkept.model.times import Edge, in_local_zone
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -22,6 +23,9 @@ Position = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 """A place in the order of events or of rows, within what a database can count."""
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 """A revision's number. As a precondition, 0 means that the note must not exist."""
+
+_DATES: dict[str, Edge] = {"since": "start", "until": "end", "as_of": "end", "expires": "after"}
+"""The arguments that take a date, in whichever operation. The caller resolves them, as a server may be far away."""
 
 
 class Signature:
@@ -50,9 +54,10 @@ class Signature:
         return self._python.return_annotation
 
     def bind(self, *args: object, **kwargs: object) -> dict[str, Any]:
-        """Return the checked arguments of a call that is made in Python."""
+        """Return the checked arguments of a call that is made in Python. Its dates are days in this machine's zone."""
         _, *given = self._python.bind(None, *args, **kwargs).arguments.items()
-        return self.parse({self._argument_of[name]: value for name, value in given}, native=(bytes,))
+        arguments = self.parse({self._argument_of[name]: value for name, value in given}, native=(bytes,))
+        return arguments | {it: in_local_zone(arguments[it], edge) for it, edge in _DATES.items() if arguments.get(it)}
 
     def parse(self, arguments: Mapping[str, object], native: tuple[Any, ...] = ()) -> dict[str, Any]:
         """Check and convert arguments from JSON or a query, and add the defaults. Bytes are base64 unless `native`."""

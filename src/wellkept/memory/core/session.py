@@ -10,7 +10,7 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.core.identity import Caller, identify, principal_named
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
-from wellkept.model.nouns import UNSAVED, Role, Run, Space
+from wellkept.model.nouns import UNSAVED, Origin, Role, Run, Space
 from wellkept.model.policy import PRESETS, SpaceKind
 from wellkept.model.results import Entry
 from wellkept.store import events, runs, secrets, spaces
@@ -38,12 +38,15 @@ class Session:
         """Return where the caller's run writes when it names a path: under its own folder, for one in `kv/`."""
         return paths.in_namespace(path, self.namespace)
 
+    @property
+    def token_maker(self) -> str | None:
+        """Who made the token in use, if that was not its own principal."""
+        return self.caller.token.maker if self.caller.token else None
+
     @cached_property
-    def secret_values(self) -> list[str]:
-        """The values that the caller's notes may not hold: shared spaces' secrets, and their own personal ones."""
-        # With other people's personal ones, anyone could ban any word.
-        sealed = secrets.all_sealed(self.db, names.own_space(self.actor.launcher.name))
-        return [value.strip() for value in map(self.vault.open, sealed) if value]
+    def sealed_secrets(self) -> list[tuple[str, str]]:
+        """Every secret of the store, encrypted, after the name of its space."""
+        return secrets.all_sealed(self.db)
 
     def writing_run(self) -> Run:
         """Return the run that this request's writes belong to. If there is none, start one for them."""
@@ -52,6 +55,7 @@ class Session:
             refuse_credentials("run's name", key or "")
             label = self._label if key is None else "conversation" if self.caller.agent else key
             self.run = runs.add(self.db, self.actor, self.home.name, label=label, key=key)
+            self.actor = replace(self.actor, run=key and self.run.uuid)
         return self.run
 
     def record(
@@ -74,11 +78,11 @@ class Session:
     @contextmanager
     def dry_run(self, enabled: bool) -> Iterator[None]:
         """If `enabled`, take back all that the block does, any run or space that it makes included."""
-        run = self.run
+        run, actor = self.run, self.actor
         with self.db.savepoint(keep=not enabled):
             yield
         if enabled:
-            self.run = run
+            self.run, self.actor = run, actor
             self.reload()
 
     @cached_property
@@ -86,15 +90,17 @@ class Session:
         """The space that the request is made in."""
         caller, started_in = self.caller, self.run.space if self.run else None
         # A conversation's run starts wherever its first write goes, which must not draw it away from its folder.
-        conversing = caller.agent and not names.is_id(caller.run or "")
+        conversing = caller.agent and not (self.run and names.is_id(id := caller.run or "") and id in self.run.uuid)
         usual = (caller.project or started_in) if conversing else (started_in or caller.project)
         return self.space((usual or names.ROOT) if caller.space is None else caller.space)
 
     @property
     def conversation(self) -> Space | None:
         """The space for notes that matter to this run alone, which may not be saved yet. None without a run."""
-        shared = self.run.space.partition("@")[0].rstrip("/") if self.run else ""
-        return _preset(f"{shared}/conversation-{self.run.uuid[:8]}", "conversation") if self.run and shared else None
+        if not (run := self.run) or not (shared := run.space.partition("@")[0].rstrip("/")):
+            return None
+        space = _preset(f"{shared}/conversation-{run.uuid[:8]}", "conversation")
+        return replace(space, origin=Origin(run.uuid, run.principal, run.launcher))
 
     def space(self, name: str) -> Space:
         """Return the space of this name, or the unsaved one that a first write would make, or raise `NotFound`."""
@@ -137,9 +143,10 @@ class Session:
         return made
 
     def reload(self) -> None:
-        """Forget what is known of spaces, after a change to them."""
+        """Forget what is known of spaces and their secrets, after a change to them."""
         self._spaces.clear()
-        self.__dict__.pop("home", None)
+        for name in ("home", "sealed_secrets"):
+            self.__dict__.pop(name, None)
 
     def _own_space(self, name_or_id: str, within: str) -> Space:
         holder = principal_named(self.db, name_or_id)

@@ -16,7 +16,7 @@ from wellkept.model.times import just_after, now
 from wellkept.store.as_of import Past
 from wellkept.store.listing import Selection
 
-Moment = Annotated[str, Meta(description="Answer as of this moment, or of the end of this day in UTC.")]
+Moment = Annotated[str, Meta(description="Answer as of this moment, or the end of this day. Over REST, in UTC.")]
 
 
 def past_view(session: Session, moment: str) -> Past:

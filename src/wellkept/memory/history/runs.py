@@ -110,7 +110,7 @@ def audit(
 
 def find_run(session: Session, id_or_key: str) -> Run:
     """Return the one run with this id or key, or raise `NotFound`. Of several, the caller's launcher's own wins."""
-    found = runs.matching(session.db, check_key(id_or_key))
+    found = runs.named(session.db, check_key(id_or_key))
     found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
     if len(found) != 1:
         problem = "several runs match" if found else "there is no run"

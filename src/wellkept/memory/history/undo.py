@@ -76,7 +76,7 @@ def undo(session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run:
 
 
 def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
-    """Return the notes that a run wrote, accepted or marked, but not others' personal ones, or raise `Forbidden`."""
+    """Return the notes that a run wrote, accepted or marked, but not others' private ones, or raise `Forbidden`."""
     actor = session.actor
     mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
         not actor.principal.is_agent and run.launcher == actor.principal.name
@@ -85,12 +85,16 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
     ids = [*revisions.notes_of_run(db, run), *fingerprints.marked_in(db, run), *clashes.kept_in(db, run)]
     found = [notes.get(db, id) for id in dict.fromkeys(ids)]
     homes = {id: spaces.by_id(db, id) for id in {note.space_id for note in found}}
-    open_to_caller = {id: space for id, space in homes.items() if space.kind != "personal" or actor.role(space)}
+    open_to_caller = {id: space for id, space in homes.items() if actor.role(space) or not _is_private(space)}
     if homes and not open_to_caller:
-        raise Forbidden("that run changed only personal notes. Their person can undo it.")
+        raise Forbidden("that run changed only private notes. Whoever launched it can undo it.")
     for space in open_to_caller.values():
         visibility.require_open(session, Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
     return [(homes[note.space_id], note) for note in found if note.space_id in open_to_caller]
+
+
+def _is_private(space: Space) -> bool:
+    return space.kind == "personal" or space.origin is not None
 
 
 def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Reversal | None:

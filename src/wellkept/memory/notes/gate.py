@@ -7,10 +7,11 @@ from wellkept.memory.access.secrets import refuse_secrets
 from wellkept.memory.core import Session
 from wellkept.memory.notes import limits, publish, replacing
 from wellkept.memory.notes.change import Change, target_at, verdict
-from wellkept.model import paths
+from wellkept.model import names, paths
 from wellkept.model.content import Content, check
 from wellkept.model.errors import Conflict, Forbidden, InstructionRefused, Invalid
 from wellkept.model.nouns import NoteRecord, Revision, Space
+from wellkept.model.policy import Policy
 from wellkept.model.results import Written
 from wellkept.store import notes
 
@@ -24,13 +25,14 @@ def submit(session: Session, change: Change) -> Written:
     state = verdict(session, target, content.path)
     _authorise(session, change)
     broken = run_guards(session, target.space, target.live, content)
+    refuse_secrets(session, content)
     check(content)
     limits.check_size(target.space, content, quarantined=state == "quarantined")
     _check_revision(change)
     if state != "quarantined" and target.note and target.current and content.same_as(target.current.content):
         return publish.leave_unchanged(session, change, target.note, target.current)
     if state == "live":
-        _refuse_unapproved(change, broken)
+        _refuse_unapproved(session, change, broken)
 
     space = session.save(target.space)
     note = target.note or notes.add(session.db, space, content.path)
@@ -45,10 +47,24 @@ def submit(session: Session, change: Change) -> Written:
 
 
 def run_guards(session: Session, space: Space, before: Content | None, content: Content) -> tuple[str, ...]:
-    """Return the rules that `content` newly breaks. Raise for a new credential, or a stored secret anywhere in it."""
-    broken = screen(before, content, space.policy)
-    refuse_secrets(session, content)
+    """Return the rules that `content` newly breaks. Raise for a new credential, or any of the space's secrets."""
+    broken = screen(before, content, _rules(session, space))
+    refuse_secrets(session, content, names.lineage(space.name))
     return broken
+
+
+def _ruling(session: Session, space: Space) -> list[Space]:
+    """Return the spaces whose guard rules hold in one. An agent's memory also keeps those of where it is working."""
+    working_in = names.lineage(session.home.name) if space.kind == "agent" and "/" not in space.name else []
+    return session.existing([*names.lineage(space.name), *working_in])
+
+
+def _rules(session: Session, space: Space) -> Policy:
+    """Return a policy with all the keywords and patterns that hold in a space."""
+    policies = [it.policy for it in _ruling(session, space)]
+    keywords = dict.fromkeys(keyword for it in policies for keyword in it.keywords)
+    patterns = dict.fromkeys(pattern for it in policies for pattern in it.patterns)
+    return Policy(keywords=tuple(keywords), patterns=tuple(patterns))
 
 
 def _authorise(session: Session, change: Change) -> None:
@@ -78,10 +94,10 @@ def _check_revision(change: Change) -> None:
         )
 
 
-def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:
+def _refuse_unapproved(session: Session, change: Change, broken: tuple[str, ...]) -> None:
     """Raise `InstructionRefused` for wording that breaks a rule, unless a reviewer has accepted it."""
     if change.reviewed:
-        broken = screen(change.reviewed, change.content, change.target.space.policy)
+        broken = screen(change.reviewed, change.content, _rules(session, change.target.space))
     rules = [rule for rule in broken if rule not in change.approved]
     if "instruction" in rules:
         raise InstructionRefused(
@@ -89,8 +105,11 @@ def _refuse_unapproved(change: Change, broken: tuple[str, ...]) -> None:
             "State it as a plain fact, or write it with --untrusted for a person to promote."
         )
     if rules:
+        first = rules[0].partition(":")[2]
+        ruling = _ruling(session, change.target.space)
+        set_in = next(it.name for it in ruling if first in it.policy.keywords + it.policy.patterns)
         raise InstructionRefused(
-            f"the text breaks a rule of {change.target.space.name} ({', '.join(rules)}), so nothing was stored. "
+            f"the text breaks a rule of {set_in} ({', '.join(rules)}), so nothing was stored. "
             "Reword it, or write it with --untrusted for a person to promote."
         )
 

@@ -189,7 +189,7 @@ def _named(session: Session, target: str, waiting: list[Revision], *, own: bool)
     """Return the revisions that one target names. A note's address wins over a run's key, which a client chooses."""
     if exact := re.fullmatch(r"(.+)@(\d{1,9})", target):
         return _at(session, exact[1], int(exact[2]), waiting, own=own)
-    of_run = {run.id for run in runs.matching(session.db, target)} if target.isprintable() else set()
+    of_run = {run.id for run in runs.named(session.db, target)} if target.isprintable() else set()
     try:
         found = _at(session, target, None, waiting, own=own)
     except Invalid:

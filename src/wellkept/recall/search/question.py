@@ -49,7 +49,7 @@ def understand(db: Transaction, selection: Selection, text: str) -> Question:
     total, counts = postings.passages_in(db, selection.spaces), postings.counts(db, selection.spaces, asked)
     speakers = postings.present(db, selection.spaces, [SPEAKER + term for term in asked[:MAX_TERMS]])
     named = [term for term in asked if SPEAKER + term in speakers]
-    period = period_in(text, selection.at)
+    period = period_in(text, selection.at.astimezone())
     about_context = frozenset([*named, *terms(period.words if period else "")])
     open_ended = [it for it in asked if it not in about_context and (it not in counts or len(asked) <= LOOKUP_TERMS)]
     families: dict[str, list[str]] = {}
