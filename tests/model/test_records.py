@@ -8,7 +8,7 @@ import wellkept
 def test_a_result_is_a_frozen_dataclass_whose_fields_are_named():
     removed = wellkept.Removed(name="dana", notes_erased=2)
 
-    assert asdict(removed) == {"name": "dana", "notes_erased": 2}
+    assert asdict(removed) == {"name": "dana", "notes_erased": 2, "notice": None}
     with pytest.raises(FrozenInstanceError):
         removed.name = "lee"
     with pytest.raises(TypeError):
