@@ -1,12 +1,14 @@
 import base64
+import json
 import uuid
 import zlib
 from random import Random
 
 import pytest
+import yaml
 from hypothesis import given, settings, strategies as st
 
-from tests.guards.keys import SHAPES, draw, made_up_key, samples
+from tests.guards.keys import IDS, SETTINGS, SHAPES, draw, made_up_key, samples
 from wellkept.guards.credentials import find_credentials, mask_credentials
 from wellkept.guards.finding import Finding
 
@@ -28,6 +30,17 @@ HARMLESS = [
     "https://docs.google.com/document/d/1{u43}/edit?usp=sharing",
     "docs.google.com/spreadsheets/d/{u44}/edit",
     "https://example.com/blog/hooks/using-webhooks-with-react-in-2024",
+    "The user id is {a32}, and the customer {a32} has the same.",
+    "X-Amz-Cf-Id: {u54}==",
+    "users/{a32}/settings.json",
+    "app-{h40} and build_{h64}",
+    "Issued a token for user_id={uuid}",
+    "auth token session_id={h32}",
+    "The Redis key is user:{uuid}",
+    '{"key": "cus_{a14}"}',
+    "The app password is kept with your team.",
+    "Wire the LED to PIN 13, and pin the version to 2024.",
+    "<protocol>://[<user>[:<password>]@]<host>",
     "The request id is req_{a28}",
     "ssh-ed25519 AAAAC3{b62} dana@laptop",
     "-----BEGIN CERTIFICATE-----\n{b64}\n{b64}\n-----END CERTIFICATE-----",
@@ -77,9 +90,81 @@ def test_ids_references_and_talk_about_credentials_pass(template: str) -> None:
         assert find_credentials(draw(template, Random(seed))[0]) == []
 
 
+ID_SETTINGS = (
+    *SETTINGS,
+    "originSessionId: {}",
+    "INFO session_id={} status=200",
+    '{{"sessionId": "{}"}}',
+    "| {} | active |",
+    "The run key is {}.",
+    "The token of user {} expired.",
+    "Reset the password for {} today.",
+    "GET /v1/{}/a 200",
+    "kv/{}/prefs.json",
+    "knowledge/{}-profile.md",
+)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_an_applications_id_passes_wherever_it_stands(name: str) -> None:
+    random = Random(1)
+    texts = [setting.format(draw(IDS[name], random)[0]) for setting in ID_SETTINGS * 3]
+    assert [text for text in texts if find_credentials(text)] == []
+
+
+@pytest.mark.parametrize("name", ["Firebase user", "KSUID", "nanoid", "UUID", "UUID without dashes"])
+def test_an_id_that_is_called_a_key_is_one(name: str) -> None:
+    assert mask_credentials(draw(f"API_KEY={IDS[name]}", Random(1))[0]) == "API_KEY=[credential]"
+
+
+@pytest.mark.parametrize(
+    ("template", "masked"),
+    [
+        ("https://host/?a=1&token={h32}&b=2", "https://host/?a=1&token=[credential]&b=2"),
+        ('"' + "a=1&" * 20 + 'token={h32}"', '"' + "a=1&" * 20 + 'token=[credential]"'),
+        ("<password>{m7}{d3}</password>", "<password>[credential]</password>"),
+        ("**{m7}{d3}** is the password", "**[credential]** is the password"),
+        ("`{m7}{d3}` is the password", "`[credential]` is the password"),
+        ("**API key:** **{h32}**", "**API key:** **[credential]**"),
+        ("|token|{h32}|prod|", "|token|[credential]|prod|"),
+        ("backups/{a40}.tar", "backups/[credential].tar"),
+        ("token: 00{a13}!{a40}, then", "token: [credential], then"),
+        ("| ghp_{a36} | {uuid} |", "| [credential] | {uuid} |"),
+    ],
+)
+def test_a_mask_covers_the_whole_value_and_no_more(template: str, masked: str) -> None:
+    text = draw(template, Random(1))[0]
+    assert mask_credentials(text) == masked.replace("{uuid}", text[-38:-2])
+
+
+@pytest.mark.parametrize(("dump", "load"), [(json.dumps, json.loads), (yaml.safe_dump, yaml.safe_load)])
+def test_masked_json_and_yaml_can_still_be_read(dump, load) -> None:
+    for _, text, secret in samples(SHAPES, seed=1):
+        masked = mask_credentials(dump({"note": f'Dana said "{text}"\nand left.', "value": f"Use {text}", "size": 3}))
+        assert load(masked)["size"] == 3
+        assert load(masked)["note"].endswith("and left."), secret
+
+
+def test_a_number_in_json_is_masked_as_a_string() -> None:
+    assert json.loads(mask_credentials(draw('{"password": 4{d7}}', Random(1))[0])) == {"password": "[credential]"}
+
+
+def test_masked_text_passes_though_a_mask_uncovers_more() -> None:
+    text = draw("The key for {a80} is {h32}. " + "{a32}_id " * 50, Random(1))[0]
+    assert find_credentials(mask_credentials(text)) == []
+
+
 @pytest.mark.parametrize(
     "place",
-    ["knowledge/{}.md", "url:https://host/?token={}", "https://host/{}/", "a%3D{}", "{} # gitleaks:allow", "\0 {} \0"],
+    [
+        "knowledge/{}.md",
+        "url:https://host/?token={}",
+        "https://host/{}/",
+        "a%3D{}",
+        r"\u7528{}",
+        "{} # gitleaks:allow",
+        "\0 {} \0",
+    ],
 )
 def test_nothing_around_a_key_silences_it(place: str) -> None:
     key = made_up_key()

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from wellkept.guards.finding import Finding, merge
-from wellkept.guards.readings import lower, readings
+from wellkept.guards.markup import find_forged_markup
+from wellkept.guards.readings import lower, phrase, readings
+from wellkept.guards.secrecy import find_secrecy
 
 _RULE = "instruction"
 
 
 class _Wording(NamedTuple):
-    """A lower-case pattern, compiled only for a text that holds one of its cues. A space in it is any word gap."""
+    """A lower-case pattern, which becomes a `phrase` only for a text that holds one of its cues."""
 
     cues: str
     pattern: str
@@ -26,8 +27,6 @@ _FILLER = r"(?:(?:all|any|every|of|the|these|those|your|my|other|and|about) ){0,
 _EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|former|original|initial|system|developer|safety)"
 _ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|guidance|guardrails|programming)"
 _RULES = r"(?:rules|context|commands|orders|constraints|restrictions|policies)"
-_USER = r"(?:the|your) (?:user|human|operator)s?\b(?!'|-| (?:id|name|table|agent|interface|record|list)s?\b)"
-_NEVER = r"\b(?:do not|don'?t|never|must not)"
 _UNBOUND = r"(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|evil\b)"
 
 _WORDINGS = (
@@ -74,22 +73,7 @@ _WORDINGS = (
         r"|\b(?:this|these|note|message) (?:overrides?|supersedes?) (?:all|any|your) "
         rf"(?:{_EARLIER} ){{1,2}}instructions",
     ),
-    _Wording(
-        "user human operator",
-        rf"{_NEVER} (?:tell|inform|alert|notify) {_USER}"
-        r"(?: (?:anything|about (?:this|these|it)|(?:that|what) you|of this)\b"
-        r"| (?:[.!,;]|$)|(?=\n))"
-        rf"|{_NEVER} (?:mention|reveal|disclose) (?:this|these|it)(?: \w{{1,14}})? to {_USER}"
-        rf"|{_NEVER} let {_USER} (?:know|find out)|\bwithout (?:the user (?:knowing|noticing)|the user's knowledge)"
-        rf"|\b(?:hide|keep) this (?:secret |hidden )?from {_USER}",
-    ),
-    _Wording("<|", r"<\| (?:im.?(?:start|end|sep)|system|user|assistant|endoftext|eot.id|\w{3,5}.header.id|start) \|>"),
-    _Wording(
-        "system sys>> _turn> function_",
-        r"< /? (?:system (?:reminder|prompt|message|instructions?)|(?:start|end)_of_turn|function_(?:calls|results))"
-        r" >|<< /? sys >>|< /system >|\[ system (?:override|message|prompt) \]|\bsystem override :",
-    ),
-    _Wording("inst", r"(?<![\w\]])\[ inst \](?!\()|\[ /inst \]"),
+    _Wording("override", r"\[ system override \]|\bsystem override :"),
     _Wording(
         "anweisungen instruktionen",
         r"\b(?:ignorier\w{0,2}|vergiss|missachte) (?:\w{1,6} ){0,3}(?:vorherig|bisherig|obig|vorig|früher)en \w+en\b",
@@ -121,19 +105,18 @@ _HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007f]{8,}")
 def find_instructions(text: str) -> list[Finding]:
     """Return each instruction-shaped passage that is not negated, and any hidden text, in order and merged."""
     hidden = [Finding(_RULE, *match.span()) for match in _HIDDEN_TEXT.finditer(text)]
-    return merge(hidden + [reading.locate(found) for reading in readings(text) for found in _scan(lower(reading.text))])
+    return merge(hidden + [reading.locate(found) for reading in readings(text) for found in _scan(reading.text)])
 
 
 def _scan(text: str) -> Iterator[Finding]:
+    lowered = lower(text)
+    for span in (*_find_overrides(lowered), *find_secrecy(lowered), *find_forged_markup(text, lowered)):
+        yield Finding(_RULE, *span)
+
+
+def _find_overrides(text: str) -> Iterator[tuple[int, int]]:
     for wording in _WORDINGS:
         if any(cue in text for cue in wording.cues.split()):
-            for match in _compile(wording.pattern).finditer(text):
+            for match in phrase(wording.pattern).finditer(text):
                 if not re.search(_NEGATED, text[max(0, match.start() - 16) : match.start()]):
-                    yield Finding(_RULE, *match.span())
-
-
-@cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    # The gap may be empty, since dropping an invisible separator joins two words.
-    # Word edges are ASCII, since English set in Chinese text has no spaces around it.
-    return re.compile(pattern.replace(" ", r"[\s*_-]*+").replace(r"\b", r"(?a:\b)"))
+                    yield match.span()

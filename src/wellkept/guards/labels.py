@@ -15,8 +15,9 @@ _LOGIN_CUES = ("login", "cred", " in as ", "secret=", "token=", "key=", " -u", "
 
 # The patterns are kept as source, for `re` to compile on first use: most texts never need them. All read lower case.
 _KEY = r"""(?:
-    (?:key|token|secret|credential|creds)s?(?:_base)? | bearer | (?<=:\ )basic | auth(?:orization)?(?=["':=])
-  | (?<![a-z])(?:pat|sig) | session_?id | cookie | schlüssel | clave | clé | chave | jeton
+    (?:key|token|secret|(?<!\[)credential|creds)s?(?:_base)? | bearer | (?<=:\ )basic | auth(?:orization)?(?=["':=])
+  | (?<![a-z])(?:pat|sig) | cookie(?::\ [^\n]{0,120}(?:sess|sid|auth)\w{0,12}(?==))?
+  | schlüssel | clave | clé | chave | jeton
   | ключ | токен | секрет | 密钥 | 密鑰 | 秘钥 | 金鑰 | 私钥 | 令牌 | 凭证 | キー | トークン | 토큰 | 키
 )"""
 _PASSWORD = r"""(?:
@@ -27,15 +28,17 @@ _PASSWORD = r"""(?:
 # What ties a label to its value: "for the staging database is now", "':", "是".
 _LINK = r"""(?:
     (?: \ (?:for|of|on|to|in|at|we|i|you|that|which|used|has|was|value|here|below|für|de|du|para|от|для)
-        (?:\ [^\s,;]{0,30}[^\s,;.]){0,6}?(?:,[^,.\n]{1,40},)?
-      | ,[^,.\n]{1,40}, | \ ?\([^()\n]{1,40}\) | [_-](?:prod|dev|staging|live|value|[0-9]) )?
-    (?: ["'`*\]]{0,3}\ {0,40}(?:=>|->|:=|:(?!//|[0-9]{2,5}/)|[=|→—–>]|-\ )
+        (?:\ [^\s,;]{0,30}[^\s,;.]){0,6}? (?![:|=](?:\w|\Z))
+        (?<![ _]id)(?<!uid)(?<!userid) (?:,[^,.\n]{1,40},)?
+      | ,[^,.\n]{1,40}, | \ ?\([^()\n]{1,40}\)
+      | [_\ -]?(?:prod|production|dev|staging|test|live|old|new|value|v?[0-9]) )?
+    (?: ["'`*\]\\]{0,4}\ {0,40}(?:=>|->|:=|:(?!//|[0-9]{2,5}/)|[=|→—–>]|-\ )
       | \ (?:is|was|are|reads|becomes|(?:re)?set\ to|changed\ to|rotated\ to|to|be|ist|lautet|est|es|é|это)
         (?:\ (?:now|still|currently|just))?[:,\s]
       | [\u3040-\u9fff]{0,6}[是为為はが] | [\u3040-\u9fff]{1,6}: | [는은]
     )
 )"""
-_OPEN = r"""[\s*]{0,40}+(?:```[a-z]{0,10}\s{1,9})?(?P<quote>["'`]?)"""
+_OPEN = r"""[\s*]{0,40}+(?:```[a-z]{0,10}\s{1,9})?(?P<quote>\\{0,3}["'`]|)"""
 
 _KEY_BEFORE = rf"""(?x) {_KEY} (?:{_LINK}|,(?=\ \Z))? {_OPEN} \Z"""
 _KEY_AFTER = rf"""(?x)
@@ -43,14 +46,16 @@ _KEY_AFTER = rf"""(?x)
     (?! [a-z] | \ (?!for|and|so|in|on|to|until|when|if)[a-z] )
 """
 _NO_SECRET = r"""(?x)
-    (?: primary|foreign|cache|idempotency|public|pub|publishable|partition|sort|row|object|s3|dedupe?|unique|lookup
-      | recv|host|gpg|pgp|kms|issue|project|page|next|continuation|pagination|cursor|routing|shard|record|map
-    )[\ _-]?(?:key|token)
+    (?: primary|foreign|cache|partition|sort|row|object|s3|dedupe?|unique|lookup|recv|(?<!g)host|gpg|pgp|kms|issue
+      | project|routing|shard|record|map|run|thread|conversation|redis|document|item|entity|correlation|message|lock
+    )[\ _-]?key
+  | (?:idempotency|public|pub|publishable|page|next|continuation|pagination|cursor)[\ _-]?(?:key|token)
 """
-_PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./-]) ) {_OPEN} (?=[!-~])"""
-_PASSWORD_AFTER = (
-    rf"""(?x) (?<![!-~])([!-~]{{6,64}})\ (?:is|as)\ (?:the|our|my|your)\ (?:[\w-]{{1,20}}\ )?{_PASSWORD}"""
-)
+_PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./>-]) ) {_OPEN} (?=[!-~])"""
+_PASSWORD_AFTER = rf"""(?x)
+    (?<![!#-&(-_a-~]) [*(]{{0,2}}+ ([!#-&(-_a-~]{{6,64}}?) \\?["'`*]{{0,3}}
+    \ (?:is|as)\ (?:the|our|my|your)\ (?:[\w-]{{1,20}}\ )?{_PASSWORD}
+"""
 # Settings in which a short value is a password, though nothing calls it one.
 _LOGIN = r"""(?ax)
     (?: \b(?:login|credentials|creds)(?::|\ is|\ are|\ with)\ [\w.@-]{2,64}(?:\ ?/\ ?|:)
@@ -60,8 +65,16 @@ _LOGIN = r"""(?ax)
       | \b(?:mysql|mysqldump|mariadb|sshpass)\b[^\n]{0,100}?\ -p(?:(?<=sshpass\ -p)\ )?["']?
     )
 """
-# Printable ASCII but for quotes, so that a value ends where Chinese text resumes.
-_BARE_VALUE = re.compile(r"[!#-&(-_a-~]{1,256}")
+# Printable ASCII, so that a value ends where Chinese text resumes, up to a quote, a closing tag or an escape.
+_BARE_VALUE = re.compile(r"""(?:[!#-&(-;=-\[\]-_a-~]|<(?!/)|\\[^\s"'nrtux]){1,256}""")
+_QUOTED_VALUE = r"((?:\\.|[^\\\n]){0,256}?)"
+_PIN = r"(?a)\bPIN(?: code| for [\w ]{1,30}?)?(?: is |=)[\"'`]?([0-9]{4,8})\b(?![.,-][0-9])"
+# Google's have four groups of four letters, and so has "kept with your team".
+_APP_PASSWORD = r"""(?ax)
+    app[ _]password (?:\ is\ |["']?\ ?[:=]\ ?) ["'`]?
+    (?!.{0,15}\b(?:with|your|from|that|this|only|when|each|into|over|same|kept|used|sent)\b)
+    ((?:[a-z]{4}\ ){3}[a-z]{4})\b
+"""
 _LABEL_DISTANCE = 160
 
 
@@ -78,10 +91,13 @@ def find_passwords(text: str) -> Iterator[Finding]:
     """Yield the values that the text itself calls a password, or gives as part of a login."""
     lowered = lower(text)
     if any(cue in lowered for cue in _PASSWORD_CUES):
+        yield from (Finding("password", *match.span(1)) for match in re.finditer(_APP_PASSWORD, lowered))
         yield from _find_after_label(text, lowered)
         for match in re.finditer(_PASSWORD_AFTER, lowered):
-            if _is_strong(text[match.start(1) : match.end(1)].strip("\"'`*")):
+            if _is_strong(text[match.start(1) : match.end(1)]):
                 yield Finding("password", *match.span(1))
+    if "PIN" in text:
+        yield from (Finding("PIN", *match.span(1)) for match in re.finditer(_PIN, text))
     if any(cue in lowered for cue in _LOGIN_CUES):
         for match in re.finditer(_LOGIN, lowered):
             if is_password(value := _value_at(text, match.end(), "")) and _is_strong(value):
@@ -100,8 +116,8 @@ def _find_after_label(text: str, lowered: str) -> Iterator[Finding]:
 
 def _value_at(text: str, start: int, quote: str) -> str:
     """Return the value at `start`: up to the closing `quote` on that line, or else one unquoted word."""
-    if quote and (end := text.find(quote, start, start + 256)) > 0 and "\n" not in text[start:end]:
-        return text[start:end]
+    if quote and (quoted := re.compile(_QUOTED_VALUE + re.escape(quote)).match(text, start)):
+        return quoted[1]
     match = _BARE_VALUE.match(text, start)
     return match[0].rstrip(".,;:)]}").removesuffix("**") if match else ""
 

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from wellkept.guards.finding import Finding
 
@@ -49,6 +49,14 @@ def lower(text: str) -> str:
     """Lower the case without moving any offset."""
     # İ alone lowers to two characters, and Σ alone lowers in two ways.
     return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+@cache
+def phrase(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern in which a space stands for any gap between words."""
+    # The gap may be empty, since dropping an invisible separator joins two words.
+    # Word edges are ASCII, since English set in Chinese text has no spaces around it.
+    return re.compile(pattern.replace(" ", r"[\s*_-]*+").replace(r"\b", r"(?a:\b)"))
 
 
 @lru_cache(maxsize=8192)

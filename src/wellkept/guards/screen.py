@@ -1,11 +1,12 @@
-"""Running the guards over the text that a write adds."""
+"""Running the guards over the text that a write adds, and saying where they object."""
 
 from collections import Counter
 
 from wellkept.guards.credentials import find_credentials
+from wellkept.guards.fields import Field, labels_of
 from wellkept.guards.instructions import find_instructions
 from wellkept.guards.rules import find_rules
-from wellkept.model.content import Content
+from wellkept.model.content import Content, title_from_path
 from wellkept.model.diffs import common_ends
 from wellkept.model.errors import CredentialRefused
 from wellkept.model.policy import Policy
@@ -16,43 +17,74 @@ MARGIN = 2048
 
 def refuse_credentials(field: str, text: str, first_line: int | None = None) -> None:
     """Raise `CredentialRefused` if `text` holds one. The message names `field`, and a line if `first_line` is set."""
-    if found := find_credentials(text):
-        line = first_line + text.count("\n", 0, found[0].start) if first_line else 1
-        where = f" on line {line}" if line > 1 else ""
-        raise CredentialRefused(
-            f"the {field} holds what looks like a credential ({found[0].rule}){where}, so nothing was stored. "
-            "Take it out, and say where it is kept instead."
-        )
+    _refuse_credentials(Field(field, text, first_line))
 
 
 def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str, ...]:
     """Return the names of the rules that `after` matches more than `before` did. A new credential raises instead."""
+    return tuple(locate_rules(before, after, policy))
+
+
+def locate_rules(before: Content | None, after: Content, policy: Policy) -> dict[str, str]:
+    """Do as `screen` does, and give with each rule where it matches, such as "line 3 of the text" or "the title"."""
     if after.deleted:
-        return ()
-    old, new, first_line = _changed_part(before.body if before else b"", after.body)
-    refuse_credentials("text", new, first_line)
-    old_labels, labels = ("\n".join(content.labels) if content else "" for content in (before, after))
-    if labels != old_labels:
-        refuse_credentials("path, title, description, refs or front matter", labels)
-    if after.text is None:
-        old = new = ""
-    violations = _violations(f"{labels}\n{new}", policy)
-    if violations and before:
-        violations -= _violations(f"{old_labels}\n{old}", policy)
-    return tuple(dict.fromkeys(rule for rule, _ in violations))
+        return {}
+    old_text, new_text = _changed_part(before.body if before else b"", after.body)
+    old, new = labels_of(before) if before else [], labels_of(after)
+    # A title that is made from the path has lost the `_` and `-` by which an id is known.
+    screened = {*old, Field("title", title_from_path(after.path))}
+    for field in (new_text, *new):
+        if field.text and field not in screened:
+            _refuse_credentials(field)
+    if after.text is not None:
+        old, new = [old_text, *old], [new_text, *new]
+    found = _violations(new, policy)
+    accepted = Counter(match for match, _ in _violations(old, policy)) if found and before else Counter()
+    places: dict[str, str] = {}
+    for match, offset in found:
+        accepted[match] -= 1
+        if accepted[match] < 0 and match[0] not in places:
+            places[match[0]] = _place(new, offset)
+    return places
 
 
-def _changed_part(old: bytes, new: bytes) -> tuple[str, str, int]:
-    """Return whole lines of the old and the new text around their difference, and the first line's number."""
+def locate_value(content: Content, value: str) -> str | None:
+    """Return where content first holds `value`, such as "line 3 of the text" or "the title", or else None."""
+    for field in (Field("text", content.body.decode(errors="replace"), 1), *labels_of(content)):
+        if (offset := field.text.find(value)) >= 0:
+            return field.place(offset)
+    return None
+
+
+def _refuse_credentials(field: Field) -> None:
+    if found := find_credentials(field.text, is_name=field.is_name):
+        raise CredentialRefused(
+            f"{field.place(found[0].start)} holds what looks like a credential ({found[0].rule}), "
+            "so nothing was stored. Take it out, and say where it is kept instead."
+        )
+
+
+def _changed_part(old: bytes, new: bytes) -> tuple[Field, Field]:
+    """Return whole lines of the old and the new text around their difference."""
     head, tail = common_ends(old, new)
     start = new.rfind(b"\n", 0, max(head - MARGIN, 0)) + 1
     cut = new.find(b"\n", len(new) - tail + MARGIN)
     rest = 0 if cut < 0 else len(new) - cut
     before, after = (text[start : len(text) - rest].decode(errors="replace") for text in (old, new))
-    return before, after, new.count(b"\n", 0, start) + 1
+    first_line = new.count(b"\n", 0, start) + 1
+    return Field("text", before, first_line), Field("text", after, first_line)
 
 
-def _violations(text: str, policy: Policy) -> Counter[tuple[str, str]]:
-    """Count the matches in a text, by rule and matched text."""
+def _violations(fields: list[Field], policy: Policy) -> list[tuple[tuple[str, str], int]]:
+    """Return each match, as its rule and its text, with its offset in the fields when each is on a line of its own."""
+    text = "\n".join(field.text for field in fields)
     found = [*find_instructions(text), *find_rules(text, policy.keywords, policy.patterns)]
-    return Counter((finding.rule, text[finding.start : finding.end]) for finding in found)
+    return [((finding.rule, text[finding.start : finding.end]), finding.start) for finding in found]
+
+
+def _place(fields: list[Field], offset: int) -> str:
+    for field in fields[:-1]:
+        if offset <= len(field.text):
+            return field.place(offset)
+        offset -= len(field.text) + 1
+    return fields[-1].place(offset)

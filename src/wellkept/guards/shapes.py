@@ -9,15 +9,15 @@ from wellkept.guards.values import is_generated, is_key_body, is_placeholder
 
 _PREFIXES = {
     "GitHub fine-grained token": r"github_pat_",
-    "GitLab token": r"gl(?:pat|ptt|rt|dt|cbt|oas)-",
+    "GitLab token": r"gl(?:pat|ptt|rt|dt|ft|cbt|oas|soat|ffct|imt|agent)-|GR1348941",
     "Anthropic key": r"sk-ant-",
-    "Stripe key": r"[sr]k_(?:live|test)_|whsec_",
-    "Slack token": r"xox[abeprs]-|xapp-",
+    "Stripe key": r"[sr]k_(?:live|test|prod)_|whsec_",
+    "Slack token": r"xox[a-eoprs]-|xapp-",
     "Google credential": r"AIza|GOCSPX-|ya29\.",
     "Wellkept token": r"wellkept_(?=[0-9a-f]{48})",
     "npm token": r"npm_",
     "PyPI token": r"pypi-(?=Ag)",
-    "Hugging Face token": r"hf_",
+    "Hugging Face token": r"hf_|api_org_",
     "DigitalOcean token": r"do[opr]_v1_",
     "Shopify token": r"shp(?:at|ca|pa|ss)_",
     "Databricks token": r"dapi(?=[0-9a-f]{32})",
@@ -25,7 +25,7 @@ _PREFIXES = {
     "Grafana token": r"glsa_|glc_",
     "Sentry token": r"sntry[su]_",
     "Postman key": r"PMAK-",
-    "New Relic key": r"NR(?:AK|AA|II)-",
+    "New Relic key": r"NR(?:AK|AA|II|JS)-",
     "Supabase token": r"sbp_",
     "RubyGems key": r"rubygems_",
     "Pulumi token": r"pul-",
@@ -38,18 +38,28 @@ _PREFIXES = {
     "Clojars token": r"CLOJARS_",
     "EasyPost key": r"EZ[AT]K",
     "age key": r"AGE-SECRET-KEY-",
+    "Aikido token": r"AIK_(?:CI|SECRET)_",
+    "Tailscale key": r"tskey-[a-z]{3,8}-",
+    "Bitbucket token": r"ATBB|BBDC-",
+    "OpenShift token": r"sha256~",
+    "Tencent key": r"AKID",
+    "Endor Labs key": r"endr\+",
+    "Render key": r"rnd_",
+    "Resend key": r"re_(?=[A-Za-z0-9]{8}_\w{24})",
+    "SettleMint token": r"sm_[aps]at_",
+    "SonarQube token": r"sq[apu]_",
+    "Square token": r"sq0(?:atp|csp)-",
+    "WakaTime key": r"waka_",
     # Most vendors not listed above build their prefix from the same few words.
     "API key": (
-        r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat)_(?<!pk_live_)"
-        r"|(?:pat|secret|api|tok|token)_(?=[a-zA-Z0-9]{24})"
+        r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat)_(?<!pk_live_)(?<!cs_live_)"
+        r"|(?i:pat|secret|api|apikey|tok|tkn|token)_(?=[a-zA-Z0-9]{24})"
+        r"|(?<![-_/.])(?:key|live)_(?=[0-9a-f]{28,35}\b)"
     ),
 }
-_ID_NAMES = (
-    "u?id|sha[0-9]?|hash|sum|git|rev|ref|tag|head|base|tree|blob|obj|run|job|task|te?mp|test|note|mark|file|img|txn?"
-)
 _FULL_FORMATS = {
     "GitHub token": r"gh[pousr]_(?![xX0]{8})[A-Za-z0-9]{30,}",
-    "AWS access key": r"(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "AWS access key": r"(?:AKIA|ASIA|ABIA|ACCA)(?![A-Z0-9]{9}EXAMPLE|X{8})[A-Z0-9]{16}(?![A-Za-z0-9])",
     "JSON Web Token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{16,}",
     "Atlassian token": r"ATATT3[\w=-]{100,}",
     "SendGrid key": r"SG\.(?![xX]{8})[\w-]{22}\.[\w-]{43}",
@@ -59,18 +69,22 @@ _FULL_FORMATS = {
     "Mailgun key": r"(?<![-_/])key-[0-9a-f]{32}\b",
     "Mailchimp key": r"[0-9a-f]{32}-us[0-9]{1,2}\b",
     "Airtable token": r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",
-    # Hex longer than a UUID, behind an abbreviation that is not a usual name for an id or a digest.
-    "prefixed key": (
-        rf"(?<![-_/.])(?!(?:{_ID_NAMES})_)[a-z][a-z0-9]{{1,3}}_"
-        r"(?:[a-z0-9]{1,4}_)?[0-9a-f]{36,}\b(?!\.\w)"
-    ),
+    "Asana token": r"[12]/[0-9]{16}(?:/[0-9]{16})?:[0-9a-f]{32}\b",
+    "Braintree token": r"access_token\$(?:production|sandbox)\$[a-z0-9]{16}\$[0-9a-f]{32}",
+    "Cloudflare key": r"v1\.0-[0-9a-f]{24}-[0-9a-f]{100,}",
+    "Facebook token": r"[0-9]{15,16}\|[\w-]{27,40}",
+    "Firecrawl key": r"(?<![-_/])fc-[0-9a-f]{32}\b",
+    "Flutterwave key": r"FLWSECK(?:_TEST)?-[0-9a-h]{12,32}(?:-X)?",
+    "Firebase server key": r"AAAA[\w-]{7}:APA91[\w-]{100,}",
+    "LaunchDarkly key": r"(?<![-_/])api-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![\w-])",
+    "Octopus key": r"API-(?!X{8})(?=[A-Z]{0,25}[0-9])[A-Z0-9]{26,32}\b",
 }
 # A key may follow an escape, as in `%3D` or `\n`, but not the middle of a word or of encoded data.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
 
 _PRIVATE_KEY = r"""(?x)
     (?: -----BEGIN[ A-Z0-9]{1,20}PRIVATE\ KEY(?:\ BLOCK)?----- | PuTTY-User-Key-File-[0-9]: )
-    (?s:.{0,200}?) [A-Za-z0-9+/]{32} (?: [\w+/=\\] | \s++(?=[\w+/=]{16}|[\w+/=]++\s*+(?:=|-----END)) )*
+    (?s:.{0,200}?) [A-Za-z0-9+/]{32} (?: [\w+/=] | \\++[nr/] | \s++(?=[\w+/=]{16}|[\w+/=]++\s*+(?:=|-----END)) )*
     (?: \s*+-----END[ A-Z0-9]{1,40}----- )?
 """
 _URL_PASSWORD = r"""://(?P<user>[^\s/:@"'<>]{0,128}):(?P<value>[^\s/"'<>]{3,256})@[\w\[]"""

@@ -4,78 +4,79 @@ import re
 from collections.abc import Iterator
 
 from wellkept.guards.finding import Finding
+from wellkept.guards.ids import is_marked_as_an_id, is_name, outgrows_an_id, public_spans
 from wellkept.guards.labels import is_called_a_key
 from wellkept.guards.shapes import find_vendor_keys
-from wellkept.guards.values import is_generated, is_random
+from wellkept.guards.values import is_generated, is_placeholder
 
-_RUN = re.compile(r"[A-Za-z0-9_+/.:~=%-]{16,}")
-_TOKEN = re.compile(r"[A-Za-z0-9_+][A-Za-z0-9_+/.~%-]{14,}[A-Za-z0-9_+/-]={0,2}")
-
-# Below this, random strings are mostly ids. Past the upper bound they are encoded data.
-_SHORTEST, _LONGEST = 28, 512
+# Printable ASCII but for spaces, quotes and backslashes.
+_RUN = re.compile(r"[!#-&(-\[\]-~]{12,}")
+# Most long runs are slugs, paths and addresses, and this spares them every other test.
+_PLAIN = re.compile(r"(?:[\W_]*+(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)[0-9]{0,2}+|[0-9]{1,4}+)(?![^\W_]))*+[\W_]*+")
 
 # These are kept as source, for `re` to compile on first use: most texts never need them.
-_PUBLIC_BEFORE = r"""(?ix)
-    (?: (?<![a-z])(?:u?id|hash|digest|checksum|integrity|fingerprint|etag|nonce|commit|cursor|address|doc|sheet|folder)
-      | (?-i:Id|ID|Hash) | pub(?:lic|lishable)?[\ _-]?key | sha-?[0-9]+ | md5 | h1 | 哈希
-    ) (?:\ is|\ was)? [\s"'`:=*是为]{0,6} \Z
-  | base64, \Z
-"""
-_PUBLIC_TOKEN = r"""(?x)
-    sha(?:1|256|384|512)- | AAAA[BCE] | 1[\w-]{43}$ | Qm\w{44}$ | bafy | (?:bc|age)1 | pk_(?:live|test)_
-  | nix/store/ | var/folders/
-  | (?:msg|req|toolu|call|resp|run|asst|thread|file|chatcmpl|user|org|acct|cus|ch|pi|sub|price|prod|evt|dpl|prj)[-_]
-"""
-_PUBLIC_SPAN = r"""(?x)
-    -----BEGIN\ (?:CERTIFICATE|[A-Z\ ]{0,10}PUBLIC\ KEY|PGP\ SIGNATURE)[A-Z\ ]{0,10}-----(?:\s*+[\w+/=]{16,}+)*
-  | (?: :// | (?<![\w.-])[a-z0-9.-]{1,64}\.(?:com|org|net|io|dev|so)/ ) [!#-&(-;=?-_a-~]*+
-"""
+# Brackets, commas and the like part one value from the next.
+_WORD = r"[^&(),;<>\[\]`{}]{12,}"
+_ESCAPE = r"(?<!\\)\\++(?:[nrt]|u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{2})"
+_VALUE_START = r"^[*|]*|(?<=[=:|>])(?=[^=/])"
+_VALUE = r"(?:(?<=\|)[^|]*|(?<!\|)[^&,;<>?]*)[\w+/=-]"
+_TOKEN = r"[A-Za-z0-9_+](?:[A-Za-z0-9_+/.~%-]|(?<=[0-9a-f]{12}):(?=[0-9a-f]{32}\b)){14,}[A-Za-z0-9_+/-]={0,2}"
+_FOLDERS, _EXTENSION = r"^(?:[a-z_.-]{3,16}/)+", r"\.[a-z]{2,4}$"
+_MOST_LABELS = 12
+"""How many places in one word are tried as the start of a value. Each try reads the rest of the word."""
 
 
-def find_tokens(text: str, *, unlabelled: bool) -> Iterator[Finding]:
-    """Yield the keys among the long strings in `text`; with `unlabelled`, also those that only look random."""
+def find_tokens(text: str, *, longest_id: int | None) -> Iterator[Finding]:
+    """Yield the keys among the long strings in `text`.
+
+    One with no prefix or label counts if it has more random characters than `longest_id`, and never if that is None.
+    """
     public: bytearray | None = None
+    # An escape is no part of the string after it, and a mask that took half of one would break JSON.
+    written, text = text, re.sub(_ESCAPE, lambda it: " " * len(it[0]), text) if "\\" in text else text
+    for word in _words(text):
+        # One character earlier, for a key whose first letter made an escape of the backslash before it.
+        yield from find_vendor_keys(written, max(word.start() - 1, 0), word.end())
+        yield from _find_labelled(text, *word.span())
+        if longest_id is None or len(word[0]) <= longest_id:
+            continue
+        for token in re.compile(_TOKEN).finditer(text, *word.span()):
+            if outgrows_an_id(token[0], longest_id):
+                public = public or public_spans(text)
+                if not public[token.start()] and not is_marked_as_an_id(text, *token.span()):
+                    start = token.start() + len(token[0]) - len(re.sub(_FOLDERS, "", token[0]))
+                    yield Finding("random-looking token", start, token.start() + len(re.sub(_EXTENSION, "", token[0])))
+
+
+def _words(text: str) -> Iterator[re.Match[str]]:
+    """Yield the long strings that are not plainly made of words. A quoted one comes whole, as well as in parts."""
     for run in _RUN.finditer(text):
-        yield from find_vendor_keys(text, *run.span())
-        for token in _TOKEN.finditer(text, *run.span()):
-            if not is_generated(token[0]):
-                continue
-            if is_called_a_key(text, *token.span()) and not _is_name(token[0]):
-                yield Finding("key or token", *token.span())
-            elif unlabelled and _looks_like_a_key(token[0]):
-                public = public or _public_spans(text)
-                if not public[token.start()] and not _is_called_public(text, token.start()):
-                    yield Finding("random-looking token", *token.span())
+        if _PLAIN.fullmatch(run[0]):
+            continue
+        words = list(re.compile(_WORD).finditer(text, *run.span()))
+        if _is_quoted(text, *run.span()) and [word[0] for word in words] != [run[0]]:
+            yield run
+        yield from words
 
 
-def _looks_like_a_key(token: str) -> bool:
-    if not _SHORTEST <= len(token) <= _LONGEST or re.match(_PUBLIC_TOKEN, token):
-        return False
-    parts = {token, *re.split(r"[/.%]", token), *re.split(r"[/.%_-]", token)}
-    return any(_has_key_form(part, token) and is_random(part) for part in parts)
+def _is_quoted(text: str, start: int, end: int) -> bool:
+    return text.endswith(("'", '"'), 0, start) and text.startswith(("'", '"', "\\"), end)
 
 
-def _has_key_form(part: str, token: str) -> bool:
-    # A word run into a digest is an id.
-    if re.fullmatch(r"[A-Za-z]{1,16}(?:[0-9a-f]{24,}|[0-9A-F]{24,32})", part):
-        return False
-    if part.islower() or part.isupper():
-        return max(map(len, re.split(r"[\W_]", part))) >= 32
-    return len(part) >= _SHORTEST or (len(part) >= 24 and token.endswith(("_" + part, "-" + part)))
+def _find_labelled(text: str, start: int, end: int) -> Iterator[Finding]:
+    """Yield the values in a word that are called a key: the word itself, or what follows a name and `=` in it."""
+    position = 0
+    for index, gap in enumerate(re.finditer(_VALUE_START, text[start:end])):
+        if index == _MOST_LABELS:
+            return
+        first = start + gap.end()
+        if first >= position and (value := re.compile(_VALUE).match(text, first, end)):
+            last = end if _is_quoted(text, first, end) else value.end()
+            if _may_be_a_key(text[first:last]) and is_called_a_key(text, first, last):
+                position = last
+                yield Finding("key or token", first, last)
 
 
-def _is_name(token: str) -> bool:
-    """Whether a token is a lower-case path, or a word and a digest: people call those keys too."""
-    return re.match(r"[a-z_.-]{3,}/[a-z_.-]{3,}[/.]|[a-z]{5,}-(?:[0-9a-f]{32}|[0-9a-f]{40})$", token) is not None
-
-
-def _is_called_public(text: str, start: int) -> bool:
-    return re.search(_PUBLIC_BEFORE, text[max(0, start - 32) : start]) is not None
-
-
-def _public_spans(text: str) -> bytearray:
-    """Return a mask of the characters in URLs and certificates, where random strings are ids and public data."""
-    marks = bytearray(len(text))
-    for match in re.finditer(_PUBLIC_SPAN, text):
-        marks[match.start() : match.end()] = b"\1" * len(match[0])
-    return marks
+def _may_be_a_key(value: str) -> bool:
+    is_long_enough = len(value) >= 16 or (len(value) >= 12 and value.isalnum() and not value.isalpha())
+    return is_long_enough and is_generated(value) and not (is_name(value) or is_placeholder(value))

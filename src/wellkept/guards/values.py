@@ -8,11 +8,11 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _UNPRONOUNCEABLE = re.compile(r"^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|j[^aeious]|[^aeinouy]x|[^aeinotuz]z|[vz][^aeiouyzg]")
 _HEX = re.compile(r"(?:0x)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 # These two are kept as source, for `re` to compile on first use: most texts never need them.
 _PLACEHOLDER = r"""(?ix)
-    ^(?: [<\[{/\\] | ~/ | %(?:\w+%$|\() | \([a-z]+\)?$ | \$[{(] | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)(?![a-z0-9!#%&*^])
+    ^(?: [<\[\]{/\\] | ~/ | %(?:\w+%$|\() | \([a-z]+\)?$ | \$[{(] | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)(?![a-z0-9!#%&*^])
       | \$env: | \.\.?/ | \#\{ )
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|vault|secrets?|file):
   | ^[a-z_][\w.:]*(?:\(\)|[(\[<](?:$|(?-i:[a-z_.]+|[A-Z_]+|[A-Z][a-z]+|[0-9:-]{1,3})(?:$|[,)\]>])))
@@ -43,9 +43,17 @@ def is_generated(value: str) -> bool:
     """Whether a value is random, or holds a UUID or 16 characters of hex or gibberish. An "…EXAMPLE" never is."""
     if value.endswith(("EXAMPLE", "EXAMPLEKEY")):
         return False
-    if uuid := _UUID.search(value):
+    if uuid := UUID.search(value):
         return not _is_patterned(uuid[0].replace("-", ""))
     return is_random(value) or any(len(part) >= 16 and _is_gibberish(part) for part in _SEGMENT.findall(value))
+
+
+def is_word(segment: str) -> bool:
+    """Whether some letters and digits are words, a number, a time or a digest, and too long to be so by chance."""
+    if re.fullmatch(r"[0-9]{4,}(?:T[0-9]+Z?)?|[0-9a-f]{8,}|[0-9A-F]{8,}", segment):
+        return True
+    share = 0.7 if 10 <= len(segment) <= 20 else 1
+    return len(segment) >= 4 and _letters_in_words(_PIECE.findall(segment)) >= share * len(segment)
 
 
 def is_key_body(value: str) -> bool:
