@@ -81,6 +81,7 @@ def test_what_looks_like_memory_in_a_repository_is_named_with_its_reason(memory)
         ".kiro/steering/tech.md": "hidden",
         "web/.cursor/rules/a.mdc": "hidden",
         ".roorules": "hidden",
+        ".serena/memories/plan.yaml": "not Markdown",
         "bot.af": "another format",
     }
     silent = [

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.local.test_import_export import folder, statuses
+from wellkept.formats import dates
+from wellkept.model.content import Draft
 
 sqlite = pytest.mark.stores("sqlite")
 THEN = datetime(2023, 4, 5, tzinfo=UTC)
@@ -25,6 +27,8 @@ def note(front_matter, body="Fire slowly."):
         "last_updated: '2023/04/05'",
         "modified: 2023-04-05T09:00:00+09:00",
         "updated: 2023-04-05 00:00",
+        "updated: 2023/04/05 00:00:00",
+        "date modified: Wednesday, April 5th 2023, 12:00:00 am",
         f"updated: {THEN.timestamp():.0f}000",
         "updated:\ncreated_at: 2023-04-05",
         "metadata:\n  type: project\n  modified: 2023-04-05T00:00:00.000Z",
@@ -35,10 +39,17 @@ def test_a_note_is_dated_as_its_front_matter_says(memory, front_matter):
     assert memory.read("kiln").stated_at == THEN
 
 
+@pytest.mark.parametrize("day", ["25.04.2023 14:30", "4/25/2023 2:30 PM", "25 April 2023 at 14:30"])
+def test_a_date_that_reads_only_one_way_is_taken(day):
+    draft, remark = dates.dated(Draft("a", b"", front_matter=f"updated: {day}\n"))
+    assert (draft.stated_at, remark) == (datetime(2023, 4, 25, 14, 30, tzinfo=UTC), "")
+
+
 @sqlite
-def test_a_date_that_is_ambiguous_is_named_and_one_to_come_is_not_used(memory):
+def test_a_date_that_is_ambiguous_or_yet_to_come_is_named_and_not_used(memory):
     report = memory.import_notes(folder({"a.md": note("updated: 04/05/2023"), "b.md": note("date: 2999-01-01")}))
     assert (report.items[0].status, "updated is not used: '04/05/2023'" in report.items[0].reason) == ("live", True)
+    assert "yet to come" in report.items[1].reason
     assert all(it.stated_at == it.updated_at for it in memory.list())
 
 

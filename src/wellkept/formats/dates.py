@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from wellkept.formats import frontmatter
 from wellkept.model import paths
-from wellkept.model.content import Draft
+from wellkept.model.content import Draft, is_plausible_date
 from wellkept.model.errors import Invalid
 from wellkept.model.times import parse_time
 
@@ -19,7 +19,9 @@ _KEYS = (
 """The keys that date a note, without their separators. The first that it has counts."""
 _NESTED_IN = ("metadata", "mem0")
 _LOG_FOLDERS = ("memory", "daily", "journal", "journals", "logs", "sessions", "rollout_summaries")
-_DAY = re.compile(r"(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_DAY = re.compile(r"(20\d\d)[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_ORNAMENTS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +|(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
+_CLOCK = re.compile(r",?[ T](?:at )?(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])m)?\Z", re.IGNORECASE)
 
 
 def dated(draft: Draft) -> tuple[Draft, str]:
@@ -28,9 +30,11 @@ def dated(draft: Draft) -> tuple[Draft, str]:
     remark = ""
     for key, value in (given[it] for it in _KEYS if it in given):
         try:
-            return replace(draft, stated_at=_moment(value)), remark
+            if not is_plausible_date(moment := _moment(value)):
+                raise Invalid("it is yet to come, or too long ago.")
+            return replace(draft, stated_at=moment), remark
         except Invalid as error:
-            remark = remark or f"its {key} is not used: {error}"
+            remark = remark or f"the front matter's {key} is not used: {error.message.removesuffix('.')}"
     return draft, remark
 
 
@@ -61,6 +65,18 @@ def _values(front_matter: str, *, nested: bool = True) -> dict[str, tuple[str, s
 
 
 def _moment(value: str) -> datetime:
+    """Parse a date as note-taking tools write them. With no zone it is in UTC, and one that reads two ways raises."""
     if re.fullmatch(r"[0-9]{10}([0-9]{3})?", value):  # Seconds or milliseconds since 1970.
         return datetime.fromtimestamp(int(value[:10]), UTC)
-    return parse_time(value)
+    with suppress(Invalid):
+        return parse_time(value)
+    plain = _ORNAMENTS.sub("", value[:100])
+    clock = _CLOCK.search(plain)
+    day = plain[: clock.start()] if clock else plain
+    if numbers := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", day):
+        month, later = sorted(map(int, numbers.groups()[:2]))
+        day = f"{numbers[3]}-{month}-{later}" if later > 12 or later == month else day
+    if not clock:
+        return parse_time(day)
+    hours = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
+    return parse_time(f"{parse_time(day).date()}T{hours:02}:{clock[2]}:{clock[3] or '00'}")

@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from wellkept.formats import frontmatter
 from wellkept.formats.export import is_personal
 from wellkept.formats.importer import MAX_FILES, Entry, Source
-from wellkept.model import names, paths
+from wellkept.model import markers, names, paths
 from wellkept.model.content import MAX_FRONT_MATTER, Draft, digest, first_words
 from wellkept.model.errors import Invalid, TooLarge, WellkeptError
 from wellkept.model.policy import MB, describe_size
@@ -175,6 +175,8 @@ def read(file: Path) -> bytes:
     data = file.read_bytes().removeprefix(b"\xef\xbb\xbf")
     if b"\0" in data[:4]:
         raise Invalid(f"{file.name} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.")
+    # Or the lines of both sides would come in, and only the markers be refused.
+    markers.refuse_conflict(data.decode(errors="replace"), f"file {file.name}")
     return data
 
 

@@ -123,7 +123,9 @@ def entries(path: Path, format: str | None) -> list[Entry]:
         name, sources = recognise(path, format)
         found = [entry for kind, source in sources for entry in FORMATS[kind].read(source)]
         if path.is_dir():
-            found += leftovers.find(_absolute(path), {it.file for it in found}, name, _holds_records)
+            root, files = _absolute(path), {it.file for it in found}
+            places = {it.part for _, it in sources if root in it.part.parents and it.part not in files}
+            found += leftovers.find(leftovers.Reading(root, name, files, places, _holds_records))
     except OSError as error:
         raise Invalid(f"{error.filename or path} cannot be read: {error.strerror}. Check its permissions.") from None
     if all(it.skipped for it in found):
@@ -194,7 +196,7 @@ def _memory_files(path: Path, top: Path | None) -> list[tuple[str, Source]]:
 
 def _holds_records(file: Path) -> bool:
     """Whether a file is JSON in one of the formats."""
-    readable = records.is_json(file) and not file.is_symlink() and os.access(file, os.R_OK)
+    readable = os.access(file, os.R_OK) and records.is_json(file) and not file.is_symlink()
     return readable and any(FORMATS[it].detect(file) for it in ("wellkept", "letta", "mcp-memory", "mem0"))
 
 

@@ -134,9 +134,10 @@ class _DryRun:
         own = {paths.fold(paths.normalise(it.path)) for it in drafts}
         near = own.union(*map(_parent_folders, own))
         cap = space.policy.max_notes
+        is_reviewer = space.role in ("reviewer", "owner")
         may_fill = {
             "live": cap is not None and space.notes + added["live"] + len(drafts) > cap,
-            "pending": space.policy.max_pending is not None and space.role not in ("reviewer", "owner"),
+            "pending": cap is not None or (space.policy.max_pending is not None and not is_reviewer),
         }
         found = []
         for (status, _, path), (draft, folders) in self._stored.items():

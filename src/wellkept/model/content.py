@@ -4,13 +4,13 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, get_args
 
 from wellkept.model import markers, paths
 from wellkept.model.errors import Invalid, quoted
 from wellkept.model.refs import MAX_REF, is_aimless
-from wellkept.model.times import parse_expiry
+from wellkept.model.times import now, parse_expiry
 
 Kind = Literal["fact", "feedback", "project", "reference"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -150,6 +150,11 @@ def check(content: Content) -> None:
         raise Invalid(f"{content.path} is not UTF-8 text. Save it as UTF-8, or keep it as an attachment under files/.")
     if section in ("knowledge", "soul") and not content.deleted and not (content.body.strip() or content.description):
         raise Invalid(f"{content.path} would be empty. Give it some text, or delete it.")
+
+
+def is_plausible_date(moment: datetime) -> bool:
+    """Whether a note could have been written then. Any other date in a file is what it is about, or a placeholder."""
+    return datetime(1971, 1, 1, tzinfo=UTC) <= moment <= now()
 
 
 def check_kind(kind: str) -> str:

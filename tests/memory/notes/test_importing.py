@@ -1,5 +1,6 @@
 """What the store does with an import at a cap, with a credential, and with git's conflict markers."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,12 @@ def test_no_room_is_made_against_the_policy_or_for_a_note_that_is_refused(capped
     capped.configure({"when_full": "refuse"})
     assert len(capped.import_notes("in", make_room=True).refused) == 5
     assert names(capped) == before
+
+
+def test_proposals_that_would_pass_the_cap_say_so(team):
+    team.owner.configure({"max_notes": 2})
+    report = team.contributor.import_notes(folder({f"{name}.md": f"About {name}." for name in "abc"}))
+    assert ["may not fit" in (it.reason or "") for it in report.items] == [False, False, True]
 
 
 def test_a_credential_is_offered_masking_and_masked_in_every_field(memory):
@@ -128,6 +135,14 @@ def test_conflict_markers_are_refused_before_splitting_and_in_a_bare_draft(memor
     source = folder({"AGENTS.md": MARKED.replace("Opens", "## Hours\nOpens")})
     assert statuses(memory.import_notes(source, split=True)) == {"AGENTS.md": "conflict"}
     assert statuses(memory._client.call(import_drafts, [Draft("a", MARKED.encode())])) == {"a": "conflict"}
+
+
+@sqlite
+def test_neither_side_of_a_conflict_in_json_lines_comes_in(memory):
+    ours, theirs = (json.dumps({"type": "entity", "name": "shop", "observations": [it]}) for it in ("Six", "Seven"))
+    source = folder({"memory.jsonl": f"<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> main\n"})
+    with pytest.raises(wellkept.Conflict, match="git conflict"):
+        memory.import_notes(source / "memory.jsonl")
 
 
 @sqlite

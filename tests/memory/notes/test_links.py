@@ -4,6 +4,8 @@ import pytest
 
 import wellkept
 from tests.local.test_import_export import folder
+from wellkept.memory.upkeep.upgrade import derive
+from wellkept.model import aliases
 from wellkept.web.prose import prose
 
 sqlite = pytest.mark.stores("sqlite")
@@ -18,6 +20,17 @@ PLAN = "---\ntitle: 'Launch: spring'\naliases:\n  - Go-live, at last\n  - \"C# r
 def test_tags_and_aliases_are_searched_and_other_front_matter_is_not(memory, field):
     memory.import_notes(folder({"a.md": f"---\n{field}\ncolour: ochre\n---\nMilled weekly."}))
     assert (len(memory.search("spelt")), memory.search("ochre")) == (1, [])
+
+
+@sqlite
+def test_an_upgrade_indexes_the_tags_of_notes_that_were_stored_without(memory, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(aliases, "_values", lambda *_: [])
+        memory.import_notes(folder({"a.md": "---\ntags: [spelt]\naliases: [Flour]\n---\nMilled weekly."}))
+    assert memory.search("spelt") == []
+    with memory._client.backend.database.transaction(write=True) as db:
+        derive(db)
+    assert [it.id for it in memory.search("spelt")] == [memory.read("[[Flour]]").id]
 
 
 def test_a_note_is_read_by_its_file_name_title_or_alias(memory):
@@ -44,6 +57,8 @@ def test_a_file_name_comes_before_a_title_and_a_tie_is_never_guessed(memory):
     memory.write("c/plan", "Three.")
     with pytest.raises(wellkept.Invalid, match=r"knowledge/a/plan\.md, knowledge/c/plan\.md"):
         memory.read("[[Plan]]")
+    with pytest.raises(wellkept.NotFound, match="2 notes"):
+        memory.read("plan")
 
 
 @sqlite
@@ -53,6 +68,10 @@ def test_a_path_that_a_note_has_left_does_not_find_it(memory):
     assert memory.read("[[plan]]").body == "One."
     with pytest.raises(wellkept.NotFound):
         memory.read("plan")
+    memory.write("ops/till", "Two.")
+    memory.delete(memory.write("till", "Three.").path)
+    with pytest.raises(wellkept.NotFound, match="deleted"):
+        memory.read("till")
 
 
 def test_a_name_finds_only_live_notes_in_view(team, store):

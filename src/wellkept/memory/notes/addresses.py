@@ -39,14 +39,18 @@ def follow(session: Session, address: str) -> str:
 def by_name(session: Session, address: str) -> str | None:
     """Return the id of the note that a wiki link would lead to, for a name without brackets, or None.
 
-    A path with a section is no such name, and nor is one that the note has moved from.
+    A path with a section is no such name, and nor is one whose note was deleted or has moved.
     """
     named, name = None, address
-    with suppress(Invalid):  # A title may hold a colon.
+    with suppress(Invalid):  # A title may hold a colon, and much else that a path cannot.
         named, name = split(session, address)
-    if "/" in name and paths.section_of(name).lower() in paths.SECTIONS:
-        return None
-    note = _called(session, name, named)
+        has_section = "/" in name and paths.section_of(name).lower() in paths.SECTIONS
+        if has_section or any(note.current for _, note in matches(session, address)):
+            return None
+    try:
+        note = _called(session, name, named)
+    except Invalid as error:  # As a path it names nothing, which is what a program that asks for one expects to hear.
+        raise NotFound(error.message) from None
     former = {paths.fold(it) for it in revisions.published_paths(session.db, note)} if note else set()
     return note.uuid if note and former.isdisjoint(paths.fold(f"knowledge/{name}{it}") for it in ("", ".md")) else None
 

@@ -42,6 +42,12 @@ def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
         )
 
 
+def is_overbooked(db: Transaction, space: Space) -> bool:
+    """Whether a space would be past its cap if every proposal that waits there added a note."""
+    cap = space.policy.max_notes
+    return cap is not None and notes.count(db, space, "knowledge") + revisions.pending_in(db, space.id)[0] > cap
+
+
 def to_archive(db: Transaction, space: Space, keep: Set[str] = frozenset()) -> list[NoteRecord]:
     """Return the notes to archive so that one more knowledge note fits, or raise `Full` if too few may go.
 

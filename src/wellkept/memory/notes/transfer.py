@@ -16,13 +16,12 @@ from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.masking import MASKED, masked
 from wellkept.memory.notes.write import change_for
 from wellkept.model import names, paths
-from wellkept.model.content import Content, Draft
+from wellkept.model.content import Content, Draft, is_plausible_date
 from wellkept.model.errors import CredentialRefused, Forbidden, Full, Invalid
 from wellkept.model.nouns import Role
 from wellkept.model.policy import MB
 from wellkept.model.records import Record
 from wellkept.model.results import Note, Outcome, Report, Written
-from wellkept.model.times import now
 from wellkept.store import notes, revisions
 
 PAGE_NOTES = 500
@@ -116,8 +115,12 @@ def _bring_in(session: Session, draft: Draft, untrusted: bool, spared: Set[str] 
             return _left_alone(target, "changed" if target.live else "archived")
     written = _submit_within_cap(session, replace(change, reaffirm=False, stated_at=_date(draft, target)), spared)
     revisions.mark_imported(session.db, written.id, written.revision)
-    reason = f"it {'replaces a later edit of' if earlier else 'updates'} the note that was there"
-    return replace(outcome_of(written), reason=reason if written.change == "edit" else None)
+    reason = None
+    if written.change == "edit":
+        reason = f"it {'replaces a later edit of' if earlier else 'updates'} the note that was there"
+    elif written.status == "pending" and content.is_knowledge and limits.is_overbooked(session.db, target.space):
+        reason = f"with all that waits, it may not fit the cap of {target.space.policy.max_notes} notes when confirmed"
+    return replace(outcome_of(written), reason=reason)
 
 
 def _overtaken_import(session: Session, target: Target) -> Content | None:
@@ -137,12 +140,12 @@ def _left_alone(target: Target, since: str) -> Outcome:
 
 
 def _date(draft: Draft, target: Target) -> datetime | None:
-    """Return a draft's own date, unless that is yet to come, or was not moved on when its text was changed."""
+    """Return a draft's own date, unless it cannot be right, or was not moved on when its text was changed."""
     if (stated := draft.stated_at) is None:
         return None
     stated = stated if stated.tzinfo else stated.replace(tzinfo=UTC)
     is_outdated = target.live and target.current and stated <= target.current.stated_at
-    return None if is_outdated or stated > now() else stated
+    return None if is_outdated or not is_plausible_date(stated) else stated
 
 
 def _submit_within_cap(session: Session, change: Change, spared: Set[str] | None) -> Written:
