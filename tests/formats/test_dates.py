@@ -1,6 +1,6 @@
 """An imported note keeps its own date, and the log of a day stays out of the brief."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -73,7 +73,7 @@ def test_a_search_goes_by_the_notes_own_date_even_after_review(team):
 @pytest.mark.parametrize("past", [False, True])
 def test_old_notes_do_not_push_newer_ones_out_of_the_brief(memory, past):
     memory.write("hours", "Opens at six.")
-    files = {f"n{n}.md": note(f"updated: {2020 - n}-01-01", f"Loaf {n} is sold out.") for n in range(60)}
+    files = {f"n{n}.md": note(f"updated: {THEN - timedelta(n)}", f"Loaf {n} is sold out.") for n in range(60)}
     memory.import_notes(folder(files))
     text = memory.brief(budget=700, as_of="2999-01-01" if past else None).text
     assert text.index("Opens at six") < text.index("Loaf 0 ") < text.index("Loaf 1 ")
