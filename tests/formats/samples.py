@@ -188,7 +188,7 @@ SAMPLES = [
             f"mem0/ines/{CRUST['id']}.md": {
                 "title": "Likes dark crusts",
                 "body": "Likes dark crusts.",
-                "expires": "2099-01-02 00:00:00+00:00",
+                "expires": "2099-01-03 00:00:00+00:00",
                 "front_matter": f"mem0:\n  id: {CRUST['id']}\n  user_id: ines\n  metadata:\n    shop: 2\n",
             }
         },

@@ -243,6 +243,39 @@ def test_its_store_and_its_backup_open_whole_and_its_folder_syncs(
         assert store.verify().items == ()
 
 
+ACCESS = """
+import json, wellkept
+
+with wellkept.open() as store:
+    acme = store.space("acme", create=True)
+    ids = {name: acme.add_member(name, "contributor").id for name in ("olive", "dana", "carl", "cora")}
+    acme.add_member("bot", "contributor", agent=True)
+    store.space("/").add_member("olive", "owner")
+    lapsed, kept = store.acting_as("olive").create_token("carl").id, store.create_token("bot").id
+    store.space("/").remove_member("olive")
+    acme.remove_member("dana")
+    own = store.acting_as("bot").space("acme").remember("A walnut of my own.", to="agent").space
+    with store.acting_as("carl").space("acme").run(agent="claude") as run:
+        said = run.remember("A walnut for now.", to="conversation").space
+    assert lapsed in [it.id for it in store.tokens()]
+    print(json.dumps({"dana": ids["dana"], "kept": kept, "own": own, "said": said}))
+"""
+
+
+def test_access_that_should_have_ended_in_its_store_ends_with_the_upgrade(release, location):
+    then = json.loads(release.script("-c", ACCESS))
+    with wellkept.open(location) as store:
+        assert [it.id for it in store.tokens()] == [then["kept"]]
+        assert "maker=olive lapsed" in store.space("/").audit(action="token.revoke")[0].detail
+        assert store.space("acme").add_member("dana", "reader").id != then["dana"]
+        assert len(store.acting_as("carl").space(then["said"]).list(within=then["said"])) == 1
+        with pytest.raises(wellkept.Forbidden):
+            store.acting_as("cora").space(then["said"]).list()
+        with store.acting_as("cora").space("acme").run(agent="bot") as run:
+            assert "walnut" not in run.brief().text
+        assert "walnut of my own" in store.acting_as("bot").space("acme").brief().text
+
+
 TWO_SPACES = """
 import wellkept
 

@@ -159,3 +159,21 @@ def test_a_change_of_role_says_what_is_kept_from_above_and_below(store, team, qu
     removed = team.owner.remove_member("reader")
     assert (removed.effective_role, "the reviewer role in acme/pay" in removed.notice) == (None, True)
     assert "the owner role in the whole store" in team.owner.add_member(OWNER, "reader").notice
+
+
+def test_history_tells_a_write_with_a_token_that_another_made_from_ones_own(server, team, olive, cli):
+    borrowed = olive.using(olive.do("create_token", principal="contributor")["token"])
+    borrowed.do("write", path="hours", body="Opens at six.")
+    (proposal,) = team.owner.pending()
+    team.owner.confirm("hours")
+    own = olive.using(server.local.acting_as("contributor").create_token("contributor").token)
+    own.do("write", path="hours", body="Opens at seven.")
+    olive.using(olive.do("create_token", principal="reviewer")["token"]).do("amend", target="hours", body="At eight.")
+
+    assert proposal.token_maker == "olive"
+    versions = [(it.author, it.token_maker) for it in team.owner.history("hours")]
+    assert versions == [("reviewer", "olive"), ("contributor", None), ("contributor", "olive")]
+    events = [(it.action, it.token_maker) for it in team.owner.audit(path="hours")]
+    assert events == [("confirm", "olive"), ("propose", None), ("confirm", None), ("propose", "olive")]
+    for command in (["history", "hours"], ["audit"]):
+        assert "contributor (token made by olive)" in cli.text(*command, "--space", "acme")

@@ -161,8 +161,9 @@ def activity(found: Sequence[results.Activity]) -> str:
 
 def events(found: Sequence[results.Event]) -> str:
     rows = [
-        [str(it.seq), when(it.at), it.principal, it.action, it.space, _subject(it), (it.run or "")[:8], it.detail]
+        [str(it.seq), when(it.at), who, it.action, it.space, _subject(it), (it.run or "")[:8], it.detail]
         for it in found
+        for who in [_by(it.principal, it)]
     ]
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
@@ -253,7 +254,7 @@ def _similar(found: Sequence[results.Hit], indent: str) -> list[str]:
 
 def _revision(it: results.Version, state: str) -> str:
     """Return the heading that stands above a revision's diff."""
-    about = [f"{it.change} by {it.author}", it.space, when(it.created_at), f"run {it.run[:8]}"]
+    about = [f"{it.change} by {_by(it.author, it)}", it.space, when(it.created_at), f"run {it.run[:8]}"]
     if it.reviewer:
         about.append(f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}")
     lines = [f"{bold(f'{it.path}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}"]
@@ -280,6 +281,10 @@ def _title(it: results.Entry) -> str:
 
 def _who(run: results.Activity | results.Exposure) -> str:
     return run.principal if run.launcher == run.principal else f"{run.principal} for {run.launcher}"
+
+
+def _by(name: str, it: results.Version | results.Event) -> str:
+    return f"{name} (token made by {it.token_maker})" if it.token_maker else name
 
 
 def _touch(it: results.Touch) -> str:

@@ -151,4 +151,6 @@ class Revision:
     """The id of the note that this one replaces or, for a tombstone, is replaced by."""
     first_title: str | None
     """The title of the note's first revision, from which its path may have been made. None for that revision."""
+    token_maker: str | None
+    """Who made the token that it was written with, if that was not the author."""
     content: Content

@@ -185,6 +185,7 @@ class Version(Record):
     `id` is the note's, and `diff` is a unified diff from the revision before. `reviewer` is whoever decided on it, if
     anyone did, and `reason` may say why. `flags` are warnings, such as "shrunk". `replaces` has the paths of the notes
     whose place it took. For a deletion, `replaced_by` is the path of the note that took its place, if one did.
+    `token_maker` is set if the author's token was made by someone else, who could have used it too.
     """
 
     id: str
@@ -203,6 +204,7 @@ class Version(Record):
     diff: str
     replaces: tuple[str, ...] = ()
     replaced_by: str | None = None
+    token_maker: str | None = None
 
 
 class Proposal(Version):
@@ -328,7 +330,7 @@ class Event(Record):
     """An entry in the audit trail: `principal` did `action` in `space`. `seq` numbers events in commit order.
 
     `note` is a note's id, never its path, which could repeat its first words. `detail` is short text that depends on
-    the action, such as a secret's name.
+    the action, such as a secret's name. `token_maker` is set if it was done with a token that someone else made.
     """
 
     seq: int
@@ -340,6 +342,7 @@ class Event(Record):
     note: str | None
     revision: int | None
     detail: str
+    token_maker: str | None = None
 
 
 class Changes(Record):

@@ -7,6 +7,7 @@ from wellkept.model.handles import handle
 from wellkept.model.nouns import Principal, Run, Space
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
+from wellkept.store import principals
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 from wellkept.store.listing import LIVE
@@ -26,6 +27,7 @@ def add(
     note: str | None,
     revision: int | None,
     detail: str,
+    token_maker: str | None = None,
 ) -> int:
     """Record an event, and return its sequence number. `note` is the note's UUID."""
     return db.insert(
@@ -39,6 +41,7 @@ def add(
         note=note,
         revision=revision,
         detail=detail,
+        token_maker_id=principals.id_of(db, token_maker),
     )
 
 
@@ -143,8 +146,9 @@ def _handle(db: Transaction, uuid: str | None) -> str | None:
 
 
 def _select(db: Transaction, condition: str, limit: int, **parameters: object) -> list[Event]:
-    sql = f"""SELECT e.seq, e.at, e.action, p.name, r.uuid, e.space, e.note, e.revision, e.detail
+    sql = f"""SELECT e.seq, e.at, e.action, p.name, r.uuid, e.space, e.note, e.revision, e.detail, m.name
     FROM events e JOIN principals p ON p.id = e.principal_id LEFT JOIN runs r ON r.id = e.run_id
+    LEFT JOIN principals m ON m.id = e.token_maker_id
     WHERE {condition} LIMIT :limit"""
     rows = db.all(sql, limit=limit, **parameters)
     return [_read_event(row) for row in rows]

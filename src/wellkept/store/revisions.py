@@ -12,7 +12,7 @@ from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
 from wellkept.model.results import Touch
 from wellkept.model.roles import Actor
 from wellkept.model.times import now
-from wellkept.store import bodies
+from wellkept.store import bodies, principals
 from wellkept.store.db.database import Transaction, moment
 from wellkept.store.db.rows import row_reader
 
@@ -29,16 +29,16 @@ FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE no
 _HELD = "v.state IN ('pending', 'quarantined')"
 # Before there was a mark, only the label of its run told an import's revision.
 _IMPORTED = f"v.published IS NOT NULL AND v.change <> 'delete' AND (v.reason = '{IMPORTED}' OR r.label = 'import')"
-_REVISION_COLUMNS = 21
+_REVISION_COLUMNS = 22
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
-    v.link, {FIRST_TITLE},
+    v.link, {FIRST_TITLE}, m.name,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
     v.change = 'delete', v.successor, v.shared_head, v.shared_tail, v.body
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
 JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id
-LEFT JOIN principals w ON w.id = v.reviewer_id"""
+LEFT JOIN principals w ON w.id = v.reviewer_id LEFT JOIN principals m ON m.id = v.token_maker_id"""
 
 
 class RevisionFilter(NamedTuple):
@@ -57,6 +57,7 @@ def add(
     base: Revision | None,
     flags: Sequence[str],
     author: Principal,
+    token_maker: str | None,
     run_id: int,
     link: str | None,
     stated_at: datetime | None,
@@ -74,6 +75,7 @@ def add(
         untrusted=state == "quarantined",
         flags=json.dumps(flags),
         author_id=author.id,
+        token_maker_id=principals.id_of(db, token_maker),
         run_id=run_id,
         created_at=now(),
         stated_at=stated_at,

@@ -131,3 +131,11 @@ def test_a_value_like_an_ordinary_word_gets_a_warning(quick):
     quick.text("write", "deploys", "--body", "Deploys go to production.")
     said = quick.text("secret", "set", "STAGE", "production")
     assert ("ordinary word" in said, "home:knowledge/deploys.md" in said, "production" in said) == (True, True, False)
+
+
+def test_a_refusal_says_where_the_value_is(team):
+    team.owner.set_secret("GATE_CODE", VALUE)
+    with pytest.raises(wellkept.CredentialRefused, match=r"^line 2 of the text holds a stored secret"):
+        team.owner.write("door", f"Knock.\nSay {VALUE}.")
+    with pytest.raises(wellkept.CredentialRefused, match=r"^the description holds a stored secret"):
+        team.owner.write("door", "Knock.", description=VALUE)

@@ -140,3 +140,14 @@ def test_a_read_that_can_be_recorded_nowhere_says_so(store, memory, cli, locatio
     with store._client.backend.database.transaction(write=True):
         done = cli.run("show", "port", "--run", "monday", "--space", "shop")
     assert ("is 81" in done.stdout, "`exposure` will not list" in done.stderr) == (True, True)
+
+
+def test_what_a_run_reads_of_the_past_is_recorded(memory):
+    memory.write("port", "The admin port is 81.")
+    then = now()
+    memory.write("port", "The admin port is 82.")
+    with memory.run(agent="reader") as reader:
+        reader.read("port", as_of=then)
+    with memory.run(agent="briefed") as briefed:
+        briefed.brief(as_of=then)
+    assert {(it.run, it.revision) for it in memory.exposure("port")} == {(reader.id, 1), (briefed.id, 1)}

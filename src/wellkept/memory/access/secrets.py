@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wellkept.guards.credentials import MASK, mask_credentials
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import locate_value, refuse_credentials
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names, paths
 from wellkept.model.administration import Secret
@@ -90,7 +90,8 @@ def refuse_secrets(session: Session, content: Content, spaces: Sequence[str] | N
     for value in () if content.deleted else _values(session, at_hand(session) if spaces is None else spaces):
         if value.encode() in content.body or any(value in label for label in content.labels):
             raise CredentialRefused(
-                "the note holds a stored secret's value, so nothing was stored. Write {{secret_NAME}} in its place."
+                f"{locate_value(content, value)} holds a stored secret's value, so nothing was stored. "
+                "Write {{secret_NAME}} in its place."
             )
 
 

@@ -63,7 +63,8 @@ class Session:
     ) -> int:
         """Add an event by the caller, and return its number. One about a note starts a run if there is none."""
         run = self.writing_run() if note else self.run
-        return events.add(self.db, action, self.actor.principal, run, space.name, note, revision, detail)
+        who = self.actor.principal
+        return events.add(self.db, action, who, run, space.name, note, revision, detail, self.token_maker)
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:

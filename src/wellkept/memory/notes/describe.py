@@ -72,6 +72,7 @@ def version(session: Session, revision: Revision, before: Content | None, after:
         diff=diff(before, after or content),
         replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
         replaced_by=other if content.deleted else None,
+        token_maker=revision.token_maker,
     )
 
 

@@ -111,6 +111,7 @@ def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revi
         base=base,
         flags=change.flags,
         author=principal_named(session.db, cause.author) if cause else session.actor.principal,
+        token_maker=(cause or session).token_maker,
         run_id=cause.run_id if cause else session.writing_run().id,
         link=change.link,
         stated_at=change.stated_at or same_text,

@@ -71,7 +71,8 @@ def amend(
     place = _target_of(session, held)
     proposed = rebased(session, held, place.live) or held.content
     content = Draft(held.content.path, body.encode(), title).apply_to(proposed)
-    change = _accepting(replace(held, author=session.actor.principal.name), place, content, "confirm")
+    own = replace(held, author=session.actor.principal.name, token_maker=session.token_maker)
+    change = _accepting(own, place, content, "confirm")
     return submit(session, replace(change, if_revision=if_revision, reviewed=proposed))
 
 

@@ -22,7 +22,7 @@ def read(session: Session, path: str, *, revision: Number | None = None, as_of: 
     """Read the live note at a path, slug or id, from the nearest space in view that has one; or one revision of it.
 
     A note's title, alias or file name finds it too, with or without the brackets of a `[[wiki link]]`.
-    A run reads its own waiting proposal in place of the live text. Unless it is `as_of`, its read shows in `exposure`.
+    A run reads its own waiting proposal in place of the live text. Its read shows in `exposure`.
     """
     path = addresses.follow(session, path)
     try:
@@ -37,7 +37,8 @@ def _read(session: Session, path: str, revision: int | None, as_of: str | None) 
     if as_of is not None:
         if revision is not None:
             raise Invalid("a revision and a moment each choose one text. Give only one of them.")
-        return describe.note(session, past_revision(session, as_of, path))
+        session.served.append(then := describe.note(session, past_revision(session, as_of, path)))
+        return then
     in_quarantine = paths.section_of(paths.normalise(addresses.split(session, path)[1])) == "untrusted"
     hint = ""
     for space, note in addresses.matches(session, path):
@@ -81,14 +82,14 @@ def list_notes(
 
 @reads("brief", "budget as_of", route="GET /brief")
 def brief(session: Session, *, budget: int | None = None, as_of: Moment | None = None) -> Brief:
-    """Return what a run starts out knowing, in at most `budget` bytes. Unless `as_of`, it counts in `exposure`."""
+    """Return what a run starts out knowing, in at most `budget` bytes. It counts in `exposure`."""
     budget = session.home.policy.brief_budget if budget is None else budget
     least = max(MIN_BUDGET, briefs.frame_size(session.home))
     if not least <= budget <= MB:
         raise Invalid(f"a brief's budget is from {least} to {MB} bytes. Choose one in that range.")
     then = None if as_of is None else past_view(session, as_of)
     made = context.compose_brief(session, budget, past=then)
-    session.served += () if then else made.shown
+    session.served += made.shown
     return Brief(text=made.text, omitted=made.omitted, pending=made.pending, oldest_pending=made.oldest_pending)
 
 

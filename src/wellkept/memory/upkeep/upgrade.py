@@ -1,5 +1,6 @@
 """What follows every migration, in its transaction: bringing what is derived into step with this version."""
 
+from wellkept.memory.access.lapsing import end_lapsed
 from wellkept.memory.notes import clashing
 from wellkept.model import names
 from wellkept.recall.search import index
@@ -8,7 +9,8 @@ from wellkept.store.db.database import Transaction
 
 
 def derive(db: Transaction) -> None:
-    """Index again each live note whose passages are not as they would be made now, then find rules and clashes."""
+    """End lapsed tokens, index again each live note whose passages are out of date, then find rules and clashes."""
+    end_lapsed(db)
     every = spaces.below(db, names.ROOT)
     for space in every:
         for note, content in inspection.live_notes(db, space.id):
