@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.guards.keys import made_up_key
+from wellkept.hooks import touched
 from wellkept.local import project
 
 
@@ -94,3 +95,54 @@ def test_no_ref_opens_the_way_to_an_ignored_file(memory, odd):
     for file in files:
         file.write_text("after")
     assert [it.ref for it in memory.check().items] == ["file:tracked.env"]
+
+
+@pytest.fixture
+def submodule():
+    repository("library", "git@git.example.com:bakery/library.git")
+    Path("library/README.md").write_text("The library.\n")
+    git("-C", "library", "add", ".")
+    git("-C", "library", "commit", "-m", "Describe")
+    repository("till")
+    Path("till/README.md").write_text("The till.\n")
+    git("-C", "till", "-c", "protocol.file.allow=always", "submodule", "add", Path("library").absolute(), "vendor/lib")
+    git("-C", "till/vendor/lib", "remote", "set-url", "origin", "git@git.example.com:bakery/library.git")
+    return Path("till/vendor/lib").absolute()
+
+
+@pytest.mark.stores("sqlite")
+@pytest.mark.parametrize("configured", [False, True])
+def test_a_submodule_is_part_of_its_project(quick, submodule, configured):
+    if configured:
+        project.write_config(Path("till"), project.Project("shop"))
+    quick.text("remember", "Read this first.", "--ref", "file:README.md", "--ref", "file:vendor/lib", cwd="till")
+    assert "Read this first." in quick.text("brief", cwd=submodule)
+    assert "Nothing is out of date: 2" in quick.text("check", cwd=submodule)
+    assert touched.files("Read", {"file_path": "README.md"}, str(submodule)) == ["vendor/lib/README.md"]
+    assert project.for_folder(submodule).beside == ("git.example.com/bakery/library",)
+
+
+@pytest.mark.stores("sqlite")
+def test_the_refs_of_a_submodules_own_space_start_from_the_submodule(quick, submodule):
+    quick.text("remember", "Read this first.", "--ref", "file:README.md", cwd="library")
+    assert "Nothing is out of date: 1" in quick.text("check", "--space", space("library"), cwd=submodule)
+
+
+def test_a_submodule_with_settings_and_a_nested_clone_keep_their_own_spaces(submodule):
+    project.write_config(submodule, project.Project("library"))
+    assert project.for_folder(submodule) == project.Project("library", beside=(space("till"),))
+    assert space(repository("till/scratch")).startswith("scratch-")
+
+
+def test_a_name_is_the_same_before_it_is_saved():
+    git("clone", repository("till"), "clone")
+    found = project.for_folder(Path("clone").absolute(), save=False)
+    assert list(Path.cwd().glob("*/.git/wellkept-space")) == []
+    assert project.for_folder(Path("till").absolute(), save=False).space == found.space
+    assert space("clone") == found.space
+    assert space(Path("till").rename("register")) == space("clone") == found.space
+
+
+@pytest.mark.stores("sqlite")
+def test_init_in_a_submodule_gives_it_its_own_space(quick, submodule):
+    assert quick.json("init", cwd=submodule)["space"] == space(submodule) == "git.example.com/bakery/library"

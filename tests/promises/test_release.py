@@ -194,6 +194,24 @@ def use_tools(command, tool_call):
     return reply["content"][0]["text"]
 
 
+@pytest.mark.stores("sqlite", "postgres")
+def test_its_fingerprints_still_tell_what_changed(release, location):
+    def found():
+        return {(it["ref"], it["new_ref"]) for it in json.loads(Quick().run("check", "--json").stdout)["items"]}
+
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    for name in ("same", "changed", "moved"):
+        Path(f"{name}.py").write_text(f"RATE = 19\nNAME = '{name}'\n")
+        lines = [] if name == "moved" else ["--ref", f"file:{name}.py#L1"]
+        release.cli().text("write", name, "--body", "RATE is 19.", "--ref", f"file:{name}.py", *lines)
+    Path("changed.py").write_text("RATE = 21\n")
+    Path("moved.py").rename("vat.py")
+    expected = {("file:changed.py", None), ("file:changed.py#L1", None), ("file:moved.py", "file:vat.py")}
+    assert found() == expected
+    Path("same.py").write_text("RATE = 19  # In per cent.\nNAME = 'other'\n")
+    assert found() == expected
+
+
 FILL = """
 import json, wellkept
 from datetime import UTC, datetime

@@ -80,6 +80,8 @@ TABLE = {
     "write_draft": row(WRITERS, draft=DRAFT),
     "remember": row(WRITERS, text="New."),
     "append": row(WRITERS, path="live", text="New."),
+    "append_line": row(WRITERS, path="live", text="New."),
+    "relabel": row(WRITERS, path="live", pinned=True),
     "edit": row(WRITERS, path="live", old="recipe", new="method"),
     "move": row(WRITERS, path="live", new_path="moved"),
     "delete": row(WRITERS, path="live"),

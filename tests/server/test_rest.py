@@ -24,6 +24,7 @@ BATCH_ONLY = {
     *("survey", "adopt_space", "identify_space", "check_out", "sync_files"),  # folders
     *("citing", "citations", "record_citations"),  # checks against files
     *("capture_policy", "logged_turns", "file_facts"),  # capture
+    *("append_line", "relabel"),  # MCP's edit tool, and following renames
     *("check_space", "write_draft"),  # the command line
     *("list_refs", "places", "tree", "brief_in_full", "openings", "agents", "queue"),  # the web app
 }

@@ -94,6 +94,28 @@ def test_a_cited_file_gets_its_fingerprint_on_every_route(served, route):
     assert stale_once_the_code_changes(served) == ["knowledge/rate.md"]
 
 
+def test_a_replayed_write_does_not_vouch_for_code_that_changed_since(served):
+    sent = {"json": {"body": "The rate is 19.", "refs": ["file:tax.py"]}, "headers": {"Idempotency-Key": "once"}}
+    with api(served) as http:
+        ok(http.put("/notes/rate", **sent))
+        Path("tax.py").write_text("RATE = 21\n")
+        ok(http.put("/notes/rate", **sent))
+    assert stale_once_the_code_changes(served) == ["knowledge/rate.md"]
+
+
+def test_a_server_writes_nothing_in_gits_directory_and_still_knows_its_project(location):
+    subprocess.run(["git", "init", "-q"], check=True)
+    Path("tax.py").write_text("RATE = 19\n")
+    before = set(Path(".git").iterdir())
+    with servers.in_thread(location) as served:
+        assert set(Path(".git").iterdir()) == before
+        space = Quick().json("remember", "We sell bread.")["space"]
+        with plain.client(served.url, served.token(), space=space) as http:
+            ok(http.put("/notes/rate", json={"body": "The rate is 19.", "refs": ["file:tax.py"]}))
+    Path("tax.py").write_text("RATE = 21\n")
+    assert Quick().run("check").returncode == 1
+
+
 @pytest.mark.parametrize(("name", "limits"), [("ines", {}), (OWNER, {"role": "contributor"})])
 def test_the_servers_files_are_not_read_for_anyone_else(served, name, limits):
     with api(served, name, **limits) as http:

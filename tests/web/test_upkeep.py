@@ -62,6 +62,15 @@ def test_the_health_page_lists_what_wants_attention_and_settles_it(browse, check
     tab.lacks("Lint before pushing")
 
 
+def test_the_health_page_says_which_lists_go_on(browse, checkout):
+    with checkout.batch() as batch:
+        for number in range(101):
+            batch.write(f"kv/{number}", "Old.", expires="2020-01-01")
+    tab = browse(path="/health")
+    tab.sees("100+", "[aria-label=Expired]")
+    tab.lacks("More follow", "[aria-label=Clashing]")
+
+
 def test_a_suggestion_is_kept_only_when_its_person_says_so(browse, site, checkout):
     texts = ["I review in the morning.", "Staging resets at night.", "The sky is plaid."]
     checkout._client.call(file_facts, [Fact(text=it, quote=it) for it in texts], suggest=True)

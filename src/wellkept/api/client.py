@@ -67,15 +67,17 @@ class Client(BaseClient):
     def in_space(self, name: str | None, *, create: bool = False, kind: SpaceKind | None = None) -> Self:
         """Return a client for the named space, which must exist unless `create`, or for the working directory's."""
         if name is None:
-            here = project.for_folder(self.folder or Path.cwd(), self.environment)
-            client = self.with_caller(space=None, project=here.space, project_review=here.review)
-            return replace(client, mirror=self.find_mirror(here.space))
-        client = replace(self.with_caller(space=name), mirror=self.find_mirror(name))
+            return self.in_project(project.for_folder(self.folder or Path.cwd(), self.environment))
+        client = replace(self.with_caller(space=name, beside=()), mirror=self.find_mirror(name))
         if create:
             self.call(create_space, name, kind=kind, exist_ok=True)
         else:
             client.call(check_space)
         return client
+
+    def in_project(self, here: project.Project) -> Self:
+        client = self.with_caller(space=None, project=here.space, project_review=here.review, beside=here.beside)
+        return replace(client, mirror=self.find_mirror(here.space))
 
     def find_mirror(self, space: str | None = None) -> "Mirror | None":
         """Return the memory folder of the working directory's project, if it has one and that is for `space`."""

@@ -57,7 +57,8 @@ class RemoteBackend:
                 headers["Idempotency-Key"] = key or uuid4().hex
             query = "" if caller.space is None else f"?{urlencode({'space': caller.space})}"
             body = {"calls": steps, "project": caller.project, "project_review": caller.project_review}
-            reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)
+            beside = {"beside": caller.beside} if caller.beside else {}  # An older server refuses the field.
+            reply: _Reply = self.request("POST", f"/batch{query}", {**body, **beside}, _Reply, headers)
         if any(operation.erases for operation in operations):
             settings.clear_brief_cache()
         try:

@@ -59,6 +59,8 @@ def _words(command: str) -> list[str]:
         if position % 2:  # It is between quotes.
             words.append(piece)
         words += piece.translate(_OPERATORS).split()
+        # As in app/\(shop\)/\[id\]/page.tsx.
+        words += [word.replace("\\", "").rstrip(";") for word in piece.split() if "\\" in word or "(" in word]
     return [word.partition("::")[0] for word in words]  # As in tests/test_tax.py::test_rate.
 
 

@@ -6,9 +6,8 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from uuid import uuid4
 
 from wellkept.model import names
 from wellkept.model.errors import Invalid, Unavailable
@@ -33,22 +32,38 @@ class Project:
     review: bool = False
     folder: bool = False
     """The space is also kept as Markdown in the repository."""
+    beside: tuple[str, ...] = ()
+    """In a submodule, the spaces of the other repositories around the folder, whose notes are in view too."""
+    unsaved: tuple[Path, ...] = field(default=(), compare=False)
+    """The files in git's directories that do not hold the space's name yet."""
 
 
 NO_PROJECT = Project("home")
 
 
-def for_folder(folder: Path, environment: Mapping[str, str] = os.environ) -> Project:
+def for_folder(
+    folder: Path, environment: Mapping[str, str] = os.environ, *, save: bool = True, alone: bool = False
+) -> Project:
     """Return the project of WELLKEPT_SPACE, or else the settings file, or else the repository, or else `NO_PROJECT`.
 
-    For a repository with no network remote, the first call makes a name and saves it in git's directory.
+    A submodule with no settings file is part of the repository that holds it, unless it is taken `alone`. With `save`,
+    the name of a repository that has no network remote is kept in git's directory, so that it survives a move.
     """
     if chosen := environment.get("WELLKEPT_SPACE"):
         return Project(_checked_space_name("WELLKEPT_SPACE", chosen))
-    if root := _config_root(folder):
-        return read_config(root)
-    repository = roots.nearest(folder, ".git")
-    return Project(_repository_space(Path(repository))) if repository else NO_PROJECT
+    is_root = alone and (folder / ".git").exists()
+    found = _own(folder if is_root else _config_root(folder) or Path(roots.project_root(folder)))
+    for file in found.unsaved if save else ():
+        try:
+            create_once(file, f"{found.space}\n".encode())
+        except OSError as error:
+            raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
+    return replace(found, beside=tuple(it for it in _nested_roots(folder) if it != found.space))
+
+
+def root_for(folder: Path, space: str | None) -> Path:
+    """Return the folder that a space's refs start from. For a submodule's own space, that is the submodule."""
+    return _nested_roots(folder).get(space or "") or Path(roots.project_root(folder))
 
 
 def with_memory_folder(folder: Path) -> tuple[Path | None, Project]:
@@ -94,10 +109,28 @@ def write_config(root: Path, project: Project) -> Path:
     return file
 
 
+def _own(root: Path) -> Project:
+    """Return the project that a root's own settings file or repository names, even if that is a submodule."""
+    if (root / CONFIG).is_file():
+        return read_config(root)
+    return _for_repository(root) if (root / ".git").exists() else NO_PROJECT
+
+
 def _config_root(folder: Path) -> Path | None:
-    """Return the nearest folder with a settings file, looking no higher than the repository's root."""
-    nearest = roots.nearest(folder, roots.CONFIG, ".git")
-    return Path(nearest) if nearest and (nearest / CONFIG).is_file() else None
+    """Return the nearest folder with a settings file, looking no higher than the outermost of its repositories."""
+    around, nearest = roots.repositories(folder), roots.nearest(folder, roots.CONFIG)
+    if nearest is None or not (nearest / CONFIG).is_file():
+        return None
+    return Path(nearest) if not around or Path(nearest).is_relative_to(around[-1]) else None
+
+
+def _nested_roots(folder: Path) -> dict[str, Path]:
+    """Return by their own spaces the repositories around a folder if it is in a submodule, or else none."""
+    found = {}
+    for root in map(Path, around if len(around := roots.repositories(folder)) > 1 else ()):
+        with suppress(Invalid, Unavailable):  # A command that works in that repository's space reports it.
+            found[_own(root).space] = root
+    return found
 
 
 def _checked_space_name(source: object, name: str) -> str:
@@ -107,28 +140,32 @@ def _checked_space_name(source: object, name: str) -> str:
         raise Invalid(f"in {source}, {error}") from None
 
 
-def _repository_space(root: Path, depth: int = 0) -> str:
-    """Return a repository's space: its normalised remote, or else a name made once and kept in git's directory."""
+def _for_repository(root: Path, depth: int = 0) -> Project:
+    """Return the project named by a repository's remote, or else by the file in git's directory, or else anew."""
     lines = git.configured(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     remotes = dict(line.split(" ", 1) for line in lines if " " in line)
     remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
     if found := _REMOTE.fullmatch(re.split("[?#]", remote)[0]):  # A query may hold a token.
-        return _remote_space(found[1] or found[2], found[3])
+        return Project(_remote_space(found[1] or found[2], found[3]))
     if not (common := git.configured(root, "rev-parse", "--git-common-dir").removesuffix("\n")):
         raise Unavailable(f"git cannot read {root}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
     file = (root / common / _ID_FILE).resolve()
-    if not file.exists():
-        source = root / remote.removeprefix("file://")
-        if remote and depth < _MAX_CLONE_DEPTH and ((source / ".git").exists() or (source / "HEAD").exists()):
-            name = _repository_space(source, depth + 1)  # A clone of a local repository shares its space.
-        else:
-            folder = file.parent.parent if file.parent.name == ".git" else file.parent
-            name = f"{names.name_from(folder.stem)[:48]}-{uuid4().hex[:8]}"
-        try:
-            create_once(file, f"{name}\n".encode())
-        except OSError as error:
-            raise Unavailable(f"{file} cannot be written: {error.strerror}. Name a space with --space.") from None
-    return names.space_name(file.read_text("utf-8", "replace").strip())
+    if file.exists():
+        return Project(names.space_name(file.read_text("utf-8", "replace").strip()))
+    source = root / remote.removeprefix("file://")
+    if remote and depth < _MAX_CLONE_DEPTH and ((source / ".git").exists() or (source / "HEAD").exists()):
+        origin = _for_repository(source, depth + 1)  # A clone of a local repository shares its space.
+        return replace(origin, unsaved=(*origin.unsaved, file))
+    return Project(_new_name(file.parent), unsaved=(file,))
+
+
+def _new_name(directory: Path) -> str:
+    """Return a name for the repository with this git directory, on which processes agree before any has saved it."""
+    folder = directory.parent if directory.name == ".git" else directory
+    # `git init` writes the description, so its time tells this repository from an earlier one in the same place.
+    made = description.stat().st_mtime_ns if (description := directory / "description").exists() else 0
+    identity = os.fsencode(f"{directory}\0{directory.stat().st_ino}\0{made}")
+    return f"{names.name_from(folder.stem)[:48]}-{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
 def _remote_space(host: str, path: str) -> str:

@@ -1,12 +1,30 @@
 """Matching paths against globs one segment at a time, so that a pattern such as `**/*/**/*` cannot backtrack."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+_PARAMETER = r"\[\[?(\.\.\.)?([^\W\d]\w+(?:[-=]\w{2,})*)\]\]?(?:\.|\Z)"
 
-def is_pattern(text: str) -> bool:
-    """Whether a path holds `*`, `?` or `[`."""
-    return any(sign in text for sign in "*?[")
+
+def is_pattern(path: str) -> bool:
+    """Whether a path holds `*`, `?` or brackets that may be a class of characters."""
+    return "*" in path or "?" in path or any("[" in part and not _is_route(part) for part in path.split("/"))
+
+
+def _matches(name: str, part: str) -> bool:
+    """Whether a name matches one segment of a pattern. Brackets stand for themselves, and may also be a class."""
+    if "[" not in part:
+        return fnmatchcase(name, part)
+    return fnmatchcase(name, part.replace("[", "[[]")) or (not _is_route(part) and fnmatchcase(name, part))
+
+
+def _is_route(part: str) -> bool:
+    """Whether a segment is a web framework's `[id]` or `[...slug]`. A class is short or in order, as `[abc]`."""
+    if not (found := re.match(_PARAMETER, part)):
+        return False
+    name = found[2].lower()
+    return bool(found[1]) or name == "id" or (len(name) > 2 and list(name) != sorted(name))
 
 
 class Glob:
@@ -16,13 +34,13 @@ class Glob:
     """
 
     def __init__(self, parts: list[str]) -> None:
-        self._parts = ["**", *parts] if len(parts) == 1 and is_pattern(parts[0]) else parts
+        self._parts = ["**", *parts] if len(parts) == 1 and set("*?[") & set(parts[0]) else parts
         self.start = self._past_any_folders([0])
 
     def advance(self, state: set[int], name: str) -> set[int]:
         """Return the state after one more segment. It is empty once nothing further down can match."""
         waiting = [(at, self._parts[at]) for at in state if at < len(self._parts)]
-        matched = [at if part == "**" else at + 1 for at, part in waiting if part == name or fnmatchcase(name, part)]
+        matched = [at if part == "**" else at + 1 for at, part in waiting if _matches(name, part)]
         return self._past_any_folders(matched)
 
     def is_match(self, state: set[int]) -> bool:

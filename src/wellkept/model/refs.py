@@ -10,6 +10,7 @@ MAX_REF = 500
 UNKNOWN, PRESENT, GONE = "", "there", "gone"
 """In place of a fingerprint: none was taken, a folder or a pattern matches something, or nothing is there."""
 FINGERPRINT = r"^(|there|gone|([0-9]{1,9}:[0-9]{1,19}:)?[0-9a-f]{16})$"
+DETAIL = r"^[0-9a-f:/]{0,1000}$"
 
 _LINES = re.compile(r"(?:#[Ll]|:[Ll]?)(\d{1,9})(?:-[Ll]?(\d{1,9}))?\Z")
 
@@ -38,6 +39,12 @@ def glob_of(ref: str) -> Glob:
 def file_of(ref: str) -> str:
     """Return the path or the pattern of a `file:` ref, from the repository's root."""
     return "/".join(_segments(ref))
+
+
+def moved(ref: str, old: str, new: str) -> str:
+    """Return what a `file:` ref becomes when the file or folder `old`, with which its path starts, is renamed."""
+    lines = _LINES.search(ref.removeprefix("file:"))
+    return f"file:{new}{file_of(ref).removeprefix(old)}{lines[0] if lines else ''}"
 
 
 def cited_lines(ref: str) -> slice | None:

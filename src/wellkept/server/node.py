@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
@@ -13,7 +14,7 @@ from starlette.requests import HTTPConnection
 
 from wellkept.api.client import Client
 from wellkept.api.local_backend import LocalBackend
-from wellkept.local.project import NO_PROJECT
+from wellkept.local.project import NO_PROJECT, for_folder
 from wellkept.memory.access import accounts
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
@@ -55,7 +56,7 @@ class Node:
         self._polled_at, self._last_event = 0.0, 0
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
         with suppress(WellkeptError, OSError):  # A server needs no project.
-            self._operator = self._operator.in_space(None)
+            self._operator = self._operator.in_project(for_folder(Path.cwd(), save=False))
 
     def client(self, caller: Caller) -> Client:
         """Return a request's client. In or above the project that the server started in, it syncs that one's folder."""

@@ -19,6 +19,7 @@ from wellkept.memory.core.idempotency import KeyUsed
 from wellkept.memory.core.operation import Call, Operation, Signature
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
+from wellkept.model.names import space_name
 from wellkept.server.node import node_of
 from wellkept.server.responses import error_response, json_response
 from wellkept.server.routes import DEFAULT_LIMIT
@@ -35,11 +36,15 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Batch(msgspec.Struct, forbid_unknown_fields=True):
-    """`project` is the space to use if none is named. The first write makes it, with review on if `project_review`."""
+    """`project` is the space to use if none is named. The first write makes it, with review on if `project_review`.
+
+    The notes of the spaces `beside` it are in view too, for a caller who may read them.
+    """
 
     calls: Annotated[list[Step], msgspec.Meta(min_length=1, max_length=MAX_BATCH)]
     project: str | None = NO_PROJECT.space
     project_review: bool = False
+    beside: Annotated[tuple[str, ...], msgspec.Meta(max_length=20)] = ()
 
 
 def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
@@ -100,7 +105,8 @@ async def batch(request: Request) -> Response:
     caller, body = await node.caller(request), await request.body()
     asked, calls = _parse_batch(body) if len(body) < _MAX_INLINE_PARSE else await node.run(_parse_batch, body)
     project = caller.project if asked.project == NO_PROJECT.space else asked.project
-    client = node.client(replace(caller, project=project, project_review=asked.project_review))
+    beside = tuple(map(space_name, asked.beside))
+    client = node.client(replace(caller, project=project, project_review=asked.project_review, beside=beside))
     # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
     client = replace(client, has_files=False, captures=False)
     results = await _execute(request, client, calls)

@@ -1,5 +1,6 @@
 """Notes as they stood at a past moment. They are read from the revisions, so what was erased since is missing."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -8,9 +9,10 @@ from itertools import islice
 from wellkept.model import paths
 from wellkept.model.names import lineage
 from wellkept.model.nouns import Revision
-from wellkept.model.results import Entry
+from wellkept.model.refs import covers, mention_pattern
+from wellkept.model.results import Entry, Page, paged
 from wellkept.model.rules import is_rule
-from wellkept.store import listing, revisions
+from wellkept.store import fingerprints, listing, revisions
 from wellkept.store.db.database import Transaction, moment
 from wellkept.store.listing import Selection
 
@@ -47,6 +49,27 @@ class Past:
     def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
         above = lineage(selection.home)[1:]
         return {id: replace(it, inherited=it.space in above) for id, it in islice(self._selected(selection), limit)}
+
+    def about(self, selection: Selection, ref: str, resources: list[int]) -> dict[int, Entry]:
+        """Return the selected notes that carried `ref`, or named its file or, in one of `resources`, its table."""
+        renamed = {old for old, new in fingerprints.renames(self._db, selection.spaces) if covers(new, ref)}
+        _, mention = mention_pattern(ref) or ("", "")
+        searched = () if not mention else resources if ref.startswith("table:") else selection.spaces
+
+        def is_about(id: int, entry: Entry) -> bool:
+            if any(it in renamed or covers(it, ref) for it in entry.refs):
+                return True
+            if self._notes[id][0] not in searched:
+                return False
+            said = [entry.title, entry.description, *entry.refs, self.revision(id).content.text or ""]
+            return re.search(mention, "\n".join(said)) is not None
+
+        return {id: it for id, it in self.entries(selection).items() if is_about(id, it)}
+
+    def page(self, found: dict[int, Entry], limit: int | None, cursor: str | None) -> Page[Entry]:
+        """Return one page of what `entries` or `about` found."""
+        before = int(cursor or 2**62)
+        return paged([(self.touched[id], it) for id, it in found.items() if self.touched[id] < before], limit)
 
     def count(self, selection: Selection, sections: list[str]) -> int:
         return sum(paths.section_of(it.path) in sections for _, it in self._selected(selection))

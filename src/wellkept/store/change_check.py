@@ -42,13 +42,15 @@ def _has_news(db: sqlite3.Connection, cursor: int, spaces: list[str]) -> bool:
 
 
 def _file_refs(db: sqlite3.Connection, spaces: list[str], files: list[str]) -> list[str]:
-    """Return the refs in the spaces that cover one of the files."""
+    """Return the refs in the spaces that cover one of the files, or whose own file was renamed to one."""
     if not (files and (refs := _refs(db, spaces, "file"))):
         return []
     from wellkept.model.refs import covers
 
     names = tuple({name for file in files for name in file.split("/")})
-    return [ref for ref in refs if _may_cover(ref, names) and any(covers(ref, f"file:{file}") for file in files)]
+    sql = "SELECT ref, found FROM fingerprints WHERE found IS NOT NULL AND found LIKE 'gone %'"
+    patterns = [*((it, it) for it in refs), *((ref, found.partition(" ")[2]) for ref, found in db.execute(sql))]
+    return [ref for ref, it in patterns if _may_cover(it, names) and any(covers(it, f"file:{file}") for file in files)]
 
 
 def _command_refs(db: sqlite3.Connection, spaces: list[str], command: str) -> list[str]:
@@ -78,9 +80,8 @@ def _within(spaces: list[str]) -> str:
 
 def _may_cover(ref: str, names: tuple[str, ...]) -> bool:
     """Whether each plain part of a ref starts with one of the names. It rules most out before a pattern is compiled."""
-    from wellkept.model.globs import is_pattern
-
-    return all(it.startswith(names) or it in ("", ".") or is_pattern(it) for it in ref.removeprefix("file:").split("/"))
+    parts = ref.removeprefix("file:").split("/")
+    return all(it.startswith(names) or it in ("", ".") or "*" in it or "?" in it or "[" in it for it in parts)
 
 
 def _placeholders(values: list[str]) -> str:

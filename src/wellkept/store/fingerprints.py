@@ -1,6 +1,10 @@
-"""What each `file:` ref pointed at when its note was written, and what a check found there instead."""
+"""What each `file:` ref pointed at when its note was written, and what a check found there instead.
+
+A column holds a digest and then, after a space, any detail. For a file that was renamed, that is its new ref.
+"""
 
 from wellkept.model.nouns import NoteRecord, Run
+from wellkept.model.refs import GONE
 from wellkept.store.db.database import Transaction
 
 LIVE = 0
@@ -26,11 +30,32 @@ def put(
     db.for_each(sql, [(note, number, ref, taken, found, run and run.id)])
 
 
-def accept(db: Transaction, note: int) -> None:
-    """Clear a live note's stale marks, and keep the fingerprints that the check saw as its new baseline."""
-    sql = f"""UPDATE fingerprints SET taken = found, found = NULL, found_in = NULL
-    WHERE {_OF_REVISION} AND found IS NOT NULL"""
-    db.execute(sql, note=note, number=LIVE)
+def accept(db: Transaction, note: int, *, even_gone: bool = False) -> None:
+    """Clear a live note's marks, and keep what the check saw as its baseline. A missing file's needs `even_gone`."""
+    for ref, (_, found) in of(db, note).items():
+        if found and not found.startswith(GONE):
+            put(db, note, LIVE, ref, found)
+        elif found and even_gone:
+            put(db, note, LIVE, ref, GONE)
+
+
+def new_ref(found: str | None) -> str | None:
+    """Return the ref that a check found for a renamed file, if that is what it `found`."""
+    digest, _, detail = (found or "").partition(" ")
+    return detail or None if digest == GONE else None
+
+
+def renames(db: Transaction, spaces: list[int]) -> list[tuple[str, str]]:
+    """Return each ref of the spaces' live notes whose file a check found renamed, with its new ref."""
+    sql = """SELECT DISTINCT f.ref, f.found FROM fingerprints f JOIN notes n ON n.id = f.note_id
+    WHERE f.found IS NOT NULL AND n.live AND n.space_id + 0 IN :spaces"""
+    return sorted((ref, new) for ref, found in db.all(sql, spaces=spaces) if (new := new_ref(found)))
+
+
+def following_renames(known: dict[str, tuple[str, str | None]]) -> dict[str, tuple[str, str | None]]:
+    """Return a note's fingerprints, and also each renamed file's baseline under its new ref."""
+    offered = {new: (taken, None) for taken, found in known.values() if (new := new_ref(found)) and taken != GONE}
+    return offered | known
 
 
 def carry_over(db: Transaction, note: NoteRecord, held: int) -> None:
@@ -41,8 +66,12 @@ def carry_over(db: Transaction, note: NoteRecord, held: int) -> None:
 
 
 def keep_only(db: Transaction, note: int, refs: tuple[str, ...]) -> None:
-    """Delete a live note's fingerprints of all refs but these."""
-    gone = [(note, LIVE, ref) for ref in of(db, note) if ref not in refs]
+    """Delete a live note's fingerprints of all refs but these. A renamed file's goes to its new ref."""
+    known = of(db, note)
+    for ref, (taken, _) in following_renames(known).items():
+        if ref in refs and ref not in known:
+            put(db, note, LIVE, ref, taken)
+    gone = [(note, LIVE, ref) for ref in known if ref not in refs]
     db.for_each("DELETE FROM fingerprints WHERE note_id = ? AND number = ? AND ref = ?", gone)
 
 
@@ -71,7 +100,7 @@ def citing(db: Transaction, space: int) -> list[int]:
 
 
 def stale(db: Transaction, space: int) -> list[int]:
-    """Return the row ids of a space's notes that a check has marked as stale."""
+    """Return the row ids of a space's live notes that a check has marked as stale."""
     sql = """SELECT DISTINCT n.id FROM fingerprints f JOIN notes n ON n.id = f.note_id
-    WHERE f.found IS NOT NULL AND n.space_id + 0 = :space"""
+    WHERE f.found IS NOT NULL AND n.live AND n.space_id + 0 = :space ORDER BY n.id"""
     return db.column(sql, space=space)

@@ -12,9 +12,9 @@ from wellkept.model.names import ROOT, lineage
 from wellkept.model.refs import covers
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import now
+from wellkept.store import fingerprints
 from wellkept.store.db.database import Row, Transaction, starts_with
 from wellkept.store.db.rows import row_reader
-from wellkept.store.fingerprints import STALE
 from wellkept.store.revisions import FIRST_TITLE, STATED_AT, decode_refs
 
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
@@ -133,7 +133,13 @@ def read_entry(row: Sequence[Any], *, inherited: bool = False, stale: bool = Fal
 
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
     """Return the selection narrowed to notes with this ref, or with a pattern that covers it."""
-    return replace(selection, refs=[pattern for pattern in known_refs(db, selection.spaces) if covers(pattern, ref)])
+    return replace(selection, refs=refs_covering(db, selection.spaces, [ref]))
+
+
+def refs_covering(db: Transaction, spaces: list[int], refs: Sequence[str]) -> list[str]:
+    """Return the spaces' refs that cover one of these, or will once they follow a rename that a check has found."""
+    known = [*((it, it) for it in known_refs(db, spaces)), *fingerprints.renames(db, spaces)]
+    return [stored for stored, pattern in known if any(covers(pattern, it) for it in refs)]
 
 
 def known_refs(db: Transaction, spaces: list[int]) -> list[str]:
@@ -161,7 +167,7 @@ def still_there(db: Transaction, selection: Selection, passages: list[int]) -> s
 
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
     """Return the selected notes by row id, the one touched last first."""
-    sql = f"""SELECT n.id, s.name, {STALE}, {COLUMNS} FROM {LIVE} {NAMES}
+    sql = f"""SELECT n.id, s.name, {fingerprints.STALE}, {COLUMNS} FROM {LIVE} {NAMES}
     WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}"""
     rows = db.all(sql, limit=limit, **selection.parameters)
     above = lineage(selection.home)[1:]

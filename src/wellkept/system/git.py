@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from wellkept.model.errors import Unavailable
 from wellkept.system import roots
 
 _answers: dict[tuple[Path, tuple[str, ...]], tuple[object, str]] = {}
@@ -47,12 +48,19 @@ def files(repository: Path, patterns: list[str]) -> set[str]:
 
 
 def ignored(repository: Path, paths: set[str]) -> set[str]:
-    """Return those of the `paths` that git ignores. None may lead through a link, or git stops at it."""
+    """Return those of the `paths` that git ignores, or raise `Unavailable`. None may lead through a link."""
     if not (paths and (repository / ".git").exists()):
         return set()
     # With its index, git would also stop at a path in a submodule. So tracked files are taken out afterwards.
     asked = "\0".join(f"./{path}" for path in paths)
-    found = _paths(run(repository, "check-ignore", "--no-index", "-z", "--stdin", input=asked))
+    done = _start(repository, "check-ignore", "--no-index", "-z", "--stdin", input=asked)
+    if done.returncode not in (0, 1):
+        reason = os.fsdecode(done.stderr).strip().partition("\n")[0] or f"status {done.returncode}"
+        raise Unavailable(
+            f"git cannot say which files of {repository} it ignores ({reason}), so none was read. "
+            "Mend that, and try again."
+        )
+    found = _paths(done.stdout.decode(errors="replace"))
     return found and found - _paths(run(repository, "ls-files", "-z"))
 
 
@@ -60,10 +68,16 @@ def _paths(listed: str) -> set[str]:
     return {path.removeprefix("./") for path in listed.split("\0") if path}
 
 
-def run(repository: Path, *arguments: str, input: str = "") -> str:
-    """Return a git command's standard output, whatever its exit status, or "" if git cannot be started."""
+def run(repository: Path, *arguments: str, timeout: float | None = None) -> str:
+    """Return a git command's standard output, whatever its exit status, or "" if git does not start or end in time."""
+    return _start(repository, *arguments, timeout=timeout).stdout.decode(errors="replace")
+
+
+def _start(
+    repository: Path, *arguments: str, input: str = "", timeout: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "-C", os.fspath(repository), *arguments]
     try:
-        done = subprocess.run(["git", "-C", repository, *arguments], capture_output=True, input=os.fsencode(input))
-    except OSError:
-        return ""
-    return done.stdout.decode(errors="replace")
+        return subprocess.run(command, capture_output=True, input=os.fsencode(input), timeout=timeout)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return subprocess.CompletedProcess(command, 127, b"", os.fsencode(str(error)))

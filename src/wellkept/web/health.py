@@ -21,7 +21,11 @@ def health(visit: Visit) -> Response:
     )
     queue = visit.call(overview.queue)
     clashes = lines.pairs(found.clashing)
-    return visit.render("health.html", health=found, clashes=clashes, overlaps=overlaps, snippets=snippets, queue=queue)
+    moved = {old: f"{old} (renamed to {new})" for old, new in found.renamed.items()}
+    cites = {it.id: ", ".join(moved.get(ref, ref) for ref in it.refs) for it in found.stale}
+    return visit.render(
+        "health.html", health=found, clashes=clashes, overlaps=overlaps, snippets=snippets, queue=queue, cites=cites
+    )
 
 
 health.action(settle)

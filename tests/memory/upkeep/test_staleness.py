@@ -5,6 +5,8 @@ import pytest
 
 import wellkept
 from tests.support import Cli, Quick
+from wellkept.api.wrapper import client_of
+from wellkept.local import cited
 
 CODE = "import tax\n\nRATE = 19\nROUND = 'down'\n\ndef total(): ...\n"
 MARK = "may be out of date"
@@ -168,3 +170,36 @@ def test_an_imported_note_is_fingerprinted_and_a_new_conversation_hears_that_its
     started = '{"hook_event_name": "SessionStart", "session_id": "one", "cwd": "."}'
     assert MARK in Cli().text("hook", "claude", "--space", "shop", input=started)
     assert "May be out of date\n  knowledge/rate.md" in Quick().text("health", "--space", "shop")
+
+
+@pytest.mark.stores("sqlite")
+@pytest.mark.parametrize("checked", [False, True])
+def test_pinning_a_note_does_not_say_that_it_still_holds(memory, code, checked):
+    memory.write("rate", "The rate is 19.", refs=["file:src/tax.py"])
+    code.write_text("RATE = 21\n")
+    if checked:
+        memory.check()
+    memory.write("rate", "The rate is 19.", pinned=True)
+    assert marked(memory) is checked
+    assert found(memory) == [("knowledge/rate.md", "changed")]
+
+
+@pytest.mark.stores("sqlite")
+@pytest.mark.parametrize("said_before", [False, True])
+def test_the_replay_of_a_write_takes_no_fingerprints_again(memory, code, said_before):
+    for _ in range(1 + said_before):
+        written = memory.write("rate", "The rate is 19.", refs=["file:src/tax.py"])
+    code.write_text("RATE = 21\n")
+    cited.take_fingerprints(client_of(memory), [written])
+    assert found(memory) == [("knowledge/rate.md", "changed")]
+
+
+@pytest.mark.stores("sqlite")
+def test_health_says_which_lists_it_cut(memory):
+    with memory.batch() as batch:
+        for number in range(100):
+            batch.write(f"kv/{number}", "Old.", expires="2020-01-01")
+    assert memory.health().truncated == ()
+    memory.write("kv/last", "Old.", expires="2020-01-01")
+    assert (len(memory.health().expired), memory.health().truncated) == (100, ("expired",))
+    assert "Only 100 notes are listed" in Quick().text("health", "--space", "shop")

@@ -33,7 +33,7 @@ def init(
 ) -> None:
     """Tie this repository to a space, in a file that you can commit."""
     root = Path(project_root(Path.cwd(), by_config=False))
-    found = project.for_folder(root)
+    found = project.for_folder(root, alone=True)
     name = cli.space or (names.name_from(root.name) if found == project.NO_PROJECT else found.space)
     if "@" in name or name == names.ROOT:
         raise Invalid("a repository is tied to a shared space. Give --space a name without @.")

@@ -1,5 +1,6 @@
 """Commands that keep a store in good order."""
 
+from pathlib import Path
 from typing import Annotated
 
 from wellkept.api.memory import Memory
@@ -7,20 +8,42 @@ from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
 from wellkept.cli.parsing import Option
 from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
+from wellkept.local import cited
 from wellkept.memory.retrieval.search import drop_vectors, index_some
+from wellkept.memory.upkeep.staleness import MAX_LISTED
 from wellkept.memory.upkeep.verify import Verified
+from wellkept.model.errors import Invalid
 from wellkept.model.lines import address, pairs
 from wellkept.model.results import Checked, Indexed
 from wellkept.system import settings
 
+_HEALTH = {
+    "stale": "May be out of date",
+    "expired": "Expired",
+    "clashing": "Clashing",
+    "overlaps": "Overlapping",
+    "unserved": "Served to no run in 90 days",
+}
 
-@command("check", "check --dry-run")
+
+@command("check", "check --dry-run", "check --fix")
 def check(
-    cli: Invocation, dry_run: Annotated[bool, Option("--dry-run", help="List them, but mark none.")] = False
+    cli: Invocation,
+    dry_run: Annotated[bool, Option("--dry-run", help="List them, but mark none.")] = False,
+    fix: Annotated[bool, Option("--fix", help="Give notes the new refs of files that were renamed.")] = False,
 ) -> None:
     """List and mark the notes whose cited code has changed or gone, or that have expired. If any, exit with 1."""
-    result = cli.memory.check(mark=not dry_run)
-    cli.show(result, _checked, failed=bool(result.items))
+    if fix and dry_run:
+        raise Invalid("--fix changes notes, and --dry-run changes nothing. Give only one of them.")
+    client = cli.here
+    result = cited.check(client, Path.cwd(), mark=not dry_run)
+    if not fix:
+        return cli.show(result, _checked, failed=bool(result.items))
+    if fixed := cited.follow_renames(client, result):
+        result = cited.check(client, Path.cwd(), mark=True)
+    done = render.all_written(fixed) if fixed else "No cited file was renamed."
+    text = f"{done}\n\n{_checked(result, offer=False)}"
+    return cli.show({**vars(result), "fixed": fixed}, lambda _: text, failed=bool(result.items))
 
 
 @command("reaffirm deploy-day", "reaffirm on-call --expires 90d")
@@ -85,14 +108,27 @@ def health(cli: Invocation) -> None:
     found, overlaps = memory.health(), memory.overlaps()
     clashes = pairs(found.clashing)
     parts = {
-        "May be out of date": [it.path for it in found.stale],
-        "Expired": [it.path for it in found.expired],
-        "Clashing": [f"{it.handle}  {dim('and')}  {address(other, it.space)}" for it, other in clashes],
-        "Overlapping": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs if not it.is_clash],
-        "Served to no run in 90 days": [it.path for it in found.unserved],
+        "stale": [it.path + _renames(it.refs, found.renamed) for it in found.stale],
+        "expired": [it.path for it in found.expired],
+        "clashing": [f"{it.handle}  {dim('and')}  {address(other, it.space)}" for it, other in clashes],
+        "overlaps": [f"{it.note.path}  {dim('and')}  {it.other.path}" for it in overlaps.pairs if not it.is_clash],
+        "unserved": [it.path for it in found.unserved],
     }
-    text = "\n\n".join("\n  ".join([bold(title), *lines]) for title, lines in parts.items() if lines)
-    cli.show({**vars(found), "overlaps": overlaps.pairs}, lambda _: text or "No note wants attention.")
+    for name in found.truncated:
+        rest = (
+            "For all of them: wellkept check --dry-run" if name in ("stale", "expired") else "More follow as these go."
+        )
+        parts[name].append(dim(f"Only {MAX_LISTED} notes are listed. {rest}"))
+    if not overlaps.complete:
+        parts["overlaps"].append(dim("There may be more."))
+    text = "\n\n".join("\n  ".join([bold(_HEALTH[name]), *lines]) for name, lines in parts.items() if lines)
+    truncated = found.truncated + (() if overlaps.complete else ("overlaps",))
+    result = {**vars(found), "overlaps": overlaps.pairs, "truncated": truncated}
+    cli.show(result, lambda _: text or "No note wants attention.")
+
+
+def _renames(refs: tuple[str, ...], renamed: dict[str, str]) -> str:
+    return "".join(f"  {dim('renamed to')}  {line(renamed[it])}" for it in refs if it in renamed)
 
 
 def _verified(it: Verified) -> str:
@@ -103,12 +139,21 @@ def _verified(it: Verified) -> str:
     return "\n".join(lines if it.items else [*lines, f"The store is whole: {counted(it.notes, 'note')} checked."])
 
 
-def _checked(it: Checked) -> str:
+def _checked(it: Checked, *, offer: bool = True) -> str:
     if not it.items:
         return f"Nothing is out of date: {counted(it.citations, 'file ref')} checked, and no note has expired."
-    rows = [[note.path, coloured(note.reason, "yellow"), line(note.ref or "")] for note in it.items]
-    advice = dim("Edit or archive each one or, if it still holds, run: wellkept reaffirm PATH")
-    return f"{table(['note', 'reason', 'ref'], rows, cut=False)}\n{advice}"
+    rows = [
+        [note.path, coloured(note.reason, "yellow"), line(" -> ".join(filter(None, [note.ref, note.new_ref])))]
+        for note in it.items
+    ]
+    lines = [table(["note", "reason", "ref"], rows, cut=False)]
+    if offer and any(note.new_ref for note in it.items):
+        lines.append(dim("To follow the renames, run: wellkept check --fix"))
+    if not all(note.new_ref for note in it.items):
+        lines.append(dim("Edit or archive each one or, if it still holds, run: wellkept reaffirm PATH"))
+    if any(note.reason == "vanished" and not note.new_ref for note in it.items):
+        lines.append(dim("A note whose file has vanished stays marked until you reaffirm it or change its refs."))
+    return "\n".join(lines)
 
 
 def _indexed(it: Indexed) -> str:

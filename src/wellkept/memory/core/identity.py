@@ -29,6 +29,8 @@ class Caller:
     project_review: bool = False
     token: Token | None = None
     """What a server let the user in with. Without one, they have the database itself."""
+    beside: tuple[str, ...] = ()
+    """More spaces to have in view with `project`, if the caller may read them."""
 
 
 def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:

@@ -40,7 +40,7 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
     index.update(db, note, content)
     if target.live and target.live.refs and kind != "delete":
         fingerprints.keep_only(db, note.id, content.refs)
-        if kind == "edit":
+        if kind == "edit" and _says_it_anew(revision, target.current):
             fingerprints.accept(db, note.id)
     if change.accepts and change.accepts.note_id == note.id and content.refs:
         fingerprints.carry_over(db, note, change.accepts.number)
@@ -93,6 +93,11 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
         clashes = _clashes(session, revisions.get(db, note.id, current.number)) if current.content.is_knowledge else ()
         return replace(describe.written(session, current, "unchanged"), clashes=clashes)
     return describe.written(session, current, "unchanged")
+
+
+def _says_it_anew(revision: Revision, before: Revision | None) -> bool:
+    """Whether a revision's author stands by its text, as one who only pins the note or changes its refs does not."""
+    return before is None or (revision.stated_at, revision.content.body) != (before.stated_at, before.content.body)
 
 
 def _clashes(session: Session, live: Revision) -> tuple[Clash, ...]:

@@ -2,7 +2,7 @@
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Cursor, Limit, Number, Session, reads
-from wellkept.memory.history.as_of import Moment, past_page, past_revision, past_view
+from wellkept.memory.history.as_of import Moment, past_revision, past_view
 from wellkept.memory.notes import addresses, clashing, describe, replacing
 from wellkept.memory.retrieval import context
 from wellkept.model import names, paths
@@ -75,7 +75,10 @@ def list_notes(
     in a resource space, those that name that table.
     """
     if as_of is not None:
-        return past_page(session, as_of, select(session, prefix, kind, None, within=within), ref, limit, cursor)
+        then, selection = past_view(session, as_of), select(session, prefix, kind, None, within=within)
+        resources = _resources(visibility.view(session))
+        found = then.entries(selection) if ref is None else then.about(selection, ref, resources)
+        return then.page(found, limit, cursor)
     page = listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
     return Page(clashing.marked(session, page), page.next_cursor)
 
@@ -127,5 +130,8 @@ def select(
         kind=check_kind(kind) if kind else None,
         current=current,
     )
-    resources = [space.id for space in spaces if space.kind == "resource"]
-    return selection if ref is None else mentions.narrow_to_ref(session.db, selection, ref, resources)
+    return selection if ref is None else mentions.narrow_to_ref(session.db, selection, ref, _resources(spaces))
+
+
+def _resources(spaces: list[Space]) -> list[int]:
+    return [space.id for space in spaces if space.kind == "resource"]

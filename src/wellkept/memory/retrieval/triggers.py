@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval import context
-from wellkept.model.refs import covers
 from wellkept.model.results import Hit
 from wellkept.store import listing
 
@@ -21,9 +20,9 @@ def for_files(
     `reminded` leaves out notes about the command, and `skip` notes about the files.
     """
     db, selection = session.db, context.knowledge(session)
-    known, due = listing.known_refs(db, selection.spaces), dict[str, Hit]()
-    for touched, seen in (([f"command:{command}"], reminded), ([f"file:{file}" for file in files], skip)):
-        refs = [ref for ref in known if any(covers(ref, it) for it in touched)]
+    commands, due = [f"command:{command}"] if command else [], dict[str, Hit]()
+    for touched, seen in ((commands, reminded), ([f"file:{file}" for file in files], skip)):
+        refs = listing.refs_covering(db, selection.spaces, touched) if touched else []
         entries = listing.entries(db, replace(selection, refs=refs), len(seen) + FILE_NOTES) if refs else {}
         due |= {it.id: Hit(**vars(it), score=1, snippet="") for it in entries.values() if it.id not in seen}
     given, text = context.serve(session, list(due.values())[:FILE_NOTES])
