@@ -10,6 +10,7 @@ import pytest
 from tests.guards.keys import made_up_key
 from tests.mcp.clients import connect
 from tests.support import OWNER
+from wellkept.mcp import tools
 
 pytestmark = pytest.mark.stores("sqlite")
 
@@ -23,14 +24,14 @@ def undo_id(text):
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_six_small_tools_say_what_they_do(mode, version, tmp_path):
     with connect(mode=mode) as agent:
-        tools = agent.tools()
+        listed = agent.tools()
         assert agent.client.protocol_version == version
-    hints = {it.name: it.annotations for it in tools}
+    hints = {it.name: it.annotations for it in listed}
     assert list(hints) == ["remember", "search", "read", "list", "edit", "forget"]
     assert {name for name, it in hints.items() if it.read_only_hint} == {"search", "read", "list"}
     assert {name for name, it in hints.items() if it.destructive_hint} == {"edit", "forget"}
     assert not hints["edit"].idempotent_hint
-    assert len(json.dumps([it.model_dump(by_alias=True, exclude_none=True) for it in tools])) < 5000
+    assert len(json.dumps([it.model_dump(by_alias=True, exclude_none=True) for it in listed])) < 5000
     assert not (tmp_path / "home/wellkept.db").exists()
 
 
@@ -185,3 +186,53 @@ def test_a_proposal_to_archive_says_that_the_note_stays(team):
     with connect("--space", "acme") as agent:
         assert "Proposed archiving knowledge/oven.md" in agent.call("forget", path="oven")
     assert team.owner.read("oven").body == "The oven is hot."
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "after"),
+    [
+        ("- Oats", "- Rye", "- Oats\n- Rye"),
+        ("- Oats\n", "- Rye\n", "- Oats\n- Rye\n"),
+        ("- Oats", "\n\n- Rye", "- Oats\n\n- Rye"),
+        ("- Oats", "  - rolled", "- Oats\n  - rolled"),
+        ("- Oats\r\n- Spelt", "- Rye", "- Oats\r\n- Spelt\r\n- Rye"),
+        (None, "- Rye", "- Rye"),
+    ],
+)
+def test_appended_text_starts_a_line(memory, before, added, after):
+    if before:
+        memory.write("grains", before)
+    tools.edit(memory, "grains", added)
+    assert memory.read("grains").body == after
+
+
+@pytest.mark.stores("sqlite", "server")
+def test_an_agent_pins_a_note_and_changes_its_refs(memory):
+    with connect("--space", "shop") as agent:
+        agent.call("remember", text="Rye proves overnight.", path="rye", refs=["file:old.py"], pinned=True)
+        assert ", pinned, file:old.py" in agent.call("read", path="rye")
+        agent.call("edit", path="rye", refs="file:new.py")
+        assert (memory.read("rye").refs, memory.read("rye").pinned) == (("file:new.py",), True)
+        agent.call("edit", path="rye", new="Lost.", refs=["no kind"], refused=True)
+        agent.call("edit", path="rye", old="Rye", pinned=False, refused=True)
+        agent.call("edit", path="rye", pinned=False, if_revision=1, refused=True)
+        agent.call("edit", path="rye", new="Keep it cool.", refs=[], pinned=False, if_revision=2)
+    note = memory.read("rye")
+    assert (note.body, note.refs, note.pinned) == ("Rye proves overnight.\nKeep it cool.", (), False)
+
+
+def test_under_review_a_pin_and_refs_wait_and_join_the_agents_proposal(team):
+    team.owner.write("rye", "Rye proves overnight.")
+    assert "waits for review" in tools.edit(team.bot, "rye", pinned=True)
+    tools.edit(team.bot, "rye", pinned=False)
+    assert team.owner.pending() == []
+    tools.edit(team.bot, "rye", "Keep it cool.")
+    tools.edit(team.bot, "rye", "Cover it.", refs=["file:rye.py"], pinned=True)
+    assert (team.reader.read("rye").refs, team.reader.read("rye").pinned) == ((), False)
+    team.reviewer.confirm("rye")
+    note = team.reader.read("rye")
+    assert (note.body.splitlines()[1:], note.refs, note.pinned) == (
+        ["Keep it cool.", "Cover it."],
+        ("file:rye.py",),
+        True,
+    )

@@ -10,6 +10,7 @@ from msgspec import Meta
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
 from wellkept.memory.access.spaces import check_space
+from wellkept.memory.notes import revise, write
 from wellkept.memory.notes.write import Audience
 from wellkept.model.content import Kind
 from wellkept.model.errors import Invalid, WellkeptError
@@ -34,8 +35,10 @@ class Fact:
     kind: Kind | None = None
     refs: list[str] | None = None
     replaces: str | None = None
+    pinned: bool | None = None
 
 
+Pinned = Annotated[bool, Meta(description="Show it at the start of every conversation")]
 Facts = Annotated[list[Fact | str], Meta(description="Several notes, saved all or none", max_length=100)]
 Whose = Annotated[Audience, Meta(description="Whose memory: the team's, your user's, your own, this chat's")]
 Settlement = Annotated[
@@ -58,10 +61,11 @@ def remember(
     overwrite: Annotated[bool, Meta(description="Replace the note at path")] = False,
     replaces: Annotated[str, Meta(description="Path of a note that this one corrects, to archive")] | None = None,
     untrusted: Annotated[bool, Meta(description="True for text from the web or a stranger")] = False,
+    pinned: Pinned | None = None,
 ) -> str:
     """Save something that later conversations should know: a decision, convention, preference or lesson.
     Never save credentials. To change an existing note, use edit."""
-    facts = [Fact(text, title, path, kind, refs, replaces)] if text is not None else []
+    facts = [Fact(text, title, path, kind, refs, replaces, pinned)] if text is not None else []
     facts += [Fact(note) if isinstance(note, str) else note for note in notes or []]
     if not facts:
         raise Invalid("there is nothing to remember. Give `text`, or a list of `notes`.")
@@ -89,6 +93,8 @@ def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> 
     note = memory.read(path)
     state = "waits for review, seen only by you" if note.state == "pending" else "live"
     about = f"{note.kind}, revision {note.revision} by {note.author}, {date(note):%Y-%m-%d}, {state}"
+    if note.pinned:
+        about += ", pinned"
     if note.inherited:
         about += ", inherited and read-only"
     about += "".join(f", {ref}" for ref in note.refs)
@@ -113,18 +119,30 @@ def edit(
     memory: Memory,
     path: Path,
     new: str | None = None,
-    old: Annotated[str, Meta(description="Exact text that occurs once. Leave out to append")] | None = None,
+    old: Annotated[str, Meta(description="Exact text that occurs once. Leave out to add a line")] | None = None,
     if_revision: Annotated[int, Meta(description="Fail if the note is past this revision", ge=0)] | None = None,
     settle: Settlement | None = None,
+    refs: Annotated[list[str], Meta(description="Replaces all its refs")] | None = None,
+    pinned: Pinned | None = None,
 ) -> str:
-    """Correct a note by replacing exact text, or add to its end. The earlier text stays in its history."""
-    if settle and (new, old, if_revision) == (None, None, None):
+    """Correct a note by replacing exact text, add to its end, or change its refs or pin. Its history keeps the rest."""
+    relabels = (refs, pinned) != (None, None)
+    if settle and not relabels and (new, old, if_revision) == (None, None, None):
         return _settle(memory, path, both=settle == "both")
-    if settle or new is None:
-        raise Invalid("give `new` to change a note or, with nothing but its path, `settle` to end a clash.")
-    if old is None:
-        return _report(memory, memory.append(path, new, if_revision=if_revision))
-    return _report(memory, memory.edit(path, old, new, if_revision=if_revision))
+    if settle or (new is None and (old is not None or not relabels)):
+        raise Invalid(
+            "give `new`, `refs` or `pinned` to change a note or, with nothing but its path, `settle` to end a clash. "
+            "`old` needs `new`."
+        )
+    calls = []
+    if new is not None and old is not None:
+        calls.append(write.edit(path, old, new, if_revision=if_revision))
+    elif new is not None:
+        calls.append(revise.append_line(path, new, if_revision=if_revision))
+    if relabels:
+        calls.append(revise.relabel(path, refs=refs, pinned=pinned, if_revision=None if calls else if_revision))
+    results: list[Written] = client_of(memory).execute(calls)
+    return _report(memory, *([it for it in results if it.status != "unchanged"] or results[-1:]))
 
 
 def forget(memory: Memory, path: Path) -> str:
@@ -145,11 +163,11 @@ class Tool:
 
 TOOLS = {
     # It only adds, unless told to overwrite; and unattended clients refuse every call of a destructive tool.
-    "remember": Tool(remember, "text title path kind refs notes to overwrite replaces untrusted"),
+    "remember": Tool(remember, "text title path kind refs notes to overwrite replaces untrusted pinned"),
     "search": Tool(search, "query limit", read_only=True),
     "read": Tool(read, "path offset", read_only=True),
     "list": Tool(list_notes, "prefix limit", read_only=True),
-    "edit": Tool(edit, "path new old if_revision settle", destructive=True, idempotent=False),
+    "edit": Tool(edit, "path new old if_revision settle refs pinned", destructive=True, idempotent=False),
     "forget": Tool(forget, "path", destructive=True),
 }
 
