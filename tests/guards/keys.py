@@ -191,6 +191,12 @@ SHAPES = {
 }
 
 # What applications call their users, objects and requests. No guard may take one for a key.
+UNKNOWN = [
+    *("zq_at_{a24}", "zq_production_{a20}", "zq-api-{a22}", "ZQ_KEY_{a24}", "pat.{a22}.{a20}", "zqrt-{a20}"),
+    *("zqrt_{h64}", "v2.0-{h24}-{h70}", "zq_{w40}"),
+]
+"""Formats of no real vendor, which only the way that they are made can give away."""
+
 IDS = {
     "UUID": "{uuid}",
     "UUID without dashes": "{h32}",
@@ -228,6 +234,18 @@ IDS = {
     "W3C trace": "00-{h32}-{h16}-01",
     "X-Ray trace": "1-{h8}-{h24}",
     "with a time": "{a28}_{d13}",
+    "image of a commit": "nginx-{h40}",
+    "cache of a lock file": "pnpm-store-{h64}",
+    "service at a commit": "api-gateway-{h40}",
+    "scratch database": "shop_test_{h32}",
+    "pod": "grpc-server-{h10}-{l5}",
+    "idempotency key": "idempotency-key-{a22}",
+    "order number": "ORD-01{L24}",
+    "workspace": "wrkspc_01{a22}",
+    "fine-tuning job": "ftjob-{a24}",
+    "uploaded file": "file-{a24}",
+    "chat": "chat_{a20}",
+    "seat": "seat_{a20}",
     "dialogue turn": "D{d2}:1.0",
 }
 

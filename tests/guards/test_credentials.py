@@ -8,7 +8,7 @@ import pytest
 import yaml
 from hypothesis import given, settings, strategies as st
 
-from tests.guards.keys import IDS, SETTINGS, SHAPES, draw, made_up_key, samples
+from tests.guards.keys import IDS, SETTINGS, SHAPES, UNKNOWN, draw, made_up_key, samples
 from wellkept.guards.credentials import find_credentials, mask_credentials
 from wellkept.guards.finding import Finding
 
@@ -82,6 +82,12 @@ def test_a_key_is_masked_in_prose_punctuation_and_chinese(name: str) -> None:
         assert secret[:8] not in masked
         assert secret[-8:] not in masked
         assert find_credentials(masked) == []
+
+
+@pytest.mark.parametrize("template", UNKNOWN)
+def test_an_unknown_vendors_key_is_known_by_how_it_is_made(template: str) -> None:
+    caught = [bool(find_credentials(text)) for _, text, _ in samples({"": template}, seed=1, rounds=5)]
+    assert sum(caught) >= 0.8 * len(caught)
 
 
 @pytest.mark.parametrize("template", HARMLESS)

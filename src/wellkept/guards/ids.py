@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wellkept.guards.values import UUID, is_generated, is_random, is_word
+from wellkept.guards.values import UUID, is_generated, is_long_gibberish, is_random, is_word
 
 LONGEST_ID = 28
 """The most random characters in an id that nothing calls one. A ULID has 26, a KSUID 27 and a Firebase user's id 28."""
@@ -29,8 +29,8 @@ _CALLED_AN_ID = rf"""(?ix)
   | base64, \Z
 """
 _OBJECT_ID = rf"""(?x)
-    (?: {_THINGS} | u?id|usr|cus|acct|sess|conv|msg|req|resp|rs|fc|call|(?:srv)?toolu|asst|chatcmpl|evt|txn?|ch|pi|sub
-      | price|prod(?=_\w{{14}}$)|cs_(?:live|test)|dpl|prj|obj|img
+    (?: {_THINGS} | u?id|usr|cus|acct|sess|conv|msg|req|resp|rs|fc|call|(?:srv)?toolu|asst|(?:chat)?cmpl|ftjob
+      | evt|txn?|ch|pi|sub|price|prod(?=_\w{{14}}$)|cs_(?:live|test)|dpl|prj|obj|img
     ) [_-] (?!.*(?:secret|token|key)_)
   | (?:te?mp|test|mark|sha[0-9]*|hash|sum|git|rev|ref|tag|head|base|tree|blob)[_-][0-9a-f]{{40,}}$
 """
@@ -52,8 +52,8 @@ _PUBLIC_SPAN = r"""(?x)
 # A digest has 32, 40 or 64 digits, and goes behind any word: only an abbreviation and `_` make it a key.
 _PREFIXED_HEX = r"""(?x)
     [a-z][a-z0-9]{1,3}_(?:[a-z0-9]{1,4}_|[0-9a-f]{16}_)?[0-9a-f]{36,}
-  | (?:[A-Za-z][A-Za-z0-9]{0,11}[_.-]){1,3}(?!(?:.{40}|.{56}|.{64}|.{96}|.{128})$)[0-9a-f]{36,}
 """
+_ODD_HEX = r"^[\w.-]{1,80}?[_.-](?![0-9a-f]{40}\b|(?:[0-9a-f]{56}|(?:[0-9a-f]{32}){2,4})\b)[0-9a-f]{34,}$"
 _AFFIXES = r"^(?:(?:[a-z]{1,8}[0-9]?|[A-Z]{2,5}|[0-9]+)[/._-]+)+|(?:[/._-](?:[a-z]{1,3}|v?[0-9]{1,3})){1,3}$"
 _TWO_PARTS = r"(?:[\w-]{1,12}\.)?([\w-]{16,})[.:]([\w-]{16,})"
 
@@ -62,7 +62,7 @@ def outgrows_an_id(token: str, longest: int) -> bool:
     """Whether a token has over `longest` random characters in a row, or is hex in a form that only keys take."""
     if not longest < len(token) < _SHORTEST_DATA or token.endswith(("EXAMPLE", "EXAMPLEKEY")):
         return False
-    if re.fullmatch(_PREFIXED_HEX, token):
+    if re.fullmatch(_PREFIXED_HEX, token) or re.search(_ODD_HEX, token):
         return is_generated(token)
     if (parts := re.fullmatch(_TWO_PARTS, token)) and is_generated(parts[1]) and is_generated(parts[2]):
         return not re.fullmatch(UUID, parts[2])
@@ -105,4 +105,6 @@ def _is_drawn(part: str) -> bool:
     lengths = {len(segment) for segment in re.split(r"[/_-]", part)}
     if lengths <= _ID_LENGTHS and len(part) != _USUAL_KEY_LENGTH:
         return False
-    return is_random(part) and not re.fullmatch(r"[A-Za-z]{1,16}(?:[0-9a-f]{24,}|[0-9A-F]{24,32})", part)
+    return (is_random(part) or is_long_gibberish(part)) and not re.fullmatch(
+        r"[A-Za-z]{1,16}(?:[0-9a-f]{24,}|[0-9A-F]{24,32})", part
+    )

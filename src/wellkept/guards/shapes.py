@@ -50,12 +50,17 @@ _PREFIXES = {
     "SonarQube token": r"sq[apu]_",
     "Square token": r"sq0(?:atp|csp)-",
     "WakaTime key": r"waka_",
-    # Most vendors not listed above build their prefix from the same few words.
-    "API key": (
-        r"[a-z]{0,4}sk[-_](?<![ai]sk.)(?<!desk.)|[a-z]{2,8}_(?:live|pat)_(?<!pk_live_)(?<!cs_live_)"
-        r"|(?i:pat|secret|api|apikey|tok|tkn|token)_(?=[a-zA-Z0-9]{24})"
-        r"|(?<![-_/.])(?:key|live)_(?=[0-9a-f]{28,35}\b)"
-    ),
+    "Astra token": r"AstraCS:",
+    "DevCycle key": r"dvc_(?:client|mobile|server)_",
+    "Lichess token": r"lip_",
+    "mem0 key": r"m0-",
+    "Midtrans key": r"Mid-(?:client|server)-",
+    "Pinterest token": r"pin[ar]_",
+    "Plaid token": r"access-(?:sandbox|development|production)-",
+    "RunPod key": r"rpa_",
+    "UpCloud token": r"ucat_",
+    "Val Town token": r"vtwn_",
+    "Vercel token": r"vc[aikpr]_",
 }
 _FULL_FORMATS = {
     "GitHub token": r"gh[pousr]_(?![xX0]{8})[A-Za-z0-9]{30,}",
@@ -77,6 +82,7 @@ _FULL_FORMATS = {
     "Flutterwave key": r"FLWSECK(?:_TEST)?-[0-9a-h]{12,32}(?:-X)?",
     "Firebase server key": r"AAAA[\w-]{7}:APA91[\w-]{100,}",
     "LaunchDarkly key": r"(?<![-_/])api-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![\w-])",
+    "1Password key": r"A3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}(?<!X{5})",
     "Octopus key": r"API-(?!X{8})(?=[A-Z]{0,25}[0-9])[A-Z0-9]{26,32}\b",
 }
 # A key may follow an escape, as in `%3D` or `\n`, but not the middle of a word or of encoded data.

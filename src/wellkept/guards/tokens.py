@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wellkept.guards.finding import Finding
 from wellkept.guards.ids import is_marked_as_an_id, is_name, outgrows_an_id, public_spans
 from wellkept.guards.labels import is_called_a_key
+from wellkept.guards.prefixes import find_prefixed_keys
 from wellkept.guards.shapes import find_vendor_keys
 from wellkept.guards.values import is_generated, is_placeholder
 
@@ -37,6 +38,7 @@ def find_tokens(text: str, *, longest_id: int | None) -> Iterator[Finding]:
     for word in _words(text):
         # One character earlier, for a key whose first letter made an escape of the backslash before it.
         yield from find_vendor_keys(written, max(word.start() - 1, 0), word.end())
+        yield from find_prefixed_keys(text, *word.span())
         yield from _find_labelled(text, *word.span())
         if longest_id is None or len(word[0]) <= longest_id:
             continue
@@ -79,4 +81,5 @@ def _find_labelled(text: str, start: int, end: int) -> Iterator[Finding]:
 
 def _may_be_a_key(value: str) -> bool:
     is_long_enough = len(value) >= 16 or (len(value) >= 12 and value.isalnum() and not value.isalpha())
-    return is_long_enough and is_generated(value) and not (is_name(value) or is_placeholder(value))
+    is_mixed = len(re.findall(r"[A-Za-z][0-9]|[0-9][A-Za-z]", value)) >= max(4, len(value) // 6)
+    return is_long_enough and (is_generated(value) or is_mixed) and not (is_name(value) or is_placeholder(value))

@@ -17,7 +17,7 @@ _PLACEHOLDER = r"""(?ix)
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|vault|secrets?|file):
   | ^[a-z_][\w.:]*(?:\(\)|[(\[<](?:$|(?-i:[a-z_.]+|[A-Z_]+|[A-Z][a-z]+|[0-9:-]{1,3})(?:$|[,)\]>])))
   | ^(?-i:[a-z_]+[0-9]?(?:(?:[A-Z][a-z]+)*\??[./][A-Za-z_]+)+!?|[A-Z]+[0-9]*(?:_[A-Z]+[0-9]*)+)$
-  | ^(?:min|max)[a-z_]*[=(] | ^v?[0-9]+(?:\.[0-9]+)+(?:$|[-%]) | ^[\w.+-]+@[a-z0-9.-]+\.(?:com|org|net|io)$
+  | ^(?:min|max)[a-z_]*[=(] | ^v?[0-9]+(?:\.[0-9]+)+(?:$|[-%](?!.{48})) | ^[\w.+-]+@[a-z0-9.-]+\.(?:com|org|net|io)$
   | ^password_ | x{4} | \*{3} | \.{3} | \{\{ | \$\{ | ^your | example | placeholder | redacted | change.?me | dummy
 """
 _JARGON = r"""(?ix)
@@ -46,6 +46,15 @@ def is_generated(value: str) -> bool:
     if uuid := UUID.search(value):
         return not _is_patterned(uuid[0].replace("-", ""))
     return is_random(value) or any(len(part) >= 16 and _is_gibberish(part) for part in _SEGMENT.findall(value))
+
+
+def is_long_gibberish(value: str) -> bool:
+    """Whether a value has 30 or more small letters and digits in a row, not hex, that are nothing like words."""
+    runs = re.findall(r"[a-z0-9]{30,}", value)
+    hard = (
+        len(_UNPRONOUNCEABLE.findall(re.sub("[0-9]", "", run))) / len(run) for run in runs if not _HEX.fullmatch(run)
+    )
+    return any(share >= 0.08 for share in hard) and not _is_patterned(value)
 
 
 def is_word(segment: str) -> bool:
