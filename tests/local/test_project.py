@@ -128,6 +128,15 @@ def test_the_refs_of_a_submodules_own_space_start_from_the_submodule(quick, subm
     assert "Nothing is out of date: 1" in quick.text("check", "--space", space("library"), cwd=submodule)
 
 
+def test_in_a_submodule_its_own_notes_are_in_view_for_whoever_may_read_them(store, submodule, monkeypatch):
+    store.space(space("library"), create=True).write("own", "The library is small.")
+    (till := store.space(space("till"), create=True)).write("outer", "The till is old.")
+    till.add_member("ines", "reader")
+    monkeypatch.chdir(submodule)
+    assert {it.title for it in store.space().list()} == {"Own", "Outer"}
+    assert {it.title for it in store.acting_as("ines").space().list()} == {"Outer"}
+
+
 def test_a_submodule_with_settings_and_a_nested_clone_keep_their_own_spaces(submodule):
     project.write_config(submodule, project.Project("library"))
     assert project.for_folder(submodule) == project.Project("library", beside=(space("till"),))

@@ -65,6 +65,8 @@ def view(session: Session) -> list[Space]:
     home, run = session.home, session.run
     require_open(session, Role.HEIR, home, "read")
     beside = [*_agent_spaces(session, home), *_personal_space(session), *(run.attached if run else ())]
+    if home.name == session.caller.project:
+        beside += session.caller.beside
     if session.conversation:
         beside.append(session.conversation.name)
     others = [it for it in session.existing(beside) if is_open(session, it)]

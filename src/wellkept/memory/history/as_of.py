@@ -10,8 +10,6 @@ from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import NotFound
 from wellkept.model.nouns import Revision
-from wellkept.model.refs import covers
-from wellkept.model.results import Entry, Page, paged
 from wellkept.model.times import just_after, now
 from wellkept.store.as_of import Past
 from wellkept.store.listing import Selection
@@ -24,19 +22,6 @@ def past_view(session: Session, moment: str) -> Past:
     spaces = visibility.view(session)
     heirs = [space.id for space in spaces if not visibility.sees_history(session, space)]
     return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
-
-
-def past_page(
-    session: Session, moment: str, selection: Selection, ref: str | None, limit: int | None, cursor: str | None
-) -> Page[Entry]:
-    """Return a page of the selected notes as they stood at a moment, and only those about `ref` if it is given."""
-    then = past_view(session, moment)
-    found = [
-        (then.touched[id], entry)
-        for id, entry in then.entries(selection).items()
-        if then.touched[id] < int(cursor or 2**62) and (ref is None or any(covers(it, ref) for it in entry.refs))
-    ]
-    return paged(found, limit)
 
 
 def past_revision(session: Session, moment: str, address: str) -> Revision:
