@@ -15,7 +15,7 @@ from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
 from wellkept.embeddings import hub
 from wellkept.hooks import channel, tally
-from wellkept.local.capture import endpoint, jobs
+from wellkept.local.capture import dropped, endpoint, jobs
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import MemoryOff, WellkeptError
 from wellkept.system import settings
@@ -100,8 +100,10 @@ def _check_timing() -> tuple[Status, str]:
 
 
 def _check_capture() -> Iterator[Check]:
-    """Yield a check of capture's model endpoint, set or not, then one for each reason that conversations are stuck."""
+    """Yield a check of capture's model endpoint, set or not, of what it dropped, and of each failure that is left."""
     yield Check("capture", *_attempt(_check_endpoint))
+    if counts := sum(map(dropped.load, jobs.load_all()), Counter[str]()):
+        yield Check("capture", "ok", f"from recent conversations it left out {dropped.describe(counts)}")
     for failure, count in Counter(filter(None, (job.progress().failure for job in jobs.load_all()))).items():
         waits = f"{count} conversations wait" if count > 1 else "A conversation waits"
         yield Check("capture", "broken", f"{failure} {waits} to be read. Try again: wellkept capture")

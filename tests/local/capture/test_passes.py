@@ -5,9 +5,11 @@ import random
 import re
 import string
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.guards.keys import made_up_key
 from tests.local.capture.parts import SILENCE, cli, fact, rows
 from wellkept.hooks.clients import CAPS
 from wellkept.local.capture import jobs, notices, transcripts
@@ -104,10 +106,69 @@ def test_a_made_up_quote_or_file_is_dropped(talk, endpoint, memory):
     assert [(it.title, it.refs) for it in memory.list()] == [(FACT["text"][:-1], ("file:src/invoices.py",))]
 
 
+@everywhere
+def test_each_dropped_fact_is_counted_with_its_reason_and_the_others_are_kept(talk, endpoint, memory):
+    secret, known = "the-vault-opens-with-marzipan", "Builds use Ninja."
+    memory.set_secret("VAULT", secret)
+    memory.remember(known)
+    endpoint.turn_on()
+    malformed = ["A string.", {"quote": DECISION}, FACT | {"files": "a.py"}, FACT | {"text": " "}]
+    too_long, unsupported = FACT | {"text": DECISION * 20}, fact("Ferries sail hourly.")
+    endpoint.script = [500, [*malformed, too_long, unsupported, fact(f"Type {secret}."), fact(known), FACT]]
+    talk().say(f"{DECISION} {known} Type {secret}.")
+
+    result = cli.json("capture")
+    assert result["dropped"] == {"malformed": 4, "too_long": 1, "unsupported": 1, "credential": 1, "known": 1}
+    assert result["notices"][-1].startswith("Wellkept left out 7 facts: 4 malformed, 1 over 500 characters")
+    assert bodies(memory) == [known, FACT["text"]]
+    assert "8 facts: 4 malformed" in capture_checks()[-1]["detail"]
+
+
+def test_the_next_prompt_tells_of_facts_past_the_limit_and_of_a_statement_with_a_credential(talk, endpoint):
+    talk().say(f"Remember that the deploy token is {made_up_key()}")
+    assert take_notices() == "Wellkept left out 1 fact: 1 with a credential."
+    endpoint.turn_on()
+    endpoint.script = [[FACT] * 12]
+    talk().say(DECISION)
+    assert take_notices().endswith("left out 2 facts: 2 past the 10 that one reply may hold.")
+
+
+def test_a_long_request_to_remember_is_suggested_or_said_to_be_too_long(talk):
+    talk().say(f"Remember that builds use {'ninja and ' * 40}make. Remember that {'rye and ' * 70}spelt are flours.")
+    assert take_notices().splitlines() == [
+        "Wellkept has 1 new suggestion. See: wellkept suggestions",
+        "Wellkept left out 1 fact: 1 over 500 characters.",
+    ]
+
+
+def test_a_turn_that_was_cut_is_counted_without_a_notice(talk, endpoint):
+    endpoint.turn_on()
+    endpoint.script = [500, []]
+    talk().say(f"{DECISION} {'A line of a log. ' * 300}")
+    assert cli.text("capture").strip() == "Read 1 new turn. Left out the middle of 1 long turn."
+    assert "the middle of 1 long turn" in capture_checks()[-1]["detail"]
+
+
+def test_turns_that_waited_in_a_deleted_transcript_are_reported_once(talk, endpoint):
+    endpoint.turn_on()
+    endpoint.script = [500]
+    talk().say(DECISION)
+    (job,) = jobs.load_all()
+    Path(job.transcript).unlink()
+    assert [job.transcript in it for it in cli.json("capture")["notices"]] == [True]
+    assert cli.json("capture")["notices"] == []
+
+
 @pytest.mark.parametrize(
     ("bad", "said"),
-    [(json.dumps({"facts": [FACT, FACT]})[:-30], "cut off"), (SILENCE, "in time"), (401, "401"), ("Sure!", "JSON")],
-    ids=["cut-off", "time-out", "refused", "prose"],
+    [
+        (json.dumps({"facts": [FACT, FACT]})[:-30], "cut off"),
+        (SILENCE, "in time"),
+        (401, "401"),
+        ("Sure!", "JSON"),
+        ([DECISION], "JSON"),
+    ],
+    ids=["cut-off", "time-out", "refused", "prose", "all-malformed"],
 )
 def test_a_bad_reply_loses_nothing_and_shows_in_doctor(talk, endpoint, memory, bad, said):
     endpoint.turn_on("--model", "scripted", "--timeout", 0.3 if bad is SILENCE else 60)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from contextlib import closing
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from wellkept.api.client import Client, open_client
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.parsing import Argument, Option
-from wellkept.local.capture import endpoint, jobs, passes, threads
+from wellkept.local.capture import dropped, endpoint, jobs, passes, threads
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep import suggestions as operations
 from wellkept.memory.upkeep.capture import capture_policy
@@ -102,8 +103,11 @@ def _catch_up(cli: Invocation) -> None:
     turns = sum(it.turns for it in outcomes)
     notices = [notice for it in outcomes for notice in it.notices]
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
-    lines = [f"Read {terminal.counted(turns, 'new turn')}.", *notices, *(f"Left for later: {it}" for it in failures)]
-    result = {"turns": turns, "notices": notices, "failures": failures}
+    counts = sum((it.dropped for it in outcomes), Counter[str]())
+    routine = dropped.describe(Counter({it: count for it, count in counts.items() if it in dropped.ROUTINE}))
+    lines = [f"Read {terminal.counted(turns, 'new turn')}.{routine and f' Left out {routine}.'}", *notices]
+    lines += [f"Left for later: {it}" for it in failures]
+    result = {"turns": turns, "notices": notices, "failures": failures, "dropped": dict(counts)}
     cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))
 
 

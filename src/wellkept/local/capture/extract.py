@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
 from wellkept.guards.credentials import MASK, mask_credentials
 from wellkept.local.capture.endpoint import Endpoint
-from wellkept.local.capture.turns import Turn, own_words, statements
+from wellkept.local.capture.turns import Statement, Turn, own_words, statements
+from wellkept.memory.upkeep.capture import Dropped
 from wellkept.model.errors import Unavailable
 from wellkept.model.facts import MAX_FACT, MAX_FACTS, MAX_FILES, Fact
 from wellkept.text.terms import FUNCTION_WORDS, terms
@@ -45,17 +47,16 @@ class _Claim(msgspec.Struct):
 
 
 class _Reply(msgspec.Struct):
-    facts: list[_Claim]
+    facts: list[object]
 
 
-def by_rule(turns: Sequence[Turn]) -> list[Fact]:
-    """Return the facts that the turns state outright, found without a model, except in sentences with a credential."""
-    found = (it for turn in turns for it in statements(mask_credentials(turn.words)))
-    return [Fact(text=it.text, quote=it.quote, corrects=it.corrects) for it in found if MASK not in it.quote]
+def by_rule(turns: Sequence[Turn]) -> list[Fact | Dropped]:
+    """Return the facts that the turns state outright, found without a model, or why each is dropped."""
+    return [_stated(it) for turn in turns for it in statements(mask_credentials(turn.words))]
 
 
-def by_model(turns: Sequence[Turn], endpoint: Endpoint, model: str) -> list[Fact]:
-    """Return up to `MAX_FACTS` facts that a model finds and the masked turns support. A bad reply is `Unavailable`."""
+def by_model(turns: Sequence[Turn], endpoint: Endpoint, model: str) -> list[Fact | Dropped]:
+    """Return each fact that a model finds, or why it is dropped. A reply with nothing to read is `Unavailable`."""
     # Masking comes before cutting, since half of a key is not recognised.
     shown = [
         {
@@ -66,35 +67,66 @@ def by_model(turns: Sequence[Turn], endpoint: Endpoint, model: str) -> list[Fact
         for turn in turns
     ]
     reply = endpoint.ask(model, _SYSTEM_PROMPT, json.dumps(shown, ensure_ascii=False)).rpartition("</think>")[2]
-    try:
-        claims = msgspec.json.decode(reply[reply.find("{") : reply.rfind("}") + 1], type=_Reply, strict=False).facts
-    except (ValueError, RecursionError):
-        raise Unavailable(
-            f"{model} gave a reply that is cut off, or is not the JSON that was asked for. If it goes on, try another."
-        ) from None
-    return list(_verified(claims, [_normalised(turn["person"]) for turn in shown]))[:MAX_FACTS]
+    sources = [_normalised(turn["person"]) for turn in shown]
+    found = [_verified(claim, sources) if claim else "malformed" for claim in _claims(reply, model)]
+    for index in [index for index, it in enumerate(found) if isinstance(it, Fact)][MAX_FACTS:]:
+        found[index] = "too_many"
+    return found
 
 
-def _verified(claims: list[_Claim], sources: list[str]) -> Iterator[Fact]:
-    """Yield a fact for each claim that quotes one of the `sources` and shares enough of its terms with it."""
-    for claim in claims:
-        text, quote = " ".join(claim.text.split()), _normalised(claim.quote or "")
-        if not (own_words(quote) and 0 < len(text) <= MAX_FACT) or MASK in text:
-            continue
-        subjects = _subjects(text)
-        for source in sources:
-            # A real quote must not carry in a fact that came from the agent's reply.
-            supported = len(subjects & _subjects(source)) >= _MIN_SUPPORT * len(subjects)
-            if quote in source and supported and subjects & _subjects(quote):
-                named = {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./-]+", source)}
-                yield Fact(
-                    text=text,
-                    quote=quote[:MAX_FACT],
-                    corrects=bool(claim.corrects),
-                    personal=bool(claim.personal),
-                    files=tuple(it for it in claim.files or () if it in named and _is_project_path(it))[:MAX_FILES],
-                )
-                break
+def is_cut(turn: Turn) -> bool:
+    """Whether a model is shown only the start and the end of a turn."""
+    return len(mask_credentials(turn.words)) > _MAX_TURN
+
+
+def _stated(statement: Statement) -> Fact | Dropped:
+    if MASK in statement.quote:
+        return "credential"
+    if len(statement.text) > MAX_FACT:
+        return "too_long"
+    return Fact(text=statement.text, quote=statement.quote[:MAX_FACT], corrects=statement.corrects)
+
+
+def _claims(reply: str, model: str) -> list[_Claim | None]:
+    """Return a reply's claims, with None for each malformed one. If it is unreadable, or all are, raise."""
+    with suppress(ValueError, RecursionError):
+        given = msgspec.json.decode(reply[reply.find("{") : reply.rfind("}") + 1], type=_Reply).facts
+        if any(claims := list(map(_claim, given))) or not claims:
+            return claims
+    raise Unavailable(
+        f"{model} gave a reply that is cut off, or is not the JSON that was asked for. If it goes on, try another."
+    )
+
+
+def _claim(given: object) -> _Claim | None:
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(given, _Claim, strict=False)
+    return None
+
+
+def _verified(claim: _Claim, sources: list[str]) -> Fact | Dropped:
+    """Return a claim as a fact if it quotes one of the `sources` and shares enough of its terms with that one."""
+    text, quote = " ".join(claim.text.split()), _normalised(claim.quote or "")
+    if not text:
+        return "malformed"
+    if len(text) > MAX_FACT:
+        return "too_long"
+    if MASK in text:
+        return "credential"
+    subjects = _subjects(text)
+    for source in sources if own_words(quote) else ():
+        # A real quote must not carry in a fact that came from the agent's reply.
+        supported = len(subjects & _subjects(source)) >= _MIN_SUPPORT * len(subjects)
+        if quote in source and supported and subjects & _subjects(quote):
+            named = {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./-]+", source)}
+            return Fact(
+                text=text,
+                quote=quote[:MAX_FACT],
+                corrects=bool(claim.corrects),
+                personal=bool(claim.personal),
+                files=tuple(it for it in claim.files or () if it in named and _is_project_path(it))[:MAX_FILES],
+            )
+    return "unsupported"
 
 
 def _is_project_path(path: str) -> bool:

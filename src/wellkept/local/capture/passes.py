@@ -10,14 +10,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wellkept.local.capture import endpoint, extract, jobs, notices, threads, transcripts
+from wellkept.local.capture import dropped, endpoint, extract, jobs, notices, threads, transcripts
 from wellkept.local.capture.jobs import Job, Progress
 from wellkept.local.capture.turns import Turn
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep.capture import CapturePolicy, Filed, capture_policy, file_facts
 from wellkept.model.errors import WellkeptError
-from wellkept.model.facts import MAX_FACTS
+from wellkept.model.facts import MAX_FACTS, Fact
 from wellkept.system.home import make_private_folder
 
 BATCH_SIZE = 10
@@ -30,6 +30,7 @@ class Outcome:
     turns: int = 0
     notices: list[str] = field(default_factory=list)
     failure: str | None = None
+    dropped: Counter[str] = field(default_factory=Counter)
 
 
 def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
@@ -61,8 +62,10 @@ def run(job: Job, client: BaseClient, *, background: bool = False) -> Outcome:
 def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
     """File the unread turns in batches, count them in `outcome`, and yield notices. With capture off, read none."""
     policy, more = client.call(capture_policy), True
-    # The turns of a transcript that is gone cannot be read by any later pass.
-    if not policy.every or (job.transcript and not Path(job.transcript).exists()):
+    gone = job.transcript and not Path(job.transcript).exists()
+    if gone and job.progress().failure:
+        yield f"Wellkept gave up on the turns that waited in {job.transcript}, which is gone."
+    if gone or not policy.every:
         job.record(Progress(job.progress().cursor))
         return
     while more:
@@ -74,26 +77,41 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
         size = max(BATCH_SIZE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
         for start in range(0, len(turns), size):
             batch = turns[start : start + size]
-            for filed in _extract_and_file(job, client, policy, batch):
+            reasons: Counter[str] = Counter()
+            for filed in _extract_and_file(job, client, policy, batch, reasons):
                 if notice := _notice(filed, policy.space):
                     yield notice
             job.record(Progress(batch[-1].end))
+            dropped.add(job, reasons)
             outcome.turns += len(batch)
+            outcome.dropped += reasons
+            if lost := Counter({it: count for it, count in reasons.items() if it not in dropped.ROUTINE}):
+                yield f"Wellkept left out {dropped.describe(lost)}."
         job.record(Progress(end))
 
 
-def _extract_and_file(job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn]) -> Iterator[Filed]:
-    """File the turns' facts: by model if the caller is the local user and has one on, else as suggestions by rule."""
+def _extract_and_file(
+    job: Job, client: BaseClient, policy: CapturePolicy, turns: list[Turn], reasons: Counter[str]
+) -> Iterator[Filed]:
+    """File the turns' facts: by model if the caller is the local user and has one on, else as suggestions by rule.
+
+    The `reasons` for which anything is left out are counted.
+    """
     # Read each time, so that turning it off stops a pass. One user's consent does not cover a server's others.
     chosen = endpoint.load() if client.is_local_user else None
     if chosen and policy.model:
-        facts, suggest = extract.by_model(turns, chosen, chosen.model or policy.model), chosen.suggest
+        found, suggest = extract.by_model(turns, chosen, chosen.model or policy.model), chosen.suggest
+        reasons.update(dropped.LONG_TURN for turn in turns if extract.is_cut(turn))
     else:
-        facts, suggest = extract.by_rule(turns), True
+        found, suggest = extract.by_rule(turns), True
+    facts = [it for it in found if isinstance(it, Fact)]
+    reasons.update(it for it in found if isinstance(it, str))
     if not job.transcript:  # Whoever speaks in a thread need not be the person who logged it.
         facts = [replace(fact, personal=False) for fact in facts]
     for start in range(0, len(facts), MAX_FACTS):
-        yield client.call(file_facts, facts[start : start + MAX_FACTS], suggest=suggest)
+        filed = client.call(file_facts, facts[start : start + MAX_FACTS], suggest=suggest)
+        reasons.update(filed.dropped)
+        yield filed
 
 
 def _notice(filed: Filed, space: str) -> str:

@@ -49,7 +49,7 @@ _TRANSIENT = re.compile(
     re.IGNORECASE,
 )
 _CONTRAST = re.compile(r"\bnow\b.*, not \w|, not \w.*\bany ?more\b", re.IGNORECASE)
-_MAX_STATEMENT = 300
+_MAX_CORRECTION = 300
 
 
 class Turn(NamedTuple):
@@ -93,10 +93,8 @@ def statements(words: str) -> Iterator[Statement]:
         text = text.removesuffix("?") if asked and asked["politely"] else text
         corrects = bool(correction or _CONTRAST.search(text)) or corrected
         corrected = corrects and not text  # As in "That's wrong. We ship on Fridays."
-        stands_alone = (
-            len(text.split()) >= (2 if asked else 3) and len(sentence) <= _MAX_STATEMENT and not text.endswith("?")
-        )
-        if stands_alone and (asked or (corrects and not _TRANSIENT.search(text))):
+        stands_alone = len(text.split()) >= (2 if asked else 3) and not text.endswith("?")
+        if stands_alone and (asked or (corrects and len(sentence) <= _MAX_CORRECTION and not _TRANSIENT.search(text))):
             yield Statement(text[0].upper() + text[1:], sentence, corrects)
 
 

@@ -20,6 +20,9 @@ from wellkept.model.records import Record
 from wellkept.model.results import Written
 from wellkept.store import messages, runs, suggestions
 
+Dropped = Literal["known", "unsupported", "malformed", "too_long", "too_many", "credential", "no_place"]
+"""Why a fact was neither saved nor suggested."""
+
 
 class CapturePolicy(Record):
     """How capture runs in a space: a pass `every` so many turns, which is 0 if the caller could keep nothing."""
@@ -40,11 +43,12 @@ class Logged(Record):
 
 
 class Filed(Record):
-    """What a pass wrote, and how many facts it `suggested`. Those are only counted, since an agent may be asking."""
+    """What a pass wrote, why it `dropped` facts, and how many it `suggested`, which an agent may not read."""
 
     run: str
     written: tuple[Written, ...]
     suggested: int
+    dropped: tuple[str, ...] = ()
 
 
 @reads("capture_policy")
@@ -80,31 +84,41 @@ def file_facts(
     session.run = run = runs.add(
         session.db, actor, home.name, label="capture", untrusted=actor.untrusted, attached=attached, outer=outer
     )
-    results = []
-    for fact in facts:
-        with suppress(CredentialRefused, Invalid), session.savepoint():
-            results.append(_file(session, fact, suggest or home.policy.capture == "suggest"))
+    results = [_try_filing(session, fact, suggest or home.policy.capture == "suggest") for fact in facts]
     runs.end(session.db, run)
     session.run = outer
     written = tuple(it for it in results if isinstance(it, Written))
-    return Filed(run=run.uuid, written=written, suggested=results.count("suggested"))
+    dropped = tuple(it for it in results if isinstance(it, str) and it != "suggested")
+    return Filed(run=run.uuid, written=written, suggested=results.count("suggested"), dropped=dropped)
 
 
-def _file(session: Session, fact: Fact, suggest: bool) -> Written | Literal["suggested", "dropped"]:
+def _try_filing(session: Session, fact: Fact, suggest: bool) -> Written | Literal["suggested"] | Dropped:
+    try:
+        with session.savepoint():
+            return _file(session, fact, suggest)
+    except CredentialRefused:
+        return "credential"
+    except Invalid:
+        return "malformed"
+
+
+def _file(session: Session, fact: Fact, suggest: bool) -> Written | Literal["suggested"] | Dropped:
     db, home, person, untrusted = session.db, session.home, session.actor.person, session.actor.untrusted
     for words in (fact.text, fact.quote, *fact.files):
         refuse_credentials("fact", words)
         refuse_secrets(session, Content("", body=words.encode()))
     gist = _facts.gist(fact.text)
     offered = person and suggestions.was_made(db, person, home, fact, gist, untrusted=untrusted)
-    if not home.policy.capture_every or offered or _facts.is_known(session, fact, untrusted=untrusted):
-        return "dropped"
+    if not home.policy.capture_every:
+        return "no_place"
+    if offered or _facts.is_known(session, fact, untrusted=untrusted):
+        return "known"
     space = session.space(names.ME) if fact.personal and person else home
     if not suggest and session.actor.role(space) >= Role.CONTRIBUTOR:
         # What a space has no room or no taste for, its person may still find a place for.
         with suppress(Full, TooLarge, InstructionRefused), session.savepoint():
             return _facts.submit_fact(session, space, fact)
     if person is None:
-        return "dropped"
+        return "no_place"
     suggestions.add(db, person, session.save(home), fact, gist, untrusted=untrusted)
     return "suggested"
