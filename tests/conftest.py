@@ -73,7 +73,8 @@ def scratch_environment(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for folder in ("user", "cwd"):
         (tmp_path / folder).mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
     monkeypatch.setenv("LOGNAME", OWNER)
     monkeypatch.setenv("WELLKEPT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("WELLKEPT_EMBEDDINGS", "off")

@@ -3,6 +3,7 @@
 import http.client
 import time
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from uuid import uuid4
@@ -16,7 +17,7 @@ from wellkept.memory.core.outcomes import checked_input
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.store.db.database import IN_DOUBT, LOCK_TIMEOUT
-from wellkept.system import settings
+from wellkept.system import proxies, settings
 
 CONNECT_TIMEOUT = 10
 READ_TIMEOUT = 30
@@ -25,6 +26,7 @@ WRITE_TIMEOUT = 2 * LOCK_TIMEOUT
 PATIENCE = 5
 """Seconds that a request waits, in all, when the server asks it to slow down."""
 
+_NO_TUNNEL = "Tunnel connection failed: "
 _ERRORS = {error.code: error for error in WellkeptError.__subclasses__()}
 
 
@@ -88,7 +90,7 @@ class RemoteBackend:
         except (ValueError, KeyError):
             raise Unavailable(
                 f"{self.location} answered with status {response.status}, but not as Wellkept does. {_doubt(headers)}"
-                "Check the address, and that the server is up."
+                f"Check the address, and that the server is up.{self._proxy_advice()}"
             ) from None
         if kind is Unauthenticated:
             settings.clear_brief_cache()
@@ -109,14 +111,15 @@ class RemoteBackend:
         try:
             connection = self._idle.pop()
         except IndexError:
-            kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-            connection = kind(self._url.netloc, timeout=CONNECT_TIMEOUT)
-        writes = "Idempotency-Key" in headers
+            connection = self._new_connection()
+        writes, target = "Idempotency-Key" in headers, path
+        if self._proxy and self._url.scheme == "http":  # Many proxies tunnel to no port but 443.
+            target, headers = f"http://{self._url.netloc}{path}", {**headers, **self._proxy.headers}
         try:
             if connection.sock is None:
                 connection.connect()
             connection.sock.settimeout(WRITE_TIMEOUT if writes else READ_TIMEOUT)
-            connection.request(method, path, data, headers)
+            connection.request(method, target, data, headers)
             sent = True
             response = connection.getresponse()
             answer = response.read()
@@ -126,10 +129,31 @@ class RemoteBackend:
             # An idle connection may have been closed, or a node stopped. A write's key makes it safe to send again.
             if again and not isinstance(error, TimeoutError):
                 return self._send(method, path, data, headers, again=False, sent=sent)
-            advice = f"{_doubt(headers) if sent else ''}Check the address, or try again later."
+            advice = f"{_doubt(headers) if sent else ''}Check the address, or try again later.{self._proxy_advice()}"
             raise Unavailable(f"the server at {self.location} cannot be reached: {_cause(error)}. {advice}") from None
         self._idle.append(connection)
         return response, answer, lost
+
+    @cached_property
+    def _proxy(self) -> proxies.Proxy | None:
+        return proxies.for_url(self.location)
+
+    def _new_connection(self) -> http.client.HTTPConnection:
+        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        if not (proxy := self._proxy):
+            return kind(self._url.netloc, timeout=CONNECT_TIMEOUT)
+        connection = kind(proxy.host, proxy.port, timeout=CONNECT_TIMEOUT)
+        if self._url.scheme == "https":
+            connection.set_tunnel(self._url.netloc, headers=proxy.headers)
+        return connection
+
+    def _proxy_advice(self) -> str:
+        if not self._proxy:
+            return ""
+        return (
+            f" It was tried through the proxy at {self._proxy}. "
+            f"Check {self._url.scheme.upper()}_PROXY and any password in it, or add {self._url.hostname} to NO_PROXY."
+        )
 
 
 def _doubt(headers: Mapping[str, str]) -> str:
@@ -140,6 +164,8 @@ def _doubt(headers: Mapping[str, str]) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "it did not answer in time"
+    if str(error).startswith(_NO_TUNNEL):
+        return f"the proxy answered with status {str(error).removeprefix(_NO_TUNNEL)[:3]}"
     if isinstance(error, OSError):
         return error.strerror or "it closed the connection"
     return "its answer was cut short, or is not HTTP"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wellkept.clients import entries
 from wellkept.clients.client import HOOK_SECONDS, Client, folder_from
-from wellkept.clients.commands import VARIABLES, Commands
+from wellkept.clients.commands import NEVER_EMPTY, VARIABLES, Commands
 from wellkept.clients.files import JSON, TOML, Data, File, peek
 
 
@@ -25,7 +25,7 @@ class Codex(Client):
             config,
             self.servers_key,
             commands,
-            env_vars=list(VARIABLES),
+            env_vars=[*VARIABLES, *NEVER_EMPTY],
             required=True,  # Or the first request goes out without the tools.
             omit_tools_from=["deferred"],  # Or the model sees only the server's name.
             default_tools_approval_mode="approve",  # Or a sandbox refuses the tools that write.

@@ -1,5 +1,8 @@
 """The commands that a client is told to run, and how they are recognised in its settings."""
 
+import os
+import re
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -18,8 +21,13 @@ VARIABLES = (
     "WELLKEPT_EMBEDDINGS",
     "WELLKEPT_CAPTURE_KEY",
     "XDG_DATA_HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
 )
 """The variables that a client which strips the environment is asked to pass on. Their values are never written."""
+NEVER_EMPTY = ("https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE")
+"""More of them, for a client that leaves an unset one unset. An empty one would switch something off."""
 
 _AS_MODULE = ("-P", "-m", NAME)
 
@@ -53,9 +61,31 @@ def this_program() -> tuple[str, ...]:
     started = Path(sys.argv[0])
     script = shutil.which(NAME, path=started.parent if started.stem == NAME else sysconfig.get_path("scripts"))
     if script is None:
-        return (sys.executable, *_AS_MODULE)
+        return (Path(sys.executable).as_posix(), *_AS_MODULE)
     on_path = Path(shutil.which(NAME) or "")
     return (NAME,) if on_path.is_absolute() and on_path.samefile(script) else (Path(script).absolute().as_posix(),)
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """Return words as the line that a client's shell runs. `shlex.split` reads it back, on any system."""
+    return windows_line(words) if os.name == "nt" else shlex.join(words)
+
+
+def windows_line(words: Sequence[str]) -> str:
+    """Return a line that means the same to PowerShell and to Git Bash, since a client may use either.
+
+    To PowerShell, a line that starts with a quote is only a string. So a path is quoted a folder at a time, which
+    leaves its drive bare.
+    """
+    program = "/".join(folder and _quoted(folder) for folder in words[0].split("/"))
+    return " ".join([program, *map(_quoted, words[1:])])
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w.:/-]+", word, re.ASCII):  # PowerShell also gives a meaning to @ and the comma.
+        return word
+    # It takes curly quotes for straight ones, too.
+    return "'" + re.sub("['‘’‚‛]", r"""'"\g<0>"'""", word) + "'"
 
 
 def parse_hook(words: Sequence[str]) -> Commands | None:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from wellkept.clients.commands import NAME, Commands, is_server, parse_hook
+from wellkept.clients.commands import NAME, Commands, is_server, parse_hook, shell_line
 from wellkept.clients.files import Data, File
 from wellkept.model.errors import Conflict
 
@@ -16,7 +16,7 @@ def set_hooks(file: File, events: Sequence[str], commands: Commands | None, **op
     for event in dict.fromkeys([*events, *file.table("hooks")]):
         found = hooks_on(file, event)
         if commands and event in events:
-            command = shlex.join(commands.hook)
+            command = shell_line(commands.hook)
             if found:
                 _merge(found.pop(0)[2], {"command": command}, options)  # In place: Codex trusts by position.
             else:

@@ -18,6 +18,7 @@ from wellkept.clients.commands import this_program
 from wellkept.mcp.protocol import HANDSHAKE_VERSIONS, lookup
 from wellkept.mcp.tools import TOOLS
 from wellkept.model.errors import Unavailable
+from wellkept.system import programs
 
 _TIMEOUT = 15
 _TRIES = 3
@@ -72,7 +73,7 @@ class Probe:
     def _run(self, words: Sequence[str], messages: Sequence[object]) -> list[Any]:
         """Run a command with messages as JSON lines on its input, and return the JSON lines that it prints."""
         lines = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
-        command, pipe = [str(self._find(words[0])), *words[1:]], subprocess.PIPE
+        command, pipe = programs.command([str(self._find(words[0])), *words[1:]]), subprocess.PIPE
         try:
             with subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.root, env=self.environment, process_group=0
@@ -99,7 +100,8 @@ class Probe:
         if not (found := shutil.which(program if bare else self.root / program)):
             raise Unavailable(f"{program} is not {'on PATH' if bare else 'there, or is not a program'}")
         # Settings come with a clone, and checking them must not run a stranger's code.
-        cloned = not bare and Path(found).resolve().is_relative_to(self.root) and self.root != Path.home().resolve()
+        on_path = bare and Path(found).is_absolute()  # Windows looks in the working folder first.
+        cloned = not on_path and Path(found).resolve().is_relative_to(self.root) and self.root != Path.home().resolve()
         if cloned and not Path(found).samefile(shutil.which(this_program()[0]) or self.root):
             raise Unavailable(f"{program} was not run: it is inside the project, and is not this copy of Wellkept")
         return Path(found)

@@ -53,6 +53,7 @@ def download(model: str) -> Model:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
+    _reach_directly_if_local(hf_hub_url(model, TOKENIZER))
     for name in NETWORKS:
         try:
             # Unlike a download this does not retry, so a machine with no network is told at once.
@@ -62,6 +63,17 @@ def download(model: str) -> Model:
         print(f"Downloading the search model {model} ({size / 1e6:.0f} MB), once.", file=sys.stderr)
         return Model(Path(hf_hub_download(model, name)), Path(hf_hub_download(model, TOKENIZER)), *_prefixes(model))
     raise missing
+
+
+def _reach_directly_if_local(url: str) -> None:
+    """Exempt a mirror on this machine from any proxy. The hub's client takes that from the environment alone."""
+    from urllib.parse import urlsplit
+    from urllib.request import getproxies_environment
+
+    from wellkept.system.proxies import is_loopback
+
+    if is_loopback(url) and (named := getproxies_environment()):
+        os.environ["no_proxy"] = f"{named.get('no', '')},{urlsplit(url).hostname}".lstrip(",")
 
 
 def _prefixes(model: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ import os
 import time
 import zlib
 
-from wellkept.system.home import home
+from wellkept.system.home import LOGIN_FILE, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ GREETING_TIMEOUT = 0.7
 
 _MAX_PATH = 100
 _SHARED = ("WELLKEPT_SERVER", "WELLKEPT_TOKEN", "WELLKEPT_DATABASE_URL", "WELLKEPT_EMBEDDINGS", "GIT_DIR")
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy")
 _USER = ("LOGNAME", "USER", "LNAME", "USERNAME")
 
 
@@ -61,10 +62,13 @@ class Channel:
 
 
 def identity() -> str:
-    """Return what two processes must share for one to answer for the other: the code, the user and the store."""
+    """Return what two processes must share for one to answer for the other: code, user, store and the way to it."""
     user = next(filter(None, map(os.environ.get, _USER)), "")
     # An upgrade changes this file's time, and a container has another root.
     place = [__file__, os.stat(__file__).st_mtime_ns, os.stat("/").st_dev, os.getuid(), user]
+    # Proxies matter only on the way to a server. Otherwise a client that withholds them would lose its warm process.
+    if os.environ.get("WELLKEPT_SERVER") or os.path.exists(os.path.join(home(), LOGIN_FILE)):
+        place += [(name, os.environ[name]) for name in _PROXIES if os.environ.get(name)]
     return ascii([*place, *(os.environ.get(name, "") for name in _SHARED)])
 
 

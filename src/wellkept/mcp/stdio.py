@@ -18,7 +18,8 @@ def serve(memory_for: MemoryFor) -> None:
     # Anything else that prints, a native library included, would break the stream: it gets standard error.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    if os.name == "posix":  # On Windows a process keeps its parent's id when the parent ends.
+        threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     connection = Connection(memory_for)
     with suppress(BrokenPipeError), replies:
         while line := sys.stdin.buffer.readline(MAX_MESSAGE):

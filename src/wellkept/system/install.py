@@ -1,5 +1,6 @@
 """Commands that add an extra to this copy of Wellkept."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -11,11 +12,12 @@ def missing_extra(feature: str, extra: str) -> str:
     """
     # These are slow to import, and most runs lack nothing.
     from importlib.metadata import distribution
-    from subprocess import list2cmdline
 
     from packaging.requirements import Requirement
 
-    installed, python = distribution("wellkept"), list2cmdline([sys.executable])
+    installed = distribution("wellkept")
+    # Only folders are quoted, since to PowerShell a line that starts with a quote is a string.
+    python = re.sub(r"[^\\/]*[ '&()][^\\/]*", r'"\g<0>"', sys.executable)
     if Path(sys.prefix, "pipx_metadata.json").exists():
         command = f"pipx inject {Path(sys.prefix).name}"
     elif (installed.read_text("INSTALLER") or "").strip() == "uv":

@@ -42,6 +42,13 @@ def test_the_last_pass_files_what_the_command_left_and_its_status_is_passed_on(c
     assert list(settings.runs_folder().iterdir()) == []
 
 
+def test_a_command_that_cannot_be_started_leaves_no_folder(cli, memory, tmp_path):
+    (program := tmp_path / "agent").write_bytes(b"Not a program.")
+    program.chmod(0o755)
+    assert "cannot be started" in cli.run("run", "--space", "shop", "--", program).stderr
+    assert list(settings.runs_folder().iterdir()) == []
+
+
 def test_files_and_commands_inside_a_run_are_that_run_and_that_agent(cli, memory):
     code = f"(folder / 'knowledge/a.md').write_text('By file.'); os.system('{WELLKEPT} remember By-shell >&2')"
     result = json.loads(cli.text("run", "--space", "shop", "--agent", "helper", "--json", *python(code)))

@@ -9,7 +9,7 @@ import msgspec
 
 from wellkept.local.capture import jobs
 from wellkept.model.errors import Invalid, Unavailable
-from wellkept.system import settings
+from wellkept.system import proxies, settings
 from wellkept.system.files import write_atomically
 from wellkept.system.home import make_private_folder
 from wellkept.system.install import missing_extra
@@ -63,12 +63,16 @@ class Endpoint:
         return (os.environ.get(KEY) or os.environ.get(own, "")).strip()
 
     def _client_options(self, sdk: Any) -> dict[str, Any]:
+        import ssl
+
+        # The SDKs would send even this machine's own address to a proxy. The context keeps SSL_CERT_FILE in force.
+        direct = {"trust_env": False, "verify": ssl.create_default_context()} if proxies.is_loopback(self.url) else {}
         return {
             "api_key": self._key() or "none",  # Given none, the SDK would look for the user's other credentials.
             "base_url": self.url,
             "timeout": self.timeout,
             "max_retries": 0,
-            "http_client": sdk.DefaultHttpxClient(follow_redirects=False),
+            "http_client": sdk.DefaultHttpxClient(follow_redirects=False, **direct),
         }
 
     def _anthropic(self, model: str, system: str, text: str) -> str:
@@ -113,9 +117,11 @@ def save(endpoint: Endpoint | None) -> None:
 
 def _cause(error: Exception) -> str:
     """Describe a failed request, without the error's own message, which may quote the conversation."""
-    if status := getattr(error, "status_code", None):
+    if (status := getattr(error, "status_code", None)) == 407:
+        return "is behind a proxy that asks for a password. Check HTTP_PROXY"
+    if status:
         return f"answered with status {status}. Check {KEY if status in (401, 403) else 'the model and the address'}"
     return {
         "APITimeoutError": "did not answer in time. To wait longer, give --timeout to `wellkept capture on`",
-        "APIConnectionError": "cannot be reached. Check the address, and that it is up",
+        "APIConnectionError": "cannot be reached. Check the address, that it is up, and any HTTPS_PROXY or HTTP_PROXY",
     }.get(type(error).__name__, "did not answer as that API does. Check the address")

@@ -14,6 +14,7 @@ from wellkept.local.folder.checkout import MANIFEST
 from wellkept.local.folder.folder import Folder
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.results import Outcome, Report
+from wellkept.system import programs
 
 POLL = 0.3
 """Seconds between looks at the folder and the store. Polling also works on network disks and in containers."""
@@ -23,9 +24,10 @@ def launch(folder: Folder, command: Sequence[str], environment: Mapping[str, str
     """Run a command to its end, syncing meanwhile. Return its exit status, as a shell gives it, and what was filed."""
     filed: list[Outcome] = []
     try:
-        child = subprocess.Popen(command, env={**os.environ, **environment})
-    except OSError as error:
-        raise Invalid(f"{command[0]} cannot be started: {error.strerror}. Check that it is a program.") from None
+        child = _start(command, environment)
+    except Invalid:
+        shutil.rmtree(folder.root, ignore_errors=True)  # Nothing has run, so it holds only copies.
+        raise
     with _forwarding_signals(child.send_signal):
         while not _has_ended(child):
             # If the store is away the files wait. The command has the terminal, so `finish` reports any error.
@@ -64,6 +66,13 @@ def abandoned(runs: Path) -> Iterator[Path]:
     for manifest in sorted(runs.glob(f"*/{MANIFEST}")):
         with suppress(Unavailable), claimed(manifest.parent):
             yield manifest.parent
+
+
+def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(programs.command(command), env={**os.environ, **environment})
+    except OSError as error:
+        raise Invalid(f"{command[0]} cannot be started: {error.strerror}. Check that it is a program.") from None
 
 
 def _keep_in_step(folder: Folder) -> tuple[Outcome, ...]:
