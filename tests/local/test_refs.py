@@ -67,6 +67,8 @@ def test_a_pattern_covers_a_file_exactly_when_a_check_finds_it_there(memory, pat
         ("logs/[!a]/*.txt", "logs/a/today.txt", False),
         ("[mM]akefile", "Makefile", True),
         ("app/[[]id]/page.tsx", "app/[id]/page.tsx", True),
+        (r"app\[id]\page.tsx", "app/[id]/page.tsx", True),
+        (r".\src\tax.py", "src/tax.py", True),
     ],
 )
 def test_brackets_are_a_routes_parameter_or_else_a_class(memory, location, pattern, file, matches):

@@ -78,4 +78,5 @@ def _endings(parts: list[str], separator: str, before_all: str) -> str:
 
 
 def _segments(ref: str) -> list[str]:
-    return [part for part in _LINES.sub("", ref.removeprefix("file:")).split("/") if part not in ("", ".")]
+    """Return the names in a ref's path, which may be written with backslashes, as on Windows."""
+    return [part for part in re.split(r"[/\\]", _LINES.sub("", ref.removeprefix("file:"))) if part not in ("", ".")]

@@ -80,7 +80,7 @@ def _within(spaces: list[str]) -> str:
 
 def _may_cover(ref: str, names: tuple[str, ...]) -> bool:
     """Whether each plain part of a ref starts with one of the names. It rules most out before a pattern is compiled."""
-    parts = ref.removeprefix("file:").split("/")
+    parts = ref.removeprefix("file:").replace("\\", "/").split("/")
     return all(it.startswith(names) or it in ("", ".") or "*" in it or "?" in it or "[" in it for it in parts)
 
 

@@ -76,8 +76,16 @@ def run(repository: Path, *arguments: str, timeout: float | None = None) -> str:
 def _start(
     repository: Path, *arguments: str, input: str = "", timeout: float | None = None
 ) -> subprocess.CompletedProcess[bytes]:
-    command = ["git", "-C", os.fspath(repository), *arguments]
+    command = [_program(), "-C", os.fspath(repository), *arguments]
     try:
         return subprocess.run(command, capture_output=True, input=os.fsencode(input), timeout=timeout)
     except (OSError, subprocess.TimeoutExpired) as error:
         return subprocess.CompletedProcess(command, 127, b"", os.fsencode(str(error)))
+
+
+def _program() -> str:
+    """Return git's name or, on Windows, its path: there a bare name would run a clone's own `git.exe` first."""
+    if os.name != "nt":
+        return "git"
+    places = (Path(folder, "git.exe") for folder in os.get_exec_path())
+    return next((str(it) for it in places if it.is_absolute() and it.is_file()), os.devnull)
