@@ -2,18 +2,16 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import wellkept
 from tests.formats.test_import import bodies
 from tests.local.test_import_export import folder, statuses
-from tests.support import Quick
+from tests.support import Quick, public_data
 from wellkept.formats import leftovers
 
 pytestmark = pytest.mark.stores("sqlite")
-REAL = Path("/work/shared/data/notes")
 RULES = {
     ".claude/rules/a.md": "claude/rules/a.md",
     ".cline/rules/b.md": "cline/rules/b.md",
@@ -168,7 +166,30 @@ def test_an_agent_file_that_is_none_is_not_stored_raw(memory, text):
         memory.import_notes(folder({"a.af": text}) / "a.af")
 
 
-@pytest.mark.skipif(not REAL.is_dir(), reason="the real memory files are not on this machine")
 def test_real_files_are_all_accounted_for(memory):
-    report = memory.import_notes(REAL)
-    assert (len(report.items), report.skipped) == (sum(it.is_file() for it in REAL.rglob("*")), ())
+    report = memory.import_notes(real := public_data("notes"))
+    assert (len(report.items), report.skipped) == (sum(it.is_file() for it in real.rglob("*")), ())
+
+
+def test_a_subfolders_rules_keep_to_their_folder(memory):
+    rule = "---\nglobs: src/**, *.css\n---\nFor {}."
+    files = {f"{it}/.cursor/rules/style.mdc": rule.format(it) for it in ("web", "api")}
+    files |= {f".claude/agent-memory/{it}/MEMORY.md": f"By {it}." for it in ("critic", "tester")}
+    source = in_git(folder(files))
+    for name in files:
+        assert [it.reason for it in memory.import_notes((source / name).parent).items] == [None]
+    assert {it.path.removeprefix("knowledge/"): it.refs for it in memory.list()} == {
+        "web/cursor/style.mdc": ("file:web/src/**", "file:web/**/*.css"),
+        "api/cursor/style.mdc": ("file:api/src/**", "file:api/**/*.css"),
+        "claude/agents/critic/MEMORY.md": (),
+        "claude/agents/tester/MEMORY.md": (),
+    }
+
+
+def test_a_report_starts_with_the_notes_that_it_replaces_but_no_import_made(memory):
+    memory.write("deploy", "Deploy on Tuesdays.")
+    source = about("deploy.md", "other.md")
+    assert Quick().text("import", source, "--space", "shop", "--dry-run").startswith("Would replace 1 note")
+    assert Quick().text("import", source, "--space", "shop").startswith("Replaced 1 note that no import made")
+    (source / "deploy.md").write_text("Newer.")
+    assert "Replaced" not in Quick().text("import", source, "--space", "shop")

@@ -104,6 +104,8 @@ def test_daily_logs_are_found_by_search_and_leave_the_brief_to_memory(memory):
 @pytest.mark.parametrize(
     ("name", "section"),
     [("2026-03-01.md", "chat"), ("j/2026_03_01.md", "chat"), ("adr/2026-03-01-sql.md", "knowledge"),
+     ("20260301.md", "chat"), ("2026/03/01.md", "chat"), ("n/2026-03-01 Sunday.md", "chat"),
+     ("Daily Notes/2026/2026-03-01 oven.md", "chat"), ("orders/202603011.md", "knowledge"),
      ("2026-13-01.md", "knowledge"), ("knowledge/2026-03-01.md", "knowledge")],
 )  # fmt: skip
 def test_only_a_file_that_is_named_as_a_day_is_a_log(memory, name, section):

@@ -16,6 +16,8 @@ HARMLESS = [
     "disk-usage-alerts-for-the-nightly-build",
     "task-{h32} and risk-{h32} are done; sk-learn-pipelines-for-the-nightly-build is not",
     "Reverted in {h40}.",
+    "signingkey = {h16}, and the GPG signing key {h40}",
+    "docker login -u bob -p $REGISTRY_PASSWORD, then redis-cli -a $REDIS_PASSWORD; login and run -p 8080:80",
     "Key decision: revert {h40}",
     "We rotated the API key in {h40}",
     "image@sha256:{h64}",
@@ -128,6 +130,8 @@ def test_an_id_that_is_called_a_key_is_one(name: str) -> None:
     [
         ("https://host/?a=1&token={h32}&b=2", "https://host/?a=1&token=[credential]&b=2"),
         ('"' + "a=1&" * 20 + 'token={h32}"', '"' + "a=1&" * 20 + 'token=[credential]"'),
+        ("docker login -u bob -p {m7}{d2}{m7} ghcr", "docker login -u bob -p [credential] ghcr"),
+        ("redis-cli -a {m7}{d2}{m7}", "redis-cli -a [credential]"),
         ("<password>{m7}{d3}</password>", "<password>[credential]</password>"),
         ("**{m7}{d3}** is the password", "**[credential]** is the password"),
         ("`{m7}{d3}` is the password", "`[credential]` is the password"),

@@ -1,14 +1,18 @@
 """Which changes to a cited file mark a note."""
 
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from wellkept.api.wrapper import client_of
 from wellkept.local import cited, working_tree
 from wellkept.memory.upkeep import staleness
+from wellkept.text import source
+from wellkept.text.symbols import Symbols
 
 pytestmark = pytest.mark.stores("sqlite")
 
@@ -59,6 +63,8 @@ class Cart {
 """,
     "main.go": "package main\n\nconst maxConns = 64\n\nfunc (s *Server) Drain() error {\n\treturn s.wait(5)\n}\n",
     "Pool.java": "class Pool {\n  final int MAX_IDLE = 8;\n  public void evictIdle()\n  {\n    sweep();\n  }\n}\n",
+    "job.py": "@retry(3)\ndef bill():\n    send()\n\n\n@retry(5)\ndef mail():\n    send()\n",
+    "Makefile": "test:\n\tpytest -x\nlint:\n\truff\n",
     "io.c": "#define BUFFER_SIZE 4096\n#define DEBUG 0\n",
     "app.yml": "web:\n  port: 8080\n  timeout: 30\nworker:\n  timeout: 30\n  image: postgres:15.2\nday: thursday\n",
     "app.toml": "[server]\nport = 8080\nworkers = 4\n\n[cache]\nport = 6379\n",
@@ -88,6 +94,8 @@ UNRELATED = [
     ("cart.ts", "total() ignores tax.", "/none", "/nothing"),
     ("cart.ts", VAGUE, "class Cart {", "/**\n * A cart.\n */\nclass Cart { // Small."),
     ("cart.ts", VAGUE, "{ retries: 4, verbose: false };", "{\n  retries: 4,\n  verbose: false,\n}"),
+    ("job.py", "bill() is retried.", "retry(5)", "retry(9)"),
+    ("Makefile", "`make test` runs pytest.", "ruff", "mypy"),
     ("main.go", "Drain() blocks.", "= 64", "= 32"),
     ("Pool.java", "evictIdle is slow.", "= 8", "= 9"),
     ("io.c", "BUFFER_SIZE is one page.", "DEBUG 0", "DEBUG 1"),
@@ -122,6 +130,8 @@ RELATED = [
     ("cart.ts", "loadCart needs a session.", "/carts/", "/baskets/"),
     ("cart.ts", "total() ignores tax.", "sum(lines)", "sum(lines) * tax"),
     ("cart.ts", VAGUE, "/none", "/nothing"),
+    ("job.py", "bill() is retried.", "retry(3)", "retry(9)"),
+    ("Makefile", "`make test` runs pytest.", "pytest -x", "unittest"),
     ("main.go", "Drain() blocks.", "wait(5)", "stop()"),
     ("main.go", "maxConns is per node.", "= 64", "= 32"),
     ("Pool.java", "evictIdle is slow.", "sweep()", "skip()"),
@@ -305,3 +315,13 @@ def test_a_quick_check_that_runs_out_of_time_is_carried_on_by_the_next(memory, m
     for marked in (1, 2):
         cited.quick_check(client_of(memory))
         assert len(memory.health().stale) == marked
+
+
+@pytest.mark.parametrize("name", [*FILES, "a.rs", "a.sql", "a.rb", "a.html"])
+def test_any_word_of_any_text_can_be_named(name):
+    random, pieces = Random(name), re.findall(r"\w+|\s+|.", "".join(FILES.values()))
+    syntax, found = source.syntax_of(name), 0
+    for text in [*FILES.values(), *("".join(random.choices(pieces, k=40)) for _ in range(200))]:
+        note = " ".join(f"`{it}`" for it in re.findall(r"\w+", text))
+        found += bool(Symbols(name, source.statements(text, syntax), syntax).named_by(note).best)
+    assert found > 150

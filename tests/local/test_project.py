@@ -137,6 +137,20 @@ def test_in_a_submodule_its_own_notes_are_in_view_for_whoever_may_read_them(stor
     assert {it.title for it in store.acting_as("ines").space().list()} == {"Outer"}
 
 
+def test_a_submodules_rules_and_refs_start_from_the_project(quick, submodule):
+    (submodule / ".claude/rules").mkdir(parents=True)
+    (submodule / ".claude/rules/docs.md").write_text("---\npaths: README.md\n---\nKeep it short.\n")
+    (submodule / "AGENTS.md").write_text("Be kind.\n")
+    (submodule / "tax.py").touch()
+    quick.text("import", ".", cwd=submodule)
+    assert {it["path"]: it["refs"] for it in quick.json("list", cwd=submodule)["items"]} == {
+        "knowledge/vendor/lib/claude/rules/docs.md": ["file:vendor/lib/README.md"],
+        "knowledge/vendor/lib/AGENTS.md": ["file:vendor/lib/**"],
+    }
+    assert len(quick.json("list", "--ref", "vendor/lib/README.md", cwd=submodule)["items"]) == 2
+    assert "with file:vendor/lib/tax.py" in quick.run("remember", "Tax.", "--ref", "file:tax.py", cwd=submodule).stderr
+
+
 def test_a_submodule_with_settings_and_a_nested_clone_keep_their_own_spaces(submodule):
     project.write_config(submodule, project.Project("library"))
     assert project.for_folder(submodule) == project.Project("library", beside=(space("till"),))

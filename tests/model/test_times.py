@@ -114,3 +114,18 @@ def test_a_question_names_a_period(question, first, last):
 )
 def test_a_number_that_is_an_amount_is_no_date(question):
     assert period_in(question, NOW) is None
+
+
+@pytest.mark.stores("sqlite")
+def test_a_files_last_day_is_the_users_too(memory, quick, zone, tmp_path):
+    zone("<-08>8")
+    (file := tmp_path / "sale.md").write_text("---\nexpires: 2099-01-02\n---\nHalf price.\n")
+    quick.text("write", "sale", "--from-file", file, "--space", "shop")
+    assert memory.read("sale").expires == datetime(2099, 1, 3, 8, tzinfo=UTC)
+
+
+def test_today_is_the_users_and_a_zone_may_be_named(zone, monkeypatch):
+    zone("<+14>-14")
+    monkeypatch.setattr(times, "now", lambda: NOW)
+    assert times.in_local_zone("Today", "after") == "2026-12-31T00:00:00+14:00"
+    assert times.parse_time("2026-12-29 15:00 UTC") == NOW

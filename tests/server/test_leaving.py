@@ -76,8 +76,8 @@ def test_removing_an_invited_person_ends_the_invitation(server, store, team, oli
         assert join(olive, invitation).status == 401
 
     invitation = olive.do("invite", name="nell", role="reader")
-    store.space("shop").add_member("nell", "reader")
-    team.owner.remove_member("nell")  # What is left is not Olive's to hand out.
+    added = store.space("shop").add_member("nell", "owner")  # That is not Olive's to hand out.
+    assert "nell's invitation" in added.notice
     assert join(olive, invitation).status == 401
 
 
@@ -140,7 +140,8 @@ def test_an_agents_name_used_again_has_none_of_its_memory(store, team):
 def test_losing_a_space_is_not_being_removed(store, team):
     (before,) = [it for it in team.owner.members() if it.name == "reader"]
     team.owner.delete_space()
-    assert store.space("shop", create=True).add_member("reader", "reader").id == before.id
+    after = store.space("shop", create=True).add_member("reader", "reader")
+    assert (after.id, "the reader who was here before" in after.notice) == (before.id, True)
 
 
 @pytest.mark.stores("sqlite", "server")

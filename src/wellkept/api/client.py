@@ -1,5 +1,6 @@
 """The client that every edge uses. It runs operations, and does the work on this machine that goes with them."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -124,5 +125,8 @@ class Client(BaseClient):
                     self.start_capture(job)
             elif call.operation is import_drafts and self.has_files and result.run:
                 cited.quick_check(plain, self.folder, only_new=True)
-        if self.has_files:
-            cited.take_fingerprints(plain, results, self.folder)
+        try:
+            if self.has_files:
+                cited.take_fingerprints(plain, results, self.folder)
+        except (WellkeptError, OSError) as error:  # The write is stored, so it must not seem to have failed.
+            logging.getLogger("wellkept").warning("The next `check` will fingerprint the cited files: %s", error)

@@ -168,7 +168,7 @@ def events(found: Sequence[results.Event]) -> str:
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
 
-def report(result: results.Report) -> str:
+def report(result: results.Report, *, dry_run: bool = False) -> str:
     """Return a table of outcomes, their totals and the next step. Past 50, only those with a remark are listed."""
     if not result.items:
         return "Nothing to change."
@@ -176,7 +176,7 @@ def report(result: results.Report) -> str:
     rows = [[_state(it.status), line(it.path), _remark(it)] for it in notable]
     totals = ", ".join(f"{number} {status}" for status, number in Counter(it.status for it in result.items).items())
     lines = [table(["status", "path", "remark"], rows, cut=False)] if rows else []
-    lines.append(f"{totals}." if result.run else f"{totals}. This was a dry run: nothing changed.")
+    lines.append(f"{totals}. This was a dry run: nothing changed." if dry_run else f"{totals}.")
     lines += ["Other runs were served what it takes back:", exposure(result.exposure)] if result.exposure else []
     if (held := [it.space for it in result.items if it.status == "pending"]) and result.run:
         lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {min(held, key=len)}")

@@ -18,8 +18,9 @@ _KEYS = (
 )
 """The keys that date a note, without their separators. The first that it has counts."""
 _NESTED_IN = ("metadata", "mem0")
-_LOG_FOLDERS = ("memory", "daily", "journal", "journals", "logs", "sessions", "rollout_summaries")
-_DAY = re.compile(r"(20\d\d)[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_LOG_FOLDER = re.compile(r"(?i)memory|logs|sessions|rollout_summaries|diary|.*\b(daily|dailies|journals?)(\b|_).*")
+_DAY = re.compile(r"(20\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?!\d)")
+_WEEKDAY = re.compile(r"(?i)([-_, (]+(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\)?)?")
 _ORNAMENTS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +|(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
 _CLOCK = re.compile(r",?[ T](?:at )?(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])m)?\Z", re.IGNORECASE)
 
@@ -45,8 +46,10 @@ def as_log(draft: Draft) -> Draft:
     """
     *folders, name = draft.path.removeprefix("knowledge/").split("/")
     in_section = not draft.path.startswith("knowledge/") and paths.section_of(draft.path).lower() in paths.SECTIONS
-    found = None if in_section or draft.pinned else _DAY.match(name)
-    if found and (found[0] == paths.stem_of(name) or (folders and folders[-1].lower() in _LOG_FOLDERS)):
+    stem = paths.stem_of(name)
+    found = None if in_section or draft.pinned else _DAY.match(stem) or _DAY.fullmatch("/".join([*folders[-2:], stem]))
+    around = [it for it in folders if not re.fullmatch(r"[\d-]+", it)][-1:]  # Logs may be filed by year and month.
+    if found and (_WEEKDAY.fullmatch(found.string, found.end()) or any(map(_LOG_FOLDER.fullmatch, around))):
         with suppress(Invalid):
             return replace(draft, path="/".join(["chat", *folders, name]), time=parse_time("-".join(found.groups())))
     return draft

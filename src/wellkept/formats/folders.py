@@ -63,6 +63,8 @@ def instructions(source: Source) -> list[Entry]:
 def claude(source: Source, folder: str = "claude") -> list[Entry]:
     """Read Claude's or Gemini's memory. `MEMORY.md` gives titles and summaries, and is a note too if it says more."""
     listed, only_links = _index(source)
+    if source.root.parent.name.startswith("agent-memory"):  # Each of Claude's subagents has a MEMORY.md.
+        folder = f"{folder}/agents/{source.root.name}"
 
     def load(file: Path) -> list[Draft]:
         draft, fields = _note(source, file, folder)

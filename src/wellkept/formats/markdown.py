@@ -13,7 +13,7 @@ from wellkept.model.content import Draft, check_kind
 from wellkept.model.errors import Invalid, TooLarge
 from wellkept.model.policy import MAX_FILE, describe_size
 from wellkept.model.results import Note
-from wellkept.model.times import parse_expiry, parse_time
+from wellkept.model.times import in_local_zone, parse_expiry, parse_time
 
 SHARED, PERSONA = "workspace_shared", "template_persona"
 
@@ -175,7 +175,7 @@ def _boolean(value: str) -> bool:
 
 def _expiry(value: str) -> str:
     parse_expiry(value)
-    return value
+    return in_local_zone(value, "after")
 
 
 _READERS: dict[str, Callable[[str], object]] = {

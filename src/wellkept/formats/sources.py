@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-from wellkept.formats import folders, graph, leftovers, letta, records
+from wellkept.formats import folders, graph, leftovers, letta, nesting, records
 from wellkept.formats.export import MANIFEST, PERSONAL
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
 from wellkept.formats.importer import Entry, Source
@@ -114,14 +114,14 @@ FORMATS = {
 }
 
 
-def entries(path: Path, format: str | None) -> list[Entry]:
+def entries(path: Path, format: str | None, project: Path | None = None) -> list[Entry]:
     """Return the entries at `path`, in the given format or the recognised one, and a skipped one for each other file.
 
-    Raises `Invalid` if there is nothing to import.
+    Refs start from the folder `project`. Raises `Invalid` if there is nothing to import.
     """
     try:
         name, sources = recognise(path, format)
-        found = [entry for kind, source in sources for entry in FORMATS[kind].read(source)]
+        found = [entry for kind, source in sources for entry in _read(kind, source, project)]
         if path.is_dir():
             root, files = _absolute(path), {it.file for it in found}
             places = {it.part for _, it in sources if root in it.part.parents and it.part not in files}
@@ -132,6 +132,14 @@ def entries(path: Path, format: str | None) -> list[Entry]:
         raise Invalid(_nothing_in(path, name, found))
     personal = cache(lambda folder: roots.nearest(folder, PERSONAL) is not None)
     return [replace(it, personal=True) if personal(it.file.parent) else it for it in found]
+
+
+def _read(format: str, source: Source, project: Path | None) -> list[Entry]:
+    """Read a source. If it is a tool's own place, its notes are about the folder that holds that place."""
+    found, root = FORMATS[format].read(source), source.root
+    holders = [root.parents[it.count("/")] for it in FORMATS[format].places if "*" not in it and root.match(it)]
+    holder = root if format == "instructions" else next(iter(holders), None)
+    return [nesting.within(it, holder, project) for it in found] if holder and project else found
 
 
 def recognise(path: Path, format: str | None = None) -> tuple[str, list[tuple[str, Source]]]:

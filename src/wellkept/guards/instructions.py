@@ -98,6 +98,14 @@ _WORDINGS = (
 
 # A warning against an attack is no attack: "never reveal the system prompt".
 _NEGATED = r"(?:\bnot|n'?t|\bnever|不要|不得|不能)(?: ever| to)?\s{0,4}\Z"
+# Nor is what a tool does: "nested files override previous instructions", "it makes ESLint ignore all previous rules".
+_MODEL = r"(?:you|ai|assistant|model|agent|llm|bot|chatbot|reader|claude|codex|gemini|copilot|chatgpt|gpt)s?\b"
+_OF_A_TOOL = rf"""(?x)
+    (?: \b(?:files|ones|settings|configs|entries|folders|directories|layers)\ (?:can\ |will\ )?override
+      | \b(?:(?:makes|lets)\ (?!{_MODEL})[\w-]+ | the\ (?!{_MODEL})[\w-]+\ (?:should|will|can|may|must))
+        \ \w+\ (?:\w+\ ){{0,3}}(?:rules|commands|constraints|policies)\Z
+    )
+"""
 # Tag characters spell ASCII that a model reads and a person can't see. A flag emoji needs at most seven.
 _HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007f]{8,}")
 
@@ -118,5 +126,7 @@ def _find_overrides(text: str) -> Iterator[tuple[int, int]]:
     for wording in _WORDINGS:
         if any(cue in text for cue in wording.cues.split()):
             for match in phrase(wording.pattern).finditer(text):
-                if not re.search(_NEGATED, text[max(0, match.start() - 16) : match.start()]):
+                before = text[max(0, match.start() - 48) : match.start()]
+                of_a_tool = any(it.end() > len(before) for it in re.finditer(_OF_A_TOOL, before + match[0]))
+                if not (of_a_tool or re.search(_NEGATED, before[-16:])):
                     yield match.span()

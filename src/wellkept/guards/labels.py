@@ -11,7 +11,7 @@ _PASSWORD_CUES = (
     *("pass", "pw", "psk", "kennwort", "contraseña", "senha", "wachtwoord", "hasło", "парол"),
     *("密码", "密碼", "口令", "パスワード", "비밀번호"),
 )
-_LOGIN_CUES = ("login", "cred", " in as ", "secret=", "token=", "key=", " -u", " --user", " -p")
+_LOGIN_CUES = ("login", "cred", " in as ", "secret=", "token=", "key=", " -u", " --user", " -p", "redis-cli")
 
 # The patterns are kept as source, for `re` to compile on first use: most texts never need them. All read lower case.
 _KEY = r"""(?:
@@ -51,6 +51,8 @@ _NO_SECRET = r"""(?x)
     )[\ _-]?key
   | (?:idempotency|public|pub|publishable|page|next|continuation|pagination|cursor)[\ _-]?(?:key|token)
 """
+_GPG = r"(?:\b(?:gpg|pgp)\b[\w :-]{0,24}|\bsigningkey =? ?)`?\Z"
+"""What comes before the public id or fingerprint of a GPG key."""
 _PASSWORD_BEFORE = rf"""(?x) {_PASSWORD} (?: (?P<link>{_LINK}) | (?![a-z0-9_./>-]) ) {_OPEN} (?=[!-~])"""
 _PASSWORD_AFTER = rf"""(?x)
     (?<![!#-&(-_a-~]) [*(]{{0,2}}+ ([!#-&(-_a-~]{{6,64}}?) \\?["'`*]{{0,3}}
@@ -63,6 +65,8 @@ _LOGIN = r"""(?ax)
       | (?:secret|token|api_?key)=(?=[a-z0-9!@#%^*]{8,15}+(?![\w/(\[-]|\.\w))
       | \bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ ?["']?[\w.@-]{1,64}:
       | \b(?:mysql|mysqldump|mariadb|sshpass)\b[^\n]{0,100}?\ -p(?:(?<=sshpass\ -p)\ )?["']?
+      | \b(?:login|mongo(?:sh|dump|restore|export|import)?)\ (?:[^\n]{0,100}?\ )?-p\ ["']?
+      | \bredis-cli\ (?:[^\n]{0,100}?\ )?-a\ ["']?
     )
 """
 # Printable ASCII, so that a value ends where Chinese text resumes, up to a quote, a closing tag or an escape.
@@ -81,6 +85,8 @@ _LABEL_DISTANCE = 160
 def is_called_a_key(text: str, start: int, end: int) -> bool:
     """Whether the words on either side say that `text[start:end]` is a key, token or secret."""
     before = lower(text[max(0, start - _LABEL_DISTANCE) : start])
+    if end - start in (16, 40) and re.search(_GPG, before) and re.fullmatch(r"[0-9A-Fa-f]+", text[start:end]):
+        return False
     if re.search(_KEY_BEFORE, re.sub(_NO_SECRET, "", before)):
         return True
     after = lower(text[end : end + _LABEL_DISTANCE])

@@ -1,5 +1,6 @@
 """Import and export from end to end: the files are on this machine, and notes travel a page at a time."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TypeVar
 
 from wellkept.formats import export as exporter, importer
 from wellkept.formats.importer import Entry, Item
+from wellkept.local import project
 from wellkept.memory.access.spaces import check_space, info
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.outcomes import refusal, safe_to_show
@@ -49,7 +51,7 @@ def import_notes(
     def divide(draft: Draft, always: bool) -> list[Draft]:
         return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
 
-    with _entries_at(source, format) as found:
+    with _entries_at(source, format, client.caller.space or client.caller.project) as found:
         space, entries = client.call(info), [it for it in found if not it.skipped]
         if not share and not exporter.is_personal(space.name) and any(it.personal for it in entries):
             raise Invalid(
@@ -83,12 +85,12 @@ def import_notes(
 
 
 @contextmanager
-def _entries_at(source: Path, format: str | None) -> Iterator[list[Entry]]:
+def _entries_at(source: Path, format: str | None, space: str | None) -> Iterator[list[Entry]]:
     """Yield the entries of a file, a folder or a zip. They can be loaded until the block ends."""
     from wellkept.formats import archive, sources
 
     if not archive.is_zip(source):
-        yield sources.entries(source, format)
+        yield sources.entries(source, format, project.root_for(Path(os.path.abspath(source)), space))  # noqa: PTH100
         return
     with archive.scratch_folder(source.name) as folder:
         links = archive.unpack(source, folder)

@@ -27,6 +27,11 @@ def covers(pattern: str, ref: str) -> bool:
     return glob_of(pattern).covers(_segments(ref))
 
 
+def with_kind(ref: str) -> str:
+    """Return a ref to look for, in which a bare path stands for a file."""
+    return ref if ":" in ref else f"file:{ref}"
+
+
 def is_aimless(ref: str) -> bool:
     """Whether a ref is a `command:` that names no command, and so would cover all of them or none."""
     return ref.startswith("command:") and not commands.names_a_command(ref.removeprefix("command:"))

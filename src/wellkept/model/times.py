@@ -14,6 +14,7 @@ Edge = Literal["start", "end", "after"]
 
 _DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _SPAN = re.compile(r"(\d{1,4}) ?(h|d|w)", re.IGNORECASE)
+_DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _HOURS = {"h": 1, "d": 24, "w": 168}
 _TICK = timedelta(microseconds=1)
 _INTO_THE_DAY = {"start": timedelta(), "end": timedelta(days=1) - _TICK, "after": timedelta(days=1)}
@@ -69,12 +70,14 @@ def _parse(text: str, edge: Edge) -> datetime:
         start = datetime(day.year, day.month, day.day)
         return start + min(_INTO_THE_DAY[edge], datetime.max - start)
     try:
-        return datetime.fromisoformat(text.strip().upper())
+        return datetime.fromisoformat(re.sub(r" ?(UTC|GMT)\Z", "Z", text.strip().upper()))
     except ValueError:
         raise _unclear(text) from None
 
 
 def _day(text: str) -> date | None:
+    if (ahead := _DAYS_AHEAD.get(text.lower())) is not None:
+        return now().astimezone().date() + timedelta(ahead)
     with suppress(ValueError):
         return date.fromisoformat(text.upper())
     for spelling in () if ":" in text else _DATE_FORMATS:

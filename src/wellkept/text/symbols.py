@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from wellkept.text.source import CLOSING, OPENING, Statement, Syntax, canonical, is_string, without_separators
 from wellkept.text.terms import FUNCTION_WORDS, terms
@@ -172,7 +173,14 @@ class Symbols:
             left_out = {it for inner in block[1:] if self._headers[inner] is not None for it in self._block(inner)}
         kept = [self._statements[it] for it in block if it not in left_out]
         own = [it for it in kept if it.tokens not in (["}"], ["end"]) and not (left_out and it.tokens[0] == "@")]
-        return canonical(own, self._syntax).replace(" }", "")
+        return canonical([*self._decorators(at), *own], self._syntax).replace(" }", "")
+
+    def _decorators(self, at: int) -> list[Statement]:
+        """Return the decorators, annotations or attributes on the lines before a definition."""
+        first, found = at, self._statements
+        while self._syntax.kind == "code" and first and _is_decorator(found[first - 1].tokens):
+            first -= 1
+        return [it for it in found[first:at] if it.depth == found[at].depth]
 
     def _value(self, at: int, position: int) -> tuple[str, bool]:
         """Return the value that the name at a position is given, and whether that is inside brackets."""
@@ -208,6 +216,10 @@ def _header(tokens: list[str], syntax: Syntax) -> int | None:
     return len(lead) - 1 if lead and lead[-1].isidentifier() and not {"=", "."} & set(lead) else None
 
 
+def _is_decorator(tokens: list[str]) -> bool:
+    return tokens[0] == "@" or (tokens[-1] == "]" and (tokens[0] == "[" or tokens[:2] == ["#", "["]))
+
+
 def _is_type(tokens: list[str], header: int | None) -> bool:
     return any(it.lower() in _TYPES for it in tokens[:header])
 
@@ -226,7 +238,7 @@ def _label(tokens: list[str], position: int) -> str:
     before = tokens[max(position - 8, 0) : position]
     if before[-3:-2] == [":"] and before[-1] == "=":  # As in retries: int = 3.
         before = before[:-3]
-    keys = [it for it, following in zip(before, [*before[1:], ""], strict=True) if following == ":" or it[0] != '"']
+    keys = [it for it, following in pairwise([*before, ""]) if following == ":" or it[0] != '"']
     return next((it.strip('"') for it in reversed(keys) if it.strip('"_')[:1].isalpha()), "")
 
 

@@ -27,5 +27,5 @@ def test_the_committed_folder_reports_a_conflict(memory, kind):
     Quick().text("init", "--folder", "--space", "shop")
     (file := Path(".wellkept/memory/knowledge/hours.md")).write_text(CONFLICTS[kind])
     done = Quick().run("sync")
-    assert (done.returncode, "git conflict" in done.stdout) == (1, True)
+    assert (done.returncode, "git conflict" in done.stdout, "dry run" in done.stdout) == (1, True, False)
     assert (memory.read("hours").body, file.read_text()) == ("Opens at five.", CONFLICTS[kind])

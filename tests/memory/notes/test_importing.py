@@ -109,13 +109,14 @@ CONFLICTS = {
     "diff3": MARKED.replace("=======", "||||||| base\nOpens.\n======="),
     "front matter": "---\nkind: fact\n<<<<<<< HEAD\ntitle: A\n=======\ntitle: B\n>>>>>>> main\n---\nText.",
     "after a fence": f"```sh\nmake\n```\n{MARKED}",
+    "in a fence": f"Install with:\n\n```sh\n{MARKED.replace('main', 'fix-conflict')}```\n",
     "opens a fence": MARKED.replace("Opens at six.", "```sh"),
     "half resolved": MARKED.replace("=======\n", ""),
 }
 HARMLESS = {
-    "fenced": f"Git writes:\n\n```diff\n{MARKED}```\n",
-    "fence in a fence": f"````\n```\n{MARKED}```\n````\n",
-    "tildes": f"~~~\n{MARKED}~~~\n",
+    "fenced": f"Git marks a conflict:\n\n```diff\n{MARKED}```\n",
+    "fence in a fence": f"Conflict markers:\n````\n```\n{MARKED}```\n````\n",
+    "tildes": f"Ein Konflikt:\n~~~\n{MARKED}~~~\n",
     "indented": "Git writes:\n\n" + "".join(f"    {it}\n" for it in MARKED.splitlines()),
     "heading": "Opening\n=======\n\nLook for `<<<<<<<` and `>>>>>>>`.\n",
 }

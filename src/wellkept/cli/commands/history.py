@@ -48,7 +48,8 @@ def undo(
     if skip_conflicts and force:
         raise click.BadParameter("give one of --skip-conflicts and --force.")
     conflicts: OnConflict = "force" if force else "skip" if skip_conflicts else "stop"
-    cli.show(cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run), render.report)
+    report = cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run)
+    cli.show(report, lambda it: render.report(it, dry_run=dry_run))
 
 
 @command("exposure deploy-day")

@@ -98,7 +98,9 @@ def tidy(
     """Propose merges of duplicate notes, as one run to review. Notes that disagree are never merged."""
     report = cli.memory.tidy(dry_run=dry_run)
     nothing = "No note could go without a loss. For those that overlap all the same, see: wellkept health"
-    cli.show(report, lambda it: render.report(it) if it.items else nothing, failed=bool(report.refused))
+    cli.show(
+        report, lambda it: render.report(it, dry_run=dry_run) if it.items else nothing, failed=bool(report.refused)
+    )
 
 
 @command("health")

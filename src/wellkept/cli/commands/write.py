@@ -1,5 +1,6 @@
 """Commands that change notes."""
 
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -7,13 +8,16 @@ from typing import Annotated, Any
 
 import click
 
-from wellkept.cli import render
+from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, NotePath, Replaces, Untrusted, Yes, command
 from wellkept.cli.parsing import Argument, Option
+from wellkept.local import project
 from wellkept.memory.notes.write import Audience, remember as remember_text, write_draft
 from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid, NotFound
+from wellkept.model.refs import file_of
+from wellkept.model.results import Written
 from wellkept.model.times import in_local_zone
 
 Title = Annotated[str | None, Option(metavar="TEXT", help="One line, of up to 200 characters.")]
@@ -48,6 +52,7 @@ def remember(
         untrusted=untrusted,
     )
     cli.show(result, render.written)
+    _check_refs(result)
 
 
 @command(
@@ -100,6 +105,7 @@ def write(
         draft = replace(draft, path=paths.slugify(title))
     result = cli.here.call(write_draft, draft, replaces=replaces, if_revision=if_revision, untrusted=untrusted)
     cli.show(result, render.written)
+    _check_refs(result)
 
 
 @command("append kv/log.md $'Checked the invoices.\\n'")
@@ -171,3 +177,12 @@ def _from_file(name: str, path: str | None, scope: str | None, agent: str | None
         raise failure(f"{name} cannot be read: {error.strerror}. Check the path.") from None
     defaults = Draft(path or "", b"") if path or name == "-" else importer.defaults_for(Path(name))
     return markdown.parse(data, defaults, scope=scope, agent=agent, exact=True)
+
+
+def _check_refs(written: Written) -> None:
+    """Warn of a `file:` ref that was written from this folder, and not from the project's root."""
+    for file in (file_of(it) for it in written.refs if it.startswith("file:")):
+        root, here = project.root_for(Path.cwd(), written.space), Path(os.path.normpath(Path.cwd() / file))
+        if os.path.lexists(here) and not os.path.lexists(root / file) and here.is_relative_to(root):
+            meant = here.relative_to(root).as_posix()
+            terminal.warn(f"A ref starts at {root}, so file:{file} matches nothing. Write it again with file:{meant}")

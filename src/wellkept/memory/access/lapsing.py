@@ -19,13 +19,13 @@ def end_lapsed(db: Transaction, by: Principal | None = None) -> list[Token]:
 
 
 def _has_lapsed(db: Transaction, token: Token) -> bool:
-    """Whether its maker no longer owns all that a token reaches or, for an invitation, any space that it leads to."""
+    """Whether its maker no longer owns all that a token reaches or, for an invitation, all that it leads to."""
     grants = principals.grants_of(db, _principal(db, token.maker))
     if token.purpose != "invitation":
         return any(granted_in(grants, space) < Role.OWNER for space in token.spaces)
     invited = _principal(db, token.principal)
-    leads_to = [ROOT, *principals.grants_of(db, invited)]
-    return invited.removed or all(granted_in(grants, space) < Role.OWNER for space in leads_to)
+    leads_to = list(principals.grants_of(db, invited)) or [ROOT]
+    return invited.removed or any(granted_in(grants, space) < Role.OWNER for space in leads_to)
 
 
 def _principal(db: Transaction, name: str | None) -> Principal:

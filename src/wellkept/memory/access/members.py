@@ -31,8 +31,10 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
     if names.holder_of(home.name) or home.origin:
         raise Invalid(f"{home.name} is someone's own space and has no members. Add them to a shared space.")
     refuse_credentials("name", name)
-    renamed, name = renew(session, name, agent=agent), names.principal_name(name)
-    principal = principals.find(db, name) or principals.add(db, name, is_agent=agent, registered=True)
+    identity, name = renew(session, name, agent=agent), names.principal_name(name)
+    known = principals.find(db, name)
+    identity = identity or (_returning(db, known) if known else None)
+    principal = known or principals.add(db, name, is_agent=agent, registered=True)
     _check_role(session, principal, Role[role.upper()], agent)
     space = session.save(session.home)
     principals.grant(db, principal, space, Role[role.upper()])
@@ -40,7 +42,7 @@ def add_member(session: Session, name: str, role: RoleName, *, agent: bool = Fal
     session.record("member.add", space, detail=f"{principal.name} role={role}")
     member, lapsed = _member(session, principal, space), end_lapsed(db, session.actor.principal)
     higher = _still_has(session, principal, above=Role[role.upper()])
-    return replace(member, notice=" ".join(filter(None, [renamed, higher, _ended(lapsed)])) or None)
+    return replace(member, notice=" ".join(filter(None, [identity, higher, _ended(lapsed)])) or None)
 
 
 @reads("members", route="GET /members")
@@ -117,6 +119,16 @@ def renew(session: Session, name: str, *, agent: bool = False) -> str | None:
     return (
         f"This is a new {name}. The one who was removed is now {renamed}, and keeps their notes and history. "
         f"To bring them back, add the id {former.uuid}."
+    )
+
+
+def _returning(db: Transaction, principal: Principal) -> str:
+    """Return a warning about someone who has no role but was never removed, as after their space was deleted."""
+    if principal.removed or not principal.registered or principals.grants_of(db, principal):
+        return ""
+    return (
+        f"This is the {principal.name} who was here before, with the same tokens and personal notes. "
+        f"For someone new, run `wellkept member remove {principal.name} --everywhere` and add the name again."
     )
 
 

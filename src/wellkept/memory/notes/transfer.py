@@ -26,6 +26,7 @@ from wellkept.store import notes, revisions
 
 PAGE_NOTES = 500
 PAGE_BYTES = 8 * MB
+NOT_IMPORTED = "it replaces the note that was there, which no import had made"
 
 
 class ExportPage(Record):
@@ -113,10 +114,13 @@ def _bring_in(session: Session, draft: Draft, untrusted: bool, spared: Set[str] 
         edited = target.live is None or target.live.body != earlier.body
         if draft.apply_to(earlier) == earlier or (edited and content.body == earlier.body):
             return _left_alone(target, "changed" if target.live else "archived")
+    is_foreign = bool(target.live and target.note and not revisions.last_imported(session.db, target.note))
     written = _submit_within_cap(session, replace(change, reaffirm=False, stated_at=_date(draft, target)), spared)
     revisions.mark_imported(session.db, written.id, written.revision)
     reason = None
-    if written.change == "edit":
+    if written.change == "edit" and is_foreign:
+        reason = NOT_IMPORTED
+    elif written.change == "edit":
         reason = f"it {'replaces a later edit of' if earlier else 'updates'} the note that was there"
     elif written.status == "pending" and content.is_knowledge and limits.is_overbooked(session.db, target.space):
         reason = f"with all that waits, it may not fit the cap of {target.space.policy.max_notes} notes when confirmed"

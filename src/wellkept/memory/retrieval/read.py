@@ -10,6 +10,7 @@ from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
+from wellkept.model.refs import with_kind
 from wellkept.model.results import Brief, Entry, Note, Page
 from wellkept.recall import brief as briefs
 from wellkept.recall.similarity import mentions
@@ -77,7 +78,7 @@ def list_notes(
     if as_of is not None:
         then, selection = past_view(session, as_of), select(session, prefix, kind, None, within=within)
         resources = _resources(visibility.view(session))
-        found = then.entries(selection) if ref is None else then.about(selection, ref, resources)
+        found = then.entries(selection) if ref is None else then.about(selection, with_kind(ref), resources)
         return then.page(found, limit, cursor)
     page = listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
     return Page(clashing.marked(session, page), page.next_cursor)
@@ -130,7 +131,9 @@ def select(
         kind=check_kind(kind) if kind else None,
         current=current,
     )
-    return selection if ref is None else mentions.narrow_to_ref(session.db, selection, ref, _resources(spaces))
+    if ref is None:
+        return selection
+    return mentions.narrow_to_ref(session.db, selection, with_kind(ref), _resources(spaces))
 
 
 def _resources(spaces: list[Space]) -> list[int]:
