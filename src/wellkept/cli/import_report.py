@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from wellkept.cli import render
-from wellkept.cli.terminal import coloured, counted, dim, line
+from wellkept.cli.terminal import coloured, dim, line
 from wellkept.memory.notes.transfer import NOT_IMPORTED
 from wellkept.model.results import Outcome, Report
+from wellkept.text.counts import counted
 
 MAX_NAMED = 50
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
-from wellkept.cli.terminal import bold, coloured, counted, diff, dim, line, plain, table, when
+from wellkept.cli.terminal import bold, coloured, diff, dim, line, plain, table, when
 from wellkept.model import results
 from wellkept.model.administration import Member, SpaceInfo
 from wellkept.model.handles import SHORT_ID
@@ -14,6 +14,7 @@ from wellkept.model.lines import DISPUTED, STALE, Named, address, date, is_dispu
 from wellkept.model.names import holder_of
 from wellkept.model.policy import describe_size
 from wellkept.model.times import now
+from wellkept.text.counts import counted
 
 _COLOURS = {
     **dict.fromkeys(["live", "deleted"], "green"),
@@ -92,7 +93,8 @@ def hits(found: Sequence[results.Hit]) -> str:
     weak = found and isinstance(found, results.Hits) and found.weak
     blocks = [coloured("These are weak matches: memory may not hold the answer.", "yellow")] if weak else []
     blocks += [_hit(it, {it.id for it in found}) for it in found]
-    blocks += [dim("To keep one of those that disagree: wellkept settle PATH")] * any(it.clashes for it in found)
+    if any(it.clashes for it in found):
+        blocks.append(dim("To keep one of those that disagree: wellkept settle PATH"))
     return "\n".join(blocks) or "No note matches. Try other words."
 
 
@@ -160,11 +162,10 @@ def activity(found: Sequence[results.Activity]) -> str:
 
 
 def events(found: Sequence[results.Event]) -> str:
-    rows = [
-        [str(it.seq), when(it.at), who, it.action, it.space, _subject(it), (it.run or "")[:8], it.detail]
-        for it in found
-        for who in [_by(it.principal, it)]
-    ]
+    rows = []
+    for it in found:
+        who, run = _by(it.principal, it), (it.run or "")[:8]
+        rows.append([str(it.seq), when(it.at), who, it.action, it.space, _subject(it), run, it.detail])
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
 
@@ -218,7 +219,8 @@ def _day(it: results.Entry | results.Clash) -> str:
 
 
 def _marks(it: results.Entry) -> list[str]:
-    return ["expired"] * bool(it.expires and it.expires <= now()) + [STALE] * it.stale + [DISPUTED] * is_disputed(it)
+    marks = {"expired": it.expires and it.expires <= now(), STALE: it.stale, DISPUTED: is_disputed(it)}
+    return [mark for mark, applies in marks.items() if applies]
 
 
 def _clashes(found: Sequence[results.Clash], space: str) -> list[str]:
@@ -276,7 +278,8 @@ def _remark(it: results.Outcome) -> str:
 
 
 def _title(it: results.Entry) -> str:
-    return "".join(f"({mark}) " for mark in ["pinned"] * it.pinned + _marks(it)) + line(it.title)
+    marks = ["pinned", *_marks(it)] if it.pinned else _marks(it)
+    return "".join(f"({mark}) " for mark in marks) + line(it.title)
 
 
 def _who(run: results.Activity | results.Exposure) -> str:

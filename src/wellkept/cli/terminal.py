@@ -12,6 +12,8 @@ from pathlib import Path
 import click
 import msgspec
 
+from wellkept.text.counts import counted
+
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
 _MIN_LAST_WIDTH = 20
@@ -83,11 +85,6 @@ def coloured(text: str, colour: str | None) -> str:
 def when(moment: datetime) -> str:
     """Return a moment in local time, to the minute."""
     return f"{moment.astimezone():%Y-%m-%d %H:%M}"
-
-
-def counted(number: int, noun: str) -> str:
-    """Return a count with its noun, such as "1 note" or "2 notes"."""
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def diff(text: str, most: int | None = None) -> str:

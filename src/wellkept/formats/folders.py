@@ -169,8 +169,8 @@ def _as_written(source: Source, folder: str, file: Path) -> list[Draft]:
 def _note(source: Source, file: Path, folder: str = "") -> tuple[Draft, dict[str, Field]]:
     """Return another tool's file as a draft under `knowledge/<folder>/`, and the fields of its front matter."""
     # Always under knowledge/, since that tool's folder called `soul` or `files` is not one of Wellkept's sections.
-    names = [paths.escape(it, keep="%").strip(". ") for it in source.name(file).split("/")]
-    draft, fields = markdown.parse_foreign(source.read(file), "/".join(filter(None, ["knowledge", folder, *names])))
+    path = "/".join(filter(None, ["knowledge", folder, importer.note_path(source.name(file))]))
+    draft, fields = markdown.parse_foreign(source.read(file), path)
     return dates.as_log(replace(draft, refs=_refs(fields.values()))), fields
 
 

@@ -146,5 +146,10 @@ def defaults_at(source: str) -> Draft:
     return Draft("/".join(parts), b"", agent=agent, propose=propose)
 
 
+def note_path(name: str) -> str:
+    """Return a source's relative path as part of a note's, with what a path cannot hold escaped or taken off."""
+    return "/".join(filter(None, (paths.escape(it, keep="%").strip(". ") for it in name.split("/"))))
+
+
 def _padded(number: re.Match[str]) -> str:
     return number[0].zfill(20)

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from wellkept.formats.importer import Entry
-from wellkept.model import paths
+from wellkept.formats.importer import Entry, note_path
 from wellkept.model.content import Draft
 from wellkept.model.globs import is_pattern
 
@@ -19,8 +18,7 @@ def within(entry: Entry, folder: Path, project: Path) -> Entry:
 
 def _under(folder: str, draft: Draft) -> Draft:
     section, _, rest = draft.path.partition("/")
-    names = [paths.escape(it, keep="%").strip(". ") for it in folder.split("/")]
     patterns = [it.removeprefix("file:") for it in draft.refs or ["**"]]
     # A lone pattern, such as *.py, matches at any depth.
     patterns = [f"**/{it}" if is_pattern(it) and "/" not in it and it != "**" else it for it in patterns]
-    return replace(draft, path="/".join([section, *names, rest]), refs=[f"file:{folder}/{it}" for it in patterns])
+    return replace(draft, path=f"{section}/{note_path(folder)}/{rest}", refs=[f"file:{folder}/{it}" for it in patterns])

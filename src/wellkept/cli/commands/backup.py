@@ -5,11 +5,12 @@ from typing import Annotated
 
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import counted, plain
+from wellkept.cli.terminal import plain
 from wellkept.hooks.conversation import enclosing_runs
 from wellkept.local.backup import Copied, back_up, recover
 from wellkept.model.errors import Forbidden, Invalid
 from wellkept.system import settings
+from wellkept.text.counts import counted
 
 File = Annotated[str, Argument(metavar="FILE", callback=not_empty, help="The backup's file.")]
 

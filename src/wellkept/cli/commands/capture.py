@@ -19,6 +19,7 @@ from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.memory.upkeep.suggestions import Suggestion
 from wellkept.model.errors import Forbidden, NotFound, WellkeptError
 from wellkept.system import settings
+from wellkept.text.counts import counted
 
 
 @command("capture on", "capture on --url http://localhost:11434/v1 --model qwen3", "capture off", "capture")
@@ -73,7 +74,7 @@ def suggestions(
         raise BadParameter("give ids from `wellkept suggestions`.")
     elif action == "dismiss":
         client.execute([operations.dismiss_suggestion(id) for id in ids])
-        cli.show({"dismissed": len(ids)}, lambda _: f"Dismissed {terminal.counted(len(ids), 'suggestion')}.")
+        cli.show({"dismissed": len(ids)}, lambda _: f"Dismissed {counted(len(ids), 'suggestion')}.")
     else:
         calls = [operations.accept_suggestion(id, to="me" if action == "save" else "team") for id in ids]
         cli.show(client.execute(calls), render.all_written)
@@ -105,7 +106,7 @@ def _catch_up(cli: Invocation) -> None:
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
     counts = sum((it.dropped for it in outcomes), Counter[str]())
     routine = dropped.describe(Counter({it: count for it, count in counts.items() if it in dropped.ROUTINE}))
-    lines = [f"Read {terminal.counted(turns, 'new turn')}.{routine and f' Left out {routine}.'}", *notices]
+    lines = [f"Read {counted(turns, 'new turn')}.{routine and f' Left out {routine}.'}", *notices]
     lines += [f"Left for later: {it}" for it in failures]
     result = {"turns": turns, "notices": notices, "failures": failures, "dropped": dict(counts)}
     cli.show(result, lambda _: terminal.plain("\n".join(lines)), failed=bool(failures))

@@ -21,6 +21,7 @@ from wellkept.hooks.main import run as run_hook
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.system.roots import project_root
+from wellkept.text.counts import counted
 
 ClientName = Annotated[
     Literal["claude", "codex", "gemini", "pi"], Argument(metavar="CLIENT", help="claude, codex, gemini or pi.")
@@ -135,9 +136,9 @@ def _checks(checks: list[Check]) -> str:
     counts = Counter(check.status for check in checks)
     if not any(check.client for check in checks):
         lines.append("No coding agent is connected here. Connect one: wellkept connect claude|codex|gemini|pi")
-    summary = f"{terminal.counted(counts['broken'], 'check')} failed." if counts["broken"] else "Nothing is broken."
+    summary = f"{counted(counts['broken'], 'check')} failed." if counts["broken"] else "Nothing is broken."
     if counts["todo"]:
-        summary += f" {terminal.counted(counts['todo'], 'step')} left for you."
+        summary += f" {counted(counts['todo'], 'step')} left for you."
     return "\n".join([*lines, summary])
 
 

@@ -7,8 +7,8 @@ import click
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, Yes, command
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import counted
 from wellkept.memory.history.undo import OnConflict
+from wellkept.text.counts import counted
 
 Limit = Annotated[int, Option(metavar="N", help="Show this many of the newest.")]
 

@@ -6,9 +6,10 @@ from typing import Annotated
 from wellkept.cli.app import Invocation, Untrusted, command, not_empty
 from wellkept.cli.import_report import imported
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import counted, plain
+from wellkept.cli.terminal import plain
 from wellkept.formats import sources
 from wellkept.model.results import Exported
+from wellkept.text.counts import counted
 
 
 @command("import . --dry-run", "import CLAUDE.md --split", "import docs/notes", "import my-memory.json --space @me")

@@ -13,7 +13,7 @@ from wellkept.api.wrapper import client_of
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import counted, dim, plain
+from wellkept.cli.terminal import dim, plain
 from wellkept.local.folder import checkout, launch
 from wellkept.local.folder.folder import Folder
 from wellkept.memory.access.secrets import reveal_secrets
@@ -22,6 +22,7 @@ from wellkept.memory.history.runs import end_run, start_run
 from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
 from wellkept.model.results import Report
 from wellkept.system import roots, settings
+from wellkept.text.counts import counted
 
 Agent = Annotated[str | None, Option(metavar="NAME", help="Act as this agent. Without it, the run is yours.")]
 Namespace = Annotated[str | None, Option(metavar="NAME", help="Confine the run's kv/ writes to kv/NAME/.")]

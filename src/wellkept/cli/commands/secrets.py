@@ -8,9 +8,10 @@ import click
 
 from wellkept.cli.app import Invocation, command, subcommands
 from wellkept.cli.parsing import Argument
-from wellkept.cli.terminal import coloured, counted, line, table, when
+from wellkept.cli.terminal import coloured, line, table, when
 from wellkept.memory.access.secrets import LONGEST
 from wellkept.model.administration import Secret
+from wellkept.text.counts import counted
 
 secret = subcommands("secret", "Keep values that runs may be given, and that notes may not hold.")
 

@@ -6,12 +6,13 @@ from typing import Annotated, cast
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, Yes, command, subcommands
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import coloured, counted
+from wellkept.cli.terminal import coloured
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.spaces import create_space
 from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import SpaceKind
+from wellkept.text.counts import counted
 
 space = subcommands("space", "Make, inspect and set spaces.")
 member = subcommands("member", "Give people and agents their roles.")

@@ -7,7 +7,7 @@ from wellkept.api.memory import Memory
 from wellkept.cli import render
 from wellkept.cli.app import Invocation, NotePath, command
 from wellkept.cli.parsing import Option
-from wellkept.cli.terminal import bold, coloured, counted, dim, line, plain, table
+from wellkept.cli.terminal import bold, coloured, dim, line, plain, table
 from wellkept.local import cited
 from wellkept.memory.retrieval.search import drop_vectors, index_some
 from wellkept.memory.upkeep.staleness import MAX_LISTED
@@ -16,6 +16,7 @@ from wellkept.model.errors import Invalid
 from wellkept.model.lines import address, pairs
 from wellkept.model.results import Checked, Indexed
 from wellkept.system import settings
+from wellkept.text.counts import counted
 
 _HEALTH = {
     "stale": "May be out of date",

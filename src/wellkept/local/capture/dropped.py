@@ -8,6 +8,7 @@ import msgspec
 from wellkept.local.capture.jobs import Job
 from wellkept.model.facts import MAX_FACT, MAX_FACTS
 from wellkept.system.files import write_atomically
+from wellkept.text.counts import counted
 
 LONG_TURN = "long_turn"
 ROUTINE = frozenset({"known", LONG_TURN})
@@ -27,10 +28,10 @@ _REASONS = {
 def describe(counts: Counter[str]) -> str:
     """Return a phrase such as "3 facts: 2 already known, 1 malformed"."""
     facts = counts.copy()
-    parts = [f"the middle of {_counted(turns, 'long turn')}"] if (turns := facts.pop(LONG_TURN, 0)) else []
+    parts = [f"the middle of {counted(turns, 'long turn')}"] if (turns := facts.pop(LONG_TURN, 0)) else []
     if facts:
         reasons = ", ".join(f"{count} {_REASONS.get(reason, reason)}" for reason, count in facts.most_common())
-        parts.append(f"{_counted(facts.total(), 'fact')}: {reasons}")
+        parts.append(f"{counted(facts.total(), 'fact')}: {reasons}")
     return ", and ".join(parts)
 
 
@@ -44,7 +45,3 @@ def load(job: Job) -> Counter[str]:
 def add(job: Job, counts: Counter[str]) -> None:
     if counts:
         write_atomically(job.file("dropped"), msgspec.json.encode(dict(load(job) + counts)), mode=0o600)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' if count > 1 else ''}"

@@ -85,9 +85,9 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
     return values
 
 
-def refuse_secrets(session: Session, content: Content, spaces: Sequence[str] | None = None) -> None:
-    """Raise `CredentialRefused` for content with a secret of the named spaces, by default of those `at_hand`."""
-    for value in () if content.deleted else _values(session, at_hand(session) if spaces is None else spaces):
+def refuse_secrets(session: Session, content: Content, spaces: Sequence[str]) -> None:
+    """Raise `CredentialRefused` for content with a secret of the named spaces."""
+    for value in () if content.deleted else _values(session, spaces):
         if value.encode() in content.body or any(value in label for label in content.labels):
             raise CredentialRefused(
                 f"{locate_value(content, value)} holds a stored secret's value, so nothing was stored. "

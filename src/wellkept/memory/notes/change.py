@@ -1,5 +1,6 @@
 """A change to a note as an operation hands it to the gate: where it is aimed, and what it should say."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -69,6 +70,8 @@ class Change:
     """When its text was said, if it brings an earlier one back."""
     action: str | None = None
     """The name of its event, where that is not the kind of change."""
+    spared: Set[str] = frozenset()
+    """The keys of notes that must not be archived to make room for it."""
 
 
 def target_at(session: Session, space: Space, path: str, note: NoteRecord | None, *, untrusted: bool = False) -> Target:

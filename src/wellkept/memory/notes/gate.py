@@ -1,9 +1,10 @@
 """The one write path. Every change to a note, a reviewer's decisions included, is a call of `submit`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from wellkept.guards.screen import screen
-from wellkept.memory.access.secrets import refuse_secrets
+from wellkept.memory.access.secrets import at_hand, refuse_secrets
 from wellkept.memory.core import Session
 from wellkept.memory.notes import limits, publish, replacing
 from wellkept.memory.notes.change import Change, target_at, verdict
@@ -24,8 +25,7 @@ def submit(session: Session, change: Change) -> Written:
     target, content = change.target, change.content
     state = verdict(session, target, content.path)
     _authorise(session, change)
-    broken = run_guards(session, target.space, target.live, content)
-    refuse_secrets(session, content)
+    broken = run_guards(session, target.space, target.live, content, also=at_hand(session))
     check(content)
     limits.check_size(target.space, content, quarantined=state == "quarantined")
     _check_revision(change)
@@ -46,10 +46,15 @@ def submit(session: Session, change: Change) -> Written:
     return replace(publish.go_live(session, change, note, revision), archived=archived)
 
 
-def run_guards(session: Session, space: Space, before: Content | None, content: Content) -> tuple[str, ...]:
-    """Return the rules that `content` newly breaks. Raise for a new credential, or any of the space's secrets."""
+def run_guards(
+    session: Session, space: Space, before: Content | None, content: Content, *, also: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """Return the rules that `content` newly breaks.
+
+    Raise for a new credential, or for a secret of the space, of one above it or of those named in `also`.
+    """
     broken = screen(before, content, _rules(session, space))
-    refuse_secrets(session, content, names.lineage(space.name))
+    refuse_secrets(session, content, [*names.lineage(space.name), *also])
     return broken
 
 
@@ -141,7 +146,8 @@ def _make_room(session: Session, change: Change, note: NoteRecord, revision: Rev
         _check_path_is_free(session, change, note)
     if not content.is_knowledge or (before and before.is_knowledge):
         return ()
-    return tuple(_archive(session, space, it, revision) for it in limits.to_archive(session.db, space))
+    stalest = limits.to_archive(session.db, space, change.spared)
+    return tuple(_archive(session, space, it, revision) for it in stalest)
 
 
 def _archive(session: Session, space: Space, note: NoteRecord, cause: Revision, replaced_by: str | None = None) -> str:

@@ -48,7 +48,7 @@ def is_overbooked(db: Transaction, space: Space) -> bool:
     return cap is not None and notes.count(db, space, "knowledge") + revisions.pending_in(db, space.id)[0] > cap
 
 
-def to_archive(db: Transaction, space: Space, keep: Set[str] = frozenset()) -> list[NoteRecord]:
+def to_archive(db: Transaction, space: Space, keep: Set[str]) -> list[NoteRecord]:
     """Return the notes to archive so that one more knowledge note fits, or raise `Full` if too few may go.
 
     Pinned notes stay, and so do those whose keys are in `keep`.

@@ -24,7 +24,7 @@ def called(session: Session, name: str, only: Space | None = None) -> NoteRecord
         if best := max((rank for rank, *_ in ranked), default=0):
             found = {path: id for rank, id, path in ranked if rank == best}
             if len(found) > 1:
-                choices = ", ".join(list(found)[:_CHOICES]) + ", …" * (len(found) > _CHOICES)
+                choices = ", ".join(list(found)[:_CHOICES]) + (", …" if len(found) > _CHOICES else "")
                 raise Invalid(f"{len(found)} notes in {space.name} are called {quoted(name)}. Give a path: {choices}")
             return notes.get(session.db, *found.values())
     return None

@@ -11,14 +11,14 @@ from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.identity import agent_named
 from wellkept.memory.core.outcomes import attempt, outcome_of
 from wellkept.memory.notes import describe, limits
-from wellkept.memory.notes.change import Change, Target, target_at, verdict
+from wellkept.memory.notes.change import Change, Target
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.masking import MASKED, masked
 from wellkept.memory.notes.write import change_for
 from wellkept.model import names, paths
 from wellkept.model.content import Content, Draft, is_plausible_date
 from wellkept.model.errors import CredentialRefused, Forbidden, Full, Invalid
-from wellkept.model.nouns import Role
+from wellkept.model.nouns import Revision, Role
 from wellkept.model.policy import MB
 from wellkept.model.records import Record
 from wellkept.model.results import Note, Outcome, Report, Written
@@ -109,16 +109,16 @@ def _bring_in(session: Session, draft: Draft, untrusted: bool, spared: Set[str] 
     draft.refuse_conflict(target.path)
     if target.note is None and revisions.was_imported(session.db, target.space.id, content):
         return _left_alone(target, "moved")
-    earlier = _overtaken_import(session, target)
+    last = revisions.last_imported(session.db, target.note) if target.note and target.current else None
+    earlier = _overtaken_import(session, last, target.current)
     if earlier and content != target.live:
         edited = target.live is None or target.live.body != earlier.body
         if draft.apply_to(earlier) == earlier or (edited and content.body == earlier.body):
             return _left_alone(target, "changed" if target.live else "archived")
-    is_foreign = bool(target.live and target.note and not revisions.last_imported(session.db, target.note))
     written = _submit_within_cap(session, replace(change, reaffirm=False, stated_at=_date(draft, target)), spared)
     revisions.mark_imported(session.db, written.id, written.revision)
     reason = None
-    if written.change == "edit" and is_foreign:
+    if written.change == "edit" and last is None:
         reason = NOT_IMPORTED
     elif written.change == "edit":
         reason = f"it {'replaces a later edit of' if earlier else 'updates'} the note that was there"
@@ -127,10 +127,9 @@ def _bring_in(session: Session, draft: Draft, untrusted: bool, spared: Set[str] 
     return replace(outcome_of(written), reason=reason)
 
 
-def _overtaken_import(session: Session, target: Target) -> Content | None:
-    """Return what the last import gave a note, if someone has since done other than undo that import."""
-    db, note, current = session.db, target.note, target.current
-    last = revisions.last_imported(db, note) if note and current else None
+def _overtaken_import(session: Session, last: Revision | None, current: Revision | None) -> Content | None:
+    """Return what the `last` import gave a note, if someone has since done other than undo that import."""
+    db = session.db
     if not (last and current) or last.content == current.content:
         return None
     before = revisions.get(db, last.note_id, last.base).content if last.base else last.content.tombstone()
@@ -154,19 +153,13 @@ def _date(draft: Draft, target: Target) -> datetime | None:
 
 def _submit_within_cap(session: Session, change: Change, spared: Set[str] | None) -> Written:
     """Submit a change. For it, only notes that are not `spared` are archived, and none if that is None."""
-    target, space, archived = change.target, change.target.space, []
-    if spared is not None and change.content.is_knowledge and not target.live and verdict(session, target) == "live":
-        for note in limits.to_archive(session.db, space, spared):
-            old = target_at(session, space, note.key, note)
-            assert old.live is not None
-            archived.append(submit(session, Change(old, old.live.tombstone(), action="archive")).path)
-    written = submit(session, change)
-    if written.archived:  # Raising takes that back.
+    space, written = change.target.space, submit(session, replace(change, spared=spared or frozenset()))
+    if written.archived and spared is None:  # Raising takes that back.
         raise Full(
             f"{space.name} is at its cap of {space.policy.max_notes} notes. Import with --make-room to archive its "
             f"oldest, or raise the cap with: wellkept space set {space.name} max_notes=N"
         )
-    return replace(written, archived=tuple(archived))
+    return written
 
 
 def _key(path: str) -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
-from wellkept.memory.access.secrets import refuse_secrets
+from wellkept.memory.access.secrets import at_hand, refuse_secrets
 from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.upkeep import facts as _facts
 from wellkept.model import names
@@ -106,7 +106,7 @@ def _file(session: Session, fact: Fact, suggest: bool) -> Written | Literal["sug
     db, home, person, untrusted = session.db, session.home, session.actor.person, session.actor.untrusted
     for words in (fact.text, fact.quote, *fact.files):
         refuse_credentials("fact", words)
-        refuse_secrets(session, Content("", body=words.encode()))
+        refuse_secrets(session, Content("", body=words.encode()), at_hand(session))
     gist = _facts.gist(fact.text)
     offered = person and suggestions.was_made(db, person, home, fact, gist, untrusted=untrusted)
     if not home.policy.capture_every:
