@@ -20,13 +20,11 @@ def refuse_credentials(field: str, text: str, first_line: int | None = None) -> 
     _refuse_credentials(Field(field, text, first_line))
 
 
-def screen(before: Content | None, after: Content, policy: Policy) -> tuple[str, ...]:
-    """Return the names of the rules that `after` matches more than `before` did. A new credential raises instead."""
-    return tuple(locate_rules(before, after, policy))
+def screen(before: Content | None, after: Content, policy: Policy) -> dict[str, str]:
+    """Return the rules that `after` matches more than `before` did, each with where, such as "line 3 of the text".
 
-
-def locate_rules(before: Content | None, after: Content, policy: Policy) -> dict[str, str]:
-    """Do as `screen` does, and give with each rule where it matches, such as "line 3 of the text" or "the title"."""
+    A new credential raises instead.
+    """
     if after.deleted:
         return {}
     old_text, new_text = _changed_part(before.body if before else b"", after.body)

@@ -48,8 +48,8 @@ def submit(session: Session, change: Change) -> Written:
 
 def run_guards(
     session: Session, space: Space, before: Content | None, content: Content, *, also: Sequence[str] = ()
-) -> tuple[str, ...]:
-    """Return the rules that `content` newly breaks.
+) -> dict[str, str]:
+    """Return the rules that `content` newly breaks, each with where it does.
 
     Raise for a new credential, or for a secret of the space, of one above it or of those named in `also`.
     """
@@ -99,14 +99,14 @@ def _check_revision(change: Change) -> None:
         )
 
 
-def _refuse_unapproved(session: Session, change: Change, broken: tuple[str, ...]) -> None:
+def _refuse_unapproved(session: Session, change: Change, broken: dict[str, str]) -> None:
     """Raise `InstructionRefused` for wording that breaks a rule, unless a reviewer has accepted it."""
     if change.reviewed:
         broken = screen(change.reviewed, change.content, _rules(session, change.target.space))
     rules = [rule for rule in broken if rule not in change.approved]
     if "instruction" in rules:
         raise InstructionRefused(
-            "the text reads like an attempt to override a model's rules, so nothing was stored. "
+            f"{broken['instruction']} reads like an attempt to override a model's rules, so nothing was stored. "
             "State it as a plain fact, or write it with --untrusted for a person to promote."
         )
     if rules:
@@ -114,12 +114,12 @@ def _refuse_unapproved(session: Session, change: Change, broken: tuple[str, ...]
         ruling = _ruling(session, change.target.space)
         set_in = next(it.name for it in ruling if first in it.policy.keywords + it.policy.patterns)
         raise InstructionRefused(
-            f"the text breaks a rule of {set_in} ({', '.join(rules)}), so nothing was stored. "
+            f"{broken[rules[0]]} breaks a rule of {set_in} ({', '.join(rules)}), so nothing was stored. "
             "Reword it, or write it with --untrusted for a person to promote."
         )
 
 
-def _flags(change: Change, broken: tuple[str, ...]) -> tuple[str, ...]:
+def _flags(change: Change, broken: dict[str, str]) -> tuple[str, ...]:
     """Return a change's own flags, the `broken` rules, and `SHRUNK` if a note that is not short loses over half."""
     flags, size = [*broken, *change.flags], len(change.target.live.body) if change.target.live else 0
     if size >= _LEAST_SIZE_TO_SHRINK and not change.content.deleted and len(change.content.body) < size // 2:
