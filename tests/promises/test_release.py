@@ -212,6 +212,15 @@ def test_its_fingerprints_still_tell_what_changed(release, location):
     assert found() == expected
 
 
+@pytest.mark.stores("sqlite", "postgres")
+def test_an_edit_of_what_it_imported_outlives_importing_again(release, location):
+    Path("kiln.md").write_text("Fire slowly.\n")
+    release.cli().text("import", "kiln.md")
+    release.cli().text("write", "kiln", "--body", "Fire fast.")
+    assert [it["status"] for it in Quick().json("import", "kiln.md")["items"]] == ["unchanged"]
+    assert Quick().json("show", "kiln")["body"] == "Fire fast."
+
+
 FILL = """
 import json, wellkept
 from datetime import UTC, datetime

@@ -153,4 +153,6 @@ class Revision:
     """The title of the note's first revision, from which its path may have been made. None for that revision."""
     token_maker: str | None
     """Who made the token that it was written with, if that was not the author."""
+    imported: bool
+    """Whether an import brought its text, or found it already there."""
     content: Content

@@ -10,7 +10,6 @@ from wellkept.model.rules import is_rule
 from wellkept.store import folders
 from wellkept.store.db.database import Row, Transaction, id_starts_with, starts_with
 from wellkept.store.listing import LIVE, Selection
-from wellkept.store.revisions import IMPORTED
 
 TURNS = 2**22
 """How many values of `place` each thread has for its turns."""
@@ -121,7 +120,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         "notes",
         note.id,
         **place,
-        dated=revision.stated_at if revision.reason == IMPORTED else content.time or revision.created_at,
+        dated=revision.stated_at if revision.imported else content.time or revision.created_at,
         current_number=revision.number,
         key=key,
         section=paths.section_of(content.path),

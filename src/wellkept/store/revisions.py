@@ -22,18 +22,15 @@ decode_refs = msgspec.json.Decoder(tuple[str, ...]).decode
 _read_content = row_reader(Content, refs=decode_refs)
 _read_revision = row_reader(Revision, flags=lambda flags: tuple(json.loads(flags)))
 
-IMPORTED = "imported"
-"""In place of a `reason`, which only a rejection has, on a revision whose text an import brought or found."""
 STATED_AT = "coalesce(v.said_at, v.stated_at, v.created_at)"
 FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE note_id = v.note_id AND number = 1) END"
 _HELD = "v.state IN ('pending', 'quarantined')"
-# Before there was a mark, only the label of its run told an import's revision.
-_IMPORTED = f"v.published IS NOT NULL AND v.change <> 'delete' AND (v.reason = '{IMPORTED}' OR r.label = 'import')"
-_REVISION_COLUMNS = 22
+_IMPORTED = "v.imported AND v.published IS NOT NULL"
+_REVISION_COLUMNS = 23
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
-    v.link, {FIRST_TITLE}, m.name,
+    v.link, {FIRST_TITLE}, m.name, v.imported,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
     v.change = 'delete', v.successor, v.shared_head, v.shared_tail, v.body
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
@@ -195,8 +192,8 @@ def last_with_text(db: Transaction, note: NoteRecord) -> Revision | None:
 
 def mark_imported(db: Transaction, note_uuid: str, number: int) -> None:
     """Record that a revision says what an import's source did. If it is live, its note takes its date."""
-    sql = "UPDATE revisions SET reason = :mark WHERE note_id = (SELECT id FROM notes WHERE uuid = :note)"
-    db.execute(f"{sql} AND number = :number", mark=IMPORTED, note=note_uuid, number=number)
+    sql = "UPDATE revisions SET imported = TRUE WHERE note_id = (SELECT id FROM notes WHERE uuid = :note)"
+    db.execute(f"{sql} AND number = :number", note=note_uuid, number=number)
     stated = f"SELECT {STATED_AT} FROM revisions v WHERE v.note_id = notes.id AND v.number = :number"
     sql = f"UPDATE notes SET dated = ({stated}) WHERE uuid = :note AND current_number = :number"
     db.execute(sql, note=note_uuid, number=number)
@@ -204,13 +201,12 @@ def mark_imported(db: Transaction, note_uuid: str, number: int) -> None:
 
 def last_imported(db: Transaction, note: NoteRecord) -> Revision | None:
     """Return the last revision of a note that was live as an import gave it, or None."""
-    order = "v.reason = :mark DESC, v.published DESC"
-    return _first(db, f"v.note_id = :note AND {_IMPORTED} ORDER BY {order} LIMIT 1", note=note.id, mark=IMPORTED)
+    return _first(db, f"v.note_id = :note AND {_IMPORTED} ORDER BY v.published DESC LIMIT 1", note=note.id)
 
 
 def was_imported(db: Transaction, space: int, content: Content) -> bool:
     """Whether an import ever put this text live at this path, in whichever note."""
-    sql = f"""SELECT 1 FROM revisions v JOIN runs r ON r.id = v.run_id
+    sql = f"""SELECT 1 FROM revisions v
     WHERE v.space_id = :space AND v.digest = :digest AND v.path = :path AND {_IMPORTED} LIMIT 1"""
     return db.one(sql, space=space, digest=digest(content.body), path=content.path) is not None
 

@@ -16,7 +16,7 @@ BACK_TO_FORMAT_1 = """DROP TABLE clashes; DROP TABLE kept_pairs; DROP INDEX note
 ALTER TABLE notes DROP COLUMN is_rule; ALTER TABLE revisions DROP COLUMN stated_at;
 ALTER TABLE principals DROP COLUMN removed; ALTER TABLE principals DROP COLUMN independent;
 ALTER TABLE revisions DROP COLUMN token_maker_id; ALTER TABLE events DROP COLUMN token_maker_id;
-ALTER TABLE spaces DROP COLUMN run_id;
+ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN imported;
 UPDATE wellkept_format SET version = 1"""
 
 

@@ -66,7 +66,7 @@ def version(session: Session, revision: Revision, before: Content | None, after:
         author=revision.author,
         run=revision.run,
         reviewer=revision.reviewer,
-        reason="" if revision.reason == revisions.IMPORTED else revision.reason,
+        reason=revision.reason,
         flags=revision.flags,
         created_at=revision.created_at,
         diff=diff(before, after or content),

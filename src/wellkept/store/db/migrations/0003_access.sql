@@ -20,3 +20,7 @@ UPDATE spaces SET run_id = (
 -- Who made the token that this was done with, if that was not the token's own principal.
 ALTER TABLE revisions ADD COLUMN token_maker_id BIGINT REFERENCES principals;
 ALTER TABLE events ADD COLUMN token_maker_id BIGINT REFERENCES principals;
+
+-- An import brought this revision's text, or found it already there.
+ALTER TABLE revisions ADD COLUMN imported BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE revisions SET imported = TRUE WHERE change <> 'delete' AND run_id IN (SELECT id FROM runs WHERE label = 'import');
