@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
 
 from wellkept.guards.finding import Finding, merge
 from wellkept.guards.ids import LONGEST_ID, LONGEST_NAME
@@ -12,7 +11,7 @@ from wellkept.guards.shapes import find_private_keys, find_url_secrets
 from wellkept.guards.tokens import find_tokens
 
 MASK = "[credential]"
-_MOST_PASSES = 5
+_MOST_PASSES = 4
 _UNDECODED = "\ufffd"
 _DECODED_RUN = re.compile(f"[^{_UNDECODED}]{{14,}}")
 
@@ -30,14 +29,24 @@ def find_credentials(text: str, *, is_name: bool = False) -> list[Finding]:
 
 
 def mask_credentials(text: str) -> str:
-    """Return `text` with `MASK` in place of each credential. The result holds none, and JSON is still JSON."""
-    # A mask can uncover another credential, by bringing a label closer to it.
-    for passes in count(1):
-        if not (found := find_credentials(text)):
-            break
-        # Only a text that was built to take quadratic time gets that far.
-        text = _replace(text, found) if passes < _MOST_PASSES else text[: found[0].start] + MASK
+    """Return `text` with `MASK` in place of each credential. The result holds none, and JSON is still JSON.
+
+    A text in which every mask uncovers another credential is cut short, so notes are masked by `mask_without_cutting`.
+    """
+    text, left = mask_without_cutting(text)
+    while left:
+        left = find_credentials(text := text[: left[0].start] + MASK)
     return text
+
+
+def mask_without_cutting(text: str) -> tuple[str, list[Finding]]:
+    """Return all of `text` after a few passes of masking, and any credentials that are still in it."""
+    # A mask can uncover another credential by bringing a label closer to it. Without a bound, that is quadratic.
+    for _ in range(_MOST_PASSES):
+        if not (found := find_credentials(text)):
+            return text, []
+        text = _replace(text, found)
+    return text, find_credentials(text)
 
 
 def _replace(text: str, findings: list[Finding]) -> str:

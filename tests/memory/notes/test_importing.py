@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import wellkept
-from tests.guards.keys import made_up_key
+from tests.guards.keys import draw, made_up_key
 from tests.local.test_import_export import contents, folder, statuses
 from tests.support import Quick
 from wellkept.local import import_export
@@ -93,6 +94,13 @@ def test_a_name_that_is_made_of_the_text_keeps_no_part_of_a_key(memory):
     assert not memory.import_notes(source / "AGENTS.md", split=True, mask=True).refused
     assert not memory.import_notes(source / "m.json", mask=True).refused
     assert key[5:13].lower() not in repr(memory.list()).lower()
+
+
+@sqlite
+def test_a_note_that_masking_cannot_clean_is_refused_and_not_cut(memory):
+    text = draw("The key for {a80} is {h32}. " + "{a32}_id " * 50 + "The end.", Random(1))[0]
+    report = memory.import_notes(folder({"a.md": text}), mask=True)
+    assert ([it.code for it in report.refused], names(memory)) == (["credential"], set())
 
 
 def test_an_agent_is_not_offered_masking_and_may_not_mask(team):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wellkept.guards.credentials import MASK, mask_credentials
+from wellkept.guards.credentials import MASK, mask_without_cutting
 from wellkept.guards.screen import locate_value, refuse_credentials
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names, paths
@@ -103,10 +103,13 @@ def at_hand(session: Session) -> list[str]:
 
 
 def mask(session: Session, space: Space, text: str) -> str:
-    """Return a text with each credential, and each secret that the caller may not write to a space, masked."""
+    """Return a text with each credential, and each secret that the caller may not write to a space, masked.
+
+    Nothing is cut, so a credential that masking cannot reach is left for the gate to refuse.
+    """
     for value in sorted(_values(session, [*names.lineage(space.name), *at_hand(session)]), key=len, reverse=True):
         text = text.replace(value, MASK)
-    return mask_credentials(text)
+    return mask_without_cutting(text)[0]
 
 
 def _values(session: Session, spaces: Sequence[str]) -> list[str]:
