@@ -17,8 +17,8 @@ from wellkept.cli.terminal import dim, plain
 from wellkept.local.folder import checkout, launch
 from wellkept.local.folder.folder import Folder
 from wellkept.memory.access.secrets import reveal_secrets
-from wellkept.memory.access.tokens import run_token, whoami
-from wellkept.memory.history.runs import end_run, start_run
+from wellkept.memory.access.tokens import run_token
+from wellkept.memory.history.runs import activity, end_run, start_run
 from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
 from wellkept.model.results import Report
 from wellkept.system import roots, settings
@@ -142,8 +142,8 @@ def fetch(
 def _reopen(cli: Invocation, root: Path) -> Folder:
     """Return a checked-out folder, or raise `NotFound` if its run is in another store."""
     folder = checkout.reopen(cli.client, root)
-    if run := folder.client.caller.run:  # A whole id that no run has would be taken for a new key, but not its start.
-        folder.client.with_caller(run=run[:-1]).call(whoami)
+    if run := folder.client.caller.run:  # A write would take an id that no run has for a new key, so look it up first.
+        folder.client.call(activity, run, changes=1)
     return folder
 
 
