@@ -28,7 +28,7 @@ def start_capture(options: Options, event: Event) -> None:
         return
     unread = transcripts.read(options.agent, job.transcript, job.progress().cursor)
     model = jobs.consent_file().exists()
-    if unread.more or is_due(unread.turns, every, model=model):
+    if unread.more or any(at < unread.end for at in unread.damaged) or is_due(unread.turns, every, model=model):
         job.save()
         job.start()
     elif model and unread.turns:

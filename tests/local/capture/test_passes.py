@@ -149,6 +149,18 @@ def test_a_turn_that_was_cut_is_counted_without_a_notice(talk, endpoint):
     assert "the middle of 1 long turn" in capture_checks()[-1]["detail"]
 
 
+@pytest.mark.parametrize("prompt", [DECISION, "Thanks."])
+def test_a_damaged_row_is_counted_once_and_an_empty_one_is_not(talk, prompt):
+    conversation = talk()
+    conversation.file.write_text('{"type": "us\n\r\n')
+    conversation.say(prompt)
+    with conversation.file.open("a") as file:
+        file.write("Not JSON.\n")
+    conversation.say(prompt)
+    conversation.say(prompt)
+    assert "2 damaged transcript rows" in capture_checks()[-1]["detail"]
+
+
 def test_turns_that_waited_in_a_deleted_transcript_are_reported_once(talk, endpoint):
     endpoint.turn_on()
     endpoint.script = [500]

@@ -11,8 +11,9 @@ from wellkept.system.files import write_atomically
 from wellkept.text.counts import counted
 
 LONG_TURN = "long_turn"
-ROUTINE = frozenset({"known", LONG_TURN})
-"""Reasons that are not worth an interruption: a repeated fact, and the middle of a long paste."""
+DAMAGED_ROW = "damaged_row"
+ROUTINE = frozenset({"known", LONG_TURN, DAMAGED_ROW})
+"""Reasons that are not worth an interruption."""
 
 _REASONS = {
     "known": "already known",
@@ -29,6 +30,8 @@ def describe(counts: Counter[str]) -> str:
     """Return a phrase such as "3 facts: 2 already known, 1 malformed"."""
     facts = counts.copy()
     parts = [f"the middle of {counted(turns, 'long turn')}"] if (turns := facts.pop(LONG_TURN, 0)) else []
+    if rows := facts.pop(DAMAGED_ROW, 0):
+        parts.append(counted(rows, "damaged transcript row"))
     if facts:
         reasons = ", ".join(f"{count} {_REASONS.get(reason, reason)}" for reason, count in facts.most_common())
         parts.append(f"{counted(facts.total(), 'fact')}: {reasons}")

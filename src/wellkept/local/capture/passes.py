@@ -71,23 +71,29 @@ def _catch_up(job: Job, client: BaseClient, outcome: Outcome) -> Iterator[str]:
     while more:
         cursor, failures, _ = job.progress()
         if job.transcript:
-            turns, end, more = transcripts.read(job.caller["agent"], job.transcript, cursor)
+            turns, end, more, damaged = transcripts.read(job.caller["agent"], job.transcript, cursor)
         else:
-            turns, end, more = threads.read(client, cursor)
+            turns, end, more, damaged = threads.read(client, cursor)
         size = max(BATCH_SIZE >> failures, 1)  # A reply that was cut off may fit with fewer turns.
         for start in range(0, len(turns), size):
             batch = turns[start : start + size]
-            reasons: Counter[str] = Counter()
+            reasons = Counter(dropped.DAMAGED_ROW for at in damaged if at < batch[-1].end)
+            damaged = damaged[reasons.total() :]
             for filed in _extract_and_file(job, client, policy, batch, reasons):
                 if notice := _notice(filed, policy.space):
                     yield notice
-            job.record(Progress(batch[-1].end))
-            dropped.add(job, reasons)
+            _advance(job, batch[-1].end, reasons, outcome)
             outcome.turns += len(batch)
-            outcome.dropped += reasons
             if lost := Counter({it: count for it, count in reasons.items() if it not in dropped.ROUTINE}):
                 yield f"Wellkept left out {dropped.describe(lost)}."
-        job.record(Progress(end))
+        _advance(job, end, Counter(dropped.DAMAGED_ROW for at in damaged if at < end), outcome)
+
+
+def _advance(job: Job, cursor: int, reasons: Counter[str], outcome: Outcome) -> None:
+    """Move a job's cursor, and count what was left out on the way there."""
+    job.record(Progress(cursor))
+    dropped.add(job, reasons)
+    outcome.dropped += reasons
 
 
 def _extract_and_file(

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from wellkept.local.capture.turns import Turn, own_words
 CHUNK_SIZE = 8 * 1024 * 1024
 """Bytes that are read at a time, which a hook can afford."""
 MAX_ROW = 4 * CHUNK_SIZE
-"""A longer row is read in pieces, which are not JSON and so are passed over."""
+"""A longer row is read in pieces, which are not JSON and so count as a damaged row."""
 
 _Message = tuple[bool, object] | None
 """Whether the person wrote a row, and its content. None for a row that is neither a prompt nor a reply."""
@@ -23,11 +23,13 @@ class Chunk(NamedTuple):
     turns: list[Turn]
     end: int
     more: bool = False
+    damaged: Sequence[int] = ()
+    """Where each row that is not JSON begins."""
 
 
 def read(client: str, path: str, cursor: int) -> Chunk:
     """Return the person's turns in about `CHUNK_SIZE` bytes from the byte `cursor`, or from 0 if the file shrank."""
-    turns, reply = list[Turn](), ""
+    turns, damaged, reply = list[Turn](), list[int](), ""
     with Path(path).open("rb") as file:
         position = end = start = file.seek(cursor if cursor <= os.fstat(file.fileno()).st_size else 0)
         while line := file.readline(MAX_ROW):
@@ -38,6 +40,8 @@ def read(client: str, path: str, cursor: int) -> Chunk:
                     raise OSError(0, "it is not UTF-8 text", path) from None
                 if len(line) < MAX_ROW and not line.endswith(b"\n"):  # The client is still writing it.
                     break
+                if line.strip() and line.endswith(b"\n"):
+                    damaged.append(position)
                 row = None
             by_person, content = _FORMATS[client](row) or (False, None)
             if by_person:
@@ -48,8 +52,8 @@ def read(client: str, path: str, cursor: int) -> Chunk:
                 reply, end = text, position  # The next pass reads it again, to know what the person answers.
             position += len(line)
             if position - start > CHUNK_SIZE:
-                return Chunk(turns, position, more=True)
-    return Chunk(turns, end if reply else position)
+                return Chunk(turns, position, more=True, damaged=damaged)
+    return Chunk(turns, end if reply else position, damaged=damaged)
 
 
 def _claude(row: object) -> _Message:
