@@ -153,11 +153,11 @@ from wellkept.local.capture.transcripts import read
 from wellkept.hooks.gemini import lost_brief
 end, more = 0, True
 while more:
-    turns, end, more = read("pi", "t.jsonl", end)
-    print(*(it.words for it in turns), end="")
+    turns, end, more, damaged = read("pi", "t.jsonl", end)
+    print(*("[damaged]" for _ in damaged), *(it.words for it in turns), sep="", end="")
 lost_brief("t.jsonl", "")
 """
-    assert python.text("-c", script) == "We bake at six.We bake at ten."
+    assert python.text("-c", script) == "We bake at six.[damaged][damaged]We bake at ten."
 
 
 def test_huge_cited_files_and_costly_globs_are_checked(memory, nest):
