@@ -8,17 +8,16 @@ and each gets a store of its own. The commands take turns, so that a machine's l
 import os
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
-import venv
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from statistics import median
 
-RELEASE = "53d2876"
+from benchmarks.versions import RELEASE, Version, before_and_now
+
 ROUNDS = 21
 NOTES = 200
 FACT = "The staging database listens on port 5433."
@@ -34,16 +33,16 @@ COMMANDS = {
 
 @dataclass(frozen=True)
 class Installed:
-    """One version in an environment of its own, with its store, used from `repository`."""
+    """One version with its store, used from `repository`."""
 
-    folder: Path
+    version: Version
     repository: Path
 
     def run(self, program: str, *arguments: str, expected: str = "") -> float:
         """Run one of the environment's programs, and return how many seconds it took."""
-        command = [Path(sysconfig.get_path("scripts", vars={"base": self.folder}), program), *arguments]
+        command = [self.version.program(program), *arguments]
         variables = {name: it for name, it in os.environ.items() if not name.startswith(("WELLKEPT_", "PYTHON"))}
-        variables["WELLKEPT_HOME"] = str(self.folder / "home")
+        variables["WELLKEPT_HOME"] = str(self.version.folder / "home")
         started = time.perf_counter()
         done = subprocess.run(command, cwd=self.repository, env=variables, capture_output=True, text=True)
         seconds = time.perf_counter() - started
@@ -52,13 +51,9 @@ class Installed:
         return seconds
 
 
-def install(source: Path, folder: Path, repository: Path) -> Installed:
-    """Install a source tree, and fill its store with the repository's notes and their vectors."""
-    venv.create(folder, symlinks=os.name != "nt")
-    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check", "--python", folder]
-    subprocess.run([*pip, "install", "--compile", "--no-deps", source], check=True)
-    Path(sysconfig.get_path("purelib", vars={"base": folder}), "shared.pth").write_text(sysconfig.get_path("purelib"))
-    installed = Installed(folder, repository)
+def with_store(version: Version, repository: Path) -> Installed:
+    """Fill a version's store with the repository's notes and their vectors."""
+    installed = Installed(version, repository)
     installed.run("wellkept", "import", "notes")
     installed.run("wellkept", "reindex")
     return installed
@@ -99,14 +94,9 @@ def compare(before: Installed, now: Installed, rounds: int = ROUNDS) -> None:
 
 
 def main(commit: str = RELEASE) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        (source := Path(scratch, "source")).mkdir()
-        subprocess.run(
-            ["tar", "-x", "-C", source], input=subprocess.check_output(["git", "archive", commit]), check=True
-        )
+    with tempfile.TemporaryDirectory() as scratch, before_and_now(commit) as (before, now):
         repository = make_repository(Path(scratch, "shop"))
-        before = install(source, Path(scratch, "before"), repository)
-        compare(before, install(Path.cwd(), Path(scratch, "now"), repository))
+        compare(with_store(before, repository), with_store(now, repository))
 
 
 if __name__ == "__main__":
