@@ -26,7 +26,8 @@ def diff(before: Content | None, after: Content) -> str:
     lines = [] if after.deleted else list(_field_changes(old, after))
     if old.text is not None and after.text is not None:
         lines += _hunks(old.body, after.body)
-        if old.body != after.body and old.body.splitlines() == after.body.splitlines():
+        start = old.body.rfind(b"\n", 0, _shared_start(old.body, after.body)) + 1
+        if old.body != after.body and old.body[start:].splitlines() == after.body[start:].splitlines():
             lines.append("@@ only line ends differ @@")
     elif old.body != after.body:
         lines.append(f"@@ binary: {len(old.body)} bytes, then {len(after.body)} @@")

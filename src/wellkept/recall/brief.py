@@ -10,11 +10,10 @@ from wellkept.model.content import opens_with
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
 from wellkept.model.results import Brief, Entry
-from wellkept.store import listing, revisions
+from wellkept.store import revisions
 from wellkept.store.as_of import Past
 from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Present, Selection
-from wellkept.store.notes import latest
 
 PERSONAL_NOTES = 40
 NOTES_PER_SPACE = 50
@@ -131,10 +130,7 @@ def _newest(notes: Present | Past, selection: Selection, limit: int) -> dict[int
     """Return the notes touched last, but with one that says something old, as an imported one may, at its date."""
     found = notes.entries(selection, limit)
     if len(found) == limit and any(map(_is_backdated, found.values())):  # They may have crowded out newer ones.
-        if isinstance(notes, Past):
-            found = notes.entries(selection)
-        else:
-            found |= listing.by_id(notes.db, selection, latest(notes.db, selection, limit))
+        found |= notes.latest(selection, limit)
     fresh = [it for it in found.items() if not _is_backdated(it[1])]
     old = sorted((it for it in found.items() if _is_backdated(it[1])), key=lambda it: lines.date(it[1]), reverse=True)
     return dict(islice(merge(fresh, old, key=lambda it: lines.date(it[1]), reverse=True), limit))

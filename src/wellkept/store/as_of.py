@@ -1,102 +1,195 @@
-"""Notes as they stood at a past moment. They are read from the revisions, so what was erased since is missing."""
+"""Notes as they stood at a past moment. They are read from the revisions, so what was erased since is missing.
+
+A note that has not been touched since is as it is now, and the indexes of the present find it. Only those that were
+there then and have changed since are worked out, so the cost follows their number and not the size of the space.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from wellkept.model import paths
+from wellkept.model.content import Content
 from wellkept.model.names import lineage
-from wellkept.model.nouns import Revision
+from wellkept.model.nouns import Revision, Space
 from wellkept.model.refs import covers, mention_pattern
 from wellkept.model.results import Entry, Page, paged
 from wellkept.model.rules import is_rule
 from wellkept.store import fingerprints, listing, revisions
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.database import Transaction, id_starts_with, microseconds, moment
 from wellkept.store.listing import Selection
+
+_OUT_OF_ORDER = 1000
+"""How many events of one space may have their times out of order, as the clocks of two nodes differ."""
+_CHUNK = 500
+_THEN = """notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
+    SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
+)"""
+_REAFFIRMED = """(SELECT {} FROM events e WHERE e.action = 'reaffirm' AND e.note = n.uuid AND e.seq <= :last
+    ORDER BY e.seq DESC LIMIT 1)"""
+_SAID_BEFORE = """(SELECT coalesce(b.stated_at, b.created_at) FROM revisions b
+    WHERE b.note_id = v.note_id AND b.number = v.base AND b.digest = v.digest)"""
+_CHANGED = """n.id IN (
+    SELECT id FROM notes WHERE space_id = :space AND touched > :last AND current_number > 1
+    UNION SELECT o.id FROM events e JOIN notes o ON o.uuid = e.note
+    WHERE e.action = 'reaffirm' AND e.space = :name AND e.seq > :last AND o.touched > :last
+)"""
+
+
+class _Note(NamedTuple):
+    """A note as it stood then. `touched` is the last event that had published or reaffirmed it."""
+
+    touched: int
+    id: int
+    space: int
+    revision_id: int
+    number: int
+    path: str
+    kind: str
+    pinned: bool
+    expires: int | None
+    dated: int
 
 
 class Past:
-    """The notes that were live before a moment, read in one pass. It has the methods of `listing.Present`."""
+    """The notes that were live before a moment. It has the methods of `listing.Present`."""
 
-    def __init__(self, db: Transaction, spaces: list[int], without_history: list[int], before: datetime) -> None:
-        """Read the notes of `spaces`. Of those `without_history`, keep only revisions that are still live."""
-        self._db = db
+    def __init__(self, db: Transaction, spaces: list[Space], without_history: list[int], before: datetime) -> None:
+        """Of the spaces `without_history`, only revisions that are still live are kept."""
+        self._db, self._without_history = db, without_history
+        self._spaces = {space.id: space for space in spaces}
         self.at = before
-        last = db.number("SELECT seq FROM events WHERE at < :before ORDER BY seq DESC LIMIT 1", before=before)
-        sql = f"""SELECT v.published, v.space_id, n.id, {listing.COLUMNS}
-        FROM notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
-            SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
-        ) {listing.NAMES}
-        WHERE n.space_id IN :spaces AND v.change <> 'delete' AND (v.state = 'live' OR n.space_id IN :with_history)"""
-        with_history = [id for id in spaces if id not in without_history]
-        rows = db.all(sql, last=last, spaces=spaces, with_history=with_history)
-        sql = """SELECT e.note, max(e.seq), max(e.at) FROM events e JOIN spaces s ON s.name = e.space
-        WHERE s.id IN :spaces AND e.action = 'reaffirm' AND e.seq <= :last GROUP BY e.note"""
-        reaffirmed = db.all(sql, spaces=spaces, last=last)
-        events, self._reaffirmed_at = (
-            {it: seq for it, seq, _ in reaffirmed},
-            {it: moment(at) for it, _, at in reaffirmed},
-        )
-        self.touched = {id: max(published, events.get(uuid, 0)) for published, _, id, uuid, *_ in rows}
-        """By a note's row id, the last event that published or reaffirmed it."""
-        self._notes = {
-            id: (space, self._as_dated_then(listing.read_entry(row)))
-            for _, space, id, *row in sorted(rows, key=lambda row: -self.touched[row[2]])
-        }
+        self._last: dict[int, int] = {}
+
+    def find(self, space: int, path: str) -> Revision | None:
+        """Return the revision that was live at a path. The notes that are still there are tried first."""
+        key = paths.fold(path)
+
+        def candidates() -> Iterator[_Note]:
+            yield from self._notes(space, "n.space_id = :space AND n.key = :key", key=key)
+            yield from self._notes(space, _CHANGED)
+
+        return self._revision(it for it in candidates() if paths.fold(it.path) == key)
+
+    def with_id(self, space: int, id: str) -> Revision | None:
+        """Return the revision that was live of the note whose id starts so."""
+        return self._revision(self._notes(space, id_starts_with("n.uuid", "id"), id=id))
 
     def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
-        above = lineage(selection.home)[1:]
-        return {id: replace(it, inherited=it.space in above) for id, it in islice(self._selected(selection), limit)}
+        return self._entries(selection, self._newest(selection, self._selected(selection), limit or 2**31))
 
-    def about(self, selection: Selection, ref: str, resources: list[int]) -> dict[int, Entry]:
-        """Return the selected notes that carried `ref`, or named its file or, in one of `resources`, its table."""
-        renamed = {old for old, new in fingerprints.renames(self._db, selection.spaces) if covers(new, ref)}
-        _, mention = mention_pattern(ref) or ("", "")
-        searched = () if not mention else resources if ref.startswith("table:") else selection.spaces
+    def latest(self, selection: Selection, limit: int) -> dict[int, Entry]:
+        """Return at least the selected notes that had the latest dates."""
+        changed = sorted(self._changed, key=lambda it: (it.dated, it.id), reverse=True)
+        ids = [it.id for it in islice(self._selected(selection, changed), limit)]
+        ids += [id for part in self._untouched(selection) for id in listing.latest(self._db, part, limit)]
+        found = [it for space in selection.spaces for it in self._notes(space, "n.id IN :ids", ids=ids)]
+        return self._entries(selection, sorted((it.touched, it.id) for it in found)[::-1])
 
-        def is_about(id: int, entry: Entry) -> bool:
-            if any(it in renamed or covers(it, ref) for it in entry.refs):
-                return True
-            if self._notes[id][0] not in searched:
-                return False
-            said = [entry.title, entry.description, *entry.refs, self.revision(id).content.text or ""]
-            return re.search(mention, "\n".join(said)) is not None
-
-        return {id: it for id, it in self.entries(selection).items() if is_about(id, it)}
-
-    def page(self, found: dict[int, Entry], limit: int | None, cursor: str | None) -> Page[Entry]:
-        """Return one page of what `entries` or `about` found."""
+    def page(self, selection: Selection, limit: int, cursor: str | None, ref: str | None = None) -> Page[Entry]:
+        """Return a page of the selected notes. A selection that was narrowed to a `ref` needs that ref too."""
         before = int(cursor or 2**62)
-        return paged([(self.touched[id], it) for id, it in found.items() if self.touched[id] < before], limit)
+        changed = self._selected(selection, [it for it in self._changed if it.touched < before])
+        changed = changed if ref is None else self._about(changed, ref)
+        found = self._newest(replace(selection, touched_before=before), changed, limit + 1)
+        entries = self._entries(selection, found)
+        return paged([(touched, entries[id]) for touched, id in found], limit)
 
     def count(self, selection: Selection, sections: list[str]) -> int:
-        return sum(paths.section_of(it.path) in sections for _, it in self._selected(selection))
+        changed = sum(paths.section_of(it.path) in sections for it in self._selected(selection))
+        parts = [replace(part, section=it) for part in self._untouched(selection) for it in sections]
+        return changed + sum(listing.count(self._db, part) for part in parts)
 
     def texts(self, ids: list[int]) -> dict[int, str]:
-        return {id: self.revision(id).content.body.decode(errors="replace") for id in ids}
+        wanted = set(ids)
+        changed = {it.id: content for it, content in self._with_contents(it for it in self._changed if it.id in wanted)}
+        texts = {id: content.body.decode(errors="replace") for id, content in changed.items()}
+        return texts | listing.texts(self._db, [id for id in ids if id not in texts])
 
-    def revision(self, id: int) -> Revision:
-        """Return the revision that was live then of the note with this row id."""
-        return revisions.get(self._db, id, self._notes[id][1].revision)
+    def _last_event(self, space: int) -> int:
+        """Return a space's last event before the moment. Between spaces, times and numbers are in different orders."""
+        if space not in self._last:
+            sql = """SELECT max(seq) FROM (
+                SELECT seq FROM events WHERE space = :name AND at < :at ORDER BY at DESC LIMIT :limit
+            ) latest"""
+            self._last[space] = self._db.number(sql, name=self._spaces[space].name, at=self.at, limit=_OUT_OF_ORDER)
+        return self._last[space]
 
-    def _as_dated_then(self, entry: Entry) -> Entry:
-        """Return an entry without the date that reaffirming it has given it since."""
-        if entry.stated_at is None or entry.stated_at < self.at:
-            return entry
-        return replace(entry, stated_at=max(entry.updated_at, self._reaffirmed_at.get(entry.id) or entry.updated_at))
+    def _notes(self, space: int, condition: str, **parameters: object) -> list[_Note]:
+        """Return those of a space's notes `n` that meet a condition, and were live then."""
+        still_live = "AND v.state = 'live'" if space in self._without_history else ""
+        sql = f"""SELECT v.published, {_REAFFIRMED.format("seq")}, n.id, n.space_id, v.id, v.number, v.path, v.kind,
+        v.pinned, v.expires, CASE WHEN v.imported THEN {revisions.STATED_AT} ELSE coalesce(v.said_at, v.created_at) END
+        FROM {_THEN} WHERE {condition} AND n.space_id + 0 = :space AND v.change <> 'delete' {still_live}"""
+        rows = self._db.all(sql, space=space, name=self._spaces[space].name, last=self._last_event(space), **parameters)
+        return [_Note(max(published, reaffirmed or 0), *row) for published, reaffirmed, *row in rows]
 
-    def _selected(self, wanted: Selection) -> Iterator[tuple[int, Entry]]:
-        prefix = paths.fold(f"{wanted.prefix}/") if wanted.prefix else ""
-        for id, (space, it) in self._notes.items():
-            if (
-                space in wanted.spaces
-                and paths.fold(f"{it.path}/").startswith(prefix)
-                and wanted.section in (None, paths.section_of(it.path))
-                and wanted.kind in (None, it.kind)
-                and wanted.pinned in (None, it.pinned)
-                and not (wanted.current and it.expires and it.expires < self.at)
-                and (wanted.rule is None or wanted.rule == is_rule(self.revision(id).content))
+    @cached_property
+    def _changed(self) -> list[_Note]:
+        """The notes that have been touched since, the one touched last before the moment first."""
+        return sorted((it for space in self._spaces for it in self._notes(space, _CHANGED)), reverse=True)
+
+    def _untouched(self, selection: Selection) -> Iterator[Selection]:
+        """Yield, for each space, the selection of those of its notes that have not been touched since."""
+        for space in selection.spaces:
+            before = min(self._last_event(space) + 1, selection.touched_before or 2**62)
+            yield replace(selection, spaces=[space], touched_before=before, at=self.at - timedelta(microseconds=1))
+
+    def _selected(self, wanted: Selection, changed: list[_Note] | None = None) -> Iterator[_Note]:
+        """Return the selected ones among the changed notes. Refs are not looked at."""
+        prefix, at = paths.fold(f"{wanted.prefix}/") if wanted.prefix else "", microseconds(self.at)
+        found = (
+            it
+            for it in (self._changed if changed is None else changed)
+            if it.space in wanted.spaces
+            and wanted.section in (None, paths.section_of(it.path))
+            and wanted.kind in (None, it.kind)
+            and wanted.pinned in (None, it.pinned)
+            and not (wanted.current and it.expires and it.expires < at)
+            and paths.fold(f"{it.path}/").startswith(prefix)
+        )
+        if wanted.rule is None:
+            return found
+        return (it for it, content in self._with_contents(found) if wanted.rule == is_rule(content))
+
+    def _about(self, changed: Iterator[_Note], ref: str) -> Iterator[_Note]:
+        """Yield the notes that carried `ref`, or named its file or, in a resource space, its table."""
+        renamed = {old for old, new in fingerprints.renames(self._db, list(self._spaces)) if covers(new, ref)}
+        _, mention = mention_pattern(ref) or ("", "")
+        for note, it in self._with_contents(changed):
+            searched = mention and (not ref.startswith("table:") or self._spaces[note.space].kind == "resource")
+            if any(each in renamed or covers(each, ref) for each in it.refs) or (
+                searched and re.search(mention, "\n".join([it.title, it.description, *it.refs, it.text or ""]))
             ):
-                yield id, it
+                yield note
+
+    def _with_contents(self, changed: Iterator[_Note]) -> Iterator[tuple[_Note, Content]]:
+        while some := list(islice(changed, _CHUNK // 10)):
+            found = revisions.contents(self._db, [it.revision_id for it in some])
+            yield from ((it, found[it.revision_id]) for it in some)
+
+    def _newest(self, selection: Selection, changed: Iterator[_Note], limit: int) -> list[tuple[int, int]]:
+        """Return the last event and the row id of the newest among the selected notes and these changed ones."""
+        found = [it for part in self._untouched(selection) for it in listing.newest(self._db, part, limit)]
+        return sorted([*found, *((it.touched, it.id) for it in islice(changed, limit))], reverse=True)[:limit]
+
+    def _entries(self, selection: Selection, wanted: list[tuple[int, int]]) -> dict[int, Entry]:
+        """Return by row id the entries for what `_newest` found, without any date that reaffirming has given since."""
+        sql = f"""SELECT n.id, {_REAFFIRMED.format("at")}, coalesce({_SAID_BEFORE}, v.created_at), {listing.COLUMNS}
+        FROM {_THEN} {listing.NAMES} WHERE n.id IN :ids AND n.space_id + 0 = :space"""
+        ids, found, above = [id for _, id in wanted], {}, lineage(selection.home)[1:]
+        for space in selection.spaces:
+            for start in range(0, len(ids), _CHUNK):
+                rows = self._db.all(sql, ids=ids[start : start + _CHUNK], space=space, last=self._last_event(space))
+                for id, reaffirmed, said, *row in rows:
+                    found[id] = it = listing.read_entry(row, inherited=self._spaces[space].name in above)
+                    if it.stated_at and it.stated_at >= self.at:
+                        found[id] = replace(it, stated_at=moment(max(said, reaffirmed or 0)))
+        return {id: found[id] for id in ids}
+
+    def _revision(self, found: Iterable[_Note]) -> Revision | None:
+        return next((revisions.get(self._db, it.id, it.number) for it in found), None)

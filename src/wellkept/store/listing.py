@@ -23,6 +23,8 @@ COLUMNS = f"""n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.
     v.number, a.name, r.uuid, v.created_at, {STATED_AT}, {FIRST_TITLE}"""
 _CURRENT = "n.live AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at)"
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
+_NEAR_PREFIX = "n.key >= :prefix AND n.key < :prefix || '0'"
+_FEW = 2000
 _read_entry = row_reader(Entry, refs=decode_refs)
 
 
@@ -44,6 +46,8 @@ class Selection:
     author: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    touched_before: int | None = None
+    """The number of an event."""
     ids: list[int] | None = None
     without: list[int] | None = None
     current: bool = False
@@ -96,6 +100,7 @@ class Selection:
             (self.author, "v.author_id = (SELECT id FROM principals WHERE name = :author)"),
             (self.since, "n.dated >= :since"),
             (self.until, "n.dated < :until"),
+            (self.touched_before, "n.touched < :touched_before"),
             (self.ids, "n.id IN :ids"),
             (self.without, "n.id NOT IN :without"),
         )
@@ -115,6 +120,9 @@ class Present:
 
     def entries(self, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
         return entries(self.db, selection, limit)
+
+    def latest(self, selection: Selection, limit: int) -> dict[int, Entry]:
+        return by_id(self.db, selection, latest(self.db, selection, limit))
 
     def count(self, selection: Selection, sections: list[str]) -> int:
         """Count the unexpired notes in these sections. Of the selection, only its spaces apply."""
@@ -183,18 +191,37 @@ def includes(db: Transaction, selection: Selection, uuid: str) -> bool:
 
 def page(db: Transaction, selection: Selection, limit: int, cursor: str | None) -> Page[Entry]:
     """Return a page of the selected notes, the one touched last first."""
+    ids: Page[int] = paged(newest(db, replace(selection, touched_before=int(cursor or 2**62)), limit + 1), limit)
+    return Page(by_id(db, selection, ids).values(), ids.next_cursor)
+
+
+def newest(db: Transaction, selection: Selection, limit: int) -> list[tuple[int, int]]:
+    """Return the last event and the row id of each of the selected notes that were touched last, newest first."""
+    if selection.pinned or _has_few_under_prefix(db, selection):  # Going by age would pass all the others on the way.
+        near = f"AND {_NEAR_PREFIX}" if selection.prefix else ""
+        sql = f"SELECT n.touched, n.id FROM {selection.tables} WHERE {selection.condition} {near}"
+        return sorted(db.all(sql, **selection.parameters), reverse=True)[:limit]
     only = selection.section or (selection.prefix and selection.prefix.partition("/")[0])
     # Each section of each space gives its newest from an index, so a page costs the same in a space of any size.
-    newest = f"""SELECT n.touched, n.id FROM {selection.tables}
-        WHERE {selection.space_column} = {{}} AND n.section = '{{}}' AND n.touched < :before AND {selection.condition}
+    sql = f"""SELECT n.touched, n.id FROM {selection.tables}
+        WHERE {selection.space_column} = {{}} AND n.section = '{{}}' AND {selection.condition}
         ORDER BY n.touched DESC LIMIT :limit"""
     sections = [it for it in get_args(paths.Section) if not only or it == only]
     found: list[Row] = []
     for space in selection.spaces if sections else ():
-        each = " UNION ALL ".join(f"SELECT * FROM ({newest.format(space, it)}) newest" for it in sections)
-        found += db.all(each, before=int(cursor or 2**62), limit=limit + 1, **selection.parameters)
-    ids: Page[int] = paged(sorted(found, reverse=True)[: limit + 1], limit)
-    return Page(by_id(db, selection, ids).values(), ids.next_cursor)
+        each = " UNION ALL ".join(f"SELECT * FROM ({sql.format(space, it)}) newest" for it in sections)
+        found += db.all(each, limit=limit, **selection.parameters)
+    return sorted(found, reverse=True)[:limit]
+
+
+def latest(db: Transaction, selection: Selection, limit: int) -> list[int]:
+    """Return the row ids of the selected notes that have the latest dates."""
+    sql = f"SELECT n.id FROM {selection.tables} WHERE {selection.condition} ORDER BY n.dated DESC, n.id DESC"
+    return db.column(f"{sql} LIMIT :limit", limit=limit, **selection.parameters)
+
+
+def count(db: Transaction, selection: Selection) -> int:
+    return db.number(f"SELECT count(*) FROM {selection.tables} WHERE {selection.condition}", **selection.parameters)
 
 
 def by_id(db: Transaction, selection: Selection, ids: list[int]) -> dict[int, Entry]:
@@ -241,6 +268,13 @@ def newest_knowledge(db: Transaction, selection: Selection, limit: int) -> list[
     """Return the row ids of unexpired knowledge notes, the one touched last first."""
     sql = f"SELECT n.id FROM notes n WHERE n.space_id IN :spaces AND {_CURRENT} ORDER BY n.touched DESC LIMIT :limit"
     return db.column(sql, limit=limit, spaces=selection.spaces, at=selection.at)
+
+
+def _has_few_under_prefix(db: Transaction, selection: Selection) -> bool:
+    if "/" not in (selection.prefix or ""):
+        return False
+    near = f"SELECT 1 FROM notes n WHERE n.space_id IN :spaces AND {_NEAR_PREFIX} LIMIT {_FEW}"
+    return db.number(f"SELECT count(*) FROM ({near}) near", **selection.parameters) < _FEW
 
 
 def _with_tasks(db: Transaction, working: dict[int, Entry]) -> dict[int, Entry]:

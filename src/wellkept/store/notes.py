@@ -9,7 +9,7 @@ from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.model.rules import is_rule
 from wellkept.store import folders
 from wellkept.store.db.database import Row, Transaction, id_starts_with, starts_with
-from wellkept.store.listing import LIVE, Selection
+from wellkept.store.listing import LIVE
 
 TURNS = 2**22
 """How many values of `place` each thread has for its turns."""
@@ -32,6 +32,11 @@ def get(db: Transaction, id: int) -> NoteRecord:
 def with_id(db: Transaction, uuid: str) -> list[NoteRecord]:
     """Return the notes, in any space, whose UUID is or starts with this."""
     return _select(db, id_starts_with("n.uuid", "uuid"), uuid=uuid)
+
+
+def with_ids(db: Transaction, uuids: list[str]) -> list[NoteRecord]:
+    """Return those of these notes that are still there."""
+    return _select(db, "n.uuid IN :uuids", uuids=uuids)
 
 
 def all_at(db: Transaction, space: Space, path: str) -> list[NoteRecord]:
@@ -91,12 +96,6 @@ def stalest(db: Transaction, space: Space, limit: int) -> list[NoteRecord]:
     """Return a space's unpinned live knowledge notes, the one untouched longest first."""
     condition = "n.space_id = :space AND n.section = 'knowledge' AND n.live AND NOT n.pinned"
     return _select(db, f"{condition} ORDER BY n.touched LIMIT :limit", space=space.id, limit=limit)
-
-
-def latest(db: Transaction, selection: Selection, limit: int) -> list[int]:
-    """Return the row ids of the selected notes that have the latest dates."""
-    sql = f"SELECT n.id FROM {selection.tables} WHERE {selection.condition} ORDER BY n.dated DESC, n.id DESC"
-    return db.column(f"{sql} LIMIT :limit", limit=limit, **selection.parameters)
 
 
 def labelled(db: Transaction, space: Space, terms: list[str]) -> list[Row]:

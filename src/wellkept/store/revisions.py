@@ -1,7 +1,8 @@
 """Revisions: what each says never changes, only its state does."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -26,13 +27,16 @@ STATED_AT = "coalesce(v.said_at, v.stated_at, v.created_at)"
 FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE note_id = v.note_id AND number = 1) END"
 _HELD = "v.state IN ('pending', 'quarantined')"
 _IMPORTED = "v.imported AND v.published IS NOT NULL"
+_SMALL_BODY = 65_536
+"""A stored body of more bytes is fetched when its turn comes, so that many are never in memory together."""
 _REVISION_COLUMNS = 23
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
     v.link, {FIRST_TITLE}, m.name, v.imported,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
-    v.change = 'delete', v.successor, v.shared_head, v.shared_tail, v.body
+    v.change = 'delete', v.successor, v.shared_head, v.shared_tail,
+    CASE WHEN length(v.body) <= {_SMALL_BODY} THEN v.body END
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
 JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id
 LEFT JOIN principals w ON w.id = v.reviewer_id LEFT JOIN principals m ON m.id = v.token_maker_id"""
@@ -123,12 +127,21 @@ def of_note(
     limit: int,
     number: int | None = None,
     before: int | None = None,
-) -> list[Revision]:
-    """Return a note's `visible` revisions, newest first: all, the one with a `number`, or those `before` one."""
+) -> Iterator[Revision]:
+    """Yield a note's `visible` revisions, newest first: all, the one with a `number`, or those `before` one."""
     only = "" if number is None else "AND v.number = :number"
     older = "" if before is None else "AND v.number < :before"
     condition = f"v.note_id = :note AND {visible.condition} {only} {older} ORDER BY v.number DESC LIMIT :limit"
-    return _select(db, condition, note=note.id, number=number, before=before, limit=limit, **visible.parameters)
+    return _each(db, condition, note=note.id, number=number, before=before, limit=limit, **visible.parameters)
+
+
+def contents(db: Transaction, ids: list[int]) -> dict[int, Content]:
+    """Return what the revisions with these row ids say. Their successors come along, which saves a query for each."""
+    condition = """v.id IN (
+        SELECT w.id FROM revisions o JOIN revisions w ON w.note_id = o.note_id AND w.number IN (o.number, o.successor)
+        WHERE o.id IN :ids
+    ) ORDER BY v.number DESC"""
+    return {it.id: it.content for it in _each(db, condition, ids=ids)}
 
 
 def held(
@@ -305,19 +318,29 @@ def erase(db: Transaction, note: NoteRecord, *, only_untrusted: bool) -> int:
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[Revision]:
+    return list(_each(db, condition, **parameters))
+
+
+def _each(db: Transaction, condition: str, **parameters: object) -> Iterator[Revision]:
+    """Yield the revisions that meet a condition. A body is kept only until those that build on it have come."""
+    rows = db.all(f"{_SELECT} WHERE {condition}", **parameters)
+    needed = Counter((row[1], row[-4]) for row in rows)
     known: dict[tuple[int, int], bytes] = {}
-    found = []
-    for *row, successor, head, tail, body in db.all(f"{_SELECT} WHERE {condition}", **parameters):
-        note_id, number = row[1], row[4]
-        if (note_id, successor) in known:
-            body = bodies.step_back(known[note_id, successor], head, tail, body)
+    for *row, successor, head, tail, body in rows:
+        own, following = (row[1], row[4]), (row[1], successor)
+        if body is None:
+            body = db.value("SELECT body FROM revisions WHERE id = :id", id=row[0])
+        if following in known:
+            body = bodies.step_back(known[following], head, tail, body)
         elif successor is not None:
-            body = bodies.rebuild(db, note_id, number)
-        known[note_id, number] = body
-        content = _read_content(row[_REVISION_COLUMNS:], body)
-        found.append(_read_revision(row[:_REVISION_COLUMNS], content))
-    return found
+            body = bodies.rebuild(db, *own)
+        needed[following] -= 1
+        if not needed[following]:
+            known.pop(following, None)
+        if needed[own]:
+            known[own] = body
+        yield _read_revision(row[:_REVISION_COLUMNS], _read_content(row[_REVISION_COLUMNS:], body))
 
 
 def _first(db: Transaction, condition: str, **parameters: object) -> Revision | None:
-    return next(iter(_select(db, condition, **parameters)), None)
+    return next(_each(db, condition, **parameters), None)

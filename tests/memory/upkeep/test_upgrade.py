@@ -18,6 +18,7 @@ ALTER TABLE notes DROP COLUMN is_rule; ALTER TABLE revisions DROP COLUMN stated_
 ALTER TABLE principals DROP COLUMN removed; ALTER TABLE principals DROP COLUMN independent;
 ALTER TABLE revisions DROP COLUMN token_maker_id; ALTER TABLE events DROP COLUMN token_maker_id;
 ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN imported;
+DROP INDEX events_by_time; DROP INDEX reaffirmations; DROP INDEX reaffirmations_by_note; DROP INDEX notes_rewritten;
 UPDATE wellkept_format SET version = 1"""
 
 

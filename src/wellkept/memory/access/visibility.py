@@ -150,8 +150,7 @@ def revisions_in(session: Session, within: Iterable[Space] | None = None) -> Rev
 
 def revision(session: Session, space: Space, note: NoteRecord, number: int) -> Revision | None:
     """Return a note's revision of this number, if the caller may see it."""
-    found = revisions.of_note(session.db, note, revisions_in(session, [space]), limit=1, number=number)
-    return found[0] if found else None
+    return next(revisions.of_note(session.db, note, revisions_in(session, [space]), limit=1, number=number), None)
 
 
 def latest_revision(session: Session, note: NoteRecord) -> Revision | None:

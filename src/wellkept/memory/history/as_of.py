@@ -12,7 +12,6 @@ from wellkept.model.errors import NotFound
 from wellkept.model.nouns import Revision
 from wellkept.model.times import just_after, now
 from wellkept.store.as_of import Past
-from wellkept.store.listing import Selection
 
 Moment = Annotated[str, Meta(description="Answer as of this moment, or the end of this day. Over REST, in UTC.")]
 
@@ -21,16 +20,17 @@ def past_view(session: Session, moment: str) -> Past:
     """Return the caller's view as it stood at a moment. Where they only inherit, it has just what is still live."""
     spaces = visibility.view(session)
     heirs = [space.id for space in spaces if not visibility.sees_history(session, space)]
-    return Past(session.db, [space.id for space in spaces], heirs, min(just_after(moment) or now(), now()))
+    return Past(session.db, spaces, heirs, min(just_after(moment) or now(), now()))
 
 
 def past_revision(session: Session, moment: str, address: str) -> Revision:
     """Return the revision that was live at an address at a moment, or raise `NotFound`."""
     named, rest = addresses.split(session, address)
     then, path = past_view(session, moment), paths.normalise(rest)
-    keys = {paths.fold(path), paths.fold(session.in_namespace(path))}
     for space in [named] if named else visibility.view(session):
-        for id, entry in then.entries(Selection([space.id])).items():
-            if paths.fold(entry.path) in keys or (names.is_id(rest) and entry.id.startswith(rest)):
-                return then.revision(id)
+        if names.is_id(rest) and (found := then.with_id(space.id, rest)):
+            return found
+        for each in dict.fromkeys([session.in_namespace(path), path]):
+            if found := then.find(space.id, each):
+                return found
     raise NotFound(f"there was no {address} in {session.home.name} then. See `list --as-of`, or its `history`.")

@@ -1,5 +1,6 @@
 """A note's past, and bringing a part of it back. Restoring writes forward: nothing is rewound."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from wellkept.memory.access import visibility
@@ -21,9 +22,9 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
     for space, note in addresses.matches(session, path):
         visibility.require_open(session, Role.READER, space, "read history")
         visible, before = visibility.revisions_in(session, [space]), None if cursor is None else int(cursor)
-        if found := revisions.of_note(session.db, note, visible, limit=limit + 1, before=before):
-            known = {revision.number: revision for revision in found}
-            return paged(((it.number, _version(session, it, known)) for it in found), limit)
+        found = revisions.of_note(session.db, note, visible, limit=limit + 1, before=before)
+        if versions := {it.revision: it for it in _versions(session, found)}:
+            return paged(sorted(versions.items(), reverse=True), limit)
     raise addresses.missing(session, path)
 
 
@@ -57,6 +58,12 @@ def restore(
     return submit(session, Change(target, content, if_revision, approved=approved, stated_at=stated_at))
 
 
-def _version(session: Session, revision: Revision, known: dict[int, Revision]) -> Version:
-    base = revision.base and (known.get(revision.base) or revisions.get(session.db, revision.note_id, revision.base))
-    return describe.version(session, revision, base.content if base else None)
+def _versions(session: Session, newest_first: Iterator[Revision]) -> Iterator[Version]:
+    """Yield each revision with its diff as soon as its base comes by, so that few texts are in memory together."""
+    waiting: dict[int | None, list[Revision]] = {}
+    for revision in newest_first:
+        yield from (describe.version(session, it, revision.content) for it in waiting.pop(revision.number, ()))
+        waiting.setdefault(revision.base, []).append(revision)
+    for number, built_on_it in waiting.items():
+        base = revisions.get(session.db, built_on_it[0].note_id, number).content if number else None
+        yield from (describe.version(session, it, base) for it in built_on_it)

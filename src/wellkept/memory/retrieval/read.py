@@ -75,12 +75,10 @@ def list_notes(
     `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
     in a resource space, those that name that table.
     """
+    selection = select(session, prefix, kind, ref, within=within)
     if as_of is not None:
-        then, selection = past_view(session, as_of), select(session, prefix, kind, None, within=within)
-        resources = _resources(visibility.view(session))
-        found = then.entries(selection) if ref is None else then.about(selection, with_kind(ref), resources)
-        return then.page(found, limit, cursor)
-    page = listing.page(session.db, select(session, prefix, kind, ref, within=within), limit or 2**31, cursor)
+        return past_view(session, as_of).page(selection, limit or 2**31, cursor, ref and with_kind(ref))
+    page = listing.page(session.db, selection, limit or 2**31, cursor)
     return Page(clashing.marked(session, page), page.next_cursor)
 
 
@@ -133,8 +131,5 @@ def select(
     )
     if ref is None:
         return selection
-    return mentions.narrow_to_ref(session.db, selection, with_kind(ref), _resources(spaces))
-
-
-def _resources(spaces: list[Space]) -> list[int]:
-    return [space.id for space in spaces if space.kind == "resource"]
+    resources = [space.id for space in spaces if space.kind == "resource"]
+    return mentions.narrow_to_ref(session.db, selection, with_kind(ref), resources)
