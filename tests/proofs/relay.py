@@ -12,6 +12,16 @@ class Relay:
         self.down = False
         """While it is down, every connection is closed as soon as it speaks."""
         self._cut = None
+        self._silent = False
+
+    @contextmanager
+    def silent(self):
+        """Within the block, connections are accepted, and what they send is lost."""
+        self._silent = True
+        try:
+            yield
+        finally:
+            self._silent = False
 
     def cut(self, at, *, delivered=False, then=lambda: None):
         """Close the connection that first sends a chunk for which `at` is true: before it arrives, or at its answer."""
@@ -23,6 +33,8 @@ class Relay:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(1 << 16)) or self.down:
                     return
+                if self._silent:
+                    continue
                 if source is client and self._cut and self._cut[0](data):
                     (_, delivered, then), self._cut = self._cut, None
                     if delivered:

@@ -51,9 +51,15 @@ def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:
     return db.one(sql, seq=seq, spaces=spaces) is not None
 
 
+def notes_since(db: Transaction, seq: int, space: str, limit: int) -> list[str | None]:
+    """Return the note's UUID of each of a space's first events after `seq`, or None for one about no note."""
+    sql = "SELECT note FROM events WHERE space = :space AND seq > :seq ORDER BY seq LIMIT :limit"
+    return db.column(sql, seq=seq, space=space, limit=limit)
+
+
 def deleted_spaces(db: Transaction) -> list[str]:
     """Return the names of the spaces that have been deleted, whose events remain."""
-    return db.column(f"SELECT DISTINCT space FROM events WHERE {_ERASURES} AND action <> 'erase'")
+    return sorted({*db.column(f"SELECT space FROM events WHERE {_ERASURES} AND action <> 'erase'")})
 
 
 def last_erasure(db: Transaction) -> int:

@@ -2,27 +2,33 @@
 
 import os
 import shutil
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import click
 
-from wellkept.api.memory import Memory
-from wellkept.api.wrapper import client_of
+from wellkept.api.client import Client
+from wellkept.api.store import Store
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import dim, plain
 from wellkept.local.folder import checkout, launch
 from wellkept.local.folder.folder import Folder
+from wellkept.local.folder.patience import ImpatientBackend
 from wellkept.memory.access.secrets import reveal_secrets
 from wellkept.memory.access.tokens import run_token
+from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.history.runs import activity, end_run, start_run
-from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
-from wellkept.model.results import Report
+from wellkept.model.errors import Forbidden, Invalid, NotFound, Unavailable, WellkeptError
+from wellkept.model.results import Outcome, Report
 from wellkept.system import roots, settings
 from wellkept.text.counts import counted
+
+MAX_NAMED = 20
 
 Agent = Annotated[str | None, Option(metavar="NAME", help="Act as this agent. Without it, the run is yours.")]
 Namespace = Annotated[str | None, Option(metavar="NAME", help="Confine the run's kv/ writes to kv/NAME/.")]
@@ -43,34 +49,31 @@ def run(
     """Run a command with memory as a folder, named in WELLKEPT_FOLDER, and pass on its exit status."""
     if shutil.which(program[0]) is None:
         raise NotFound(f"there is no program {program[0]}. Check its name, and that it can be executed.")
-    client = cli.here
-    secrets = client.call(reveal_secrets, secret) if secret else {}
+    store = ImpatientBackend(cli.client.backend)
+    cli.cleanup.pop_all()  # It would close the store with no bound on the wait.
+    cli.cleanup.callback(store.close)
+    Store(anywhere := replace(cli.client, backend=store)).whoami()  # A read first, since a write may wait its turn.
+    store.on_delay = lambda: terminal.warn("wellkept: waiting for the store, which is busy or slow. Ctrl-C stops.")
+    here = anywhere.in_space(cli.space)
+    secrets = here.call(reveal_secrets, secret) if secret else {}
     label = Path(program[0]).name
-    running = Memory(client).run(
-        agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted
-    )
-    with running as started:
-        root = settings.runs_folder() / started.id
-        with launch.claimed(root):
-            folder = checkout.create(client_of(started), root)
-            env = {"WELLKEPT_RUN": started.id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
+    id = here.call(
+        start_run, agent=agent, label=label, namespace=namespace, attach=attach or (), untrusted=untrusted
+    ).run
+    client, root = replace(here.with_caller(run=id), mirror=None), settings.runs_folder() / id
+    with _ending_on_failure(client, store), launch.claimed(root):
+        try:
+            folder = checkout.create(client, root)
+            env = {"WELLKEPT_RUN": id, "WELLKEPT_FOLDER": str(root), "WELLKEPT_SPACE": folder.state.home}
             if server := settings.server():
-                env |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": folder.client.call(run_token).token}
-            status, filed = launch.launch(folder, program, secrets | env)
-            try:
-                filed = [it for it in filed if it.status != "refused"] + list(launch.finish(folder).items)
-            except WellkeptError as error:
-                terminal.warn(f"wellkept: {error.message}")
-    report = Report(run=started.id, items=tuple({(it.space, it.path): it for it in filed}.values()))
-    kept = str(root) if root.exists() else None
-    if cli.json:
-        terminal.print_json({**asdict(report), "exit_status": status, "folder": kept})
-    elif report.items or kept:
-        terminal.print_text(render.report(report), err=True)
-        if kept:
-            left = f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}"
-            terminal.warn(left)
-    raise click.exceptions.Exit(status)
+                env |= {"WELLKEPT_SERVER": server.url, "WELLKEPT_TOKEN": client.call(run_token).token}
+        except BaseException:
+            launch.discard(root)  # Nothing has run, so it holds only copies.
+            raise
+        store.on_delay = None  # The command has the terminal.
+        ending = launch.launch(folder, store, here.mirror, program, secrets | env)
+    _tell(cli, id, ending, str(root) if root.exists() else None)
+    raise click.exceptions.Exit(ending.status)
 
 
 @command("checkout /tmp/memory", "checkout memory --agent helper --namespace task-42")
@@ -111,13 +114,16 @@ def sync(
         folder = _reopen(cli, root.absolute())
         with folder.locked():
             reports.append(folder.sync())
+        if folder.root.parent == settings.runs_folder():
+            with suppress(Unavailable), launch.claimed(folder.root):  # Then `wellkept run` has left it behind.
+                folder.client.call(end_run)
     else:
         if mirror := cli.client.find_mirror():
             reports.append(mirror.sync())
         for root in launch.abandoned(settings.runs_folder()):
             try:
-                reports.append(launch.finish(folder := _reopen(cli, root)))
-                folder.client.call(end_run)
+                launch.finish(folder := _reopen(cli, root), filed := list[Outcome]())
+                reports.append(Report(run=folder.state.run, items=tuple(filed)))
             except (NotFound, Forbidden):  # It was left before a `login` or a `logout`, and must not hold up the rest.
                 advice = "its run is not yours in this store. Sync it where it was made, or delete it."
                 terminal.warn(f"wellkept: {root} was left alone: {advice}")
@@ -137,6 +143,37 @@ def fetch(
     fetched = checkout.fetch(_reopen(cli, root), path)
     items = [{"space": it.space, "path": it.path, "file": str(root / name)} for name, it in sorted(fetched.items())]
     cli.show(items, lambda _: plain("\n".join(item["file"] for item in items)))
+
+
+@contextmanager
+def _ending_on_failure(client: Client, store: ImpatientBackend) -> Iterator[None]:
+    """End the client's run, if that can be done at once, when the block fails or is interrupted."""
+    try:
+        yield
+    except BaseException:
+        store.stop_soon()
+        with suppress(WellkeptError):
+            client.call(end_run)
+        raise
+
+
+def _tell(cli: Invocation, run: str, ending: launch.Ending, kept: str | None) -> None:
+    """Print what a run filed and, if its folder is `kept`, what is left there and how to finish."""
+    report = Report(run=run, items=tuple({(it.space, it.path): it for it in ending.filed}.values()))
+    if cli.json:
+        terminal.print_json({**asdict(report), "exit_status": ending.status, "folder": kept, "unfiled": ending.unfiled})
+    elif report.items:
+        terminal.print_text(render.report(report), err=True)
+    if ending.failure:
+        terminal.warn(f"wellkept: {ending.failure}")
+    if ending.unfiled:
+        named = ", ".join(safe_to_show(it) for it in ending.unfiled[:MAX_NAMED])
+        more = f" and {len(ending.unfiled) - MAX_NAMED:,} more" if len(ending.unfiled) > MAX_NAMED else ""
+        terminal.warn(f"{counted(len(ending.unfiled), 'change')} may not be in memory: {named}{more}.")
+    if kept and ending.failure:
+        terminal.warn(f"The run's files stay in {kept}. To file them and end the run: wellkept sync {kept}")
+    elif kept and not cli.json:
+        terminal.warn(f"Files that are not in memory stay in {kept}. Mend them, then run: wellkept sync {kept}")
 
 
 def _reopen(cli: Invocation, root: Path) -> Folder:

@@ -3,7 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Container
+import time
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,27 +14,49 @@ from wellkept.model.errors import Invalid, TooLarge
 
 # What editors and tools leave beside a file while they save it.
 _SCRATCH = re.compile(r"\..*|.*~|#.*#|.*\.(tmp|swp|swx|bak|orig|rej|part|crswap)([.-][\w.-]+)?|4913")
+_CLOCK_RESOLUTION = 2_000_000_000
+"""Nanoseconds within which a file can change again without its time changing, on the coarsest file systems."""
 
 
-def walk(root: Path, known: Container[str]) -> dict[str, os.stat_result]:
-    """Return each file's status by its path from `root`, without hidden folders, and scratch files unless `known`."""
-    found, folders = {}, [""]
+def walk(
+    root: Path, known: Container[str], on_folder: Callable[[str], None] = lambda _: None
+) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the path from `root` and the status of each file that `counts`. Hidden folders are left out."""
+    new, folders = 0, [""]
     while folders:
-        folder = folders.pop()
+        on_folder(folder := folders.pop())
         with suppress(FileNotFoundError), os.scandir(f"{root}/{folder}") as listing:
-            for entry in list(listing):
+            for entry in listing:
                 name = folder + entry.name
                 if entry.is_dir(follow_symlinks=False):
                     if not entry.name.startswith(".") and entry.name != "__pycache__":
                         folders.append(f"{name}/")
-                elif name in known or not _SCRATCH.fullmatch(entry.name):
+                elif counts(name, known):
+                    if (new := new + (name not in known)) > MAX_FILES:
+                        raise TooLarge(f"{root} holds over {MAX_FILES} new files, so none was filed. Move some out.")
                     try:
-                        found[name] = entry.stat(follow_symlinks=False)
+                        yield name, entry.stat(follow_symlinks=False)
                     except FileNotFoundError:
                         continue
-                    if len(found) > MAX_FILES:
-                        raise TooLarge(f"{root} holds over {MAX_FILES} files, so none was filed. Move some out of it.")
-    return found
+
+
+def look_at(root: Path, names: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield as `walk` does, for those of some files that are there."""
+    for name in names:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if not stat.S_ISDIR((status := (root / name).lstat()).st_mode):
+                yield name, status
+
+
+def counts(name: str, known: Container[str]) -> bool:
+    """Whether a file may stand for a note: it is `known` to, or is no scratch file."""
+    return name in known or not _SCRATCH.fullmatch(name.rpartition("/")[2])
+
+
+def stamp(status: os.stat_result) -> int | None:
+    """Return a number that any later change to a file alters, or None if the file is too fresh for that."""
+    settled = time.time_ns() - status.st_ctime_ns > _CLOCK_RESOLUTION
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)) if settled else None
 
 
 def read(root: Path, name: str) -> bytes:

@@ -1,12 +1,13 @@
 """Which file stands for which note, what it says, and the indexes beside it."""
 
+import re
 from dataclasses import replace
 from urllib.parse import quote
 
 from wellkept.formats import markdown
 from wellkept.local.folder.manifest import Manifest
 from wellkept.memory.core.outcomes import safe_to_show
-from wellkept.memory.notes.sync import INDEX_LENGTH, INDEXED, WHOLE, Survey
+from wellkept.memory.notes.sync import INDEX_LENGTH, INDEXED, WHOLE, WHOLE_PREFIXES, Survey
 from wellkept.model import paths
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
@@ -23,6 +24,10 @@ class Layout:
     indexes: tuple[str, ...] = ("index.md", *(f"{section}/index.md" for section in INDEXED))
     folders: tuple[str, ...] = WHOLE
     prefers_front_matter = False
+
+    def __init__(self) -> None:
+        self._lines: dict[str, tuple[Entry, str]] = {}
+        """By a note's id, its line in the last index and the entry that this was made from."""
 
     def wants(self, entry: Entry, home: str) -> bool:
         """Whether a note of the view gets a file in a folder whose own space is `home`."""
@@ -60,13 +65,14 @@ class Layout:
         """Return the text of each index, by its file's name."""
         on_disk = {tracked.id for tracked in manifest.files.values()}
         text = _CHECKOUT_INTRODUCTION.format(space=survey.home)
+        self._lines = {it.id: self._line(it, survey) for it in survey.entries}
         for space in survey.spaces:
-            entries = [it for it in survey.entries if it.space == space and paths.section_of(it.path) in WHOLE]
+            entries = [it for it in survey.entries if it.space == space and it.path.startswith(WHOLE_PREFIXES)]
             inherited = " (inherited, read-only)" if any(it.inherited for it in entries) else ""
             where = "" if space == survey.home else f", in {self.file_for(space, '', survey.home)}"
             text += f"\n## {space}{where}{inherited}\n\n"
             listed = sorted((it for it in entries if it.id in on_disk), key=lambda it: it.path)
-            text += "".join(_link(self.file_for(space, it.path, survey.home), self._about(it, survey)) for it in listed)
+            text += "".join(self._lines[it.id][1] for it in listed)
             if withheld := len(entries) - len(listed):
                 text += f"- {withheld} left out, for holding a credential or because a file is in the way\n"
         indexes = {"index.md": text + _problems(manifest)}
@@ -80,6 +86,11 @@ class Layout:
                 text += f"\nThese are the newest. See the rest with: wellkept list {section}\n"
             indexes[f"{section}/index.md"] = text
         return indexes
+
+    def _line(self, entry: Entry, survey: Survey) -> tuple[Entry, str]:
+        if (known := self._lines.get(entry.id)) and known[0] is entry:
+            return known
+        return entry, _link(self.file_for(entry.space, entry.path, survey.home), self._about(entry, survey))
 
     def _about(self, entry: Entry, survey: Survey) -> str:
         """Return a note's summary and, if it is in a clash, its date and the file of any newer note."""
@@ -129,7 +140,7 @@ def _summary(entry: Entry) -> str:
 
 def _link(name: str, about: str) -> str:
     label = name.replace("[", r"\[").replace("]", r"\]")
-    target = "".join(quote(character) if character in " ()%#" else character for character in name)
+    target = re.sub("[ ()%#]", lambda found: quote(found[0]), name)
     return f"- [{label}]({target}) — {' '.join(about.split())}\n"
 
 

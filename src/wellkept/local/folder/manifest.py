@@ -10,9 +10,8 @@ from wellkept.model.errors import Invalid
 from wellkept.system.files import write_atomically
 
 
-@dataclass
-class Tracked:
-    """A file that stands for a note."""
+class Tracked(msgspec.Struct, gc=False):
+    """A file that stands for a note. As a struct, 100,000 of them load several times as fast."""
 
     digest: str | None
     """None for a file that is known to be away: its deletion waits for review, or it is on another branch."""

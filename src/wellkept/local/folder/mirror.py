@@ -4,7 +4,7 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from wellkept.local.folder.folder import Folder
+from wellkept.local.folder.folder import LOCK_TIMEOUT, Folder
 from wellkept.local.folder.layout import RepositoryLayout
 from wellkept.local.folder.manifest import Manifest, fingerprint
 from wellkept.local.project import MEMORY_FOLDER, with_memory_folder
@@ -47,7 +47,7 @@ class Mirror:
         folder = self._folder
         if folder.root.resolve() != self._root.resolve() / MEMORY_FOLDER:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
-        with self._lock, folder.locked(wait=wait):
+        with self._lock, folder.locked(wait=LOCK_TIMEOUT if wait else 0):
             found = folder.client.call(identify_space, folder.state.store)
             if found.deleted and folder.state.home == folder.client.call(check_space):
                 folder.refresher().clear()  # Or the files would put the whole space back.

@@ -1,8 +1,11 @@
 """From the folder to memory: each change on disk goes to the gate, and the manifest records what became of it."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from wellkept.local.folder import disk
@@ -16,6 +19,9 @@ from wellkept.memory.notes.sync import FileChange, Filed, Stamp, sync_files
 from wellkept.model.content import Draft
 from wellkept.model.errors import Conflict, WellkeptError
 from wellkept.model.results import Outcome, Report
+
+FIRST_REQUEST = 4
+"""How many files are sent before it is known how fast the store is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,8 @@ class Push:
     state: Manifest
     switched: bool
     """The files were swapped for another set, as by a change of branch: a missing or older one is then no edit."""
+    outcomes: list[Outcome]
+    """Grows as the store answers, so that a caller still has them if a later request fails."""
 
     def run(self, scan: Scan, *, retry: bool) -> Report:
         """File what a scan found. A file that was refused and has not changed since is sent again only if `retry`."""
@@ -43,15 +51,14 @@ class Push:
         still_refused = {name for name, it in state.problems.items() if scan.present.get(name, "") in (it.digest, None)}
         known_unreadable = {name for name in scan.unreadable if name in state.problems}
         state.problems = {name: it for name, it in state.problems.items() if name in still_refused | known_unreadable}
-        self._items: list[Outcome] = []
         for name, error in scan.unreadable.items():
             if retry or name not in known_unreadable:
                 self._refuse(name, None, error)
         changed = {name: digest for name, digest in scan.changed.items() if retry or name not in still_refused}
-        for page in pages(self._changes(changed, scan.missing), lambda it: len(it.change.draft.body)):
+        for page in _paced(pages(self._changes(changed, scan.missing), lambda it: len(it.change.draft.body))):
             run, results = self.client.call(sync_files, [it.change for it in page])
-            self._items += [self._record(local, filed) for local, filed in zip(page, results, strict=True)]
-        return Report(run=run, items=tuple(self._items))
+            self.outcomes += [self._record(local, filed) for local, filed in zip(page, results, strict=True)]
+        return Report(run=run, items=tuple(self.outcomes))
 
     def _changes(self, changed: dict[str, str], missing: list[str]) -> Iterator[_LocalChange]:
         """Yield edits, then deletions, and refuse bad files. A new file with a missing one's digest is a move."""
@@ -83,7 +90,8 @@ class Push:
             )
             moved.add(source)
             yield _LocalChange(name, fingerprint(data), change, source)
-        yield from self._deletions([name for name in missing if name not in moved])
+        if deleted := [name for name in missing if name not in moved]:
+            yield from self._deletions(deleted)
 
     def _deletions(self, missing: list[str]) -> Iterator[_LocalChange]:
         """Yield a deletion for each missing note, not draft, unless `switched`. A section that vanished is refused."""
@@ -105,7 +113,7 @@ class Push:
             "all of its files were missing, which looks like an accident, so nothing was deleted and they are back. "
             "If you mean it, use `wellkept delete --prefix`."
         )
-        self._items += [refusal(self.state.home, section or "./", accident) for section in sorted(wiped)]
+        self.outcomes += [refusal(self.state.home, section or "./", accident) for section in sorted(wiped)]
 
     def _record(self, local: _LocalChange, filed: Filed) -> Outcome:
         """Update the manifest and return the outcome. The refresh brings back a live note that this drops from it."""
@@ -133,7 +141,21 @@ class Push:
     def _refuse(self, name: str, digest: str | None, error: WellkeptError) -> None:
         outcome = refusal(self.state.home, name, error)
         self.state.problems[name.encode(errors="replace").decode()] = Problem(digest, outcome.reason or "")
-        self._items.append(outcome)
+        self.outcomes.append(outcome)
+
+
+def _paced(whole: Iterator[list[_LocalChange]]) -> Iterator[list[_LocalChange]]:
+    """Yield pages in parts that give the store a second or two of work, so that a slow one is seen to be working."""
+    size, quickest = FIRST_REQUEST, math.inf
+    for page in map(iter, whole):
+        while part := list(islice(page, size)):
+            started = time.monotonic()
+            yield part
+            quickest = min(quickest, took := time.monotonic() - started)
+            if took > quickest + 2:
+                size = max(len(part) // 2, 1)
+            elif took < quickest + 1:
+                size = max(size, 2 * len(part))
 
 
 def _section(name: str) -> str:

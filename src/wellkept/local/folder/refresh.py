@@ -8,9 +8,10 @@ from pathlib import Path
 from wellkept.local.folder import disk, journal
 from wellkept.local.folder.layout import Layout, is_draft
 from wellkept.local.folder.manifest import Manifest, Problem, Tracked, fingerprint
+from wellkept.local.folder.surveyor import Surveyor
 from wellkept.local.import_export import pages
 from wellkept.memory.core.client import BaseClient
-from wellkept.memory.notes.sync import WHOLE, Decision, Stamp, check_out, survey
+from wellkept.memory.notes.sync import WHOLE_PREFIXES, Decision, Stamp, check_out
 from wellkept.model import paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Entry, Note
@@ -26,13 +27,14 @@ class Refresh:
     layout: Layout
     state: Manifest
     journal_file: Path
+    surveyor: Surveyor
 
     def run(self) -> None:
         """Bring the files and the indexes up to date, if anything has happened since the manifest's cursor."""
         state, files = self.state, self.state.files
         held = [Stamp(it.id, it.held) for it in files.values() if it.held]
-        fetched = [it.id for it in files.values() if paths.section_of(it.path) not in WHOLE]
-        if not (found := self.client.call(survey, state.cursor, held, fetched)):
+        fetched = [it.id for it in files.values() if not it.path.startswith(WHOLE_PREFIXES)]
+        if not (found := self.surveyor.take(state.cursor, held, fetched)):
             return
         state.home, state.spaces, state.store = found.home, list(found.spaces), found.store
         live = {entry.id: entry for entry in found.entries if self.layout.wants(entry, found.home)}
@@ -44,7 +46,7 @@ class Refresh:
                 name, tracked, entry, decisions.get(Stamp(tracked.id, tracked.held))
             ):
                 continue
-            if entry is None or is_draft(name) or paths.fold(entry.path) != paths.fold(tracked.path):
+            if entry is None or is_draft(name) or _has_moved(entry, tracked):
                 self._remove_if_clean(name)
             elif tracked.seen != entry.revision:
                 stale[name] = entry
@@ -119,3 +121,7 @@ class Refresh:
             return expected is None
         except (WellkeptError, OSError):
             return False
+
+
+def _has_moved(entry: Entry, tracked: Tracked) -> bool:
+    return entry.path != tracked.path and paths.fold(entry.path) != paths.fold(tracked.path)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +12,6 @@ from wellkept.model.errors import Invalid, WellkeptError
 
 SETTLE = 0.2
 """Seconds after which a watched file is taken to be saved whole."""
-_CLOCK_RESOLUTION = 2_000_000_000
-"""Nanoseconds within which a file can change again without its time changing, on the coarsest file systems."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +23,8 @@ class Scan:
     changed: dict[str, str]
     missing: list[str]
     unreadable: dict[str, WellkeptError]
+    put_off: set[str]
+    """The files in mid-change, which the next scan must look at again."""
 
 
 class Scanner:
@@ -33,15 +33,20 @@ class Scanner:
     def __init__(self, root: Path, generated: Container[str]) -> None:
         self._root = root
         self._generated = generated
-        self._digests: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._digests: dict[str, tuple[int, str]] = {}
         self._unsettled: set[str] = set()
+        self._missing: set[str] = set()
 
-    def scan(self, manifest: Manifest, *, watching: bool) -> Scan:
-        """Return how the folder differs from the manifest. While `watching`, a file in mid-change waits one scan."""
+    def scan(self, manifest: Manifest, *, watching: bool, only: Collection[str] | None = None) -> Scan:
+        """Return how the folder, or `only` some files, differ from the manifest.
+
+        While `watching`, a file in mid-change waits one scan.
+        """
         present: dict[str, str | None] = {}
         unreadable: dict[str, WellkeptError] = {}
-        known = {name: tracked.digest for name, tracked in manifest.files.items()}
-        for name, status in disk.walk(self._root, known).items():
+        files = manifest.files
+        known = {name: files[name].digest for name in (files if only is None else only) if name in files}
+        for name, status in disk.walk(self._root, files) if only is None else disk.look_at(self._root, only):
             try:
                 if name not in self._generated:
                     fresh = watching and name not in self._unsettled and abs(time.time() - status.st_mtime) < SETTLE
@@ -54,18 +59,21 @@ class Scanner:
                 unreadable[name] = Invalid(f"it cannot be read: {error}. Check its name and its permissions.")
         changed = {name: digest for name, digest in present.items() if digest and digest != known.get(name)}
         missing = [name for name, digest in known.items() if digest and name not in present and name not in unreadable]
-        is_vanishing = watching and not self._unsettled.issuperset(missing)
+        is_vanishing = watching and not self._missing.issuperset(missing)
+        self._missing = set(missing)
         self._unsettled = {*missing, *(name for name, digest in present.items() if digest is None)}
+        put_off = set(self._unsettled)
         if is_vanishing:  # It may be half of a rename, of an editor's save, or of removing a whole section.
+            put_off |= changed.keys()
             changed, missing = {name: digest for name, digest in changed.items() if name in known}, []
-        return Scan(present, changed, missing, unreadable)
+        return Scan(present, changed, missing, unreadable, put_off)
 
     def _digest(self, name: str, status: os.stat_result) -> str:
         name.encode()  # A name that is not text cannot be a path.
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        stamp = disk.stamp(status)
         if (known := self._digests.get(name)) and known[0] == stamp:
             return known[1]
         digest = fingerprint(disk.read(self._root, name))
-        if time.time_ns() - status.st_ctime_ns > _CLOCK_RESOLUTION:
+        if stamp is not None:
             self._digests[name] = (stamp, digest)
         return digest

@@ -19,10 +19,14 @@ from wellkept.model.nouns import NoteRecord, Revision, Role, State
 from wellkept.model.records import Record
 from wellkept.model.results import Entry, Note, Outcome, Written
 from wellkept.store import events, listing, notes, revisions
+from wellkept.store.listing import Selection
 
 WHOLE = ("knowledge", "soul", "kv")
+WHOLE_PREFIXES = tuple(f"{section}/" for section in WHOLE)
 INDEXED = ("chat", "files")
 INDEX_LENGTH = 1000
+MAX_NEWS = 2000
+"""Past so many events, a survey is made afresh."""
 CONFLICT = "conflict"
 
 
@@ -55,6 +59,10 @@ class Survey(Record):
     indexed: tuple[Entry, ...]
     """The newest notes of the sections that a folder only lists."""
     decisions: tuple[Decision, ...]
+    view: str | None = None
+    """Differs whenever other spaces are in view."""
+    changed: tuple[str, ...] | None = None
+    """If this tells only of changes, the notes that had any. Without one, `indexed` is left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,30 +100,49 @@ class Filed:
     """The revision that says what the file says, if one does. A merge says more."""
 
 
-@reads("survey", "after held fetched")
+@reads("survey", "after held fetched view")
 def survey(
-    session: Session, after: Position | None = None, held: Sequence[Stamp] = (), fetched: Sequence[str] = ()
+    session: Session,
+    after: Position | None = None,
+    held: Sequence[Stamp] = (),
+    fetched: Sequence[str] = (),
+    view: str | None = None,
 ) -> Survey | None:
-    """Return what a folder of this view should hold, or None if nothing has happened since the event `after`."""
+    """Return what a folder of this view should hold, or None if nothing has happened since the event `after`.
+
+    Given the `view` of the survey that was made at `after`, it always answers, if it can with only the notes that have
+    changed or are `fetched`. If nothing at all has happened, the cursor stays at `after`.
+    """
     db, home, actor = session.db, session.home, session.actor
     own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
-    in_view = [space.name for space in visibility.view(session)]
-    places = list(dict.fromkeys([home.name, *in_view, *(own if actor.principal.is_agent else own[:1])]))
-    if after is not None and not events.any_since(db, after, places):
+    in_view = visibility.view(session)
+    places = [home.name, *(space.name for space in in_view), *(own if actor.principal.is_agent else own[:1])]
+    places = list(dict.fromkeys(places))
+    if view is None and after is not None and not events.any_since(db, after, places):
         return None
-    view = visibility.live_notes(session)
+    live, cursor = Selection([space.id for space in in_view], home.name), events.last_seq(db)
+    view_now = " ".join([_identity(session), *(f"{space.id}:{space.name}" for space in in_view)])
     ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
-    selections = [*(replace(view, section=section) for section in WHOLE), replace(view, ids=ids)]
-    lists = [listing.entries(db, replace(view, section=section), INDEX_LENGTH + 1) for section in INDEXED]
+    selections, changed = [replace(live, section=section) for section in WHOLE], None
+    if view == view_now and after is not None and after <= cursor:
+        news = [it for place in places for it in events.notes_since(db, after, place, MAX_NEWS)]
+        if len(news) < MAX_NEWS:
+            cursor = cursor if news else after
+            changed, rows = _changed(session, list({it for it in news if it}))
+            selections = [replace(it, ids=rows) for it in selections if rows]
+    selections += [replace(live, ids=ids)] if ids else []
     entries = [entry for selection in selections for entry in listing.entries(db, selection).values()]
+    listed = [replace(live, section=section) for section in INDEXED if changed != ()]
     return Survey(
         store=_identity(session),
-        cursor=events.last_seq(db),
+        cursor=cursor,
         home=home.name,
         spaces=tuple(places),
         entries=tuple(clashing.marked(session, entries)),
-        indexed=tuple(entry for entries in lists for entry in entries.values()),
+        indexed=tuple(entry for it in listed for entry in listing.entries(db, it, INDEX_LENGTH + 1).values()),
         decisions=tuple(decision for stamp in held if (decision := _decision(session, stamp))),
+        view=view_now,
+        changed=changed,
     )
 
 
@@ -162,6 +189,12 @@ def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, li
         except WellkeptError as error:
             results.append(Filed(refusal(change.space, change.draft.path, error)))
     return run.uuid, results
+
+
+def _changed(session: Session, ids: list[str]) -> tuple[tuple[str, ...], list[int]]:
+    """Return the ids of these notes, but for those that have only ever been held, and the row ids of the live ones."""
+    found = notes.with_ids(session.db, ids) if ids else []
+    return tuple(sorted(set(ids) - {it.uuid for it in found if not it.current})), [it.id for it in found if it.live]
 
 
 def _identity(session: Session) -> str:
