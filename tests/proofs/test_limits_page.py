@@ -69,6 +69,8 @@ ROWS = {
     "Each list": "memory.upkeep.staleness:MAX_LISTED",
     "A cited file": "model.policy:MAX_FILE",
     "The record of": "memory.history.exposure:KEPT_FOR memory.history.exposure:MAX_IN_PREVIEW",
+    "Notes named in": "memory.history.undo:SHOWN",
+    "A store that is silent": "local.folder.patience:FIRST_ANSWER,ANY_ANSWER,SILENCE,LONGEST_SILENCE",
     "Markdown in": "web.prose:MAX_MARKDOWN",
 }
 UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "day": timedelta(1)}

@@ -234,6 +234,19 @@ def test_undo_shows_its_effect_and_its_conflicts_first(browse, checkout, choice,
     assert [it.path for it in checkout.list() if re.search("basket|package", it.path)] == left
 
 
+def test_the_preview_of_a_large_undo_names_some_notes_and_counts_the_rest(browse, checkout):
+    for numbers, text in [(range(207), "First."), (range(103), "Second.")]:
+        with checkout.batch() as batch:
+            for number in numbers:
+                batch.write(f"kv/{number}", text)
+    tab = browse(path=f"/run/undo?run={checkout.activity()[1].run}")
+    assert tab.find(".touches .mono").count() == 200
+    tab.sees("and 4 more")
+    tab.sees("and 3 more")
+    tab.follow("Undo run")
+    tab.sees("104 notes archived", "#notice")
+
+
 def test_a_contributor_undoes_only_their_own_runs(browse, checkout):
     tab = browse("tomas", "/activity")
     expect(tab.control("Undo run", tab.find("section", has_text="onboarding"))).to_have_count(0)

@@ -183,14 +183,18 @@ def events(found: Sequence[results.Event]) -> str:
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
 
-def report(result: results.Report, *, dry_run: bool = False) -> str:
-    """Return a table of outcomes, their totals and the next step. Past 50, only those with a remark are listed."""
+def report(result: results.Report, *, dry_run: bool = False, most: int | None = None) -> str:
+    """Return a table of outcomes, their totals and the next step.
+
+    Past 50, only those with a remark are listed, and of those the first `most`.
+    """
     if not result.items:
         return "Nothing to change."
     notable = [it for it in result.items if len(result.items) <= 50 or _remark(it)]
-    rows = [[_state(it.status), line(it.path), _remark(it)] for it in notable]
+    rows = [[_state(it.status), line(it.path), _remark(it)] for it in notable[:most]]
     totals = ", ".join(f"{number} {status}" for status, number in Counter(it.status for it in result.items).items())
     lines = [table(["status", "path", "remark"], rows, cut=False)] if rows else []
+    lines += [dim(f"… and {len(notable) - len(rows):,} more. --json lists them all.")] * (len(notable) > len(rows))
     lines.append(f"{totals}. This was a dry run: nothing changed." if dry_run else f"{totals}.")
     lines += ["Other runs were served what it takes back:", exposure(result.exposure)] if result.exposure else []
     if (held := [it.space for it in result.items if it.status == "pending"]) and result.run:

@@ -6,6 +6,7 @@ from typing import cast
 from starlette.responses import Response
 
 from wellkept.memory.history import undo
+from wellkept.memory.history.undo import SHOWN
 from wellkept.model.diffs import field_diff
 from wellkept.model.errors import Forbidden
 from wellkept.model.results import Outcome, Report
@@ -40,11 +41,16 @@ def undo_preview(visit: Visit) -> Response:
     stuck = [it for it in effect.items if it.status == "conflict"]
     # One that has an error's code finds no room, and force cannot help it.
     forced = visit.call(undo.undo, id, conflicts="force", dry_run=True) if any(not it.code for it in stuck) else None
-    changes = [(it, _will(it)) for it in effect.items if it.status != "conflict"]
-    summary = "\n".join(f"{it.path}: {_will(it)}" for it in effect.items)
+    # What takes another note along comes first, so that it is not among those left out.
+    changes = sorted((it for it in effect.items if it.status != "conflict"), key=lambda it: not it.archived)
+    rest = Counter(_WILL.get(it.status, it.status) for it in changes[SHOWN:])
+    lines = [f"{it.path}: {_will(it)}" for it in (*changes[:SHOWN], *stuck[:SHOWN])]
+    left_out = len(effect.items) - len(lines)
+    summary = "\n".join([*lines, f"and {left_out:,} more"] if left_out else lines)
     if visit.error and "was_effect" in visit.form:
         visit.difference = field_diff("what will happen", visit.text("was_effect"), summary)
     context = {"effect": effect, "changes": changes, "stuck": stuck, "forced": forced, "summary": summary}
+    context |= {"will": _will, "rest": rest, "shown": SHOWN}
     return visit.render("undo.html", id=id, refusal=None, **context)
 
 

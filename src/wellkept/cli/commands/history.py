@@ -8,7 +8,7 @@ import click
 from wellkept.cli import render
 from wellkept.cli.app import IfMatch, IfRevision, Invocation, NotePath, Yes, command
 from wellkept.cli.parsing import Argument, Option
-from wellkept.memory.history.undo import OnConflict
+from wellkept.memory.history.undo import SHOWN, OnConflict
 from wellkept.text.counts import counted
 
 Limit = Annotated[int, Option(metavar="N", help="Show this many of the newest.")]
@@ -52,7 +52,7 @@ def undo(
         raise click.BadParameter("give one of --skip-conflicts and --force.")
     conflicts: OnConflict = "force" if force else "skip" if skip_conflicts else "stop"
     report = cli.memory.undo(undone, conflicts=conflicts, dry_run=dry_run, if_match=if_match)
-    lines = [render.report(report, dry_run=dry_run)]
+    lines = [render.report(report, dry_run=dry_run, most=SHOWN)]
     if any(it.status == "withdrawn" for it in report.items):
         lines.append("A withdrawn proposal does not come back. Its text stays in the note's history.")
     if dry_run and report.etag and any(it.status != "conflict" for it in report.items):

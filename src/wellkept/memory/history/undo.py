@@ -21,6 +21,8 @@ from wellkept.model.results import Outcome, Report
 from wellkept.store import clashes, fingerprints, notes, revisions, spaces
 
 OnConflict = Literal["stop", "skip", "force"]
+SHOWN = 100
+"""How many notes each list in a preview for a person names. The report itself has them all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def _reverse_all(
     session: Session, reversals: list[_Reversal], blocked: list[_Reversal], failures: list[WellkeptError]
 ) -> Iterator[Outcome]:
     """Submit each reversal that is not blocked. One that finds no room is a conflict too, and adds to `failures`."""
-    waiting = {it.note.id for it in reversals if it not in blocked}
+    waiting = {it.note.id for it in reversals} - {it.note.id for it in blocked}
     # Deletions go first, to free the paths and the room under a cap that the other notes return to.
     for it in sorted(reversals, key=lambda it: not it.content.deleted):
         conflict = Outcome(space=it.space.name, path=it.content.path, status="conflict")
@@ -123,7 +125,8 @@ def _reversal(session: Session, run: Run, space: Space, note: NoteRecord) -> _Re
     ours = [position for position, (_, is_ours) in enumerate(timeline) if is_ours]
     if not ours:
         return None
-    current, last = (revisions.get(db, note.id, timeline[position][0]) for position in (-1, ours[-1]))
+    current = revisions.get(db, note.id, timeline[-1][0])
+    last = current if timeline[-1][1] else revisions.get(db, note.id, timeline[ours[-1]][0])
     before = revisions.get(db, note.id, timeline[ours[0] - 1][0]) if ours[0] else None
     content = before.content if before and not before.content.deleted else current.content.tombstone()
     if content.same_as(current.content):
@@ -167,7 +170,7 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
 
 def _unmark(session: Session, run: Run, touched: list[tuple[Space, NoteRecord]]) -> list[Outcome]:
     """Take off the "may be out of date" marks that the run made, and put back the clashes that it waved through."""
-    marked, kept, items = fingerprints.marked_in(session.db, run), clashes.kept_in(session.db, run), []
+    marked, kept, items = {*fingerprints.marked_in(session.db, run)}, {*clashes.kept_in(session.db, run)}, []
     for space, note in touched:
         if note.id in marked:
             fingerprints.unmark(session.db, note, run)
