@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -14,6 +14,7 @@ import pytest
 
 import wellkept
 from wellkept.cli import main
+from wellkept.store.db.database import Transaction
 
 OWNER = "owner"
 REPOSITORY = Path(__file__).parent.parent
@@ -33,6 +34,19 @@ def quick_first(first, *rest):
 def with_caller(wrapper, **changes):
     """The same store or memory as a hook or a tool has it, with an `agent` or a `run` and no check up front."""
     return type(wrapper)(wrapper._client.with_caller(**changes))
+
+
+@contextmanager
+def queries():
+    """Gathers how many rows each query of the block returns, in any thread."""
+    rows, real = [], Transaction.all
+
+    def counting(*args, **parameters):
+        rows.append(len(found := real(*args, **parameters)))
+        return found
+
+    with patch.object(Transaction, "all", counting):
+        yield rows
 
 
 def public_data(name):

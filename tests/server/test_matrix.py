@@ -148,6 +148,7 @@ TABLE = {
     "whoami": row(ANYONE, placeless=True),
     "list_spaces": row(ANYONE, placeless=True),
     "places": row(ANYONE, placeless=True),
+    "places_near": row(ANYONE, placeless=True),
     "check_space": row(ANYONE, placeless=True),
     "index_some": row(ANYONE, placeless=True),
     "start_run": row(ANYONE, placeless=True),

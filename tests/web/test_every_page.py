@@ -10,7 +10,7 @@ from tests.receivers import Receiver
 from wellkept.cli.example import SPACE
 from wellkept.web.page import ROUTES
 
-NOT_PAGES = {"/audit.csv", "/live/count", "/note/file"}
+NOT_PAGES = {"/audit.csv", "/live/count", "/spaces/choices", "/note/file"}
 CHECK = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations
     .filter((it) => ["serious", "critical"].includes(it.impact))
     .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`))"""
@@ -45,7 +45,7 @@ def tour(site):
             f"/review/edit?path={held.id}&revision=2",
         ),
         *("/activity", f"/run?run={run}", f"/run/undo?run={run}", "/audit?principal=ines", "/refs", "/brief"),
-        *("/refs?space=harbour/warehouse&ref=sales.orders", "/spaces/new", "/account", "/note?path=nothing"),
+        *("/refs?space=harbour/warehouse&ref=sales.orders", "/spaces", "/spaces/new", "/account", "/note?path=nothing"),
         f"/conversation?id={keep(checkout, 's', ('Which queue?', 'The `plain` one.'), files=['queue.py'])}",
         *("/?q=queue", "/health", "/note/exposure?path=basket-tests", "/?as_of=2090-01-01"),
         *(f"/settings{it}" for it in ("", "/agents", "/secrets", "/webhooks", "/policy", "/guards", "/data")),

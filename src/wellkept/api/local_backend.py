@@ -13,6 +13,7 @@ from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.memory.core.session import Session
 from wellkept.memory.history.recorder import Recorder
+from wellkept.memory.upkeep.pruning import Pruner
 from wellkept.model.errors import TooLarge
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
@@ -39,6 +40,7 @@ class LocalBackend:
         self.database = migrate.open_database(location, _derive)
         self.location = str(location)
         self.engine = Engine(self.database, model)
+        self.pruner = Pruner(self.database)
         self._exposure = Recorder(
             self.database, _spool(location), lambda db, caller: Session(db, self.vault, caller, "read")
         )
@@ -67,6 +69,7 @@ class LocalBackend:
                 results = once(db, caller, calls, key, run) if key and writes else run()
         if writes:
             self.engine.after_write()
+            self.pruner.after_write()
         return results
 
     def _run(self, db: Transaction, caller: Caller, calls: Sequence[Call], prepared: list[Any]) -> list[Any]:

@@ -12,7 +12,7 @@ from wellkept.model.administration import Member, SpaceInfo
 from wellkept.model.handles import SHORT_ID
 from wellkept.model.lines import DISPUTED, STALE, Named, address, date, is_disputed
 from wellkept.model.names import holder_of
-from wellkept.model.policy import describe_size
+from wellkept.model.policy import CONVERSATION_DAYS, describe_size
 from wellkept.model.times import has_passed
 from wellkept.text.counts import counted
 from wellkept.text.invisible import revealed
@@ -207,6 +207,9 @@ def report(result: results.Report, *, dry_run: bool = False, most: int | None = 
 def space(it: SpaceInfo) -> str:
     memory = _value(it.memory) + (f" (set in {it.memory_set_in})" if it.memory_set_in else " (the default)")
     policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
+    inherited = f"as above, or else {CONVERSATION_DAYS}"
+    days = it.policy.conversation_days
+    policy["conversation_days"] = inherited if days is None else str(days or "never")
     parent = f"in {it.parent}" if it.parent else ""
     since = f" since {when(it.oldest_pending)}" if it.oldest_pending else ""
     about = [it.kind, parent, counted(it.notes, "note"), f"{it.pending} pending{since}", f"your role: {it.role}"]

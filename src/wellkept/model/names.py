@@ -19,7 +19,7 @@ _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{0,27})?")
 
 def principal_name(name: str) -> str:
     """Return a person's or an agent's name in its stored spelling, or raise `Invalid`."""
-    folded = _fold(name).removeprefix("@")
+    folded = fold(name).removeprefix("@")
     if not _NAME.fullmatch(folded) or f"@{folded}" == ME:
         raise Invalid(
             f"{quoted(name)} cannot name a person or an agent. "
@@ -34,7 +34,7 @@ def space_name(name: str) -> str:
         return name
     if found := _PAST.fullmatch(name):
         return "/".join(map(space_name, found.groups()))
-    *parents, last = _fold(name).split("/")
+    *parents, last = fold(name).split("/")
     if len(name) > MAX_SPACE_NAME or not all(map(_NAME.fullmatch, [*parents, last.removeprefix("@")])):
         raise Invalid(
             f"{quoted(name)} cannot name a space. Use letters, digits, dots, hyphens and underscores, "
@@ -89,6 +89,7 @@ def is_id(text: str) -> bool:
     return _ID.fullmatch(text) is not None
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
+    """Return a name, or a part of one, in the case and the form in which names are stored."""
     # What is cut was too long to be a name, and normalising a long run of accents takes its length squared.
     return unicodedata.normalize("NFC", name[: 4 * MAX_SPACE_NAME].casefold())

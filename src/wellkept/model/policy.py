@@ -17,6 +17,7 @@ MAX_REQUEST = 40 * MB
 MAX_RULES = 200
 MAX_RULE_LENGTH = 500
 MIN_BUDGET = 600
+CONVERSATION_DAYS = 90
 
 SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal"]
 Setting = str | int | bool | Sequence[str] | None
@@ -30,7 +31,9 @@ class Policy:
     `max_size` and `max_notes` limit knowledge notes, and `when_full` is "refuse" or "archive". `inherit` lets the
     spaces below read this one, and `public` publishes it. `memory` switches memory on or off, and None follows the
     space above. `keywords` and `patterns` are the space's own guard rules, and `brief_budget` is in bytes. `capture` is
-    "save" or "suggest": what to do with the facts that `capture_model` finds every `capture_every` turns.
+    "save" or "suggest": what to do with the facts that `capture_model` finds every `capture_every` turns. A run's own
+    conversation space below this one is pruned once it has gone unused for `conversation_days`: 0 means never, and None
+    follows the space above, or else means 90.
     """
 
     review: bool = False
@@ -48,6 +51,7 @@ class Policy:
     capture: str = "save"
     capture_every: int = 5
     capture_model: str | None = "claude-haiku-5-5"
+    conversation_days: int | None = None
 
 
 PRESETS: Mapping[SpaceKind, Policy] = {
@@ -108,6 +112,11 @@ def _limit(value: Setting) -> int | None:
     return None if _lowered(value) == "none" else _integer(value, 1, 10**9)
 
 
+def _days(value: Setting) -> int | None:
+    words = {"inherit": None, "none": None, "never": 0}
+    return words[_lowered(value)] if _lowered(value) in words else _integer(value, 0, 36_500)
+
+
 def _size(value: Setting) -> str:
     _integer(size_limit(str(value))[0], 1, MAX_TEXT)
     return str(value).strip()
@@ -161,5 +170,6 @@ _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "capture": (lambda value: {"save": "save", "suggest": "suggest"}[_lowered(value)], "save or suggest"),
     "capture_every": (lambda value: _integer(value, 0, 1000), "a number of turns up to 1000, or 0 for no capture"),
     "capture_model": (_model, "the name of a Claude model, such as claude-haiku-5-5, or none"),
+    "conversation_days": (_days, "a number of days up to 36500, never or inherit"),
     "brief_budget": (lambda value: _integer(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
 }

@@ -13,6 +13,7 @@ from wellkept.memory.history import feed
 from wellkept.model.errors import Invalid, NotFound, Unavailable
 from wellkept.server import metrics, openapi, rest
 from wellkept.server.events import events
+from wellkept.server.listeners import Listeners
 from wellkept.server.mcp import mcp
 from wellkept.server.middleware import RequestMiddleware
 from wellkept.server.node import Node, node_of
@@ -38,7 +39,7 @@ def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
     app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
     app.add_middleware(RequestMiddleware, node)
     app.router.redirect_slashes = False
-    app.state.node = node
+    app.state.node, app.state.listeners = node, Listeners(node)
     return app
 
 

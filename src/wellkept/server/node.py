@@ -1,6 +1,5 @@
 """One server process. All that it knows is in the database, so any number can run side by side."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -19,7 +18,6 @@ from wellkept.memory.access import accounts
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
-from wellkept.memory.history import feed
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.names import lineage, name_from
 from wellkept.server.client import RequestClient
@@ -34,8 +32,6 @@ THREADS = 8
 """Threads for reads. More would spend their time contending for the GIL."""
 WRITERS = 2
 """Threads for writes. They wait for the database's one lock apart, so that they hold up no read."""
-POLL_INTERVAL = 0.2
-"""Seconds between looks for what other nodes have written."""
 
 
 class Node:
@@ -53,7 +49,6 @@ class Node:
         self._threads = anyio.CapacityLimiter(THREADS)
         self._writers = anyio.CapacityLimiter(WRITERS)
         self._captures = ThreadPoolExecutor(1)
-        self._polled_at, self._last_event = 0.0, 0
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
         with suppress(WellkeptError, OSError):  # A server needs no project.
             self._operator = self._operator.in_project(for_folder(Path.cwd(), save=False))
@@ -114,13 +109,6 @@ class Node:
         name = name_from(name.strip())
         self._tries_by_address_and_name.take(f"{address} {name}")
         self._tries_by_name.take(name)
-
-    async def last_event(self) -> int:
-        """Return the number of the last event. However many listeners ask, the database is asked once a poll."""
-        if time.monotonic() - self._polled_at >= POLL_INTERVAL:
-            self._polled_at = time.monotonic()
-            self._last_event = await self.run(feed.newest, self.database)
-        return self._last_event
 
 
 def node_of(request: HTTPConnection) -> Node:

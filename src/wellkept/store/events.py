@@ -1,21 +1,35 @@
 """The ordered record of what happened. It holds ids and names of spaces and principals, never a note's text."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wellkept.model.content import ChangeKind
 from wellkept.model.handles import handle
-from wellkept.model.nouns import Principal, Run, Space
+from wellkept.model.names import ROOT
+from wellkept.model.nouns import Principal, Run
 from wellkept.model.results import Event, Page, paged
 from wellkept.model.times import now
 from wellkept.store import principals
-from wellkept.store.db.database import Transaction
+from wellkept.store.db.database import Transaction, starts_with
 from wellkept.store.db.rows import row_reader
 from wellkept.store.listing import LIVE
 from wellkept.store.revisions import FIRST_TITLE, RevisionFilter
+from wellkept.store.spaces import FEW, SpaceFilter
 
 _ERASURES = "action IN ('erase', 'space.delete')"
 """SQL for the events that erase text, word for word as in the partial index that serves it."""
+_UNINDEXED_SPACE = "e.space || ''"
 _read_event = row_reader(Event)
+
+
+class Subtree(NamedTuple):
+    """SQL about a subtree: that a space `z` is in it, that one which is in it is `owned`, and what is seen there."""
+
+    spaces: SpaceFilter
+    owned: str
+    revisions: RevisionFilter
+    few: list[str] | None
+    """Names among which are all of its spaces, unless those are many."""
 
 
 def add(
@@ -57,9 +71,18 @@ def notes_since(db: Transaction, seq: int, space: str, limit: int) -> list[str |
     return db.column(sql, seq=seq, space=space, limit=limit)
 
 
-def deleted_spaces(db: Transaction) -> list[str]:
-    """Return the names of the spaces that have been deleted, whose events remain."""
-    return sorted({*db.column(f"SELECT space FROM events WHERE {_ERASURES} AND action <> 'erase'")})
+def was_deleted(db: Transaction, space: str) -> bool:
+    """Whether a space of this name has ever been deleted or pruned."""
+    sql = "SELECT 1 FROM events WHERE space = :space AND action IN ('space.delete', 'space.prune') LIMIT 1"
+    return db.one(sql, space=space) is not None
+
+
+def touched_since(db: Transaction, after: int, through: int) -> list[tuple[str, str]]:
+    """Return the spaces of the events in a range, each with the name of anyone whose access changed, or else ""."""
+    sql = """SELECT DISTINCT space,
+        CASE WHEN action IN ('member.add', 'member.remove', 'token.revoke') THEN detail ELSE '' END
+    FROM events WHERE seq > :after AND seq <= :through"""
+    return [(space, detail.partition(" ")[0]) for space, detail in db.all(sql, after=after, through=through)]
 
 
 def last_erasure(db: Transaction) -> int:
@@ -67,32 +90,42 @@ def last_erasure(db: Transaction) -> int:
     return db.number(f"SELECT max(seq) FROM events WHERE {_ERASURES}")
 
 
-def newest(db: Transaction, spaces: list[str], limit: int, cursor: str | None, **equal: object) -> Page[Event]:
-    """Return a page of events, newest first, narrowed by any `note`, `run`, `action` or `principal` that is given."""
+def newest(
+    db: Transaction, top: str, owned: SpaceFilter, limit: int, cursor: str | None, **equal: object
+) -> Page[Event]:
+    """Return a page of events at or below `top`, newest first, with any given `note`, `run`, `action` or `principal`.
+
+    Spaces that have been deleted count too. Of those whose names start with `@`, only the `owned` ones do.
+    """
     columns = {"note": "e.note", "run": "e.run_id", "action": "e.action", "principal": "p.name"}
     conditions = [f"{columns[name]} = :{name}" for name, value in equal.items() if value is not None]
     if cursor:
         conditions.append("e.seq < :before")
-    condition = " AND ".join(["e.space IN :spaces", *conditions])
-    found = _select(db, f"{condition} ORDER BY e.seq DESC", limit + 1, spaces=spaces, before=int(cursor or 0), **equal)
+    few = None if top == ROOT else _few_below(db, top)
+    if top != ROOT:  # With `|| ''` the planner goes back through the events, and does not sort all of these spaces'.
+        many = f"(e.space || '' = :top OR {starts_with(_UNINDEXED_SPACE, 'top')})"
+        conditions.append(many if few is None else "e.space IN :spaces")
+    is_owned = f"(SELECT {owned.condition} FROM spaces z WHERE z.name = e.space)"
+    conditions.append(f"(substr(e.space, 1, 1) <> '@' OR {is_owned})")
+    parameters = {"top": top, "spaces": [top, *(few or ())], "before": int(cursor or 0), **owned.parameters, **equal}
+    found = _select(db, f"{' AND '.join(conditions)} ORDER BY e.seq DESC", limit + 1, **parameters)
     return paged(((event.seq, event) for event in found), limit)
 
 
-def seen_after(
-    db: Transaction, after: int, spaces: list[Space], owned: list[str], visible: RevisionFilter, limit: int
-) -> list[Event]:
-    """Return the events after a number, oldest first: all of those in `owned` spaces.
+def seen_after(db: Transaction, after: int, subtree: Subtree, limit: int) -> list[Event]:
+    """Return the events after a number, oldest first: all of those in the owned spaces of a subtree.
 
-    In the others: those that put a revision live or are about a `visible` one, erasures, undos and changes to the
+    In the others: those that put a revision live or are about a visible one, erasures, undos and changes to the
     space.
     """
-    condition = f"""e.seq > :after AND e.space IN :spaces AND (
-        e.space IN :owned OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
+    spaces, owned, visible, few = subtree
+    condition = f"""e.seq > :after {"" if few is None else "AND e.space IN :few"} AND (
+        SELECT {spaces.condition} AND ({owned} OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
             SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision
-            AND (v.published = e.seq OR ({visible.condition}))
-        )) ORDER BY e.seq"""
-    names = [space.name for space in spaces]
-    return _select(db, condition, limit, after=after, spaces=names, owned=owned, **visible.parameters)
+            AND (v.published = e.seq OR ({visible.check}))
+        )) FROM spaces z WHERE z.name = e.space
+    ) ORDER BY e.seq"""
+    return _select(db, condition, limit, after=after, few=few, **{**spaces.parameters, **visible.parameters})
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +182,16 @@ def _handle(db: Transaction, uuid: str | None) -> str | None:
     """Return the handle of the note with this UUID, or None unless it is live."""
     sql = f"SELECT n.uuid, v.path, v.title, {FIRST_TITLE} FROM {LIVE} WHERE n.uuid = :uuid AND n.live"
     return handle(*row) if uuid and (row := db.one(sql, uuid=uuid)) else None
+
+
+def _few_below(db: Transaction, top: str) -> list[str] | None:
+    """Return the names below a space that any event has, or None if they are many. It steps from name to name."""
+    following = "SELECT min(space) FROM events WHERE space > {} AND space < :top || '0'"
+    sql = f"""WITH RECURSIVE found(name, number) AS (
+        SELECT ({following.format(":top || '/'")}), 1 UNION ALL
+        SELECT ({following.format("name")}), number + 1 FROM found WHERE name IS NOT NULL AND number <= {FEW}
+    ) SELECT name FROM found WHERE name IS NOT NULL"""
+    return found if len(found := db.column(sql, top=top)) <= FEW else None
 
 
 def _select(db: Transaction, condition: str, limit: int, **parameters: object) -> list[Event]:

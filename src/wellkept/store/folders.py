@@ -14,6 +14,12 @@ def adjust(db: Transaction, space_id: int, key: str, by: int) -> None:
         db.for_each("DELETE FROM folders WHERE space_id = ? AND parent = ? AND name = ? AND notes = 0", places)
 
 
+def notes_by_space(db: Transaction, spaces: list[int]) -> dict[int, int]:
+    """Return, by row id, how many live notes each of these spaces has, if it has any."""
+    sql = "SELECT space_id, sum(notes) FROM folders WHERE space_id IN :spaces AND parent = '' GROUP BY space_id"
+    return {space: int(notes) for space, notes in db.all(sql, spaces=spaces)}
+
+
 def inside(db: Transaction, spaces: list[int], parent: str, limit: int) -> dict[str, int]:
     """Return the first folders in `parent`, in order of name, with their counts of notes. "" holds the sections."""
     found: dict[str, int] = {}

@@ -131,6 +131,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         expires=content.expires,
         touched=event,
     )
+    _rekey_drafts(db, note, key)
     if note.live and (moved or content.deleted):
         folders.adjust(db, note.space_id, note.key, -1)
     if not content.deleted and (moved or not note.live):
@@ -156,6 +157,7 @@ def place_in_thread(db: Transaction, space_id: int, path: str) -> int | None:
 
 def move_unpublished(db: Transaction, note: NoteRecord, path: str) -> None:
     db.update("notes", note.id, key=paths.fold(path), section=paths.section_of(path))
+    _rekey_drafts(db, note, paths.fold(path))
 
 
 def mark_rule(db: Transaction, note: NoteRecord, content: Content) -> None:
@@ -173,6 +175,13 @@ def touch(db: Transaction, note: NoteRecord, event: int) -> None:
 def remove_if_empty(db: Transaction, note: NoteRecord) -> None:
     sql = "DELETE FROM notes WHERE id = :id AND NOT EXISTS (SELECT 1 FROM revisions WHERE note_id = :id)"
     db.execute(sql, id=note.id)
+
+
+def _rekey_drafts(db: Transaction, note: NoteRecord, key: str) -> None:
+    """Let the revisions of a note that have never been live be found at its new key."""
+    if key != note.key:
+        sql = "UPDATE revisions SET note_key = :key WHERE note_id = :id AND published IS NULL"
+        db.execute(sql, key=key, id=note.id)
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[NoteRecord]:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from wellkept.model.content import ChangeKind, Content, change_between, digest
+from wellkept.model.names import lineage
 from wellkept.model.nouns import NoteRecord, Principal, Revision, Run, State
+from wellkept.model.paths import fold
 from wellkept.model.results import Touch
 from wellkept.model.roles import Actor
 from wellkept.model.times import now
-from wellkept.store import bodies, principals
-from wellkept.store.db.database import Transaction, moment
+from wellkept.store import bodies, principals, spaces
+from wellkept.store.db.database import Transaction, id_starts_with, moment
 from wellkept.store.db.rows import row_reader
 
 TOUCH_COLUMNS = "s.name, v.path, v.number, v.state, v.change"
@@ -47,6 +49,13 @@ class RevisionFilter(NamedTuple):
 
     condition: str
     parameters: Mapping[str, object]
+    few: list[int] | None
+    """Row ids among which are those of all its spaces, unless those are many."""
+
+    @property
+    def check(self) -> str:
+        """The condition for a query that finds its rows in another way. `+ 0` keeps the planner from the spaces."""
+        return self.condition.replace("space_id IN", "space_id + 0 IN")
 
 
 def add(
@@ -82,6 +91,8 @@ def add(
         stated_at=stated_at,
         link=link,
         path=content.path,
+        path_key=None if state == "live" else fold(content.path),
+        note_key=None if state == "live" else note.key,
         title=content.title,
         description=content.description,
         kind=content.kind,
@@ -149,8 +160,24 @@ def held(
 ) -> list[Revision]:
     """Return the `visible` revisions that are pending or quarantined, oldest first, after the row id `after`."""
     in_state = "AND v.state = :state" if state else ""
-    condition = f"{_HELD} AND {visible.condition} {in_state} AND v.id > :after ORDER BY v.id LIMIT :limit"
-    return _select(db, condition, state=state, after=after, limit=limit, **visible.parameters)
+    # Only the page's own rows are joined and read. With `+ 0` the planner keeps to the index of held revisions.
+    page = f"""SELECT v.id FROM revisions v WHERE {_HELD} AND {visible.condition} {in_state} AND v.id + 0 > :after
+    ORDER BY v.id + 0 LIMIT :limit"""
+    return _select(db, f"v.id IN ({page}) ORDER BY v.id", state=state, after=after, limit=limit, **visible.parameters)
+
+
+def held_at(db: Transaction, visible: RevisionFilter, key: str, id: str | None) -> list[Revision]:
+    """Return, oldest first, `visible` held revisions that include all at a key, or of a note whose id starts so."""
+    ways = ["v.path_key = :key", "v.note_key = :key", "v.path_key IS NULL"]
+    ways += [f"v.note_id IN (SELECT id FROM notes WHERE {id_starts_with('uuid', 'id')})"] if id else []
+    found = " UNION ALL ".join(f"SELECT v.id FROM revisions v WHERE {_HELD} AND {way}" for way in ways)
+    return _select(db, f"v.id IN ({found}) AND {visible.check} ORDER BY v.id", key=key, id=id, **visible.parameters)
+
+
+def held_in_runs(db: Transaction, visible: RevisionFilter, runs: list[int]) -> list[Revision]:
+    """Return the `visible` held revisions that some runs made, oldest first."""
+    found = f"SELECT v.id FROM revisions v WHERE v.run_id IN :runs AND {_HELD}"
+    return _select(db, f"v.id IN ({found}) AND {visible.check} ORDER BY v.id", runs=runs, **visible.parameters)
 
 
 def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime | None]]:
@@ -158,6 +185,13 @@ def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[in
     sql = f"""SELECT state, count(*), min(created_at) FROM revisions v
     WHERE {_HELD} AND {visible.condition} GROUP BY state"""
     return {state: (count, moment(oldest)) for state, count, oldest in db.all(sql, **visible.parameters)}
+
+
+def count_pending(db: Transaction, visible: RevisionFilter) -> dict[int, tuple[int, datetime | None]]:
+    """Return, by the row id of each space where `visible` proposals wait, their count and when the oldest was made."""
+    sql = f"""SELECT space_id, count(*), min(created_at) FROM revisions v
+    WHERE {_HELD} AND v.state = 'pending' AND {visible.condition} GROUP BY space_id"""
+    return {space: (count, moment(oldest)) for space, count, oldest in db.all(sql, **visible.parameters)}
 
 
 def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
@@ -168,11 +202,15 @@ def pending_in(db: Transaction, space: int) -> tuple[int, datetime | None]:
     return count, moment(oldest)
 
 
-def pending_by_space(db: Transaction) -> dict[str, int]:
-    """Return, by name, how many proposals wait in each space of the store that has any."""
-    sql = f"""SELECT s.name, count(*) FROM revisions v JOIN spaces s ON s.id = v.space_id
-    WHERE {_HELD} AND v.state = 'pending' GROUP BY s.name"""
-    return dict(db.all(sql))
+def pending_around(db: Transaction, name: str) -> dict[str, int]:
+    """Return, by name, how many proposals wait in each space at, above or below one that has any."""
+    few = spaces.few_below(db, name)
+    near = "TRUE" if few is None else "v.space_id IN (SELECT id FROM spaces WHERE name IN :names)"
+    sql = f"""SELECT (SELECT name FROM spaces WHERE id = v.space_id), count(*) FROM revisions v
+    WHERE {_HELD} AND v.state = 'pending' AND {near} GROUP BY v.space_id"""
+    above = lineage(name)
+    found = db.all(sql, names=[*above, *(few or {}).values()])
+    return {space: count for space, count in found if space in above or name in lineage(space)}
 
 
 def pending_by(db: Transaction, space: int, actor: Actor) -> int:

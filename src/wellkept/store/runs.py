@@ -17,6 +17,7 @@ from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
     r.started_at, r.ended_at
 FROM runs r JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id"""
+_QUIET = 1000
 _read_run = row_reader(Run, attached=lambda names: tuple(names.split()))
 
 
@@ -90,10 +91,8 @@ def activity(
     db: Transaction, visible: RevisionFilter, *, limit: int, changes: int, only: Run | None, cursor: str | None
 ) -> Page[Activity]:
     """Return the newest runs that made or decided on a `visible` revision, each with its last `changes`."""
-    # With `+ 0` the planner goes by the run, and does not walk the spaces.
-    seen = visible.condition.replace("space_id IN", "space_id + 0 IN")
-    seen += " AND (v.run_id = {0} OR v.review_run_id = {0})"
-    this_run = "r.id = :only AND" if only else ""
+    seen = visible.check + " AND (v.run_id = {0} OR v.review_run_id = {0})"
+    this_run = "r.id = :only AND" if only else _of_quiet_spaces(db, visible.few)
     older = "r.id < :before AND" if cursor else ""
     sql = f"""{_SELECT} WHERE {this_run} {older}
     EXISTS (SELECT 1 FROM revisions v WHERE {seen.format("r.id")}) ORDER BY r.id DESC LIMIT :limit"""
@@ -115,6 +114,14 @@ def activity(
         )
         found.append((run.id, summary))
     return paged(found, limit)
+
+
+def _of_quiet_spaces(db: Transaction, spaces: list[int] | None) -> str:
+    """Return SQL that narrows runs to those of some spaces, if these have so few revisions that it is quicker."""
+    sql = f"SELECT run_id, review_run_id FROM revisions WHERE space_id IN :spaces LIMIT {_QUIET + 1}"
+    if spaces is None or len(rows := db.all(sql, spaces=spaces)) > _QUIET:
+        return ""
+    return f"r.id IN ({', '.join({str(id) for row in rows for id in row if id}) or 'NULL'}) AND"
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[Run]:

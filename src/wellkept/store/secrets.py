@@ -8,6 +8,7 @@ from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
+from wellkept.store.spaces import SpaceFilter
 
 _read_secret = row_reader(Secret)
 
@@ -32,12 +33,12 @@ def all_sealed(db: Transaction) -> list[tuple[str, str]]:
     return db.all("SELECT s.name, sealed FROM secrets JOIN spaces s ON s.id = space_id")
 
 
-def stored_texts(db: Transaction, spaces: list[int]) -> Iterator[tuple[int, bytes]]:
+def stored_texts(db: Transaction, spaces: SpaceFilter) -> Iterator[tuple[int, bytes]]:
     """Yield the note's row id and the stored text, labels included, of every revision in some spaces."""
-    sql = """SELECT id, note_id, body, path, title, description, refs, speaker, front_matter FROM revisions
-    WHERE id > :after AND space_id + 0 IN :spaces ORDER BY id LIMIT 50"""
+    sql = f"""SELECT id, note_id, body, path, title, description, refs, speaker, front_matter FROM revisions
+    WHERE id > :after AND (SELECT {spaces.condition} FROM spaces z WHERE z.id = space_id) ORDER BY id LIMIT 50"""
     after = 0
-    while rows := db.all(sql, spaces=spaces, after=after):
+    while rows := db.all(sql, after=after, **spaces.parameters):
         after = rows[-1][0]
         yield from ((note, b"\n".join([body, *map(str.encode, labels)])) for _, note, body, *labels in rows)
 

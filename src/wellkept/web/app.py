@@ -11,7 +11,6 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Match, Route, request_response
 from starlette.types import Receive, Scope, Send
 
-from wellkept.memory.core.identity import Caller
 from wellkept.memory.retrieval import overview
 from wellkept.model.errors import NotFound, WellkeptError
 from wellkept.server.events import stream
@@ -66,11 +65,7 @@ def live_count(visit: Visit) -> Response:
 
 async def _live_events(request: Request) -> Response:
     visit = Visit(request)
-
-    async def caller() -> Caller:
-        return replace(await visit.authenticate(), space=visit.query.get("space"))
-
-    return await stream(visit.node, caller, None)
+    return await stream(request, replace(await visit.authenticate(), space=visit.query.get("space")), None)
 
 
-templates.globals |= {"pending_count": pending_count, "places": lambda visit: visit.call(overview.places)}
+templates.globals |= {"pending_count": pending_count}

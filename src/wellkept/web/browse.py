@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any
 
 from starlette.responses import Response
 
@@ -13,7 +13,6 @@ from wellkept.memory.conversations import reading
 from wellkept.memory.retrieval import overview, read, search
 from wellkept.model import names, paths
 from wellkept.model.errors import NotFound
-from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Entry, Hit
 from wellkept.web.page import page
 from wellkept.web.prose import is_markdown, plain_text, prose, without_heading
@@ -48,11 +47,7 @@ def browse(visit: Visit) -> Response:
         as_of = query.get("as_of")
         found = client.call(read.list_notes, prefix, as_of=as_of, limit=PAGE, cursor=query.get("cursor"), **filters)
         snippets = {} if as_of else _snippets(client, found)
-    scopes = [
-        it
-        for it in visit.call(overview.places)
-        if it.in_view or (it.kind == "agent" and names.lineage(it.name)[1] == info.name)
-    ]
+    scopes = [it for it in visit.near if it.in_view or it.kind == "agent"]
     folders = client.call(overview.tree, prefix or "knowledge", within=scope)
     inner = [it for it in folders if "/" in it.path]
     prefix = paths.fold(prefix)
@@ -94,17 +89,6 @@ def brief(visit: Visit) -> Response:
     client = visit.client_in(visit.space, agent)
     found = client.call(overview.brief_in_full, visit.query.get("as_of")) if client.call(spaces.info).memory else None
     return visit.render("brief.html", agents=list(dict.fromkeys([*agents, agent])), agent=agent, brief=found)
-
-
-@page("/spaces/new")
-def new_space(visit: Visit) -> Response:
-    return visit.render("new_space.html")
-
-
-@new_space.action
-def create(visit: Visit) -> Response:
-    made = visit.change(spaces.create_space, visit.text("name").strip(), kind=cast(SpaceKind, visit.text("kind")))
-    return visit.done(f"Made the space {made.name}.", to=visit.url("/", space=made.name))
 
 
 def _snippets(client: Client, found: list[Entry]) -> dict[str, str]:

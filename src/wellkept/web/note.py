@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from wellkept.memory.history import erase as erasing, exposure, revisions
 from wellkept.memory.notes import write
-from wellkept.memory.retrieval import overview, read
+from wellkept.memory.retrieval import read
 from wellkept.memory.retrieval.current import Current, current
 from wellkept.memory.upkeep import clashes, staleness
 from wellkept.model import names, paths
@@ -142,6 +142,6 @@ def _context(visit: Visit, now: Current) -> dict[str, object]:
     """Return what a note's pages need: how it stands `now`, its `home`, and what the visitor `may` do to it here."""
     home = now.note.space
     read_only = home not in (visit.info.name, names.own_space(visit.me.name))
-    no_role_at_home = any(it.name == home and not it.open for it in visit.call(overview.places))
+    no_role_at_home = not visit.is_open(home)
     may = {role: not read_only and visit.can(role, home) for role in ("contributor", "owner")}
     return {"now": now, "home": home, "read_only": read_only, "no_role_at_home": no_role_at_home, "may": may}

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from textwrap import shorten
@@ -20,7 +21,7 @@ from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.retrieval import overview
 from wellkept.model import names
 from wellkept.model.administration import Identity, SpaceInfo
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Invalid, NotFound, WellkeptError
 from wellkept.model.nouns import Role
 from wellkept.server.node import node_of
 from wellkept.server.responses import STATUS
@@ -68,9 +69,21 @@ class Visit:
         """The space in the address, or else the shared one last looked at, or else the first, or else `@me`."""
         if "space" in self.query:
             return self.query["space"]
-        places = self.client_in(names.ROOT).call(overview.places)
-        found = [it.name for it in places if it.open and not names.holder_of(it.name)]
-        return self.cookie("space") if self.cookie("space") in found else next(iter(found), names.ME)
+        if (last := self.cookie("space")) and not names.holder_of(last):
+            with suppress(NotFound, Invalid):
+                if any(it.name == last and it.open for it in self.client_in(last).call(overview.places_near)):
+                    return last
+        first = self.client_in(names.ROOT).call(overview.places, shared=True, limit=1)
+        return first[0].name if first else names.ME
+
+    @cached_property
+    def near(self) -> list[overview.Place]:
+        return self.call(overview.places_near)
+
+    def is_open(self, space: str) -> bool:
+        """Whether the visitor has a role in a space that they can read, and does not only inherit from it."""
+        near = self.near if space == self.info.name else self.client_in(space).call(overview.places_near)
+        return all(it.open for it in near if it.name == space)
 
     @cached_property
     def info(self) -> SpaceInfo:

@@ -17,6 +17,10 @@ DROP TABLE clashes; DROP TABLE kept_pairs; DROP INDEX notes_rules;
 ALTER TABLE notes DROP COLUMN is_rule; ALTER TABLE revisions DROP COLUMN stated_at;
 ALTER TABLE principals DROP COLUMN removed; ALTER TABLE principals DROP COLUMN independent;
 ALTER TABLE revisions DROP COLUMN token_maker_id; ALTER TABLE events DROP COLUMN token_maker_id;
+DROP INDEX spaces_shared; DROP INDEX grants_by_space; DROP INDEX spaces_due; DROP INDEX spaces_by_run;
+DROP INDEX revisions_held_by_path; DROP INDEX revisions_held_by_note;
+ALTER TABLE revisions DROP COLUMN path_key; ALTER TABLE revisions DROP COLUMN note_key;
+ALTER TABLE spaces DROP COLUMN memory; ALTER TABLE spaces DROP COLUMN used_at; ALTER TABLE spaces DROP COLUMN due_at;
 ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN imported;
 DROP INDEX events_by_time; DROP INDEX reaffirmations; DROP INDEX reaffirmations_by_note; DROP INDEX notes_rewritten;
 UPDATE wellkept_format SET version = 1"""

@@ -66,7 +66,7 @@ def run_server(
         link = f"{url}/join?code={code}" + (f"&space={landing}" if landing else "")
         message += f"\nSign in as {owner} with this link, in a browser or with `wellkept login`. It works once:\n{link}"
     cli.show({"url": url, "link": link}, lambda _: message)
-    with webhooks.sending(Outbox(backend.database, backend.vault, url, networks)):
+    with webhooks.sending(Outbox(backend.database, backend.vault, url, networks)), backend.pruner.in_background():
         process.serve(app, node, listener)
 
 

@@ -1,12 +1,12 @@
 """Commands for spaces and their members."""
 
 from collections import defaultdict
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 from wellkept.cli import render
 from wellkept.cli.app import IfMatch, Invocation, Yes, command, subcommands
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import coloured
+from wellkept.cli.terminal import coloured, dim
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.spaces import create_space
 from wellkept.model.administration import Member, Removed
@@ -34,10 +34,21 @@ def space_create(
     cli.show(cli.client.call(create_space, name, kind=cast("SpaceKind | None", kind and kind.lower())), render.space)
 
 
-@command("space list", group=space)
-def space_list(cli: Invocation) -> None:
-    """List the spaces that you can read."""
-    cli.show(cli.store.spaces(), render.spaces)
+@command("space list", "space list pay --under acme", "space list --kind workspace --limit 50", group=space)
+def space_list(
+    cli: Invocation,
+    search: Annotated[str | None, Argument(metavar="TEXT", help="Only those with this in their name.")] = None,
+    under: Annotated[str | None, Option(metavar="NAME", help="Only this space and those below it.")] = None,
+    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only those of this kind.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="At most this many.")] = None,
+    after: Annotated[str | None, Option(metavar="NAME", help="Start after this name, for the next page.")] = None,
+) -> None:
+    """List the spaces that you can read, in order of name."""
+    options = {"search": search, "under": under, "kind": kind and kind.lower(), "limit": limit, "after": after}
+    given: dict[str, Any] = {name: it for name, it in options.items() if it}
+    found = cli.store.spaces(**given)
+    more = f"\n{dim(f'There may be more: add --after {found[-1].name}')}" if len(found) == limit else ""
+    cli.show(found, lambda it: render.spaces(it) + more if it or not given else "No space matches.")
 
 
 @command("space show", "space show acme --as helper", group=space)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wellkept.memory.access import visibility
 from wellkept.memory.core.identity import Caller, identify
 from wellkept.model import names
-from wellkept.model.nouns import Role
 from wellkept.store import spaces
 from wellkept.store.db.database import Database
 
@@ -18,5 +18,4 @@ def candidates(database: Database, caller: Caller) -> Sequence[str]:
             return [run.space]
         if len(actor.grants) == 1 and names.ROOT not in actor.grants:
             return list(actor.grants)
-        shared = (it for it in spaces.below(db, names.ROOT, but="conversation") if not names.holder_of(it.name))
-        return [it.name for it in shared if actor.role(it) >= Role.READER]
+        return spaces.names_of(db, visibility.readable(actor).narrowed(spaces.SHARED))

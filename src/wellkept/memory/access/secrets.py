@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wellkept.guards.credentials import MASK, mask_without_cutting
 from wellkept.guards.screen import locate_value, refuse_credentials
+from wellkept.memory.access import visibility
 from wellkept.memory.core import Session, reads, writes
 from wellkept.model import names, paths
 from wellkept.model.administration import Secret
@@ -14,7 +15,7 @@ from wellkept.model.errors import CredentialRefused, Invalid, NotFound, Unavaila
 from wellkept.model.etags import ABSENT, ETags, require_match
 from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import Role, Space
-from wellkept.store import notes, secrets
+from wellkept.store import notes, secrets, spaces
 
 SHORTEST, LONGEST = 6, 32 * 1024
 
@@ -129,12 +130,13 @@ def _is_ordinary(value: str) -> bool:
 
 def _notes_holding(session: Session, top: Space, value: str) -> tuple[str, ...]:
     """Return the addresses of the notes at or below a space that hold a value in any revision, held ones too."""
-    within, wanted = {it.id: it.name for it in [top, *session.below(top)] if session.actor.role(it)}, value.encode()
-    ids = dict.fromkeys(id for id, text in secrets.stored_texts(session.db, list(within)) if wanted in text)
+    within, wanted = visibility.listed(session, top.name), value.encode()
+    ids = dict.fromkeys(id for id, text in secrets.stored_texts(session.db, within) if wanted in text)
     # A path that was made of the note's first words may spell the value.
     spellings = [] if _is_ordinary(value) else [paths.fold(value), paths.slugify(value)[:12]]
     return tuple(
-        f"{within[it.space_id]}:{it.uuid[:SHORT_ID] if any(each in it.key for each in spellings) else it.key}"
+        f"{spaces.by_id(session.db, it.space_id).name}:"
+        f"{it.uuid[:SHORT_ID] if any(each in it.key for each in spellings) else it.key}"
         for it in (notes.get(session.db, id) for id in ids)
     )
 

@@ -1,21 +1,28 @@
 """Making, describing, setting and deleting spaces."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
+from typing import Annotated
+
+from msgspec import Meta
 
 from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
 from wellkept.memory.access.lapsing import end_lapsed
-from wellkept.memory.core import Number, Session, reads, writes
+from wellkept.memory.core import Limit, Number, Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
 from wellkept.model.errors import Changed, Conflict, Invalid
 from wellkept.model.etags import ETags, etag, require_match
 from wellkept.model.nouns import UNSAVED, Role, Space
 from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, with_settings
-from wellkept.store import notes, revisions, spaces
+from wellkept.store import folders, revisions, spaces, usage
 from wellkept.text.counts import counted
+
+Words = Annotated[str, Meta(max_length=2 * names.MAX_SPACE_NAME)]
+"""A space's name, or a part of one."""
+_DESCRIBED_AT_ONCE = 1000
 
 
 @writes("create_space", "name kind exist_ok", route="POST /spaces")
@@ -40,10 +47,27 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     return describe(session, session.save(space))
 
 
-@reads("list_spaces", route="GET /spaces")
-def list_spaces(session: Session) -> list[SpaceInfo]:
-    """List the spaces that you can read."""
-    return [describe(session, space) for space in visibility.listed(session)]
+@reads("list_spaces", "under search kind limit after", route="GET /spaces")
+def list_spaces(
+    session: Session,
+    *,
+    under: str = names.ROOT,
+    search: Words = "",
+    kind: SpaceKind | None = None,
+    limit: Limit | None = None,
+    after: Words = "",
+) -> list[SpaceInfo]:
+    """List the spaces that you can read, in order of name: all of them, unless you give a `limit`.
+
+    `under` keeps one space and those below it, and `search` those whose name holds that text. For the next page, give
+    the last name of this one as `after`. A page that is shorter than its limit is the last.
+    """
+    # Only a holder's name needs looking up. Any other may be a parent that has yet to be made.
+    top = session.space(under).name if "@" in under else names.space_name(under)
+    chosen = visibility.listed(session, top)
+    found = spaces.names_of(session.db, chosen, search=names.fold(search), kind=kind, after=after, limit=limit)
+    pages = (found[start : start + _DESCRIBED_AT_ONCE] for start in range(0, len(found), _DESCRIBED_AT_ONCE))
+    return [info for page in pages for info in _describe_all(session, visibility.load(session, page))]
 
 
 @reads("check_space")
@@ -65,11 +89,11 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
     `if_match` is the `etag` that `info` gave.
     """
     session.actor.require(Role.OWNER, session.home, "change the policy")
-    require_match(if_match, etag(session.home.policy), "the policy has changed since you looked")
+    require_match(if_match, _etag(session.home.policy), "the policy has changed since you looked")
     old, new = session.home.policy, with_settings(session.home.policy, settings)
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
-    if session.home.name == names.ROOT and set(differing) - {"memory"}:
-        raise Invalid(f"{names.ROOT} stands for the whole store, and its only setting is memory. Name a space.")
+    if session.home.name == names.ROOT and set(differing) - {"memory", "conversation_days"}:
+        raise Invalid(f"{names.ROOT} stands for the whole store, and has only memory and conversation_days.")
     if new.public and session.home.kind in ("personal", "agent", "conversation"):
         raise Invalid(f"a space of the kind {session.home.kind} cannot be published. Move the notes to a shared one.")
     refuse_credentials("rule", "\n".join([*new.keywords, *new.patterns]))
@@ -78,6 +102,8 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
     space = session.save(session.home)
     if differing:
         spaces.set_policy(session.db, space, new)
+        if "conversation_days" in differing:
+            usage.make_due(session.db, space)
         # Guard rules quote the very words that must stay out of the store's records.
         said = [key if key in ("keywords", "patterns") else f"{key}={getattr(new, key)}" for key in differing]
         session.record("space.set", space, detail=" ".join(said))
@@ -95,14 +121,13 @@ def delete_space(session: Session, *, if_notes: Number | None = None) -> SpaceIn
     session.actor.require(Role.OWNER, space, "delete the space")
     if space.name == names.ROOT or not space.id:
         raise Invalid(f"{space.name} is not a space that can be deleted. See `wellkept space list`.")
-    below = spaces.below(session.db, space.name)
-    if kept := [it.name for it in below if it.kind not in ("agent", "conversation")]:
-        raise Conflict(f"{space.name} still has {', '.join(kept[:5])} below it. Delete those first.")
+    if kept := spaces.in_the_way(session.db, space.name, 5):
+        raise Conflict(f"{space.name} still has {', '.join(kept)} below it. Delete those first.")
     described = describe(session, space)
     if if_notes not in (None, described.notes):
         held = counted(described.notes, "note")
         raise Changed(f"nothing was deleted, because {space.name} now holds {held}. Look again, and then decide.")
-    for each in [*below, space]:
+    for each in [*session.below(space), space]:
         spaces.remove(session.db, each)
         session.record("space.delete", each)
     end_lapsed(session.db, session.actor.principal)  # Roles went with the space.
@@ -112,20 +137,34 @@ def delete_space(session: Session, *, if_notes: Number | None = None) -> SpaceIn
 
 def describe(session: Session, space: Space) -> SpaceInfo:
     session.actor.require(Role.HEIR, space, "read")
-    memory, set_in = visibility.memory_setting(session, space)
-    above = session.existing(names.lineage(space.name)[1:-1])
-    held = revisions.count_held(session.db, visibility.revisions_in(session, [space]))
-    pending, oldest = held.get("pending", (0, None))
-    return SpaceInfo(
-        name=space.name,
-        kind=space.kind,
-        parent=next((parent.name for parent in above), None),
-        role=str(max(session.actor.role(space), Role.READER)),
-        notes=notes.count(session.db, space),
-        pending=pending,
-        oldest_pending=oldest,
-        memory=memory,
-        memory_set_in=set_in,
-        policy=space.policy,
-        etag=etag(space.policy),
-    )
+    return _describe_all(session, [space])[0]
+
+
+def _etag(policy: Policy) -> str:
+    """Return a policy's ETag. A later setting counts only once it is set, so that ETags outlast an upgrade."""
+    return etag({key: it for key, it in asdict(policy).items() if (key, it) != ("conversation_days", None)})
+
+
+def _describe_all(session: Session, found: list[Space]) -> list[SpaceInfo]:
+    counts = folders.notes_by_space(session.db, [it.id for it in found])
+    waiting = revisions.count_pending(session.db, visibility.revisions_in(session, found))
+    etags = {policy: _etag(policy) for policy in {it.policy for it in found}}
+
+    def one(space: Space) -> SpaceInfo:
+        memory, set_in = visibility.memory_setting(session, space)
+        pending, oldest = waiting.get(space.id, (0, None))
+        return SpaceInfo(
+            name=space.name,
+            kind=space.kind,
+            parent=next((parent.name for parent in session.existing(names.lineage(space.name)[1:-1])), None),
+            role=str(max(session.actor.role(space), Role.READER)),
+            notes=counts.get(space.id, 0),
+            pending=pending,
+            oldest_pending=oldest,
+            memory=memory,
+            memory_set_in=set_in,
+            policy=space.policy,
+            etag=etags[space.policy],
+        )
+
+    return [one(space) for space in found]

@@ -7,20 +7,21 @@ notes they get. Their *subtree* is the open spaces whose queues and history they
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from wellkept.memory.access.conditions import Conditions
 from wellkept.memory.core import Session
 from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.roles import Actor
 from wellkept.store import revisions, spaces
 from wellkept.store.db.database import Transaction
+from wellkept.store.events import Subtree
 from wellkept.store.listing import Selection
 from wellkept.store.revisions import RevisionFilter
+from wellkept.store.spaces import SpaceFilter
 
-_VISIBLE_REVISION = """v.space_id IN :read AND (
-    v.published IS NOT NULL OR v.space_id IN :reviewed OR (
-        NOT v.untrusted AND :author IN (v.author_id, :launcher)
-        AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher
-    ))"""
+_OWN_PROPOSAL = """NOT v.untrusted AND :author IN (v.author_id, :launcher)
+    AND (SELECT launcher_id FROM runs WHERE id = v.run_id) = :launcher"""
 
 
 class MemorySetting(NamedTuple):
@@ -30,11 +31,16 @@ class MemorySetting(NamedTuple):
 
 def memory_setting(session: Session, space: Space) -> MemorySetting:
     """Return whether memory is on in a space, and where that is set: the caller's own spaces count before it."""
-    personal = _personal_space(session)
-    found = session.existing([*personal, *_agent_spaces(session, space), *names.lineage(space.name)])
+    personal, found = _personal_space(session), session.existing(_deciding(session, space.name))
     # A person can always opt out, but cannot reopen a space that its owner switched off.
     reopening = [it for it in found if it.policy.memory and it.name in personal and it.name != space.name]
     return _nearest_setting([it for it in found if it not in reopening])
+
+
+def load(session: Session, wanted: list[str]) -> list[Space]:
+    """Return the named spaces that exist. The same query loads all that `memory_setting` needs for them."""
+    session.existing(list({each for name in wanted for each in _deciding(session, name)}))
+    return session.existing(wanted)
 
 
 def is_open(session: Session, space: Space, role: Role = Role.HEIR) -> bool:
@@ -62,23 +68,51 @@ def inherited_by(session: Session, space: Space) -> list[Space]:
 
 def view(session: Session) -> list[Space]:
     """Return the open spaces whose notes the caller gets: home, inherited, their own, the run's. Home must be open."""
-    home, run = session.home, session.run
+    home = session.home
     require_open(session, Role.HEIR, home, "read")
-    beside = [*_agent_spaces(session, home), *_personal_space(session), *(run.attached if run else ())]
-    if home.name == session.caller.project:
-        beside += session.caller.beside
-    if session.conversation:
-        beside.append(session.conversation.name)
-    others = [it for it in session.existing(beside) if is_open(session, it)]
+    others = [it for it in session.existing(beside(session)) if is_open(session, it)]
     return list(dict.fromkeys([*session.existing([home.name]), *inherited_by(session, home), *others]))
 
 
-def subtree(session: Session) -> list[Space]:
-    """Return the spaces whose queues and history the caller gets: home, those below it, and their own."""
-    require_open(session, Role.READER, session.home, "read history")
-    own = [it for it in view(session) if names.holder_of(it.name)]
-    below = [it for it in session.below(session.home) if not names.is_past(it.name)]
-    return [it for it in [session.home, *below, *own] if is_open(session, it, Role.READER)]
+def beside(session: Session) -> list[str]:
+    """Return the names of the spaces that are in the view, besides home and those above, if they exist and are open."""
+    home, run = session.home, session.run
+    found = [*_agent_spaces(session, home.name), *_personal_space(session), *(run.attached if run else ())]
+    if home.name == session.caller.project:
+        found += session.caller.beside
+    return [*found, session.conversation.name] if session.conversation else found
+
+
+def subtree(session: Session, also: Iterable[Space] = ()) -> Subtree:
+    """Select the spaces whose queues and history the caller gets: home, those below it, their own, and `also` these.
+
+    However many are below, it loads none of them.
+    """
+    actor, home = session.actor, session.home
+    require_open(session, Role.READER, home, "read history")
+    own = [it for it in view(session) if names.holder_of(it.name) and sees_history(session, it)]
+    named = list(dict.fromkeys([home, *own, *also]))
+    few = {} if names.holder_of(home.name) else spaces.few_below(session.db, home.name)
+    sql = Conditions(actor, home.name)
+
+    def having(role: Role, *, open: bool = False) -> str:
+        among = f"z.id IN {sql.bind([it.id for it in named if actor.role(it) >= role])}"
+        if few == {}:
+            return among
+        below = f"{sql.below(home.name)} AND z.kind <> 'personal' AND {sql.has_role(max(role, Role.READER))}"
+        return f"({among} OR ({below}{f' AND {sql.memory_is_on()}' if open else ''}))"
+
+    chosen, owned = SpaceFilter(having(Role.HEIR, open=True), sql.parameters), having(Role.OWNER)
+    if few == {}:
+        return Subtree(chosen, owned, revisions_in(session, named), [it.name for it in named])
+    shown = f"v.published IS NOT NULL OR {having(Role.REVIEWER)} OR ({_OWN_PROPOSAL})"
+    seen = f"(SELECT {having(Role.READER, open=True)} AND ({shown}) FROM spaces z WHERE z.id = v.space_id)"
+    parameters = sql.parameters | _authorship(actor)
+    if few is None:
+        return Subtree(chosen, owned, RevisionFilter(seen, parameters, None), None)
+    few |= {it.id: it.name for it in named}
+    visible = RevisionFilter(f"v.space_id IN :near AND {seen}", parameters | {"near": list(few)}, list(few))
+    return Subtree(chosen, owned, visible, list(few.values()))
 
 
 def past(session: Session) -> Space:
@@ -98,9 +132,19 @@ def open_past(session: Session) -> Space | None:
     return space if (space := past(session)).id and is_open(session, space, Role.READER) else None
 
 
-def listed(session: Session, *, without_kind: str = "") -> list[Space]:
-    """Return every space of the store that the caller has a role in, whether or not memory is on there."""
-    return [it for it in spaces.below(session.db, names.ROOT, but=without_kind) if session.actor.role(it)]
+def readable(actor: Actor, top: str = names.ROOT, role: Role = Role.READER) -> SpaceFilter:
+    """Select the spaces at or below `top` where an actor has a role, whether or not memory is on there."""
+    sql = Conditions(actor, top)
+    return SpaceFilter(f"{sql.within_top()} AND {sql.has_role(role)}", sql.parameters)
+
+
+def listed(session: Session, top: str = names.ROOT) -> SpaceFilter:
+    """Select the `readable` spaces, with those that the caller only inherits from, and an agent's own `@NAME`."""
+    actor, sql = session.actor, Conditions(session.actor, top)
+    above = {each for name in actor.grants for each in names.lineage(name)[1:-1]}
+    others = session.existing([*above, names.own_space(actor.principal.name)])
+    among = f"z.id IN {sql.bind([it.id for it in others if actor.role(it)])}"
+    return SpaceFilter(f"{sql.within_top()} AND ({sql.has_role(Role.READER)} OR {among})", sql.parameters)
 
 
 def sees_history(session: Session, space: Space) -> bool:
@@ -111,11 +155,6 @@ def sees_history(session: Session, space: Space) -> bool:
 def sees_all_held(session: Session, space: Space) -> bool:
     """Whether the caller sees everyone's proposals in a space, and its quarantine."""
     return session.actor.role(space) >= Role.REVIEWER
-
-
-def audited(session: Session, within: Iterable[Space]) -> list[str]:
-    """Return the names of those of some spaces in which the caller sees every event, as their owner."""
-    return [it.name for it in within if session.actor.role(it) == Role.OWNER]
 
 
 def sees_path(session: Session, space: Space, note: NoteRecord) -> bool:
@@ -140,12 +179,12 @@ def revisions_in(session: Session, within: Iterable[Space] | None = None) -> Rev
 
     A reader sees what was ever live, and proposals by themselves or their agents. A reviewer sees all.
     """
-    actor = session.actor
-    found = list(dict.fromkeys(subtree(session) if within is None else within))
-    read = [it.id for it in found if sees_history(session, it)]
-    reviewed = [it.id for it in found if sees_all_held(session, it)]
-    parameters = {"read": read, "reviewed": reviewed, "author": actor.principal.id, "launcher": actor.launcher.id}
-    return RevisionFilter(_VISIBLE_REVISION, parameters)
+    if within is None:
+        return subtree(session).revisions
+    read = {it.id: sees_all_held(session, it) for it in within if sees_history(session, it)}
+    parameters = {"read": list(read), "reviewed": [id for id, reviews in read.items() if reviews]}
+    seen = f"v.space_id IN :read AND (v.published IS NOT NULL OR v.space_id IN :reviewed OR ({_OWN_PROPOSAL}))"
+    return RevisionFilter(seen, parameters | _authorship(session.actor), list(read))
 
 
 def revision(session: Session, space: Space, note: NoteRecord, number: int) -> Revision | None:
@@ -183,9 +222,18 @@ def _nearest_setting(nearest_first: list[Space]) -> MemorySetting:
     return next(settings, MemorySetting())
 
 
-def _agent_spaces(session: Session, within: Space) -> list[str]:
+def _deciding(session: Session, name: str) -> list[str]:
+    """Return the names of the spaces whose memory setting can hold in one, nearest first."""
+    return [*_personal_space(session), *_agent_spaces(session, name), *names.lineage(name)]
+
+
+def _authorship(actor: Actor) -> dict[str, object]:
+    return {"author": actor.principal.id, "launcher": actor.launcher.id}
+
+
+def _agent_spaces(session: Session, within: str) -> list[str]:
     me = session.actor.principal
-    return [names.own_space(me.name, within.name), names.own_space(me.name)] if me.is_agent else []
+    return [names.own_space(me.name, within), names.own_space(me.name)] if me.is_agent else []
 
 
 def _personal_space(session: Session) -> list[str]:

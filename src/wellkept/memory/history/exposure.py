@@ -31,5 +31,6 @@ def to_changes_of(session: Session, run: Run, spaces: list[Space]) -> tuple[Expo
 
 
 def _visible(session: Session, spaces: list[Space]) -> RevisionFilter:
-    around = visibility.subtree(session) if visibility.sees_history(session, session.home) else []
-    return visibility.revisions_in(session, [*spaces, *around])
+    if visibility.sees_history(session, session.home):
+        return visibility.subtree(session, spaces).revisions
+    return visibility.revisions_in(session, spaces)

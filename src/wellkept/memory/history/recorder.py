@@ -17,7 +17,7 @@ from wellkept.memory.history.exposure import KEPT_FOR
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.results import Entry
 from wellkept.model.times import now
-from wellkept.store import exposures
+from wellkept.store import exposures, usage
 from wellkept.store.db.database import Database, Transaction
 from wellkept.system.files import write_atomically
 
@@ -75,7 +75,8 @@ class Recorder:
         for caller, served in batch:
             # A conversation that only reads gets its run here. Its caller may have been removed meanwhile.
             with suppress(WellkeptError), db.savepoint():
-                exposures.add(db, self._session_of(db, caller).writing_run(), dict(served))
+                exposures.add(db, run := self._session_of(db, caller).writing_run(), dict(served))
+                usage.mark_used(db, run)
 
     def _keep(self, batch: _Batch) -> None:
         try:

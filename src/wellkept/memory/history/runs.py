@@ -97,15 +97,13 @@ def audit(
     """List what happened in this space and below it, newest first, with no note text. For owners only."""
     home = session.home
     session.actor.require(Role.OWNER, home, "read the audit trail")
-    owned = visibility.audited(session, [home, *session.below(home)])
-    gone = [name for name in events.deleted_spaces(session.db) if home.name in names.lineage(name) and name[0] != "@"]
     note = path
     if path is not None and not (names.is_id(path) and len(path) == 36):
         note = addresses.find(session, path, Role.OWNER, "read the audit trail")[1].uuid
     only = None if run is None else find_run(session, run)
-    return events.newest(
-        session.db, [*owned, *gone], limit, cursor, note=note, run=only and only.id, action=action, principal=principal
-    )
+    owned = visibility.readable(session.actor, home.name, Role.OWNER)
+    equal = {"note": note, "run": only and only.id, "action": action, "principal": principal}
+    return events.newest(session.db, home.name, owned, limit, cursor, **equal)
 
 
 def find_run(session: Session, id_or_key: str) -> Run:

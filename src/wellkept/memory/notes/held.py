@@ -10,6 +10,7 @@ from wellkept.model import names, paths
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.nouns import Revision, Role, State
 from wellkept.store import decisions, notes, revisions, runs
+from wellkept.store.revisions import RevisionFilter
 
 Targets = str | list[str]
 """Paths, slugs, ids of notes or ids of runs. `PATH@3` means revision 3 and no other."""
@@ -19,10 +20,10 @@ def choose(session: Session, targets: Targets, state: State | None, needed: Role
     """Return the held revisions that the targets name. Raise if one names none, or the caller may not act on one."""
     if not targets:
         raise Invalid(f"say what to {doing}: paths, slugs or ids, or the id of a run.")
-    waiting = revisions.held(session.db, visibility.revisions_in(session), state)
+    visible = visibility.revisions_in(session)
     chosen: dict[int, Revision] = {}
     for target in [targets] if isinstance(targets, str) else targets:
-        if not (found := _named(session, target, waiting, own=doing == "withdraw")):
+        if not (found := _named(session, target, visible, state, own=doing == "withdraw")):
             visibility.require_open(session, needed, session.home, doing)
             queue = "quarantine" if state == "quarantined" else "pending"
             problem = f"nothing for you to {doing} is at {target} in {session.home.name}"
@@ -32,6 +33,7 @@ def choose(session: Session, targets: Targets, state: State | None, needed: Role
                 )
             raise NotFound(f"{problem}. See `wellkept {queue}`.")
         chosen |= {held.id: held for held in found}
+    visibility.load(session, [held.space for held in chosen.values()])
     for held in chosen.values():
         visibility.require_open(session, needed, session.space(held.space), doing)
         if doing == "withdraw" and not answers_for(session, held):
@@ -41,36 +43,45 @@ def choose(session: Session, targets: Targets, state: State | None, needed: Role
     return list(chosen.values())
 
 
-def _named(session: Session, target: str, waiting: list[Revision], *, own: bool) -> list[Revision]:
+def _named(session: Session, target: str, visible: RevisionFilter, state: State | None, *, own: bool) -> list[Revision]:
     """Return the revisions that one target names. A note's address wins over a run's key, which a client chooses."""
     address, number = split_revision(target)
     if number is not None:
-        return _at(session, address, number, waiting, own=own)
-    of_run = {run.id for run in runs.named(session.db, target)} if target.isprintable() else set()
+        return _at(session, address, number, visible, state, own=own)
+    of_run = [run.id for run in runs.named(session.db, target)] if target.isprintable() else []
     try:
-        found = _at(session, target, None, waiting, own=own)
+        found = _at(session, target, None, visible, state, own=own)
     except Invalid:
         if not of_run:
             raise
         found = []
-    return found or [held for held in waiting if held.run_id in of_run]
+    if found or not of_run:
+        return found
+    return [held for held in revisions.held_in_runs(session.db, visible, of_run) if state in (None, held.state)]
 
 
-def _at(session: Session, address: str, number: int | None, waiting: list[Revision], *, own: bool) -> list[Revision]:
+def _at(
+    session: Session, address: str, number: int | None, visible: RevisionFilter, state: State | None, *, own: bool
+) -> list[Revision]:
     """Return at most one waiting revision at an address: this space's, then the caller's if `own`. A tie raises."""
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
     key = paths.fold(paths.unquarantined(path))
+    id = rest if names.is_id(rest) else None
+
+    def is_there(held: Revision) -> bool:
+        if (id and held.note.startswith(id)) or key == paths.fold(held.content.path):
+            return True
+        return key == notes.get(session.db, held.note_id).key
+
     found = [
         held
-        for held in waiting
-        if number in (None, held.number)
+        for held in revisions.held_at(session.db, visible, key, id)
+        if state in (None, held.state)
+        and number in (None, held.number)
         and (named is None or held.space == named.name)
         and (held.untrusted or path == paths.unquarantined(path))
-        and (
-            (names.is_id(rest) and held.note.startswith(rest))
-            or key in (paths.fold(held.content.path), notes.get(session.db, held.note_id).key)
-        )
+        and is_there(held)
     ]
     found = [held for held in found if held.space == session.home.name] or found
     found = [held for held in found if own and answers_for(session, held)] or found

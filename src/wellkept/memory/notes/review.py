@@ -103,7 +103,7 @@ def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[W
     """Turn down proposals, or discard quarantined notes. A proposal's author is told the `reason`."""
     refuse_credentials("reason", reason)
     chosen = choose(session, targets, None, Role.REVIEWER, "reject")
-    spaces = [name for held in chosen for name in names.lineage(held.space)]
+    spaces = list({name for held in chosen for name in names.lineage(held.space)})
     refuse_secrets(session, Content("reason", body=reason.encode()), spaces)
     return [close(session, held, "rejected", reason) for held in chosen]
 
@@ -196,10 +196,12 @@ def _etag(session: Session, held: Revision) -> str:
 
 
 def _require_as_seen(session: Session, chosen: list[Revision], seen: ETags | None) -> None:
+    allowed = {seen} if isinstance(seen, str) else set(seen or ())
     for held in chosen if seen is not None else ():
-        other = replacing.linked_path(session, held)
-        changed = f"{held.content.path}{f' or {other}' if other else ''} has changed since you looked"
-        require_match(seen, _etag(session, held), changed)
+        if (current := _etag(session, held)) not in allowed:
+            other = replacing.linked_path(session, held)
+            changed = f"{held.content.path}{f' or {other}' if other else ''} has changed since you looked"
+            require_match(seen, current, changed)
 
 
 def _accept(session: Session, held: Revision, action: str) -> Written:

@@ -203,7 +203,7 @@ def _identity(session: Session) -> str:
 
 def _was_deleted(session: Session, identity: str) -> bool:
     same_store = identity.startswith(f"{session.actor.launcher.uuid}:")
-    return same_store and session.home.name in events.deleted_spaces(session.db)
+    return same_store and events.was_deleted(session.db, session.home.name)
 
 
 def _file(session: Session, change: FileChange) -> Filed:

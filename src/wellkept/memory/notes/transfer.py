@@ -22,7 +22,7 @@ from wellkept.model.nouns import Revision, Role
 from wellkept.model.policy import MB
 from wellkept.model.records import Record
 from wellkept.model.results import Note, Outcome, Report, Written
-from wellkept.store import notes, revisions
+from wellkept.store import notes, revisions, spaces
 
 PAGE_NOTES = 500
 PAGE_BYTES = 8 * MB
@@ -70,8 +70,8 @@ def import_drafts(
 @reads("export_page", "after", route="GET /export")
 def export_page(session: Session, after: Position = 0) -> ExportPage:
     """Return the next live notes of this space and the agents' spaces open to you, with proposals where you review."""
-    home, agents = session.home.name, names.own_space("", session.home.name)
-    own = [it for it in visibility.subtree(session) if it.name == home or it.name.startswith(agents)]
+    agents = spaces.names_of(session.db, spaces.agents_in(visibility.subtree(session).spaces, session.home.name))
+    own = session.existing([session.home.name, *agents])
     reviewed = {it.id for it in own if visibility.sees_all_held(session, it)}
     found: list[Note] = []
     size, last = 0, None

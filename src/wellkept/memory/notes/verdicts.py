@@ -7,7 +7,6 @@ from msgspec import Meta
 from wellkept.memory.access import visibility
 from wellkept.memory.core import PageSize, Position, Session, reads, writes
 from wellkept.memory.core.identity import actor_for
-from wellkept.model import names
 from wellkept.model.decisions import Decision
 from wellkept.model.nouns import Role, Space
 from wellkept.store import decisions, revisions
@@ -38,13 +37,12 @@ def to_tell(session: Session, view: list[Space], after: int) -> list[Decision]:
 def awaiting_launcher(session: Session) -> dict[str, int]:
     """Return, by space, how many proposals wait here, above and below that the person behind the caller may review."""
     home, person = session.home.name, session.actor.person
-    waiting = revisions.pending_by_space(session.db) if person else {}
-    near = [name for name in sorted(waiting) if name in names.lineage(home) or home in names.lineage(name)]
-    if not (person and near):
+    waiting = revisions.pending_around(session.db, home) if person else {}
+    if not (person and waiting):
         return {}
     reviewer = actor_for(session.db, person, person, session.caller.token)
     return {
         space.name: waiting[space.name]
-        for space in session.existing(near)
+        for space in visibility.load(session, sorted(waiting))
         if reviewer.role(space) >= Role.REVIEWER and visibility.memory_setting(session, space).on
     }

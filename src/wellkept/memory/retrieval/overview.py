@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import get_args
 
 from wellkept.memory.access import visibility
-from wellkept.memory.core import Session, reads
+from wellkept.memory.access.spaces import Words
+from wellkept.memory.core import Limit, Session, reads
 from wellkept.memory.history.as_of import Moment, past_view
 from wellkept.memory.retrieval.context import compose_brief
 from wellkept.memory.retrieval.read import select
@@ -15,7 +16,7 @@ from wellkept.model.nouns import Role
 from wellkept.model.policy import SpaceKind
 from wellkept.model.records import Record
 from wellkept.model.results import Entry
-from wellkept.store import folders, listing, notes, principals, revisions, runs
+from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
 from wellkept.store.listing import Selection
 from wellkept.text.passages import SNIPPET
 
@@ -75,15 +76,28 @@ def queue(session: Session) -> Queue:
     return Queue(pending=pending, oldest=oldest, quarantined=waiting.get("quarantined", (0,))[0])
 
 
-@reads("places")
-def places(session: Session) -> list[Place]:
-    """List the spaces that you can read, by name alone. Conversations are left out, since there is no end to them."""
-    readable = visibility.is_open(session, session.home)
-    view = {space.name for space in visibility.view(session)} if readable else set()
-    return [
-        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=visibility.sees_history(session, it))
-        for it in visibility.listed(session, without_kind="conversation")
-    ]
+@reads("places", "shared search limit after")
+def places(
+    session: Session, *, shared: bool = False, search: Words = "", limit: Limit | None = None, after: Words = ""
+) -> list[Place]:
+    """List the spaces that you can read, by name alone. Conversations are left out, since there is no end to them.
+
+    `shared` keeps only the open ones that are nobody's own. The rest is as for `list_spaces`.
+    """
+    if shared:
+        chosen = visibility.readable(session.actor).narrowed(spaces.SHARED)
+    else:
+        chosen = visibility.listed(session).narrowed("z.kind <> 'conversation'")
+    return _places(session, spaces.names_of(session.db, chosen, search=names.fold(search), after=after, limit=limit))
+
+
+@reads("places_near")
+def places_near(session: Session) -> list[Place]:
+    """List the `places` that are this space, above it or in view, and the first agents' own spaces within it."""
+    home = session.home.name
+    agents = spaces.agents_in(visibility.listed(session), home)
+    found = [] if names.holder_of(home) else spaces.names_of(session.db, agents, kind="agent", limit=MAX_LISTED)
+    return _places(session, sorted({*names.lineage(home)[:-1], *_in_view(session), *found}))
 
 
 @reads("tree", "prefix within")
@@ -154,6 +168,19 @@ def brief_in_full(session: Session, as_of: Moment | None = None) -> BriefInFull:
         if entry.id not in shown
     ]
     return BriefInFull(text=made.text, budget=budget, omitted=made.omitted, left_out=tuple(left_out[:MAX_LEFT_OUT]))
+
+
+def _in_view(session: Session) -> set[str]:
+    return {space.name for space in visibility.view(session)} if visibility.is_open(session, session.home) else set()
+
+
+def _places(session: Session, wanted: list[str]) -> list[Place]:
+    view = _in_view(session)
+    return [
+        Place(name=it.name, kind=it.kind, in_view=it.name in view, open=visibility.sees_history(session, it))
+        for it in session.existing(wanted)
+        if it.kind != "conversation" and session.actor.role(it)
+    ]
 
 
 def _texts(session: Session, ids: list[str]) -> dict[str, str]:

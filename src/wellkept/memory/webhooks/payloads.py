@@ -26,7 +26,7 @@ def compose(db: Transaction, endpoint: Endpoint, message: Message, server: str) 
     """Return a message's JSON in its webhook's format. `server` is the address at which people reach the web app."""
     tally = webhooks.tally(db, endpoint, message, ACTIONS.get(message.type, ()))
     space = tally.spaces[0] if len(tally.spaces) == 1 else endpoint.space
-    queues = revisions.pending_by_space(db).items()
+    queues = revisions.pending_around(db, space).items()
     pending = sum(count for name, count in queues if space in lineage(name) and not name.startswith("@"))
     who = ", ".join(tally.authors) + ("" if tally.launcher in (None, *tally.authors) else f" for {tally.launcher}")
     amounts = {"proposals": counted(tally.notes, "proposal"), "notes": counted(tally.notes, "note")}

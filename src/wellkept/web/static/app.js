@@ -49,7 +49,7 @@ onKey((key) => {
 on("keydown", "form", (form, event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("[data-submits]", form)?.click();
   if (event.key === "Escape") event.target.blur();
-  if (event.key === "ArrowDown" && event.target.type === "search") $("[data-row]")?.focus();
+  if (event.key === "ArrowDown" && event.target.type === "search") $(form.dataset.finds ? "#choices a" : "[data-row]")?.focus();
 });
 
 // The second click of a double click may land on another button, or on the next page, and so counts for nothing.
@@ -109,8 +109,13 @@ on("input", "form[data-instant]", async (form) => {
 });
 
 // The space switcher.
-on("input", "[data-narrows]", (field) => {
-  for (const link of $$("a[title]", field.parentElement)) link.hidden = !link.title.includes(field.value.toLowerCase());
+let finding;
+on("input", "form[data-finds]", async (form) => {
+  finding?.abort();
+  const { signal } = (finding = new AbortController());
+  await new Promise((resume) => setTimeout(resume, 90));
+  const page = await fetchPage(`${form.action}/choices?${new URLSearchParams(new FormData(form))}`, { signal }).catch(() => null);
+  if (page && !signal.aborted) take(page, form.dataset.finds);
 });
 on("click", "html", (_, event) => event.target.closest(".switcher") || $(".switcher")?.removeAttribute("open"));
 on("keydown", ".switcher", (switcher, event) => {

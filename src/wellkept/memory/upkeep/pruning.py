@@ -1,0 +1,99 @@
+"""Removing the spaces that were made for one run's conversation, once nothing has used them for a while."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from wellkept.memory.core.identity import principal_named
+from wellkept.model import names
+from wellkept.model.errors import Unavailable
+from wellkept.model.nouns import Space
+from wellkept.model.policy import CONVERSATION_DAYS, PRESETS
+from wellkept.model.times import now
+from wellkept.store import events, folders, runs, spaces, usage
+from wellkept.store.db.database import Database, Transaction
+
+MAX_REVISIONS = 1000
+"""A space with more is kept: it is no passing conversation, and removing it would hold up other writers."""
+STEP = 20
+"""Spaces that one step looks at. It ends sooner once it has removed `MAX_REVISIONS`."""
+INTERVAL, PAUSE = 600, 0.2
+"""Seconds between looks for spaces that are due, and between a server's steps while some are."""
+_NEVER = timedelta(days=100_000)
+
+
+class Pruner:
+    """Takes a step whenever it is asked to and some space is due. Any number can work on one store."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._next_look = 0.0
+        self._has_thread = False
+
+    def after_write(self) -> None:
+        """Take a step, unless a thread does that."""
+        if not self._has_thread:
+            self._step()
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """Take the steps in a thread until the block ends, so that they need no write and delay no request."""
+
+        def work() -> None:
+            while not stopping.wait(PAUSE):
+                self._step()
+
+        stopping, thread, self._has_thread = threading.Event(), threading.Thread(target=work, name="pruning"), True
+        thread.start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            thread.join()
+            self._has_thread = False
+
+    def _step(self) -> None:
+        if time.monotonic() < self._next_look:
+            return
+        with suppress(Unavailable):  # The store is busy or away. What is due stays due.
+            with self._database.transaction() as db:
+                if not usage.due(db, 1):
+                    self._next_look = time.monotonic() + INTERVAL
+                    return
+            with self._database.transaction(write=True, best_effort=True) as db:
+                step(db)
+
+
+def step(db: Transaction) -> None:
+    """Look at the next spaces that are due: remove each, or say when to look again."""
+    removed = 0
+    for id in usage.due(db, STEP):
+        removed += _settle(db, spaces.by_id(db, id))
+        if removed >= MAX_REVISIONS:
+            return
+
+
+def _settle(db: Transaction, space: Space) -> int:
+    """Remove a space if its days are up and nothing speaks for it. Return how many revisions went with it."""
+    assert space.origin is not None
+    nearest_first = sorted(spaces.named(db, names.lineage(space.name)), key=lambda it: -len(it.name.strip("/")))
+    policies = [it.policy for it in nearest_first]
+    days = next((it.conversation_days for it in policies if it.conversation_days is not None), CONVERSATION_DAYS)
+    lasts, used_at = timedelta(days) if days else _NEVER, usage.last_use(db, space)
+    if used_at + lasts <= now():
+        # Memory that is off never deletes, and nobody could have used the space meanwhile.
+        is_off = next((it.memory for it in policies if it.memory is not None), True) is False
+        size = usage.revisions_in(db, space, MAX_REVISIONS + 1)
+        if is_off or size > MAX_REVISIONS or space.policy != PRESETS["conversation"] or usage.is_cared_for(db, space):
+            used_at = now()
+        else:
+            (run,) = runs.with_id(db, space.origin.run)
+            notes = folders.notes_by_space(db, [space.id]).get(space.id, 0)
+            detail = f"notes={notes} last_used={used_at:%Y-%m-%d} conversation_days={days}"
+            spaces.remove(db, space)
+            events.add(db, "space.prune", principal_named(db, run.principal), run, space.name, None, None, detail)
+            return size
+    usage.look_again(db, space, used_at, used_at + lasts)
+    return 0
