@@ -29,7 +29,7 @@ from benchmarks.versions import before_and_now, compare
 
 SPACES, BELOW_WORKSPACE = 50_000, 10_000
 AT_ROOT, AT_WORKSPACE, STREAMS = 4, 6, 200
-WRITES, PROPOSALS, CONVERSATIONS = 3, 300, 500
+WRITES, PROPOSALS, CONVERSATIONS = 2, 300, 500
 
 Figures = dict[str, float | None]
 """By `what it is|unit`. None means that the version failed at it."""
@@ -114,24 +114,19 @@ def streams(location: str, token: str) -> Figures:
     }
 
 
-def pages(location: str, token: str) -> Figures:
-    figures: Figures = {}
+def page(location: str, token: str) -> Figures:
+    """The mean of as many as ten requests, or of one if that takes over a second."""
     with serving(location) as (host, cpu):
-
-        def fetch(path: str) -> tuple[float, int] | None:
-            before, (connection, response) = cpu(), get(host, token, path)
+        get(host, token, "/sign-in")[0].close()
+        time.sleep(1)
+        before, sizes = cpu(), []
+        while len(sizes) < 10 and cpu() < before + 1:
+            connection, response = get(host, token, "/review?space=acme")
             with closing(connection):
-                size = len(response.read())
-            return (cpu() - before, size) if response.status == 200 else None
-
-        fetch("/sign-in")
-        for path in ("/?space=shop", "/review?space=acme", "/activity?space=acme", "/audit?space=acme"):
-            fetch(path)
-            first = fetch(path)
-            times = [first, *(fetch(path) for _ in range(9 if first and first[0] < 0.2 else 0))]
-            figures[f"The page {path}: the server's CPU|ms"] = first and 1000 * sum(it[0] for it in times) / len(times)
-        figures["  its size|KB"] = first and first[1] / 1024
-    return figures
+                sizes.append(len(response.read()))
+            assert response.status == 200
+        spent = (cpu() - before) / len(sizes)
+    return {"The workspace's review page: the server's CPU|ms": 1000 * spent, "  its size|KB": sizes[0] / 1024}
 
 
 def cost(label: str, work: Callable[[], object]) -> Figures:
@@ -223,7 +218,7 @@ def main() -> None:
         folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in versions]
         places = [stack.enter_context(empty_store(it, address)) for it in folders]
         stores = [(it, place, it.call(build, place)) for it, place in zip(versions, places, strict=True)]
-        for measure in (streams, pages, listing, confirming, pruning):
+        for measure in (streams, page, listing, confirming, pruning):
             before, now = (version.call(measure, place, token) for version, place, token in stores)
             for name, figure in now.items():
                 label, unit = name.split("|")

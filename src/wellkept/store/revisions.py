@@ -16,7 +16,7 @@ from wellkept.model.results import Touch
 from wellkept.model.roles import Actor
 from wellkept.model.times import now
 from wellkept.store import bodies, principals, spaces
-from wellkept.store.db.database import Transaction, id_starts_with, moment
+from wellkept.store.db.database import Transaction, moment
 from wellkept.store.db.rows import row_reader
 
 TOUCH_COLUMNS = "s.name, v.path, v.number, v.state, v.change"
@@ -166,18 +166,20 @@ def held(
     return _select(db, f"v.id IN ({page}) ORDER BY v.id", state=state, after=after, limit=limit, **visible.parameters)
 
 
-def held_at(db: Transaction, visible: RevisionFilter, key: str, id: str | None) -> list[Revision]:
-    """Return, oldest first, `visible` held revisions that include all at a key, or of a note whose id starts so."""
+def held_at(db: Transaction, visible: RevisionFilter, key: str, notes: list[NoteRecord]) -> list[Revision]:
+    """Return, oldest first, `visible` held revisions that include all at a key, and all of some notes."""
     ways = ["v.path_key = :key", "v.note_key = :key", "v.path_key IS NULL"]
-    ways += [f"v.note_id IN (SELECT id FROM notes WHERE {id_starts_with('uuid', 'id')})"] if id else []
-    found = " UNION ALL ".join(f"SELECT v.id FROM revisions v WHERE {_HELD} AND {way}" for way in ways)
-    return _select(db, f"v.id IN ({found}) AND {visible.check} ORDER BY v.id", key=key, id=id, **visible.parameters)
+    ways += [f"v.space_id = {it.space_id} AND v.note_id = {it.id}" for it in notes]
+    # In two steps, since as one query PostgreSQL may check the whole queue for what is visible.
+    ids = db.column(" UNION ".join(f"SELECT v.id FROM revisions v WHERE {_HELD} AND {way}" for way in ways), key=key)
+    found = f"v.id IN ({', '.join(map(str, ids))})"  # Not as parameters, of which there might be too many.
+    return _select(db, f"{found} AND {visible.check} ORDER BY v.id", **visible.parameters) if ids else []
 
 
 def held_in_runs(db: Transaction, visible: RevisionFilter, runs: list[int]) -> list[Revision]:
     """Return the `visible` held revisions that some runs made, oldest first."""
-    found = f"SELECT v.id FROM revisions v WHERE v.run_id IN :runs AND {_HELD}"
-    return _select(db, f"v.id IN ({found}) AND {visible.check} ORDER BY v.id", runs=runs, **visible.parameters)
+    condition = f"v.run_id IN :runs AND {_HELD} AND {visible.check} ORDER BY v.id + 0"
+    return _select(db, condition, runs=runs, **visible.parameters)
 
 
 def count_held(db: Transaction, visible: RevisionFilter) -> dict[State, tuple[int, datetime | None]]:

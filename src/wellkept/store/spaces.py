@@ -28,9 +28,11 @@ class SpaceFilter(NamedTuple):
 
     condition: str
     parameters: Mapping[str, object]
+    ranges: tuple[str, ...] = ("TRUE",)
+    """Conditions that an index can serve, of which every chosen space meets one."""
 
     def narrowed(self, condition: str, **parameters: object) -> "SpaceFilter":
-        return SpaceFilter(f"{self.condition} AND {condition}", {**self.parameters, **parameters})
+        return SpaceFilter(f"{self.condition} AND {condition}", {**self.parameters, **parameters}, self.ranges)
 
 
 def named(db: Transaction, names: list[str]) -> list[Space]:
@@ -86,7 +88,9 @@ def names_of(
     conditions += ["replace(z.name, :search, '') <> z.name"] if search else []
     conditions += ["z.kind = :kind"] if kind else []
     conditions += ["z.name > :after"] if after else []
-    sql = f"SELECT z.name FROM spaces z WHERE {' AND '.join(conditions)} ORDER BY z.name LIMIT :limit"
+    rest = f"{' AND '.join(conditions)} ORDER BY z.name LIMIT :limit"
+    parts = (f"SELECT name FROM (SELECT z.name FROM spaces z WHERE {it} AND {rest}) part" for it in chosen.ranges)
+    sql = f"{' UNION '.join(parts)} ORDER BY name LIMIT :limit"
     return db.column(sql, search=search, kind=kind, after=after, limit=limit or 2**31, **chosen.parameters)
 
 

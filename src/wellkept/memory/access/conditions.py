@@ -37,10 +37,15 @@ class Conditions:
 
     def within_top(self) -> str:
         """That it is `top` or below it. The root, which holds no notes, is left out."""
-        if self._top == names.ROOT:
-            return self.below(names.ROOT)
-        top = self.bind(self._top)  # One range, so that an index gives the spaces in order.
-        return f"z.name >= {top} AND z.name < {top} || '0' AND (z.name = {top} OR z.name >= {top} || '/')"
+        return self.below(names.ROOT) if self._top == names.ROOT else self._range(self._top)
+
+    def ranges(self) -> tuple[str, ...]:
+        """Return conditions that an index can serve, of which a space meets one if the caller `has_role` there."""
+        tops = {*self._actor.grants, names.own_space(self._actor.launcher.name)}
+        inner = sorted(name for name in tops if self._top in names.lineage(name))
+        if len(inner) > MAX_RANGES or not tops.isdisjoint(names.lineage(self._top)):
+            return ("TRUE",)
+        return tuple(map(self._range, inner)) or ("FALSE",)
 
     def has_role(self, needed: Role) -> str:
         """That the caller is at least a reader, a reviewer or an owner there. It leaves out an agent's `@NAME`."""
@@ -66,6 +71,11 @@ class Conditions:
         nearest = f"""({_LINEAGE} SELECT memory FROM (SELECT name, {_setting("up.name")} AS memory FROM up) setting
         WHERE memory IS NOT NULL ORDER BY length(name) DESC LIMIT 1)"""
         return f"coalesce({', '.join([*settings, nearest, _setting(self.bind(names.ROOT))])}, TRUE)"
+
+    def _range(self, name: str) -> str:
+        """That it is a space or below it, as one range of names, so that an index gives them in order."""
+        top = self.bind(name)
+        return f"z.name >= {top} AND z.name < {top} || '0' AND (z.name = {top} OR z.name >= {top} || '/')"
 
     def _granted(self, grants: Grants, needed: Role) -> str:
         return self._within(name for name, role in grants.items() if role >= needed)

@@ -106,7 +106,7 @@ def subtree(session: Session, also: Iterable[Space] = ()) -> Subtree:
     if few == {}:
         return Subtree(chosen, owned, revisions_in(session, named), [it.name for it in named])
     shown = f"v.published IS NOT NULL OR {having(Role.REVIEWER)} OR ({_OWN_PROPOSAL})"
-    seen = f"(SELECT {having(Role.READER, open=True)} AND ({shown}) FROM spaces z WHERE z.id = v.space_id)"
+    seen = f"(SELECT TRUE FROM spaces z WHERE z.id = v.space_id AND {having(Role.READER, open=True)} AND ({shown}))"
     parameters = sql.parameters | _authorship(actor)
     if few is None:
         return Subtree(chosen, owned, RevisionFilter(seen, parameters, None), None)
@@ -135,7 +135,7 @@ def open_past(session: Session) -> Space | None:
 def readable(actor: Actor, top: str = names.ROOT, role: Role = Role.READER) -> SpaceFilter:
     """Select the spaces at or below `top` where an actor has a role, whether or not memory is on there."""
     sql = Conditions(actor, top)
-    return SpaceFilter(f"{sql.within_top()} AND {sql.has_role(role)}", sql.parameters)
+    return SpaceFilter(f"{sql.within_top()} AND {sql.has_role(role)}", sql.parameters, sql.ranges())
 
 
 def listed(session: Session, top: str = names.ROOT) -> SpaceFilter:
@@ -144,7 +144,8 @@ def listed(session: Session, top: str = names.ROOT) -> SpaceFilter:
     above = {each for name in actor.grants for each in names.lineage(name)[1:-1]}
     others = session.existing([*above, names.own_space(actor.principal.name)])
     among = f"z.id IN {sql.bind([it.id for it in others if actor.role(it)])}"
-    return SpaceFilter(f"{sql.within_top()} AND ({sql.has_role(Role.READER)} OR {among})", sql.parameters)
+    condition = f"{sql.within_top()} AND ({sql.has_role(Role.READER)} OR {among})"
+    return SpaceFilter(condition, sql.parameters, (*sql.ranges(), among))
 
 
 def sees_history(session: Session, space: Space) -> bool:

@@ -67,16 +67,16 @@ def _at(
     named, rest = addresses.split(session, address)
     path = paths.normalise(rest)
     key = paths.fold(paths.unquarantined(path))
-    id = rest if names.is_id(rest) else None
+    by_id = notes.with_id(session.db, rest) if names.is_id(rest) else []
 
     def is_there(held: Revision) -> bool:
-        if (id and held.note.startswith(id)) or key == paths.fold(held.content.path):
+        if any(it.id == held.note_id for it in by_id) or key == paths.fold(held.content.path):
             return True
         return key == notes.get(session.db, held.note_id).key
 
     found = [
         held
-        for held in revisions.held_at(session.db, visible, key, id)
+        for held in revisions.held_at(session.db, visible, key, by_id)
         if state in (None, held.state)
         and number in (None, held.number)
         and (named is None or held.space == named.name)
