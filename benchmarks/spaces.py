@@ -192,16 +192,21 @@ def pruning(location: str, _: str) -> Figures:
             with memory.run(agent="helper") as run:
                 made.append(run.remember("The customer asked about a refund.", to="conversation").space)
     with wellkept.open(location) as store:
-        memory, seconds, left = store.space(project(1)), [], 0
-        for number in range(CONVERSATIONS // 20):
-            started = time.perf_counter()
-            memory.write(f"kv/{number}.md", "A value.")
-            seconds.append(time.perf_counter() - started)
-        for name in made:
+        memory, seconds = store.space(project(1)), []
+
+        def exists(name: str) -> bool:
             with suppress(wellkept.NotFound):
-                left += bool(store.space(name))
+                return bool(store.space(name))
+            return False
+
+        while exists(made[-1]) and len(seconds) < CONVERSATIONS:
+            started = time.perf_counter()
+            memory.write(f"kv/{len(seconds)}.md", "A value.")
+            seconds.append(time.perf_counter() - started)
+        left = sum(map(exists, made))
     return {
-        f"Of {CONVERSATIONS} unused conversations, left after {len(seconds)} writes|spaces": left,
+        f"Of {CONVERSATIONS} unused conversations, those left|spaces": left,
+        "  after this many writes|writes": len(seconds),
         "  such a write, with its step: median|ms": 1000 * median(seconds),
         "  the longest|ms": 1000 * max(seconds),
     }

@@ -67,7 +67,7 @@ ROWS = {
     "Similar notes": "recall.similarity.overlap:MAX_SIMILAR,_END_BYTES",
     "One `tidy`": "memory.upkeep.tidy:NEWEST,MAX_MERGED",
     "Each list": "memory.upkeep.staleness:MAX_LISTED",
-    "An unused conversation": "model.policy:CONVERSATION_DAYS memory.upkeep.pruning:MAX_REVISIONS,STEP",
+    "An unused conversation": "model.policy:CONVERSATION_DAYS memory.upkeep.pruning:MAX_REVISIONS,STEP,STEP_TIME",
     "Spaces in the web app": "web.spaces:ALL_FIT,PAGE memory.retrieval.overview:MAX_LISTED",
     "A cited file": "model.policy:MAX_FILE",
     "The record of": "memory.history.exposure:KEPT_FOR memory.history.exposure:MAX_IN_PREVIEW",

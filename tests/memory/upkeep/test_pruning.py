@@ -21,8 +21,9 @@ def talk(memory, key="chat", **options):
 
 
 @pytest.fixture
-def later(location):
+def later(location, monkeypatch):
     """Opens the store some days from now, as a command does."""
+    monkeypatch.setattr(pruning, "STEP_TIME", 600)
 
     @contextmanager
     def opened(days):
@@ -105,9 +106,11 @@ def test_the_nearest_setting_decides_and_a_change_holds_for_those_that_are_there
 def test_a_step_is_bounded_and_needs_no_scrub(memory, left, monkeypatch):
     monkeypatch.setattr(pruning, "STEP", 2)
     monkeypatch.setattr(type(client_of(memory).backend.database), "scrub", lambda _: pytest.fail("it scrubbed"))
-    for key in "abcde":
+    for key in "abcdefg":
         talk(memory, key)
-    assert [len(left(100)) for _ in range(3)] == [3, 1, 0]
+    assert [len(left(100)) for _ in range(2)] == [5, 3]
+    monkeypatch.setattr(pruning, "STEP_TIME", -1)
+    assert len(left(100)) == 2
 
 
 def test_an_upgrade_removes_none_and_starts_their_days(memory, left):

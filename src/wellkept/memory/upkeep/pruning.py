@@ -18,7 +18,9 @@ from wellkept.store.db.database import Database, Transaction
 MAX_REVISIONS = 1000
 """A space with more is kept: it is no passing conversation, and removing it would hold up other writers."""
 STEP = 20
-"""Spaces that one step looks at. It ends sooner once it has removed `MAX_REVISIONS`."""
+"""Spaces that one step looks at, at most."""
+STEP_TIME = 0.05
+"""Seconds after which a step starts on no further space, since other writers wait for it."""
 INTERVAL, PAUSE = 600, 0.2
 """Seconds between looks for spaces that are due, and between a server's steps while some are."""
 _NEVER = timedelta(days=100_000)
@@ -68,15 +70,15 @@ class Pruner:
 
 def step(db: Transaction) -> None:
     """Look at the next spaces that are due: remove each, or say when to look again."""
-    removed = 0
+    until = time.monotonic() + STEP_TIME
     for id in usage.due(db, STEP):
-        removed += _settle(db, spaces.by_id(db, id))
-        if removed >= MAX_REVISIONS:
+        _settle(db, spaces.by_id(db, id))
+        if time.monotonic() > until:
             return
 
 
-def _settle(db: Transaction, space: Space) -> int:
-    """Remove a space if its days are up and nothing speaks for it. Return how many revisions went with it."""
+def _settle(db: Transaction, space: Space) -> None:
+    """Remove a space if its days are up and nothing speaks for it."""
     assert space.origin is not None
     nearest_first = sorted(spaces.named(db, names.lineage(space.name)), key=lambda it: -len(it.name.strip("/")))
     policies = [it.policy for it in nearest_first]
@@ -94,6 +96,5 @@ def _settle(db: Transaction, space: Space) -> int:
             detail = f"notes={notes} last_used={used_at:%Y-%m-%d} conversation_days={days}"
             spaces.remove(db, space)
             events.add(db, "space.prune", principal_named(db, run.principal), run, space.name, None, None, detail)
-            return size
+            return
     usage.look_again(db, space, used_at, used_at + lasts)
-    return 0
