@@ -148,11 +148,10 @@ def of_note(
 
 def contents(db: Transaction, ids: list[int]) -> dict[int, Content]:
     """Return what the revisions with these row ids say. Their successors come along, which saves a query for each."""
-    condition = """v.id IN (
-        SELECT w.id FROM revisions o JOIN revisions w ON w.note_id = o.note_id AND w.number IN (o.number, o.successor)
-        WHERE o.id IN :ids
-    ) ORDER BY v.number DESC"""
-    return {it.id: it.content for it in _each(db, condition, ids=ids)}
+    # Not a subquery: among so many tables, PostgreSQL would join it last.
+    sql = """SELECT w.id FROM revisions o
+    JOIN revisions w ON w.note_id = o.note_id AND w.number IN (o.number, o.successor) WHERE o.id IN :ids"""
+    return {it.id: it.content for it in _each(db, "v.id IN :ids ORDER BY v.number DESC", ids=db.column(sql, ids=ids))}
 
 
 def held(
