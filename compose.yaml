@@ -28,7 +28,7 @@ services:
     restart: unless-stopped
 
   database:
-    image: pgvector/pgvector:pg18
+    image: pgvector/pgvector:pg18 # postgres:18 will do for a new volume; an older one has the extension
     environment:
       POSTGRES_USER: wellkept
       POSTGRES_DB: wellkept

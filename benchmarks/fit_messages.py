@@ -39,9 +39,10 @@ class Example:
     count: float
 
 
-@reads("example", "query evidence count", prepare=lambda engine, query, **_: engine.embed_query(query)[0])
+@reads("example", "query evidence count", prepare=lambda engine, query, **_: engine.embed_query(query))
 def example(session: Session, query: str, evidence: list[str], count: float) -> Example:
-    db, embedded, selection = session.db, session.prepared, select(session, None, None, None, current=True)
+    db, selection = session.db, select(session, None, None, None, current=True)
+    embedded, _ = session.prepared.within(db, selection.spaces)
     question = understand(db, selection, query)
     found = candidates.gather(db, selection, question, embedded, 10)
     values = Signals(question, embedded.embedding, found).all()

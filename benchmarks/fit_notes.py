@@ -15,7 +15,7 @@ import numpy as np
 
 import wellkept
 from benchmarks import prompt_sets as sets
-from wellkept.embeddings.engine import EmbeddedQuery, Engine
+from wellkept.embeddings.engine import Engine, Query
 from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval import context
 from wellkept.recall.search import candidates, prompts
@@ -51,14 +51,15 @@ class Example:
         return list(dict.fromkeys(self.ids[n] for n in np.argsort(-scores) if scores[n] >= threshold))[:3]
 
 
-def embed(engine: Engine, text: str, **_: object) -> EmbeddedQuery | None:
-    return engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED))[0]
+def embed(engine: Engine, text: str, **_: object) -> Query:
+    return engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED))
 
 
 @reads("candidates", "text model", prepare=embed)
 def measured(session: Session, text: str, model: str) -> list:
     db, selection = session.db, context.knowledge(session)
-    question, embedded = understand(db, selection, text), session.prepared if model == "BY_MEANING" else None
+    question = understand(db, selection, text)
+    embedded = session.prepared.within(db, selection.spaces)[0] if model == "BY_MEANING" else None
     if model == "BY_MEANING" and not embedded:
         return []
     found = measure(question, embedded and embedded.embedding, candidates.gather(db, selection, question, embedded, 3))

@@ -1,4 +1,4 @@
-"""Time the server on loopback: one search against the same in process, the feed between nodes, and a mixed load.
+"""Time the server on loopback, against the first release: a mixed load, one search, and the feed between nodes.
 
 Run from the repository's root: python -m benchmarks.server [POSTGRESQL-ADDRESS]
 With an address, the store is a schema that is made for the purpose and dropped afterwards; without one, SQLite.
@@ -12,10 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from random import Random
@@ -24,20 +24,27 @@ from urllib.parse import urlsplit
 
 import wellkept
 from benchmarks.hooks import empty_store, fill
+from benchmarks.versions import before_and_now, compare
 
 SPACE = "shop"
 SEARCHES = 200
 CONFIRMS = 20
 MIX = {"brief": 2, "search": 6, "write": 2}
+WARM_UP = 4
+FIGURES = {
+    "rate": ("requests", "a second"),
+    "p95": ("p95", "s"),
+    "in all": ("requests, until the last vector is made", "a second"),
+}
 
 
 @contextmanager
-def node(location: str) -> Iterator[str]:
+def node(location: str, *options: str) -> Iterator[str]:
     command = [Path(sys.executable).with_name("wellkept"), "serve", "--json", "--port", "0", "--rate", "100000"]
     environment = {name: it for name, it in os.environ.items() if name not in ("WELLKEPT_URL", "WELLKEPT_DATABASE_URL")}
     environment["WELLKEPT_DATABASE_URL" if "://" in location else "WELLKEPT_HOME"] = location
     with tempfile.TemporaryFile() as log:
-        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment)
+        child = subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=log, env=environment)
         try:
             yield json.loads(child.stdout.readline())["url"]
         finally:
@@ -49,9 +56,12 @@ def phrase(random: Random, words: list[str], length: int) -> str:
     return " ".join(random.choices(words[:2000], k=length))
 
 
+def p95(seconds: list[float]) -> float:
+    return sorted(seconds)[int(0.95 * len(seconds))]
+
+
 def summary(seconds: list[float]) -> str:
-    p95 = sorted(seconds)[int(0.95 * len(seconds))]
-    return f"median {1000 * median(seconds):.1f} ms, p95 {1000 * p95:.1f} ms"
+    return f"median {1000 * median(seconds):.1f} ms, p95 {1000 * p95(seconds):.1f} ms"
 
 
 def one_search(local: wellkept.Memory, remote: wellkept.Memory, words: list[str]) -> None:
@@ -90,66 +100,86 @@ def feed_delay(memory: wellkept.Memory, other_url: str, token: str) -> None:
     print(f"From a confirm on one node to the feed of another: {summary(delays)} (target: under 1,000)")
 
 
-def load(url: str, tokens: list[str], words: list[str], seconds: float) -> int:
-    """Each client sends its next request as soon as it has an answer. Returns how many failed."""
+def load(url: str, tokens: list[str], words: list[str], seconds: float) -> list[float]:
+    """Each client sends its next request as soon as it has an answer. Returns how long each took. None may fail."""
 
-    def client(number: int) -> list[tuple[str, float, str | None]]:
-        random, done = Random(number), []
+    def client(number: int) -> list[float]:
+        random, done = Random(f"{number} {seconds}"), []
         with wellkept.open(url, token=tokens[number]) as store:
             memory = store.space(SPACE)
             actions = {
                 "brief": memory.brief,
                 "search": lambda: memory.search(phrase(random, words, 5)),
-                "write": lambda: memory.write(f"load-{number}-{len(done)}", phrase(random, words, 30)),
+                "write": lambda: memory.write(f"load-{number}-{seconds:.0f}-{len(done)}", phrase(random, words, 30)),
             }
             while (started := time.perf_counter()) < begun + seconds:
-                (kind,), error = random.choices(list(MIX), list(MIX.values())), None
-                try:
-                    actions[kind]()
-                except wellkept.WellkeptError as failure:
-                    error = failure.message
-                done.append((kind, time.perf_counter() - started, error))
+                actions[random.choices(list(MIX), list(MIX.values()))[0]]()
+                done.append(time.perf_counter() - started)
         return done
 
     begun = time.perf_counter()
     with ThreadPoolExecutor(len(tokens)) as pool:
-        results = [it for done in pool.map(client, range(len(tokens))) for it in done]
-    rate, errors = len(results) / (time.perf_counter() - begun), Counter(error for *_, error in results if error)
-    print(f"{len(tokens)} clients for {seconds:g} s: {rate:.0f} requests a second, {errors.total()} errors")
-    for name in ["all", *MIX]:
-        times = [took for kind, took, _ in results if name in (kind, "all")]
-        print(f"  {name}: {len(times)} requests, {summary(times)}")
-    for message, times_seen in errors.most_common(5):
-        print(f"  {times_seen} times: {message}")
-    return errors.total()
+        return [it for done in pool.map(client, range(len(tokens))) for it in done]
 
 
-def main() -> int:
+@contextmanager
+def filled(address: str | None, notes: int, clients: int) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Yield a store's location, the words of its notes, and the tokens of its owner and of so many contributors."""
+    with tempfile.TemporaryDirectory() as folder, empty_store(Path(folder), address) as location:
+        with wellkept.open(location) as store:  # Closed before the load, so that it makes none of the vectors.
+            words = fill(local := store.space(SPACE, create=True), notes)
+            names = [f"client-{number}" for number in range(clients)]
+            for name in names:
+                local.add_member(name, "contributor")
+            tokens = [store.create_token(name).token for name in [store.whoami().name, *names]]
+        yield location, words, tokens
+
+
+def under_load(address: str | None, notes: int, clients: int, seconds: float, options: list[str]) -> dict[str, float]:
+    """Return the requests a second, their p95, and the rate if the time to finish the vectors is counted too."""
+    with (
+        filled(address, notes, clients) as (location, words, (owner, *tokens)),
+        node(location, *options) as url,
+        wellkept.open(url, token=owner) as store,
+    ):
+        load(url, tokens, words, WARM_UP)
+        (memory := store.space(SPACE)).index()
+        begun, times = time.perf_counter(), load(url, tokens, words, seconds)
+        loaded, _, indexed = time.perf_counter(), memory.index(), time.perf_counter()
+    return {"rate": len(times) / (loaded - begun), "p95": p95(times), "in all": len(times) / (indexed - begun)}
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("address", nargs="?")
     parser.add_argument("--notes", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--seconds", type=float, default=60)
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        os.environ["WELLKEPT_HOME"] = folder = stack.enter_context(tempfile.TemporaryDirectory())
-        location = stack.enter_context(empty_store(Path(folder), options.address))
-        with wellkept.open(location) as store:  # Closed before the load, so that it makes none of the vectors.
-            local = store.space(SPACE, create=True)
-            words = fill(local, options.notes)
-            local.index()
-            for number in range(options.clients):
-                local.add_member(f"client-{number}", "contributor")
-            tokens = [store.create_token(f"client-{number}").token for number in range(options.clients)]
-            owner = store.create_token(store.whoami().name).token
-            url = stack.enter_context(node(location))
-            remote = stack.enter_context(wellkept.open(url, token=owner)).space(SPACE)
-            print(f"{'PostgreSQL' if options.address else 'SQLite'}, {options.notes} notes, {os.cpu_count()} cores")
-            one_search(local, remote, words)
+    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    print(f"{'PostgreSQL' if given.address else 'SQLite'}, {given.notes} notes, {os.cpu_count()} cores")
+    with before_and_now() as (before, now):
+        workers = ["--workers", str(os.cpu_count())]
+        ways = {"release": (before, []), "one worker": (now, []), " ".join(workers): (now, workers)}
+        found = defaultdict(list)
+        for name, (version, options) in [*ways.items()] * given.rounds:
+            found[name].append(
+                version.call(under_load, given.address, given.notes, given.clients, given.seconds, options)
+            )
+    for name in list(ways)[1:]:
+        for figure, (what, unit) in FIGURES.items():
+            old, new = (median(it[figure] for it in found[way]) for way in ("release", name))
+            compare(f"{given.clients} clients, {name}: {what}", old, new, unit)
+    with (
+        filled(given.address, given.notes, 0) as (location, words, (owner,)),
+        node(location) as url,
+        wellkept.open(location) as local,
+        wellkept.open(url, token=owner) as remote,
+    ):
+        one_search(local.space(SPACE), remote.space(SPACE), words)
         with node(location) as other:
-            feed_delay(remote, other, owner)
-        return 1 if load(url, tokens, words, options.seconds) else 0
+            feed_delay(remote.space(SPACE), other, owner)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -2,11 +2,13 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
 import wellkept
+from tests.servers import eventually
 from wellkept.embeddings import indexer
 from wellkept.embeddings.encoder import Encoder
 from wellkept.memory.retrieval import search
@@ -114,3 +116,42 @@ def test_a_reindex_ends_once_appends_stop_and_an_idle_store_costs_the_model_noth
     assert "tick 9" in read[-1]
     read.clear()
     assert (memory.index().passages, memory.search("tick").notice, read) == (0, None, [])
+
+
+def test_a_large_import_in_one_space_keeps_no_other_waiting(store, memory):
+    memory.write("oven", "The oven is heated first.")
+    assert snippets(memory) == []
+    engine = store._client.backend.engine
+    engine.indexer.close()  # From here on, the test takes each step itself.
+    depot, yard = (store.space(it, create=True) for it in ("depot", "yard"))
+    chatter(depot, 5 * indexer.STEP)
+    memory.write("van", VAN)
+    yard.write("van", VAN)
+    for _ in range(3):
+        engine.indexer.step(engine._encoder)
+    for each in (memory, yard):
+        assert (snippets(each), each.search(TRUCK).notice) == ([VAN], None)
+    assert "passages can be found by keyword only" in depot.search("crate").notice
+
+
+def test_a_search_does_not_wait_for_vectors_that_a_writer_keeps_out(store, memory, monkeypatch):
+    assert snippets(memory) == []
+    memory.index()
+    monkeypatch.setattr(store._client.backend.engine, "after_write", lambda: None)
+    memory.write("van", VAN)
+    with ThreadPoolExecutor(1) as pool, store._client.backend.database.transaction(write=True):
+        assert "1 passage" in pool.submit(memory.search, TRUCK).result(30).notice
+    eventually(lambda: snippets(memory) == [VAN])
+
+
+@pytest.mark.stores("postgres")
+def test_a_passage_that_a_writer_deletes_and_then_keeps_still_gets_its_vector(store, memory):
+    memory.index()
+    store._client.backend.engine.indexer.close()
+    memory.write("van", VAN)
+    memory.write("oven", "The oven is heated first.")
+    with suppress(KeyError), store._client.backend.database.transaction(write=True, locks=["shop"]) as db:
+        db.all("DELETE FROM passages WHERE terms LIKE '%van%' RETURNING id")
+        assert memory._client.call(search.index_some).remaining == 2
+        raise KeyError
+    assert (memory.index().remaining, snippets(memory)) == (0, [VAN])

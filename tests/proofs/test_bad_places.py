@@ -6,13 +6,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import closing, contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-import psycopg
 import pytest
 
 import wellkept
@@ -279,8 +277,8 @@ def relayed(location):
 
 def chunk_or_commit(nth):
     """Whichever comes first: how a pipeline falls into chunks varies, so counting alone could miss the COMMIT."""
-    chunks = count()
-    return lambda data: next(chunks) == nth or b"COMMIT\0" in data
+    chunks, commits = count(), commit_after(b"READ COMMITTED")
+    return lambda data: commits(data) or next(chunks) == nth
 
 
 def commit_after(text):
@@ -329,10 +327,8 @@ def test_an_open_store_names_an_outage_and_carries_on_after_it(relayed):
 
 
 @pytest.mark.stores("postgres")
-def test_a_server_passes_on_the_doubt_and_not_its_databases_address(relayed, monkeypatch):
+def test_a_server_passes_on_the_doubt_and_not_its_databases_address(relayed):
     relay, address = relayed
-    # A prepared COMMIT is sent by its name, which the relay could not tell.
-    monkeypatch.setattr(psycopg, "connect", partial(psycopg.connect, prepare_threshold=None))
     with servers.in_thread(address) as served, served.open() as store:
         memory = store.space("shop")
         served.local.space("shop").append("tally", "first\n")
@@ -372,8 +368,8 @@ def test_a_read_only_database_is_read_and_refuses_writes_clearly(location):
 @pytest.mark.stores("postgres")
 def test_both_ends_probe_a_silent_connection(store):
     with (
-        closing(store._client.backend.database.connect()) as connection,
-        socket.socket(fileno=os.dup(connection.fileno())) as end,
+        store._client.backend.database.transaction(write=True) as db,
+        socket.socket(fileno=os.dup(db.connection.fileno())) as end,
     ):
         assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL) == 5
-        assert connection.execute("SHOW tcp_keepalives_idle").fetchone() == ("15",)
+        assert db.value("SHOW tcp_keepalives_idle") == "15"

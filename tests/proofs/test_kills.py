@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from itertools import count
 from pathlib import Path
@@ -17,11 +18,12 @@ import wellkept
 from tests.proofs.forks import forked
 from wellkept.local import import_export
 from wellkept.local.folder import checkout
+from wellkept.memory.history.feed import changes
 from wellkept.memory.history.runs import start_run
 from wellkept.store.db import migrate
 from wellkept.system import settings
 
-EACH = -(-int(os.environ.get("WELLKEPT_TEST_KILLS", "40")) // 10)  # Five kinds of work, on two databases.
+EACH = -(-int(os.environ.get("WELLKEPT_TEST_KILLS", "40")) // 12)  # Six kinds of work, on two databases.
 PAGE = 4
 
 
@@ -69,11 +71,13 @@ def kills(request, new_location, tmp_path, monkeypatch):
     print(f"\n{request.node.name}: {len(landed) - 1} kills, {sum(landed)} in mid-work; found {dict(found)}")
 
 
-def notes(store):
+def notes(store, space="shop"):
     """Each live note's text and revision, from a store that is whole and takes a write."""
-    store.space("other", create=True).append("kv/after.md", ".")  # It also waits out a COMMIT that is on its way.
+    store.space("other", create=True).append("kv/after.md", ".")
+    with store._client.backend.database.transaction(write=True):
+        pass  # That has waited out any COMMIT that was on its way.
     assert store.verify().items == ()
-    memory = store.space("shop")
+    memory = store.space(space)
     return {it.path[len("knowledge/") : -3]: (memory.read(it.path).body, it.revision) for it in memory.list()}
 
 
@@ -127,6 +131,34 @@ def test_a_killed_writer_leaves_each_acknowledged_write_once_and_no_half_of_anot
             state = notes(store)
             assert state in (after(done), after(done + 1))
         found["acknowledged" if state == after(done) else "one more"] += 1
+
+
+def test_writers_in_several_spaces_that_are_killed_together_leave_a_feed_with_no_gap(kills):
+    teams = ["north", "south", "east", "west"]
+    for place, kill, found in kills:
+        with wellkept.open(place) as store:
+            for team in teams:
+                store.space(team, create=True)
+
+        def write_and_follow(acknowledge, place=place):
+            with wellkept.open(place) as store, ThreadPoolExecutor(len(teams)) as pool:
+                whole, cursor = store.space("/")._client, 0
+                writing = [pool.submit(lambda it: [change(it, n) for n in range(8)], store.space(it)) for it in teams]
+                while not all(it.done() for it in writing):
+                    news = whole.call(changes, cursor)
+                    cursor = news.cursor
+                    for event in news.items:
+                        acknowledge(event.seq)
+                for it in writing:
+                    it.result()
+
+        followed = kill(write_and_follow, beside=place)
+        with wellkept.open(place) as store:
+            states = [notes(store, team) for team in teams]
+            assert all(it in map(after, range(9)) for it in states)
+            events = store.space("/")._client.call(changes, 0).items
+            assert [it.seq for it in events][: len(followed)] == followed
+        found[how_far(sum(it == after(8) for it in states) + any(states), len(teams) + 1)] += 1
 
 
 def test_a_killed_import_leaves_whole_pages_and_is_finished_by_repeating_it(kills, tmp_path):

@@ -1,6 +1,7 @@
 """`wellkept serve` as an operator runs it: real processes, signals, and a database that goes away."""
 
 import json
+import os
 import signal
 import socket
 import threading
@@ -27,7 +28,7 @@ def stack():
 
 @pytest.fixture
 def start(stack, tmp_path):
-    return lambda: stack.enter_context(as_process(tmp_path / "log", "--rate", "100000"))
+    return lambda *options: stack.enter_context(as_process(tmp_path / "log", "--rate", "100000", *options))
 
 
 @pytest.fixture
@@ -39,32 +40,36 @@ def own_cluster(start_postgres, monkeypatch):
 
 
 @contextmanager
-def writing(*nodes):
-    """Appends numbers to one note, each sent to the nodes in turn until one acknowledges it. Gives those numbers."""
+def writing(*nodes, spaces=(), writers=3):
+    """Appends numbers to one note, each sent to the nodes in turn until one acknowledges it. Gives those numbers.
+
+    With `spaces`, each has such a note, and they take turns.
+    """
     acknowledged, numbers, stop = [], count(), threading.Event()
 
     def send(http, number):
         with suppress(httpx2.TransportError):
             headers = {"Idempotency-Key": str(number)}
-            response = http.post("/append/kv/log.md", json={"text": f"{number}\n"}, headers=headers)
+            where = {"space": spaces[number % len(spaces)]} if spaces else None
+            response = http.post("/append/kv/log.md", json={"text": f"{number}\n"}, headers=headers, params=where)
             assert response.status_code in (200, 503), response.text
             return response.status_code == 200
 
     def write():
         while not stop.is_set():
-            number = next(numbers)
-            eventually(lambda: any(send(http, number) for http in nodes), 60)  # noqa: B023
+            turn = nodes if (number := next(numbers)) % 3 else nodes[::-1]
+            eventually(lambda: any(send(http, number) for http in turn), 60)  # noqa: B023
             acknowledged.append(number)
 
-    with ThreadPoolExecutor(3) as pool:
-        writers = [pool.submit(write) for _ in range(3)]
+    with ThreadPoolExecutor(writers) as pool:
+        running = [pool.submit(write) for _ in range(writers)]
         try:
             wait_for_more(acknowledged)
             yield acknowledged
             wait_for_more(acknowledged)
         finally:
             stop.set()
-        for writer in writers:
+        for writer in running:
             writer.result()
 
 
@@ -99,6 +104,75 @@ def test_two_nodes_start_together_share_every_change_and_outlive_each_other(loca
         one.process.kill()
     assert logged(memory) == sorted(acknowledged)
     assert '"failure"' not in one.log.read_text()
+
+
+@pytest.mark.stores("postgres")
+def test_the_feed_skips_and_reorders_nothing_while_teams_write_through_two_nodes_and_one_is_killed(store, start, stack):
+    teams, token = [f"team-{n}" for n in range(8)], store.create_token(OWNER).token
+    memories = [store.space(it, create=True) for it in teams]
+    one, other = start(), start()
+    first, second = (stack.enter_context(client(it.url, token, space="/")) for it in (one, other))
+    begun = cursor = ok(second.get("/changes"))["cursor"]
+    seen = []
+
+    def follow():
+        nonlocal cursor
+        found = ok(second.get("/changes", params={"space": "/", "after": cursor}))
+        seen.extend(it["seq"] for it in found["items"])
+        cursor = found["cursor"]
+        return found["items"]
+
+    with writing(first, second, spaces=teams, writers=8) as acknowledged:
+        eventually(lambda: follow() and len(acknowledged) > 80, 120)
+        one.process.kill()
+        eventually(lambda: follow() and len(acknowledged) > 120, 120)
+    while follow():
+        pass
+    assert sorted(it for memory in memories for it in logged(memory)) == sorted(acknowledged)
+    assert seen == sorted(it.seq for it in store.space("/").audit() if it.seq > begun)
+    assert store.verify().items == ()
+
+
+def workers_of(node):
+    events = map(json.loads, node.log.read_text().splitlines())
+    return [it["pid"] for it in events if it["event"] == "start"]
+
+
+def is_gone(node):
+    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", urlsplit(node.url).port)):
+        return False
+    return True
+
+
+@pytest.mark.slow
+def test_workers_share_a_port_and_their_metrics_and_one_that_dies_is_replaced(store, memory, start, stack):
+    node, made = start("--workers", "2"), store.create_token(OWNER)
+    assert "cannot listen" in Quick().error("serve", "--workers", "2", "--port", urlsplit(node.url).port)["message"]
+    eventually(lambda: len(workers_of(node)) == 2, 60)
+    apis = [stack.enter_context(client(node.url, made.token, space="shop")) for _ in range(12)]
+    for api in apis:
+        ok(api.get("/brief"))
+    counted = 'wellkept_requests_total{method="GET",route="/api/v1/brief",status="200"} 12.0'
+    eventually(lambda: counted in apis[0].get(f"{node.url}/metrics").text)
+    with writing(*apis[:2]) as acknowledged:
+        os.kill(workers_of(node)[0], signal.SIGKILL)
+        eventually(lambda: len(workers_of(node)) == 3, 60)
+    assert logged(memory) == sorted(acknowledged)
+    store.revoke_token(made.id)
+    assert {refused(api.get("/brief")) for api in apis} == {(401, "unauthenticated")}
+    node.process.terminate()
+    assert node.process.wait(60) == 0
+    assert is_gone(node)
+    assert '"event": "worker"' in node.log.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.stores("sqlite")
+def test_workers_do_not_outlive_a_killed_parent(store, start):
+    node = start("--workers", "2")
+    eventually(lambda: len(workers_of(node)) == 2, 60)
+    node.process.kill()
+    eventually(lambda: is_gone(node))
 
 
 def test_a_node_rides_out_a_crash_of_the_database(own_cluster, start, stack):

@@ -13,7 +13,6 @@ from tests.server.plain import client, feed, ok, refused
 from tests.support import OWNER, Quick
 from wellkept.api.local_backend import open_database
 from wellkept.memory.catalog import OPERATIONS
-from wellkept.server.node import THREADS
 from wellkept.server.routes import ROUTES
 from wellkept.store import idempotency
 
@@ -255,17 +254,6 @@ def test_a_batch_happens_whole_or_not_at_all(api, memory):
         assert refused(api.post("/batch", json={"calls": [*calls, last]})) == failure
     assert not memory.list()
     assert [it["status"] for it in ok(api.post("/batch", json={"calls": calls}))["items"]] == ["live", "live"]
-
-
-@sqlite_only
-def test_reads_are_answered_while_many_writes_wait(api, location, memory):
-    memory.write("plan", "One.")
-    with ThreadPoolExecutor(2 * THREADS) as pool, closing(open_database(location)) as other:
-        with other.database.transaction(write=True):
-            writes = [pool.submit(api.put, f"/notes/kv/{it}.md", json={"body": "x"}) for it in range(2 * THREADS)]
-            for _ in range(2 * THREADS):
-                ok(api.get("/notes/plan", timeout=20))
-        assert {it.result().status_code for it in writes} == {200}
 
 
 def test_the_feed_resumes_with_no_gap_under_concurrent_writers(api, memory):

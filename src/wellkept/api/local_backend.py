@@ -2,24 +2,24 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wellkept.embeddings.engine import Engine
-from wellkept.memory.core.idempotency import once
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
+from wellkept.memory.core.request import Request
 from wellkept.memory.core.session import Session
-from wellkept.memory.history.recorder import Recorder
+from wellkept.memory.history.recorder import READ_PATIENCE, Recorder
 from wellkept.memory.upkeep.pruning import Pruner
 from wellkept.model.errors import TooLarge
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
-from wellkept.store import events, idempotency, principals, spaces
+from wellkept.store import events, principals, spaces
 from wellkept.store.db import migrate
 from wellkept.store.db.database import Transaction
+from wellkept.store.db.locks import LOCK_TIMEOUT
 from wellkept.store.vault import Vault
 from wellkept.system import settings
 
@@ -56,7 +56,7 @@ class LocalBackend:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
         writes = any(call.operation.writes for call in calls)
         if any(call.operation.reads_exposure for call in calls):
-            self._exposure.flush(wait=True)
+            self._exposure.flush(LOCK_TIMEOUT if writes else READ_PATIENCE)
         if any(call.operation.erases for call in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with checked_input():
@@ -64,24 +64,13 @@ class LocalBackend:
                 with self.database.transaction() as db:
                     authorise(Session(db, self.vault, caller, "read"))
             prepared = [it.operation.prepare and it.operation.prepare(self.engine, **it.arguments) for it in calls]
-            with self.database.transaction(write=writes) as db:
-                run = partial(self._run, db, caller, calls, prepared)
-                results = once(db, caller, calls, key, run) if key and writes else run()
+            request = Request(self.database, self.vault, caller, calls, prepared, key)
+            results = request.write() if writes else request.read()
+        if request.served:
+            self._exposure.record(caller, request.served)
         if writes:
             self.engine.after_write()
             self.pruner.after_write()
-        return results
-
-    def _run(self, db: Transaction, caller: Caller, calls: Sequence[Call], prepared: list[Any]) -> list[Any]:
-        label = calls[0].operation.name.partition("_")[0] if len(calls) == 1 else "batch"
-        session, results = Session(db, self.vault, caller, label), []
-        for call, given in zip(calls, prepared, strict=True):
-            session.prepared = given
-            results.append(call.operation.signature.invoke(session, call.arguments))
-        if session.served and (session.run or caller.run):
-            self._exposure.record(caller, session.served)
-        if db.needs_scrub:
-            idempotency.clear_replies(db)
         return results
 
     def flush_exposure(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ SAME_STEM_LIKENESS = 0.55
 _SIGNS_OF_BYTE = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Embedding:
     """A text's vectors: `whole` for all of it, and a row of `words` for each word that is not a function word."""
 
@@ -28,7 +29,7 @@ class Embedding:
     rarity: Mapping[str, float]
     """How rare each term's word is in the language that the model learned, from near 0 to 1."""
 
-    @property
+    @cached_property
     def signs(self) -> Array:
         return pack(self.whole)
 
@@ -65,9 +66,10 @@ def cosines(vectors: Array, signs: Array) -> Array:
     Each byte of signs is looked up in a table of its 256 possible products. That beats a matrix product, whose library
     would also start threads that stall on a busy machine.
     """
-    stored = signs.view(np.uint8).T
-    scaled = np.zeros((8 * len(stored), len(vectors)), np.float32)
-    scaled[: vectors.shape[1]] = vectors.T / np.maximum(np.abs(vectors).sum(axis=1), 1e-9)
-    table = (_SIGNS_OF_BYTE @ scaled.reshape(len(stored), 8, -1)).reshape(-1, len(vectors))
-    estimates: Array = table.take(stored + 256 * np.arange(len(stored))[:, None], axis=0).sum(axis=0).T
-    return estimates
+    stored = np.ascontiguousarray(signs.view(np.uint8).T)
+    width = 1 << (len(vectors) - 1).bit_length() if len(vectors) <= 8 else len(vectors)  # `take` is quicker so.
+    scaled = np.zeros((8 * len(stored), width), np.float32)
+    scaled[: vectors.shape[1], : len(vectors)] = vectors.T / np.maximum(np.abs(vectors).sum(axis=1), 1e-9)
+    table = (_SIGNS_OF_BYTE @ scaled.reshape(len(stored), 8, -1)).reshape(-1, width)
+    estimates = table.take(stored + 256 * np.arange(len(stored))[:, None], axis=0, mode="clip").sum(axis=0)
+    return np.ascontiguousarray(estimates.T[: len(vectors)])

@@ -1,19 +1,20 @@
 """The embedding model in one process: the first search loads it, and a background thread then embeds new passages."""
 
 import atexit
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from wellkept.embeddings import hub, indexer
+from wellkept.embeddings import hub
+from wellkept.embeddings.indexer import Indexer
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.store import vectors
-from wellkept.store.db.database import Database
+from wellkept.store.db.database import Database, Retry, Transaction
 
 if TYPE_CHECKING:  # A hook searches by keyword alone, and has no time to import numpy.
     from wellkept.embeddings.embedding import Embedding
@@ -23,13 +24,12 @@ if TYPE_CHECKING:  # A hook searches by keyword alone, and has no time to import
 BACKLOG_TIMEOUT = 2.0
 """Seconds that a process's first search waits for missing vectors. It is how a user of the CLI alone gets them."""
 SMALL_BACKLOG = 64
-"""Any search waits for up to so many passages, so that a note just written is found by meaning."""
-WRITE_DELAY = 1.0
+"""Any search waits for up to so many passages in its view, so that a note just written is found by meaning."""
+MAX_COUNTED = 1000
 RETRY_AFTER = 300.0
 IDLE_SECONDS = 900.0
 """How long an engine that releases its model keeps it after its last use."""
 
-log = logging.getLogger("wellkept")
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
@@ -54,6 +54,31 @@ class EmbeddedQuery:
     """Whether the model reads a text's script. If not, the text's vector means nothing."""
 
 
+@dataclass(slots=True)
+class Query:
+    """A query before its transaction: its embedding or, if it has none, a `notice` that says why."""
+
+    engine: "Engine"
+    encoder: "Encoder | None" = None
+    embedding: "Embedding | None" = None
+    notice: str | None = None
+    has_waited: bool = False
+
+    def within(self, db: Transaction, spaces: list[int]) -> tuple[EmbeddedQuery | None, str | None]:
+        """Return what a search of some spaces needs, and any notice. It may `Retry` once, to wait for new vectors."""
+        if not (self.encoder and self.embedding):
+            return None, self.notice
+        backlog = vectors.backlog(db, self.encoder.fingerprint, spaces, MAX_COUNTED + 1)
+        if (wait := self.engine.catching_up(self.encoder, spaces, backlog)) and not self.has_waited:
+            self.has_waited = True
+            raise Retry(wait)
+        behind = f"Over {MAX_COUNTED}" if backlog.passages > MAX_COUNTED else backlog.passages
+        notice = f"{behind} passages can be found by keyword only so far. `wellkept reindex` finishes them now."
+        model, understands = backlog.model, self.encoder.understands
+        embedded = EmbeddedQuery(self.embedding, model, self.engine.nearest, understands) if model else None
+        return embedded, notice if behind else None
+
+
 class Engine:
     """Embeds a store's queries and passages with `model`, which is None when embeddings are off."""
 
@@ -63,45 +88,51 @@ class Engine:
         self._encoder: Encoder | None = None
         self._failure: tuple[float, str] | None = None
         self._loading, self._stepping = threading.Lock(), threading.Lock()
-        self._worker: threading.Thread | None = None
+        self.indexer = Indexer(database, self._running)
+        # A search of notes is often followed by one of past conversations.
+        self._encode = lru_cache(maxsize=32)(lambda encoder, query: encoder.encode_query(query))
         self._preloading = False
         self._used_at = time.monotonic()
         self._state = threading.Condition()
-        self._search_waiting = self._closed = self._searched = False
-        self._embedded = 0
+        self._closed = self._searched = False
 
-    def embed_query(self, query: str) -> tuple[EmbeddedQuery | None, str | None]:
-        """Return a query's embedding or None, and any notice. It may fetch the model, and wait for missing vectors."""
+    def embed_query(self, query: str) -> Query:
+        """Return a query with its embedding, if it can have one. It may fetch the model."""
         try:
             encoder = self._load() if (deadline := _deadline.get()) is None else self._wait_for_model(deadline)
             if not encoder.understands(query):
-                return None, f"Searched by keyword only: {self.model} reads English. A multilingual model can be set."
+                raise Unavailable(f"{self.model} reads English. A multilingual model can be set.")
             with self._model_errors(put_off=False):  # The fault may be this query's alone.
-                embedding = encoder.encode_query(query)
+                return Query(self, encoder, self._encode(encoder, query))
         except Unavailable as error:
-            return None, f"Searched by keyword only: {error}"
-        model, behind = self._backlog(encoder, SMALL_BACKLOG + 1)
-        if behind:
-            self._wait_for(0 if behind > SMALL_BACKLOG and self._searched else self._backlog(encoder)[1])
-            model, behind = self._backlog(encoder)
-        self._searched = True
-        notice = f"{behind} passages can be found by keyword only so far. `wellkept reindex` finishes them now."
-        embedded = EmbeddedQuery(embedding, model, self._nearest, encoder.understands) if model else None
-        return embedded, notice if behind else None
+            return Query(self, notice=f"Searched by keyword only: {error}")
+
+    def catching_up(self, encoder: "Encoder", spaces: list[int], backlog: vectors.Backlog) -> Callable[[], None] | None:
+        """Put a search's spaces first in line for vectors. Return a function that waits for them, if it should."""
+        first, self._searched = not self._searched, True
+        if not backlog.passages:
+            return None
+        self.indexer.start(encoder, spaces)
+        deadline = _deadline.get() or time.monotonic() + BACKLOG_TIMEOUT
+        if (backlog.passages > SMALL_BACKLOG and not first) or deadline <= time.monotonic():
+            return None
+        through = backlog.last if backlog.passages <= MAX_COUNTED else vectors.ALL
+        return partial(self.indexer.wait_for, encoder, spaces, through, deadline)
 
     def catch_up(self, seconds: float) -> tuple[int, int]:
         """Embed passages for about `seconds`. Return how many were embedded, and how many are left."""
         encoder, done, deadline = self._load(retry=True), 0, time.monotonic() + seconds
-        while count := self._step(encoder):
+        while count := self.indexer.step(encoder):
             done += count
             if time.monotonic() > deadline:
                 break
-        return done, self._backlog(encoder)[1]
+        with self._database.transaction() as db:
+            return done, vectors.backlog(db, encoder.fingerprint, None).passages
 
     def after_write(self) -> None:
         """Start embedding new passages if the model is loaded. Otherwise the next process that searches will."""
-        if self._encoder:
-            self._start()
+        if encoder := self._encoder:
+            self.indexer.start(encoder)
 
     @property
     def is_loaded(self) -> bool:
@@ -112,7 +143,7 @@ class Engine:
         with self._state:
             self._used_at = time.monotonic()
             if self._encoder:
-                self._start()
+                self.indexer.start(self._encoder)
             elif self.model and not self._preloading:
                 self._preloading = True
                 threading.Thread(target=self._preload, name="wellkept-model", daemon=True).start()
@@ -123,18 +154,16 @@ class Engine:
 
     def close(self) -> None:
         with self._state:
-            self._closed, worker = True, self._worker
+            self._closed = True
             self._state.notify_all()
-        if worker:
-            worker.join()
+        self.indexer.close()
         with self._stepping:  # The model may be half loaded.
             atexit.unregister(self.close)
 
     def _preload(self) -> None:
         try:
             with suppress(Unavailable):  # The next query says why.
-                self._load()
-                self._start()
+                self.indexer.start(self._load())
         finally:
             with self._state:
                 self._preloading = False
@@ -158,10 +187,11 @@ class Engine:
             with self._state:
                 if self._state.wait_for(lambda: self._closed, IDLE_SECONDS / 10):
                     return
-                if self._worker or not self._encoder or time.monotonic() < self._used_at + IDLE_SECONDS:
+                if self.indexer.is_working or not self._encoder or time.monotonic() < self._used_at + IDLE_SECONDS:
                     continue
                 self._encoder = None
-                self._nearest.clear()
+                self.nearest.clear()
+                self._encode.cache_clear()
             allocator.give_back()
 
     def _load(self, *, retry: bool = False) -> "Encoder":
@@ -189,7 +219,7 @@ class Engine:
                 from wellkept.embeddings.encoder import Encoder
                 from wellkept.embeddings.nearest import Nearest
 
-                self._nearest = Nearest()
+                self.nearest: Nearest = Nearest()
                 return Encoder(*files)
 
     @contextmanager
@@ -206,45 +236,7 @@ class Engine:
                 self._failure = (time.monotonic(), problem)
             raise Unavailable(problem) from error
 
-    def _backlog(self, encoder: "Encoder", most: int | None = None) -> tuple[int | None, int]:
-        """Return the model's row id, if it has one yet, and how many passages it has to embed, up to `most`."""
-        with self._database.transaction() as db:
-            model, through = vectors.progress(db, encoder.fingerprint)
-            return model, vectors.count_after(db, through, most)
-
-    def _step(self, encoder: "Encoder") -> int:
+    @contextmanager
+    def _running(self) -> Iterator[None]:
         with self._stepping, self._model_errors():
-            return indexer.step(self._database, encoder)
-
-    def _wait_for(self, passages: int) -> None:
-        """Wait briefly for so many passages to be embedded. The worker may never finish while others write."""
-        seconds = BACKLOG_TIMEOUT if (deadline := _deadline.get()) is None else deadline - time.monotonic()
-        with self._state:
-            target, self._search_waiting = self._embedded + passages, True
-            self._start()
-            self._state.notify_all()
-            self._state.wait_for(lambda: self._embedded >= target or self._worker is None, seconds)
-
-    def _start(self) -> None:
-        with self._state:
-            if self._worker is None and not self._closed:
-                self._worker = threading.Thread(target=self._work, name="wellkept-vectors", daemon=True)
-                self._worker.start()
-
-    def _work(self) -> None:
-        try:
-            with self._state:  # Unless a search is waiting, writes gather for a moment, and share one commit.
-                self._state.wait_for(lambda: self._search_waiting or self._closed, WRITE_DELAY)
-            while self._encoder and not self._closed and (count := self._step(self._encoder)):
-                with self._state:
-                    self._embedded += count
-                    self._state.notify_all()
-                    if count < indexer.STEP:
-                        self._search_waiting = False
-                        self._state.wait_for(lambda: self._search_waiting or self._closed, WRITE_DELAY)
-        except WellkeptError as error:
-            log.warning("Vectors are behind: %s", error)
-        finally:
-            with self._state:
-                self._worker, self._search_waiting = None, False
-                self._state.notify_all()
+            yield

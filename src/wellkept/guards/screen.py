@@ -9,6 +9,7 @@ from wellkept.guards.rules import find_rules
 from wellkept.model.content import Content, title_from_path
 from wellkept.model.diffs import common_ends
 from wellkept.model.errors import CredentialRefused
+from wellkept.model.memo import Memo
 from wellkept.model.policy import Policy
 
 MARGIN = 2048
@@ -17,14 +18,15 @@ MARGIN = 2048
 
 def refuse_credentials(field: str, text: str, first_line: int | None = None) -> None:
     """Raise `CredentialRefused` if `text` holds one. The message names `field`, and a line if `first_line` is set."""
-    _refuse_credentials(Field(field, text, first_line))
+    _refuse_credentials(Field(field, text, first_line), Memo())
 
 
-def screen(before: Content | None, after: Content, policy: Policy) -> dict[str, str]:
+def screen(before: Content | None, after: Content, policy: Policy, memo: Memo | None = None) -> dict[str, str]:
     """Return the rules that `after` matches more than `before` did, each with where, such as "line 3 of the text".
 
-    A new credential raises instead.
+    A new credential raises instead. What is in the `memo` is not scanned again.
     """
+    memo = memo or Memo()
     if after.deleted:
         return {}
     old_text, new_text = _changed_part(before.body if before else b"", after.body)
@@ -33,11 +35,11 @@ def screen(before: Content | None, after: Content, policy: Policy) -> dict[str, 
     screened = {*old, Field("title", title_from_path(after.path))}
     for field in (new_text, *new):
         if field.text and field not in screened:
-            _refuse_credentials(field)
+            _refuse_credentials(field, memo)
     if after.text is not None:
         old, new = [old_text, *old], [new_text, *new]
-    found = _violations(new, policy)
-    accepted = Counter(match for match, _ in _violations(old, policy)) if found and before else Counter()
+    found = memo(_violations, _joined(new), policy)
+    accepted = Counter(match for match, _ in memo(_violations, _joined(old), policy)) if found and before else Counter()
     places: dict[str, str] = {}
     for match, offset in found:
         accepted[match] -= 1
@@ -54,8 +56,8 @@ def locate_value(content: Content, value: str) -> str | None:
     return None
 
 
-def _refuse_credentials(field: Field) -> None:
-    if found := find_credentials(field.text, is_name=field.is_name):
+def _refuse_credentials(field: Field, memo: Memo) -> None:
+    if found := memo(find_credentials, field.text, is_name=field.is_name):
         raise CredentialRefused(
             f"{field.place(found[0].start)} holds what looks like a credential ({found[0].rule}), "
             "so nothing was stored. Take it out, and say where it is kept instead."
@@ -73,9 +75,12 @@ def _changed_part(old: bytes, new: bytes) -> tuple[Field, Field]:
     return Field("text", before, first_line), Field("text", after, first_line)
 
 
-def _violations(fields: list[Field], policy: Policy) -> list[tuple[tuple[str, str], int]]:
-    """Return each match, as its rule and its text, with its offset in the fields when each is on a line of its own."""
-    text = "\n".join(field.text for field in fields)
+def _joined(fields: list[Field]) -> str:
+    return "\n".join(field.text for field in fields)
+
+
+def _violations(text: str, policy: Policy) -> list[tuple[tuple[str, str], int]]:
+    """Return each match, as its rule and its text, with its offset."""
     found = [*find_instructions(text), *find_rules(text, policy.keywords, policy.patterns)]
     return [((finding.rule, text[finding.start : finding.end]), finding.start) for finding in found]
 

@@ -15,8 +15,9 @@ from wellkept.local import project
 from wellkept.memory.access.spaces import check_space, info
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.outcomes import refusal, safe_to_show
+from wellkept.memory.core.session import PAGE_BYTES, PAGE_ITEMS
 from wellkept.memory.notes.masking import MASKED
-from wellkept.memory.notes.transfer import PAGE_BYTES, export_page, import_drafts
+from wellkept.memory.notes.transfer import export_page, import_drafts
 from wellkept.model import paths
 from wellkept.model.administration import SpaceInfo
 from wellkept.model.content import Draft
@@ -28,7 +29,7 @@ T = TypeVar("T")
 Progress = Callable[[int, int | None], object]
 """A callback that is told how many items are done, and of how many if that is known."""
 
-IMPORT_PAGE = 200
+IMPORT_PAGE = PAGE_ITEMS
 """Notes in one transaction of an import. Other writers get their turn in between."""
 
 

@@ -22,6 +22,10 @@ MAX_FRONT_MATTER = 16 * 1024
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _REF = re.compile(r"[a-z][a-z0-9_-]*:(?!\s)[^\x00-\x1f]+")
+_REF_RULE = (
+    "a ref starts with its kind, as in file:src/billing/**, table:sales.orders or url:https://example.com. "
+    f"A note takes up to {MAX_REFS}, of up to {MAX_REF} characters each."
+)
 _HEADING = re.compile(r"\s*#{1,6} +(\S[^\r\n]*)")
 
 
@@ -123,8 +127,8 @@ class Draft:
         return replace(new, title=new.title or heading_of(new.text or "") or title_from_path(new.path))
 
 
-def check(content: Content) -> None:
-    """Raise `Invalid` if content breaks a rule that holds in every space."""
+def check_labels(content: Content) -> None:
+    """Raise `Invalid` if a field beside the body is too long to be worth screening. The message quotes none."""
     for name, value, limit in (
         ("title", content.title, MAX_TITLE),
         ("speaker", content.speaker, MAX_TITLE),
@@ -135,14 +139,18 @@ def check(content: Content) -> None:
             raise Invalid(f"the {name} has {len(value)} characters; the limit is {limit}. Shorten it.")
         if _CONTROL.search(value):
             raise Invalid(f"the {name} holds a control character. Leave it out.")
+    if len(content.refs) > MAX_REFS or any(len(ref) > MAX_REF for ref in content.refs):
+        raise Invalid(_REF_RULE)
+
+
+def check(content: Content) -> None:
+    """Raise `Invalid` if content breaks a rule that holds in every space."""
+    check_labels(content)
     if len(f"{content.title}{content.speaker}".splitlines()) > 1:
         raise Invalid("a title or a speaker's name is one line. Move the rest to the description.")
     check_kind(content.kind)
-    if len(content.refs) > MAX_REFS or not all(_REF.fullmatch(ref) and len(ref) <= MAX_REF for ref in content.refs):
-        raise Invalid(
-            "a ref starts with its kind, as in file:src/billing/**, table:sales.orders or url:https://example.com. "
-            f"A note takes up to {MAX_REFS}, of up to {MAX_REF} characters each."
-        )
+    if not all(map(_REF.fullmatch, content.refs)):
+        raise Invalid(_REF_RULE)
     if any(map(is_aimless, content.refs)):
         raise Invalid("a command: ref names the start of a command, as in 'command:terraform apply*'.")
     section = paths.section_of(content.path)

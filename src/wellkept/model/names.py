@@ -58,6 +58,11 @@ def lineage(name: str) -> list[str]:
     return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)] + [ROOT]
 
 
+def top_level(name: str) -> str:
+    """Return the name of the outermost space that one is in: `acme` for `acme/payments`. The root is its own."""
+    return name.partition("/")[0] or ROOT
+
+
 def holder_of(name: str) -> str | None:
     """Return the principal whose own space this is (`bot` for `acme/@bot`), or None for a shared space."""
     return name.partition("@")[2].partition("/")[0] or None

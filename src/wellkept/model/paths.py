@@ -16,6 +16,7 @@ MAX_PATH_BYTES = 768
 _SLUG = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{MAX_SLUG - 1}}}")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _FORBIDDEN = re.compile(r'[<>:"|?*\\\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]')
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9 ]+")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
@@ -102,8 +103,11 @@ def slug_of(path: str) -> str | None:
 
 def slugify(text: str, length: int = 48) -> str:
     """Return a file name of about `length` from the first words of `text`, in its own script, or else "note"."""
-    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text[:400]).casefold())
-    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", plain))
+    if (text := text[:400]).isascii():  # The same, ten times as fast.
+        spaced = _NOT_ALPHANUMERIC.sub(" ", text.lower().replace("'", ""))
+    else:
+        plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text).casefold())
+        spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", plain))
     slug = "-".join(spaced.split())
     if len(slug) > length:
         slug = slug[: length + 1].rpartition("-")[0] or slug[:length]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from heapq import merge
 from itertools import chain, islice, zip_longest
 
@@ -163,22 +164,23 @@ class _Items:
                 continue
             notes = tuple(note for note, _ in fresh)
             self._seen.update(note.id for note in notes)
-            if together := "".join(self._whole(note, text) for note, text in fresh if text):
+            if together := "".join(lines.whole(note, self._home, text, shortest=True) for note, text in fresh if text):
                 found.append(_Item(notes, heading, together, together))
             else:
-                found.append(_Item(notes, heading, *self._alone(notes[0], texts.get(notes[0].id), longest)))
+                text = texts.get(notes[0].id)
+                shown = _alone if len(text or "") <= MAX_SHOWN_WHOLE else _alone.__wrapped__
+                found.append(_Item(notes, heading, *shown(notes[0], self._home, text, longest)))
         return found
 
-    def _alone(self, note: Entry, text: str | None, longest: int) -> tuple[str, str | None]:
-        """Return a note's line and its whole form. A fact has no shorter form, since a part could mislead."""
-        whole = self._whole(note, text) if text is not None and len(text) <= longest else None
-        if text and whole and len(text) <= MAX_SHOWN_WHOLE and (whole.count("\n") == 1 or _is_untitled(note, text)):
-            return whole, whole
-        cut = text and note.title.endswith("…") and opens_with(text, note.title)
-        return lines.summary(note, self._home, opening=text[: 2 * lines.MAX_SUMMARY] if text and cut else ""), whole
 
-    def _whole(self, note: Entry, text: str) -> str:
-        return lines.whole(note, self._home, text, shortest=True)
+@lru_cache(maxsize=4096)  # One brief has nearly the same notes as the last.
+def _alone(note: Entry, home: str, text: str | None, longest: int) -> tuple[str, str | None]:
+    """Return a note's line and its whole form. A fact has no shorter form, since a part could mislead."""
+    whole = lines.whole(note, home, text, shortest=True) if text is not None and len(text) <= longest else None
+    if text and whole and len(text) <= MAX_SHOWN_WHOLE and (whole.count("\n") == 1 or _is_untitled(note, text)):
+        return whole, whole
+    cut = text and note.title.endswith("…") and opens_with(text, note.title)
+    return lines.summary(note, home, opening=text[: 2 * lines.MAX_SUMMARY] if text and cut else ""), whole
 
 
 def _is_untitled(note: Entry, text: str) -> bool:

@@ -1,6 +1,7 @@
 """A request's client. Its work around a call must not keep other requests waiting, and failures go to the log."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from wellkept.api.client import Client
@@ -9,6 +10,7 @@ from wellkept.local.capture.jobs import Job
 from wellkept.memory.core.client import BaseClient
 from wellkept.model.errors import WellkeptError
 from wellkept.server.logs import log
+from wellkept.store.db.locks import MOMENT, waiting_at_most
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,10 +18,11 @@ class RequestClient(Client):
     capture_thread: ThreadPoolExecutor
 
     def sync_folder(self, *, after_write: bool) -> None:
-        """Sync the folder unless another process holds it. Only a write waits for another request's sync."""
+        """Sync the folder unless another process holds it. Only a write waits for another request's sync or lock."""
         try:
             if self.mirror and (after_write or not self.mirror.is_syncing):
-                self.mirror.keep_in_step(wait=False)
+                with nullcontext() if after_write else waiting_at_most(MOMENT):
+                    self.mirror.keep_in_step(wait=False)
         except WellkeptError as error:
             log("folder", code=error.code, message="The memory folder was not synced. `wellkept sync` says why.")
 

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellkept.model.errors import Forbidden, TooLarge, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
-from wellkept.server import logs, metrics
+from wellkept.server import logs, metrics, threads
 from wellkept.server.node import Node, bearer_token, client_address
 from wellkept.server.responses import error_response
 
@@ -35,6 +35,7 @@ class RequestMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
         request, rates = HTTPConnection(scope), self._node.requests
+        threads.client.set(f"at {client_address(request)}")
         body = _LimitedBody(request, receive)
         credential = f"token {bearer_token(request) or request.headers.get('cookie', '')}"
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
-import anyio
 from starlette.requests import HTTPConnection
 
 from wellkept.api.client import Client
@@ -20,6 +19,7 @@ from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.names import lineage, name_from
+from wellkept.server import threads
 from wellkept.server.client import RequestClient
 from wellkept.server.logs import log
 from wellkept.server.rate_limits import Buckets
@@ -28,10 +28,10 @@ from wellkept.system import settings
 P = ParamSpec("P")
 R = TypeVar("R")
 
-THREADS = 8
-"""Threads for reads. More would spend their time contending for the GIL."""
-WRITERS = 2
-"""Threads for writes. They wait for the database's one lock apart, so that they hold up no read."""
+READERS, READERS_EACH = 8, 6
+"""Threads for reads, and for one client's. More would spend their time contending for the GIL."""
+WRITERS, WRITERS_EACH = 500, 50
+"""Threads for writes. Most of them only wait for a lock, apart from the reads and from writers that need another."""
 
 
 class Node:
@@ -46,8 +46,9 @@ class Node:
         self._tries_by_address = Buckets(per_second=1, burst=60)
         self._tries_by_address_and_name = Buckets(per_second=1 / 30, burst=10)
         self._tries_by_name = Buckets(per_second=1 / 5, burst=50)  # Looser, so that one address locks nobody out.
-        self._threads = anyio.CapacityLimiter(THREADS)
-        self._writers = anyio.CapacityLimiter(WRITERS)
+        self._threads = threads.Threads(READERS, READERS_EACH)
+        self._writers = threads.Threads(WRITERS, WRITERS_EACH)
+        backend.engine.indexer.is_pressed = self._threads.is_crowded
         self._captures = ThreadPoolExecutor(1)
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
         with suppress(WellkeptError, OSError):  # A server needs no project.
@@ -76,7 +77,7 @@ class Node:
     async def in_thread(self, work: Callable[[], R], *, writes: bool) -> R:
         """Return the result of `work`, which is run in a thread for writes or in one for reads."""
         with self._safe_errors():
-            return await anyio.to_thread.run_sync(work, limiter=self._writers if writes else self._threads)
+            return await (self._writers if writes else self._threads).run(work)
 
     @contextmanager
     def _safe_errors(self) -> Iterator[None]:
@@ -94,6 +95,7 @@ class Node:
         """Return a token's holder, and record them as the request's principal. Raises `Unauthenticated`."""
         caller = await self.run(accounts.authenticate, self.database, token)
         request.scope["principal"] = caller.user
+        threads.client.set(caller.user)
         return caller
 
     async def caller(self, request: HTTPConnection) -> Caller:

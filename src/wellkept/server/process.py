@@ -1,6 +1,7 @@
 """The server's process: its socket, its signals and a graceful shutdown."""
 
 import logging
+import os
 import signal
 import socket
 import threading
@@ -17,11 +18,10 @@ SHUTDOWN_TIMEOUT = 20
 """Seconds that requests in progress get to finish."""
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, *, shared: bool = False) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
-        )
+        listener = socket.create_server((host, port), family=family, backlog=1024, reuse_port=shared)
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0].lower()
         raise Unavailable(f"cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from None
@@ -54,6 +54,6 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
     # A signal can come before uvicorn takes them over, and uvicorn raises it again once it has stopped.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    logs.log("start")
+    logs.log("start", pid=os.getpid())
     server.run([listener])
     logs.log("stop")

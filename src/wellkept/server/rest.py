@@ -18,7 +18,7 @@ from wellkept.memory.core import wire
 from wellkept.memory.core.idempotency import KeyUsed
 from wellkept.memory.core.operation import Call, Operation, Signature
 from wellkept.memory.core.outcomes import checked_input
-from wellkept.model.errors import Conflict, Invalid, NotFound, quoted
+from wellkept.model.errors import Conflict, Invalid, NotFound, TooLarge, quoted
 from wellkept.model.etags import ABSENT
 from wellkept.model.names import space_name
 from wellkept.server.node import node_of
@@ -77,7 +77,8 @@ def open_endpoint(signature: Signature) -> Endpoint:
         node, given = node_of(request), signature.parse(await _arguments(request))
         if "password" in given:
             node.limit_password_attempts(request, given["name"] if "name" in given else given["code"])
-        return json_response(wire.reply(signature, await node.run(signature.invoke, node.database, given)))
+        result = await node.in_thread(lambda: signature.invoke(node.database, given), writes=request.method == "POST")
+        return json_response(wire.reply(signature, result))
 
     return endpoint
 
@@ -92,7 +93,7 @@ async def password(request: Request) -> Response:
     node = node_of(request)
     caller, given = await node.caller(request), _decode(await request.body(), NewPassword)
     node.limit_password_attempts(request, caller.user)
-    await node.run(accounts.change_password, node.database, caller, given.new, given.old)
+    await node.in_thread(lambda: accounts.change_password(node.database, caller, given.new, given.old), writes=True)
     return json_response({"value": None})
 
 
@@ -112,7 +113,9 @@ async def batch(request: Request) -> Response:
 
 
 async def _execute(request: Request, client: Client, calls: list[Call]) -> list[Any]:
-    key, writes = request.headers.get("idempotency-key"), any(call.operation.writes for call in calls)
+    if sum(len(it.arguments.get("messages") or it.arguments.get("drafts") or ()) for it in calls) > MAX_BATCH:
+        raise TooLarge(f"a request takes up to {MAX_BATCH} messages or notes. Send it in parts.")
+    key, writes = request.headers.get("idempotency-key"), any(it.operation.may_wait for it in calls)
     return await node_of(request).in_thread(lambda: client.execute(calls, key), writes=writes)
 
 

@@ -10,11 +10,11 @@ _read_decision = row_reader(Decision)
 
 
 def add(db: Transaction, proposal: Revision, verdict: Verdict) -> None:
-    """Record a verdict as of the newest event. An agent is to be told of any but a plain confirmation."""
-    sql = """INSERT INTO decisions SELECT v.id, r.launcher_id, :verdict, (SELECT max(seq) FROM events),
+    """Record a verdict as of the transaction's last event. An agent is to be told of any but a plain confirmation."""
+    sql = """INSERT INTO decisions SELECT v.id, r.launcher_id, :verdict, :event,
     p.is_agent AND :notable FROM revisions v JOIN runs r ON r.id = v.run_id JOIN principals p ON p.id = v.author_id
     WHERE v.id = :id"""
-    db.execute(sql, id=proposal.id, verdict=verdict, notable=verdict != "confirmed")
+    db.execute(sql, id=proposal.id, verdict=verdict, event=db.events[-1], notable=verdict != "confirmed")
 
 
 def newest(db: Transaction, launcher: Principal, visible: RevisionFilter, limit: int) -> list[Decision]:

@@ -43,8 +43,8 @@ def add(
     detail: str,
     token_maker: str | None = None,
 ) -> int:
-    """Record an event, and return its sequence number. `note` is the note's UUID."""
-    return db.insert(
+    """Record an event, and return its number, which the commit may yet change. `note` is the note's UUID."""
+    seq = db.insert(
         "events",
         returning="seq",
         at=now(),
@@ -57,6 +57,8 @@ def add(
         detail=detail,
         token_maker_id=principals.id_of(db, token_maker),
     )
+    db.events.append(seq)
+    return seq
 
 
 def any_since(db: Transaction, seq: int, spaces: list[str]) -> bool:

@@ -18,18 +18,17 @@ class StoredReply(NamedTuple):
 
 
 def find(db: Transaction, token: Token, key: str) -> StoredReply | None:
-    """Return what is stored under a token's idempotency key, or None. Expired keys are deleted first."""
-    db.execute("DELETE FROM replies WHERE created_at < :oldest", oldest=now() - KEPT_FOR)
-    row = db.one("SELECT request, reply FROM replies WHERE token_id = :token AND key = :key", token=token.id, key=key)
+    """Return what is stored under a token's idempotency key, or None."""
+    sql = "SELECT request, reply FROM replies WHERE token_id = :token AND key = :key AND created_at >= :oldest"
+    row = db.one(sql, token=token.id, key=key, oldest=now() - KEPT_FOR)
     return StoredReply._make(row) if row else None
 
 
-def exists(db: Transaction, token: Token, key: str) -> bool:
-    return bool(db.one("SELECT 1 FROM replies WHERE token_id = :token AND key = :key", token=token.id, key=key))
-
-
 def add(db: Transaction, token: Token, key: str, answered: StoredReply) -> None:
-    db.insert("replies", returning="token_id", token_id=token.id, key=key, created_at=now(), **answered._asdict())
+    """Store a reply, and delete the expired ones that no other writer is deleting."""
+    expired = f"SELECT token_id, key FROM replies WHERE created_at < :oldest {db.database.types['unless_locked']}"
+    db.execute(f"DELETE FROM replies WHERE (token_id, key) IN ({expired})", oldest=now() - KEPT_FOR)
+    db.add("replies", token_id=token.id, key=key, created_at=now(), **answered._asdict())
 
 
 def clear_replies(db: Transaction) -> None:

@@ -63,10 +63,10 @@ def folders(db: Transaction, space: int) -> dict[str, int]:
 
 
 def lacks_vectors(db: Transaction, space: int) -> bool:
-    """Whether a model has gone past one of a space's passages and left it without a vector."""
-    sql = """SELECT 1 FROM notes n JOIN passages p ON p.note_id = n.id JOIN models m ON p.id <= m.through
+    """Whether one of a space's passages has no vector of some model, and is not queued for one."""
+    sql = """SELECT 1 FROM notes n JOIN passages p ON p.note_id = n.id CROSS JOIN models m
     WHERE n.space_id = :space AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage_id = p.id AND model_id = m.id)
-    LIMIT 1"""
+    AND NOT EXISTS (SELECT 1 FROM unembedded WHERE passage_id = p.id AND model_id = m.id) LIMIT 1"""
     return db.one(sql, space=space) is not None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, get_args
 
 from wellkept.model import paths
@@ -134,6 +135,11 @@ class Present:
 
 def read_entry(row: Sequence[Any], *, inherited: bool = False, stale: bool = False) -> Entry:
     """Return the entry for a row of `COLUMNS`, with no task and no clashes."""
+    return _entry(tuple(row), inherited, stale)
+
+
+@lru_cache(maxsize=4096)  # Briefs and searches meet the same notes again and again.
+def _entry(row: Row, inherited: bool, stale: bool) -> Entry:
     *columns, stated_at, first_title = row
     id, _, path, title, *_ = columns
     return _read_entry(columns, inherited, None, stale, stated_at, handle(id, path, title, first_title), ())
@@ -166,11 +172,11 @@ def passage_ids(db: Transaction, selection: Selection) -> list[int]:
     return db.column(selection.passages, **selection.parameters)
 
 
-def still_there(db: Transaction, selection: Selection, passages: list[int]) -> set[int]:
-    """Return those of the passage ids that still exist and, for a `current` selection, have not expired."""
-    unfiltered = Selection(selection.spaces, current=selection.current, at=selection.at)
-    sql = f"SELECT id FROM passages WHERE id IN :passages AND {unfiltered.admits('id')}"
-    return set(db.column(sql, passages=passages, **unfiltered.parameters))
+def selected_among(db: Transaction, selection: Selection, passages: list[int]) -> set[int]:
+    """Return those of the passage ids that exist and are selected."""
+    by_id = selection.condition.replace("n.space_id IN", "n.space_id + 0 IN")
+    sql = f"SELECT q.id FROM passages q CROSS JOIN {selection.tables} WHERE q.id IN :passages AND n.id = q.note_id"
+    return set(db.column(f"{sql} AND {by_id}", passages=passages, **selection.parameters))
 
 
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
@@ -238,7 +244,7 @@ def expired(db: Transaction, space: int) -> list[int]:
 
 def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     """Return the bodies of live notes as text, by row id."""
-    rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids)
+    rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids) if ids else ()
     return {id: body.decode(errors="replace") for id, body in rows}
 
 

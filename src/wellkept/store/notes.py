@@ -29,6 +29,10 @@ def get(db: Transaction, id: int) -> NoteRecord:
     return _select(db, "n.id = :id", id=id)[0]
 
 
+def spaces_of(db: Transaction, ids: list[int]) -> list[str]:
+    return db.column("SELECT name FROM spaces WHERE id IN (SELECT space_id FROM notes WHERE id IN :ids)", ids=ids)
+
+
 def with_id(db: Transaction, uuid: str) -> list[NoteRecord]:
     """Return the notes, in any space, whose UUID is or starts with this."""
     return _select(db, id_starts_with("n.uuid", "uuid"), uuid=uuid)

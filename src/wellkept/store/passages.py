@@ -1,8 +1,10 @@
 """Passages: the parts into which live notes are cut for search."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wellkept.model.nouns import NoteRecord
+from wellkept.store import vectors
 from wellkept.store.db.database import Row, Transaction
 from wellkept.store.listing import Selection
 
@@ -23,30 +25,40 @@ class Passage(NamedTuple):
     stated: int | None
 
 
+class NewPassage(NamedTuple):
+    start: int
+    size: int
+    digest: str
+    terms: str
+    weights: list[tuple[str, int]]
+
+
 def of_note(db: Transaction, note: NoteRecord) -> list[Row]:
     """Return the id, start and digest of each of a note's passages."""
     return db.all("SELECT id, start, digest FROM passages WHERE note_id = :note", note=note.id)
 
 
-def add(
-    db: Transaction, note: NoteRecord, start: int, size: int, digest: str, terms: str, weights: list[tuple[str, int]]
-) -> None:
-    """Insert a passage, and a posting for each (term, weight)."""
-    id = db.insert(
-        "passages", note_id=note.id, space_id=note.space_id, start=start, size=size, digest=digest, terms=terms
-    )
-    db.for_each("INSERT INTO postings VALUES (?, ?, ?, ?)", [(note.space_id, term, id, it) for term, it in weights])
+def add(db: Transaction, note: NoteRecord, new: Sequence[NewPassage]) -> None:
+    """Insert a note's new passages with their postings, and queue them for vectors."""
+    if not new:
+        return
+    rows = [(note.id, note.space_id, it.start, it.size, it.digest, it.terms) for it in new]
+    db.add_all("passages", "note_id space_id start size digest terms", rows)
+    at: dict[int, int] = dict(db.all("SELECT start, id FROM passages WHERE note_id = :note ORDER BY id", note=note.id))
+    postings = [(note.space_id, term, at[it.start], weight) for it in new for term, weight in it.weights]
+    db.add_all("postings", "space_id term passage_id weight", postings)
+    vectors.queue(db, [at[it.start] for it in new])
 
 
 def move(db: Transaction, id: int, start: int) -> None:
     db.update("passages", id, start=start)
 
 
-def remove(db: Transaction, note: NoteRecord, id: int) -> None:
-    """Delete a passage and its postings."""
-    terms = db.value("DELETE FROM passages WHERE id = :id RETURNING terms", id=id)
-    rows = [(note.space_id, term, id) for term in set(terms.split())]
-    db.for_each("DELETE FROM postings WHERE space_id = ? AND term = ? AND passage_id = ?", rows)
+def remove(db: Transaction, note: NoteRecord, ids: list[int]) -> None:
+    """Delete passages and their postings."""
+    sql = "DELETE FROM postings WHERE space_id = :space AND term IN :terms AND passage_id = :id"
+    for id, terms in db.all("DELETE FROM passages WHERE id IN :ids RETURNING id, terms", ids=ids) if ids else ():
+        db.execute(sql, space=note.space_id, terms=list(set(terms.split())), id=id)
 
 
 def adjust_count(db: Transaction, space: int, growth: int) -> None:

@@ -55,6 +55,13 @@ def grants_of(db: Transaction, principal: Principal) -> dict[str, Role]:
     return {name: Role[role.upper()] for name, role in db.all(sql, id=principal.id)}
 
 
+def granted_spaces(db: Transaction, name: str, limit: int) -> list[str]:
+    """Return the names of some of the spaces in which the principal of this name was given a role."""
+    sql = """SELECT s.name FROM principals p JOIN grants g ON g.principal_id = p.id JOIN spaces s ON s.id = g.space_id
+    WHERE p.name = :name LIMIT :limit"""
+    return db.column(sql, name=name, limit=limit)
+
+
 def grant(db: Transaction, principal: Principal, space: Space, role: Role) -> None:
     """Give a principal a role in a space, in place of any that it had there, and mark it as registered."""
     db.update("principals", principal.id, registered=True, removed=False)

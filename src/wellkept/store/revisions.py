@@ -74,7 +74,7 @@ def add(
 ) -> Revision:
     """Insert and return a note's next revision. It does not become the note's current one until it is published."""
     number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
-    db.insert(
+    db.add(
         "revisions",
         note_id=note.id,
         number=number,
@@ -353,7 +353,7 @@ def remove_draft(db: Transaction, draft: Revision) -> None:
 def erase(db: Transaction, note: NoteRecord, *, only_untrusted: bool) -> int:
     """Delete a note's revisions or, if `only_untrusted`, the untrusted ones never live, and return how many."""
     condition = "AND untrusted AND published IS NULL" if only_untrusted else ""
-    return int(db.execute(f"DELETE FROM revisions WHERE note_id = :note {condition}", note=note.id).rowcount)
+    return len(db.all(f"DELETE FROM revisions WHERE note_id = :note {condition} RETURNING id", note=note.id))
 
 
 def _select(db: Transaction, condition: str, **parameters: object) -> list[Revision]:

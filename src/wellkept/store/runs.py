@@ -1,10 +1,11 @@
 """Runs, and what each one changed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import uuid4
 
 from wellkept.model.names import is_id
-from wellkept.model.nouns import Run
+from wellkept.model.nouns import UNSAVED, Run
 from wellkept.model.paths import fold
 from wellkept.model.results import Activity, Page, paged
 from wellkept.model.roles import Actor
@@ -33,8 +34,15 @@ def add(
     attached: Sequence[str] = (),
     outer: Run | None = None,
 ) -> Run:
-    """Start and return a run. `attached` names further spaces that it sees, and `outer` is the run around it."""
+    """Start and return a run, which a transaction that only reads leaves unsaved.
+
+    `attached` names further spaces that it sees, and `outer` is the run around it.
+    """
     uuid, started = str(uuid4()), now()
+    principal, launcher = actor.principal.name, actor.launcher.name
+    run = Run(UNSAVED, uuid, principal, launcher, space, label, namespace, untrusted, tuple(attached), started, None)
+    if not db.writable:
+        return run
     principals.mark_independent(db, actor.launcher)
     id = db.insert(
         "runs",
@@ -50,8 +58,7 @@ def add(
         started_at=started,
         outer_id=outer and outer.id,
     )
-    principal, launcher = actor.principal.name, actor.launcher.name
-    return Run(id, uuid, principal, launcher, space, label, namespace, untrusted, tuple(attached), started, None)
+    return replace(run, id=id)
 
 
 def with_id(db: Transaction, id: str) -> list[Run]:

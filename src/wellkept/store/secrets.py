@@ -28,9 +28,10 @@ def sealed(db: Transaction, space: Space, name: str) -> str | None:
     return found
 
 
-def all_sealed(db: Transaction) -> list[tuple[str, str]]:
-    """Return the name of each secret's space, and its encrypted value."""
-    return db.all("SELECT s.name, sealed FROM secrets JOIN spaces s ON s.id = space_id")
+def all_sealed(db: Transaction, spaces: list[str] | None = None) -> list[str]:
+    """Return the encrypted value of each secret of the named spaces, or of the whole store."""
+    within = "" if spaces is None else "WHERE space_id IN (SELECT id FROM spaces WHERE name IN :spaces)"
+    return db.column(f"SELECT sealed FROM secrets {within}", spaces=spaces)
 
 
 def stored_texts(db: Transaction, spaces: SpaceFilter) -> Iterator[tuple[int, bytes]]:

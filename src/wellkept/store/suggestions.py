@@ -82,7 +82,7 @@ def remove(db: Transaction, suggestion: Waiting) -> None:
 
 
 def remove_all_of(db: Transaction, person: Principal) -> None:
-    if db.execute("DELETE FROM suggestions WHERE person_id = :person", person=person.id).rowcount:
+    if db.all("DELETE FROM suggestions WHERE person_id = :person RETURNING id", person=person.id):
         db.needs_scrub = True
 
 

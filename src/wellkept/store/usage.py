@@ -8,9 +8,9 @@ from wellkept.model.times import now
 from wellkept.store.db.database import Transaction, moment, starts_with
 
 
-def due(db: Transaction, limit: int) -> list[int]:
-    """Return the row ids of the spaces that it is time to look at, the longest due first."""
-    sql = "SELECT id FROM spaces WHERE run_id IS NOT NULL AND due_at <= :now ORDER BY due_at LIMIT :limit"
+def due(db: Transaction, limit: int) -> list[str]:
+    """Return the names of the spaces that it is time to look at, the longest due first."""
+    sql = "SELECT name FROM spaces WHERE run_id IS NOT NULL AND due_at <= :now ORDER BY due_at LIMIT :limit"
     return db.column(sql, now=now(), limit=limit)
 
 

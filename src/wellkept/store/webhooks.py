@@ -69,11 +69,11 @@ def advance(db: Transaction, endpoint: Endpoint, through: int) -> None:
     db.update("webhooks", endpoint.id, through=through)
 
 
-def runs_with(db: Transaction, endpoint: Endpoint, actions: Sequence[str]) -> list[tuple[int, int, int]]:
-    """Return each run with events that a webhook has not had: its row id, and the first and the last of those."""
+def runs_with(db: Transaction, endpoint: Endpoint, actions: Sequence[str], last: int) -> list[tuple[int, int, int]]:
+    """Return each run with events up to `last` that a webhook has not had: its row id, its first and its last."""
     sql = f"""SELECT run_id, min(seq), max(seq) FROM events e
-    WHERE seq > :through AND action IN :actions AND {_WITHIN} GROUP BY run_id ORDER BY 2"""
-    return db.all(sql, through=endpoint.through, actions=list(actions), space=endpoint.space)
+    WHERE seq > :through AND seq <= :last AND action IN :actions AND {_WITHIN} GROUP BY run_id ORDER BY 2"""
+    return db.all(sql, through=endpoint.through, last=last, actions=list(actions), space=endpoint.space)
 
 
 def tally(db: Transaction, endpoint: Endpoint, message: Message, actions: Sequence[str]) -> Tally:

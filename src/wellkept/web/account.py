@@ -25,7 +25,7 @@ def sign_in(visit: Visit) -> Response:
     return _start_session(visit, token)
 
 
-@page("/join", signed_in=False)
+@page("/join", signed_in=False, may_wait=True)
 def join(visit: Visit) -> Response:
     """Show an invitation's form or, for a sign-in link, use it up and start a session."""
     database, code = visit.node.database, visit.query.get("code", "")

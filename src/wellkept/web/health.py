@@ -15,7 +15,7 @@ from wellkept.web.visit import Visit
 PAIRS = 20
 
 
-@page("/health")
+@page("/health", may_wait=True)
 def health(visit: Visit) -> Response:
     found, overlaps = visit.call(staleness.health), visit.call(tidy.overlaps, limit=PAIRS)
     paired = [*found.clashing, *(it for pair in overlaps.pairs for it in (pair.note, pair.other))]

@@ -83,7 +83,7 @@ def restore(visit: Visit) -> Response:
 history.action(erase)
 
 
-@page("/note/exposure")
+@page("/note/exposure", may_wait=True)
 def exposure_page(visit: Visit) -> Response:
     now = visit.call(current, address(visit))
     found = visit.call(exposure.exposure, now.note.id, limit=200)

@@ -21,9 +21,9 @@ ROUTES: list[Route] = []
 
 
 class Page:
-    def __init__(self, view: View, *, signed_in: bool) -> None:
+    def __init__(self, view: View, *, signed_in: bool, may_wait: bool = False) -> None:
         self.view: Callable[..., Response] = view
-        self._signed_in = signed_in
+        self._signed_in, self._may_wait = signed_in, may_wait
         self._actions: dict[str, View] = {}
 
     def action(self, function: View) -> View:
@@ -38,7 +38,7 @@ class Page:
                 visit.caller = await visit.authenticate()
             if request.method == "POST" and (response := await self._run_action(visit)):
                 return response
-            return await visit.node.run(self.view, visit)
+            return await visit.node.in_thread(lambda: self.view(visit), writes=self._may_wait)
         except WellkeptError as error:
             if isinstance(error, Unauthenticated) and self._signed_in:
                 visit.caller = None
@@ -62,7 +62,7 @@ class Page:
             if "password" in visit.form:
                 who = visit.caller.user if visit.caller else visit.text("name") or visit.query.get("code", "")
                 visit.node.limit_password_attempts(visit.request, who)
-            return await visit.node.in_thread(lambda: self._once(action, visit), writes=self._signed_in)
+            return await visit.node.in_thread(lambda: self._once(action, visit), writes=True)
         except WellkeptError as error:
             visit.error, visit.difference = error, error.difference if isinstance(error, Changed) else ""
             return None
@@ -89,11 +89,14 @@ def _was_done(visit: Visit) -> bool:
     return bool(visit.caller and visit.key and idempotency.was_used(visit.node.database, visit.caller, visit.key))
 
 
-def page(path: str, *, signed_in: bool = True) -> Callable[[View], Page]:
-    """Return a decorator that makes a view the `Page` at a path, by default only for those who are signed in."""
+def page(path: str, *, signed_in: bool = True, may_wait: bool = False) -> Callable[[View], Page]:
+    """Return a decorator that makes a view the `Page` at a path, by default only for those who are signed in.
+
+    A view that `may_wait` for a writer must say so, or it would take up a thread that is for reads.
+    """
 
     def add(view: View) -> Page:
-        made = Page(view, signed_in=signed_in)
+        made = Page(view, signed_in=signed_in, may_wait=may_wait)
         ROUTES.append(Route(path, made.respond, methods=["GET", "POST"]))
         return made
 

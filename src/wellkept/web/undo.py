@@ -31,7 +31,7 @@ _DID = {
 }
 
 
-@page("/run/undo")
+@page("/run/undo", may_wait=True)
 def undo_preview(visit: Visit) -> Response:
     id = visit.query.get("run", "")
     try:

@@ -7,7 +7,7 @@ import pytest
 
 import wellkept
 from tests import servers
-from tests.memory.upkeep.test_upgrade import BACK_TO_FORMAT_1
+from tests.memory.upkeep.test_upgrade import back_to_format_1
 from tests.promises.stored import at
 from tests.support import OWNER, with_caller
 from wellkept.api.wrapper import client_of
@@ -115,9 +115,7 @@ def test_a_step_is_bounded_and_needs_no_scrub(memory, left, monkeypatch):
 
 def test_an_upgrade_removes_none_and_starts_their_days(memory, left):
     name = talk(memory)
-    with client_of(memory).backend.database.transaction(write=True) as db:
-        for statement in BACK_TO_FORMAT_1.split(";"):
-            db.execute(statement)
+    back_to_format_1(client_of(memory).backend.database)
     assert (left(400), left(489), left(491)) == ([name], [name], [])
 
 

@@ -21,9 +21,17 @@ DROP INDEX spaces_shared; DROP INDEX grants_by_space; DROP INDEX spaces_due; DRO
 DROP INDEX revisions_held_by_path; DROP INDEX revisions_held_by_note;
 ALTER TABLE revisions DROP COLUMN path_key; ALTER TABLE revisions DROP COLUMN note_key;
 ALTER TABLE spaces DROP COLUMN memory; ALTER TABLE spaces DROP COLUMN used_at; ALTER TABLE spaces DROP COLUMN due_at;
+DROP TABLE unembedded; ALTER TABLE models ADD COLUMN through BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN imported;
 DROP INDEX events_by_time; DROP INDEX reaffirmations; DROP INDEX reaffirmations_by_note; DROP INDEX notes_rewritten;
 UPDATE wellkept_format SET version = 1"""
+
+
+def back_to_format_1(database):
+    signs = database.types["comparable_signs"].rstrip(",")
+    with database.transaction(write=True) as db:
+        for statement in [*BACK_TO_FORMAT_1.split(";"), *[f"ALTER TABLE vectors ADD {signs}"] * bool(signs)]:
+            db.execute(statement)
 
 
 @pytest.fixture
@@ -35,9 +43,7 @@ def old(location):
         for text in ("Never skip the smoke test.", "Deploys happen on Thursdays.", "Ovens are gas."):
             shop.remember(text)
         store.space("org").move("deploys-happen-on-tuesdays", "days")
-        with store._client.backend.database.transaction(write=True) as db:
-            for statement in BACK_TO_FORMAT_1.split(";"):
-                db.execute(statement)
+        back_to_format_1(store._client.backend.database)
     return location
 
 

@@ -36,7 +36,7 @@ def damage(store, sql):
         ("DELETE FROM refs", "refs"),
         ("UPDATE folders SET notes = 7", "folders"),
         ("UPDATE notes SET live = FALSE WHERE pinned", "list of notes"),
-        ("INSERT INTO models (name, through) SELECT 'a model', max(id) FROM passages", "vectors"),
+        ("INSERT INTO models (name) VALUES ('a model')", "vectors"),
     ],
 )
 def test_a_wrong_index_is_named_and_rebuilt(store, lived_in, sql, part):

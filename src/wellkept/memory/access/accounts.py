@@ -13,7 +13,7 @@ from wellkept.memory.access.tokens import describe
 from wellkept.memory.core.identity import Caller, principal_named
 from wellkept.model.administration import NewToken
 from wellkept.model.errors import Forbidden, Invalid, Unauthenticated
-from wellkept.model.names import ROOT, name_from
+from wellkept.model.names import ROOT, name_from, own_space
 from wellkept.model.nouns import Principal, Token
 from wellkept.model.times import now
 from wellkept.store import events, principals, tokens
@@ -40,8 +40,7 @@ def authenticate(database: Database, value: str) -> Caller:
             raise Unauthenticated(
                 "the token is missing, wrong, expired or revoked. Run `wellkept login` for a new one."
             )
-        granted = principals.grants_of(db, principal_named(db, token.principal))
-    reach = list(granted if token.spaces == (ROOT,) else token.spaces)
+        reach = principals.granted_spaces(db, token.principal, 2) if token.spaces == (ROOT,) else list(token.spaces)
     return Caller(token.principal, project=reach[0] if len(reach) == 1 and reach != [ROOT] else None, token=token)
 
 
@@ -51,7 +50,7 @@ def sign_in(database: Database, name: Text, password: Text, purpose: Purpose = "
     with database.transaction() as db:
         hashed = tokens.password_of(db, name)
     if _matches(hashed, password):
-        with database.transaction(write=True) as db:
+        with database.transaction(write=True, locks=[own_space(name)]) as db:
             if tokens.password_of(db, name) == hashed:
                 return _admit(db, principal_named(db, name), purpose)
     raise Unauthenticated("the name or the password is wrong. An owner's invitation lets you choose a password.")
@@ -97,9 +96,12 @@ def change_password(database: Database, caller: Caller, new: str, old: str | Non
 
 def first_code(database: Database, owner: str) -> str | None:
     """Return the code of a new sign-in link for the store's owner, or None once they have a password."""
-    with database.transaction(write=True) as db:
-        if tokens.password_of(db, owner) is None:
-            return tokens.add(db, Token(purpose="sign-in", principal=owner, expires=now() + LINK_LASTS))[1]
+    for write in (False, True):
+        with database.transaction(write=write, locks=[own_space(owner)]) as db:
+            if tokens.password_of(db, owner) is not None:
+                break
+            if write:
+                return tokens.add(db, Token(purpose="sign-in", principal=owner, expires=now() + LINK_LASTS))[1]
     return None
 
 

@@ -38,7 +38,7 @@ def set_secret(session: Session, name: str, value: str, *, if_match: ETags | Non
         )
     _require_as_seen(session, name, if_match)
     space = session.save(session.home)
-    if session.sealed_secrets and not any(session.vault.open(sealed) for _, sealed in session.sealed_secrets):
+    if (stored := secrets.all_sealed(session.db)) and not any(map(session.vault.open, stored)):
         raise _wrong_key(session)
     secrets.put(session.db, space, name, session.vault.seal(value), session.actor.principal)
     session.record("secret.set", space, detail=name)
@@ -71,7 +71,7 @@ def delete_secret(session: Session, name: str, *, if_match: ETags | None = None)
     return secret
 
 
-@writes("reveal_secrets", "wanted=secret_names", route="POST /run/secrets", confidential=True)
+@writes("reveal_secrets", "wanted=secret_names", route="POST /run/secrets", confidential=True, concurrent=True)
 def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, str]:
     """Return secrets' values by name, and record each use. You must own this space and the nearest that has each."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
@@ -114,12 +114,11 @@ def mask(session: Session, space: Space, text: str) -> str:
     """
     for value in sorted(_values(session, [*names.lineage(space.name), *at_hand(session)]), key=len, reverse=True):
         text = text.replace(value, MASK)
-    return mask_without_cutting(text)[0]
+    return session.memo(mask_without_cutting, text)[0]
 
 
 def _values(session: Session, spaces: Sequence[str]) -> list[str]:
-    opened = (session.vault.open(sealed) for space, sealed in session.sealed_secrets if space in spaces)
-    return [value.strip() for value in opened if value]
+    return [value.strip() for value in map(session.vault.open, session.sealed_secrets(spaces)) if value]
 
 
 def _is_ordinary(value: str) -> bool:

@@ -25,7 +25,7 @@ Words = Annotated[str, Meta(max_length=2 * names.MAX_SPACE_NAME)]
 _DESCRIBED_AT_ONCE = 1000
 
 
-@writes("create_space", "name kind exist_ok", route="POST /spaces")
+@writes("create_space", "name kind exist_ok", route="POST /spaces", concurrent=True)
 def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, exist_ok: bool = False) -> SpaceInfo:
     """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
     refuse_credentials("space's name", name)
@@ -82,7 +82,7 @@ def info(session: Session) -> SpaceInfo:
     return describe(session, session.home)
 
 
-@writes("configure", "settings if_match", route="PATCH /space")
+@writes("configure", "settings if_match", route="PATCH /space", concurrent=True)
 def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ETags | None = None) -> SpaceInfo:
     """Change this space's policy, as in `{"review": True, "max_size": "16KB"}`. For owners only.
 

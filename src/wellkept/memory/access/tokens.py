@@ -99,7 +99,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
     return describe(found[0])
 
 
-@writes("run_token", route="POST /run/token", confidential=True)
+@writes("run_token", route="POST /run/token", confidential=True, concurrent=True)
 def run_token(session: Session) -> NewToken:
     """Make a token that acts only in the caller's run. It ends with the run or the caller's token, or in a week.
 
@@ -108,6 +108,7 @@ def run_token(session: Session) -> NewToken:
     parent, run = session.caller.token, session.run
     if parent is None or run is None or run.ended_at:
         raise Invalid("a run's token is asked of a server, from within a run that has not ended.")
+    session.lock(names.own_space(run.launcher))  # As `end_run` does.
     expires = min(filter(None, [parent.expires, now() + LONGEST_RUN]))
     token = replace(parent, purpose="run", name=run.label, run=run.uuid, expires=expires)
     token, value = tokens.add(session.db, token, parent=parent)

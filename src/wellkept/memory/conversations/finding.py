@@ -27,7 +27,8 @@ def search(
         return Hits()
     start, end = parse_time(since) if since else None, just_after(until) if until else None
     selection = Selection([space.id], session.home.name, since=start, until=end)
-    hits = pipeline.search(session.db, selection, query, _CANDIDATES, session.prepared[0], explain=explain)
+    embedded, _ = session.prepared.within(session.db, selection.spaces)
+    hits = pipeline.search(session.db, selection, query, _CANDIDATES, embedded, explain=explain)
     kept = {it.id for it in conversations.current(session.db, space, [id_in(it.path) for it in hits])}
     best: dict[str, Hit] = {}
     for hit in hits:

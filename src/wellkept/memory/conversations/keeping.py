@@ -1,6 +1,7 @@
 """Keeping past conversations, and erasing them: on request, or past an age."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -32,6 +33,7 @@ from wellkept.model.records import Record
 from wellkept.model.results import Written
 from wellkept.model.times import now
 from wellkept.store import conversations, notes
+from wellkept.store.db.database import WouldWrite
 
 MAX_DAYS = 36_500
 Days = Annotated[int, Meta(ge=1, le=MAX_DAYS)]
@@ -68,7 +70,7 @@ def standing(session: Session) -> Standing:
     )
 
 
-@writes("keep_conversation", "transcript days untrusted", confidential=True)
+@writes("keep_conversation", "transcript days untrusted", confidential=True, concurrent=True)
 def keep(session: Session, transcript: Transcript, *, days: Days | None = None, untrusted: bool = False) -> Kept:
     """Keep a conversation's exchanges for `days` after its end, with credentials masked. A repeat changes nothing.
 
@@ -77,6 +79,7 @@ def keep(session: Session, transcript: Transcript, *, days: Days | None = None, 
     db, id = session.db, conversation_id(transcript.client, transcript.session)
     visibility.require_open(session, Role.HEIR, session.home, "read")
     visibility.require_open(session, Role.CONTRIBUTOR, space := visibility.past(session), "keep conversations")
+    session.lock(space.name)
     if any(is_future(it.ended_at) for it in transcript.exchanges):
         raise Invalid("a conversation is dated in the future. Check the clock.")
     if id in conversations.forgotten(db, _own_spaces(session)):
@@ -87,8 +90,10 @@ def keep(session: Session, transcript: Transcript, *, days: Days | None = None, 
         return Kept()
     with session.run_in(space, "past conversation"):
         for content in _messages(session, id, transcript):
+            session.start_item()
             try:
-                written.append(_submit(session, space, content))
+                with suppress(WouldWrite):  # A rehearsal goes on to the next message.
+                    written.append(_submit(session, space, content))
             except (CredentialRefused, InstructionRefused) as error:  # The guards object before anything is stored.
                 refused.append(error.message)
     conversations.save(db, space, _described(session, space, id, transcript, days))
@@ -111,10 +116,11 @@ def count_older(session: Session, days: Days) -> int:
     return sum(it.ended_at + timedelta(days) <= now() for it in kept)
 
 
-@writes("limit_conversations", "days")
+@writes("limit_conversations", "days", concurrent=True)
 def limit_age(session: Session, days: Days | None) -> None:
     """Set how long after its end each of your conversations is kept, in every project. None is for good."""
     for space in _own_spaces(session, Role.OWNER):
+        session.lock(space.name)
         conversations.set_age_limit(session.db, space, timedelta(days) if days else None)
 
 

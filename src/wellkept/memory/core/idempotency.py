@@ -47,7 +47,7 @@ def was_used(database: Database, caller: Caller, key: str) -> bool:
     """Whether a request with this key has been done for the caller's token."""
     assert caller.token is not None
     with database.transaction() as db:
-        return idempotency.exists(db, caller.token, _digest(key))
+        return idempotency.find(db, caller.token, _digest(key)) is not None
 
 
 def _digest(key: str) -> str:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import refuse_credentials
 from wellkept.model import names
-from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.errors import Forbidden, Invalid, NotFound, Unauthenticated
 from wellkept.model.nouns import UNSAVED, Principal, Run, Token
 from wellkept.model.roles import Actor, Grants, intersect_grants
-from wellkept.store import principals, runs
+from wellkept.store import principals, runs, tokens
 from wellkept.store.db.database import Transaction
 
 MAX_KEY = 200
@@ -44,6 +44,14 @@ def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
         principal = agent_named(db, caller.agent)
     actor = actor_for(db, principal, launcher, caller.token)
     return replace(actor, untrusted=bool(run and run.untrusted), run=run.uuid if run else caller.run), run
+
+
+def require_valid(db: Transaction, token: Token | None) -> None:
+    """Raise `Unauthenticated` if a token that let someone in has expired or been revoked since."""
+    if token and not tokens.is_valid(db, token):
+        raise Unauthenticated(
+            "the token has just expired or been revoked, so nothing was changed. Run `wellkept login`."
+        )
 
 
 def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:

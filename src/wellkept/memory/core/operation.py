@@ -108,6 +108,8 @@ class Operation(Generic[P, R]):
 
     signature: Signature
     writes: bool
+    concurrent: bool = True
+    """It can run beside writes to other top-level spaces, since it calls `Session.lock` for each that it changes."""
     route: str | None = None
     """Its method and path in the REST API. Every operation can also be sent in a batch."""
     prepare: Callable[..., Any] | None = None
@@ -120,10 +122,17 @@ class Operation(Generic[P, R]):
     """It destroys text, so its caller must drop their own copies too."""
     reads_exposure: bool = False
     """It reads what runs were served, so what this process has yet to record is written first."""
+    indexes: bool = False
+    """It changes no note, but stores vectors."""
 
     @property
     def name(self) -> str:
         return self.signature.name
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether it can have to wait for another writer."""
+        return self.writes or self.reads_exposure or self.indexes
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> "Call":
         return Call(self, self.signature.bind(*args, **kwargs))
@@ -145,7 +154,7 @@ def reads(
 
 
 def writes(
-    name: str, arguments: str = "", **traits: Any
+    name: str, arguments: str = "", *, concurrent: bool = False, **traits: Any
 ) -> Callable[[Callable[Concatenate[Session, P], R]], Operation[P, R]]:
-    """Declare, as `reads` does, an operation that runs under the store's write lock."""
-    return lambda function: Operation(Signature(function, name, arguments), writes=True, **traits)
+    """Declare, as `reads` does, an operation that changes the store. Unless `concurrent`, it is the only writer."""
+    return lambda function: Operation(Signature(function, name, arguments), True, concurrent, **traits)

@@ -7,13 +7,17 @@ from wellkept.guards.credentials import mask_credentials
 from wellkept.memory.core.session import Session
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Outcome, Written
+from wellkept.store.db.database import WouldWrite
 
 
 def attempt(session: Session, path: str, write: Callable[[], Outcome]) -> Outcome:
     """Return the outcome of `write`. If that fails, take back what it did and return the refusal of `path`."""
+    session.start_item()
     try:
         with session.savepoint():
             return write()
+    except WouldWrite:  # A rehearsal goes on to the next item.
+        return Outcome(space=session.home.name, path=path, status="unchanged")
     except WellkeptError as error:
         return refusal(session.home.name, path, error)
     except UnicodeEncodeError:

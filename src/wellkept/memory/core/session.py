@@ -1,6 +1,7 @@
 """One caller inside one transaction: who they are, the space that they are in, and the run that they write in."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -9,17 +10,25 @@ from typing import Any
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.core.identity import Caller, identify, principal_named
 from wellkept.model import names, paths
-from wellkept.model.errors import Forbidden, Invalid, NotFound
+from wellkept.model.errors import Forbidden, Invalid, NotFound, TooLarge
+from wellkept.model.memo import Memo
 from wellkept.model.nouns import UNSAVED, Origin, Role, Run, Space
-from wellkept.model.policy import PRESETS, SpaceKind
+from wellkept.model.policy import MB, PRESETS, SpaceKind
 from wellkept.model.results import Entry
 from wellkept.store import events, principals, runs, secrets, spaces
 from wellkept.store.db.database import Transaction
 from wellkept.store.vault import Vault
 
+PAGE_ITEMS, PAGE_BYTES = 200, 8 * MB
+"""A request with more changes than a page, or with more text, is bulk."""
+MAX_HOLD = 10
+"""Seconds after which a bulk request gives up its lock if another writer is waiting."""
+
 
 class Session:
-    def __init__(self, db: Transaction, vault: Vault, caller: Caller, label: str) -> None:
+    """In the rehearsal of a write, whose transaction only reads, a run or a space that it makes is left unsaved."""
+
+    def __init__(self, db: Transaction, vault: Vault, caller: Caller, label: str, memo: Memo | None = None) -> None:
         self.db = db
         self.vault = vault
         self.caller = caller
@@ -27,6 +36,12 @@ class Session:
         self.prepared: Any = None
         self.served: list[Entry] = []
         """Notes whose text the request hands out, which is recorded if that is to a run."""
+        self.memo = memo or Memo()
+        """It lasts from a write's rehearsal to the write."""
+        self.submitted = 0
+        """Bytes of text that have been put to the gate."""
+        self._items, self._checked_at = 0, 0.0
+        self._sealed: dict[frozenset[str], list[str]] = {}
         self._label = label
         self._spaces: dict[str, Space | None] = {}
 
@@ -43,10 +58,32 @@ class Session:
         """Who made the token in use, if that was not its own principal."""
         return self.caller.token.maker if self.caller.token else None
 
-    @cached_property
-    def sealed_secrets(self) -> list[tuple[str, str]]:
-        """Every secret of the store, encrypted, after the name of its space."""
-        return secrets.all_sealed(self.db)
+    @property
+    def is_bulk(self) -> bool:
+        return self._items > PAGE_ITEMS + 1 or self.submitted > PAGE_BYTES  # The call itself is an item too.
+
+    def sealed_secrets(self, of_spaces: Iterable[str]) -> list[str]:
+        """Return the secrets of the named spaces, encrypted."""
+        if (key := frozenset(of_spaces)) not in self._sealed:
+            self._sealed[key] = secrets.all_sealed(self.db, list(key))
+        return self._sealed[key]
+
+    def lock(self, space: str) -> None:
+        """Keep other writers out of a space's top-level space, from the start of this transaction to its end."""
+        self.db.lock(names.top_level(space))
+
+    def start_item(self) -> None:
+        """Count one of a request's changes, or raise `TooLarge` if it is bulk and has kept others waiting too long."""
+        self._items += 1
+        if not (self.db.writable and self.is_bulk):
+            return
+        if (moment := time.monotonic()) > max(self.db.began + MAX_HOLD, self._checked_at + MAX_HOLD / 50):
+            self._checked_at = moment
+            if self.db.database.is_awaited(self.db):
+                raise TooLarge(
+                    f"this request kept other writers waiting after {MAX_HOLD} seconds, so none of it was stored. "
+                    f"Send it in parts of up to {PAGE_ITEMS} changes and {PAGE_BYTES // MB} MB, which always finish."
+                )
 
     def writing_run(self) -> Run:
         """Return the run that this request's writes belong to. If there is none, start one for them."""
@@ -62,6 +99,7 @@ class Session:
         self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
     ) -> int:
         """Add an event by the caller, and return its number. One about a note starts a run if there is none."""
+        self.lock(space.name)
         run = self.writing_run() if note else self.run
         who = self.actor.principal
         return events.add(self.db, action, who, run, space.name, note, revision, detail, self.token_maker)
@@ -73,7 +111,8 @@ class Session:
             with self.db.savepoint():
                 yield
         except Exception:
-            self.reload()
+            if self.db.writable:
+                self.reload()
             raise
 
     @contextmanager
@@ -134,6 +173,7 @@ class Session:
     def existing(self, wanted: list[str]) -> list[Space]:
         """Return those of the named spaces that exist, in the same order."""
         if missing := [name for name in wanted if name not in self._spaces]:
+            missing = missing if self._spaces else list(dict.fromkeys(missing + self._usually_wanted(missing[0])))
             self._spaces |= dict.fromkeys(missing) | {space.name: space for space in spaces.named(self.db, missing)}
         return [space for name in wanted if (space := self._spaces[name])]
 
@@ -147,6 +187,7 @@ class Session:
         """Return a space as saved, making it and recording that if new. A new shared space takes an owner."""
         if found := self.existing([space.name]):
             return found[0]
+        self.lock(space.name)
         if names.is_past(space.name):
             self.save(self.space(space.name.partition("/")[0]))
         elif names.holder_of(space.name) or space == self.conversation:
@@ -154,6 +195,8 @@ class Session:
         elif self.actor.granted(space.name) < Role.OWNER:
             raise Forbidden(f"only an owner can make a space. Ask one to run: wellkept space create {space.name}")
         refuse_credentials("space's name", space.name)
+        if not self.db.writable:
+            return space
         made = spaces.add(self.db, space)
         self.reload()
         self.record("space.create", made, detail=f"kind={space.kind}")
@@ -162,8 +205,17 @@ class Session:
     def reload(self) -> None:
         """Forget what is known of spaces and their secrets, after a change to them."""
         self._spaces.clear()
-        for name in ("home", "sealed_secrets"):
-            self.__dict__.pop(name, None)
+        self._sealed.clear()
+        self.__dict__.pop("home", None)
+
+    def _usually_wanted(self, name: str) -> list[str]:
+        """Return the names of the spaces that nearly every request in one goes on to ask for."""
+        me, run = self.actor.principal, self.run
+        own = [
+            names.own_space(self.actor.launcher.name),
+            *((names.own_space(me.name, name), f"@{me.name}") * me.is_agent),
+        ]
+        return [*names.lineage(name), *own, *(run.attached if run else ())]
 
     def _own_space(self, name_or_id: str, within: str) -> Space:
         holder = principal_named(self.db, name_or_id)

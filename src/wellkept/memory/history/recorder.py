@@ -18,10 +18,14 @@ from wellkept.model.errors import Unavailable, WellkeptError
 from wellkept.model.results import Entry
 from wellkept.model.times import now
 from wellkept.store import exposures, usage
-from wellkept.store.db.database import Database, Transaction
+from wellkept.store.db import locks
+from wellkept.store.db.database import Collision, Database, Transaction
 from wellkept.system.files import write_atomically
 
 FLUSH_AFTER = 0.5
+READ_PATIENCE = 2.0
+"""Seconds that a read which lists exposure waits to have the latest written."""
+_LOCK = ":exposure"
 
 _Served = dict[Caller, dict[tuple[str, int], datetime]]
 _Batch = list[tuple[Caller, list[tuple[tuple[str, int], datetime]]]]
@@ -54,22 +58,30 @@ class Recorder:
                 self._timer.start()
                 atexit.register(self.flush)
 
-    def flush(self, *, wait: bool = False) -> None:
-        """Write what has gathered, and what is in the spool. Only with `wait` does it queue behind other writers."""
-        with self._writing:
+    def flush(self, patience: float = locks.MOMENT) -> None:
+        """Write what has gathered, and what is in the spool, if the lock can be had within so many seconds."""
+        if not self._writing.acquire(timeout=patience):
+            self._keep(self._take(), patience)
+            return
+        try:
             batch, spooled = self._take(), list(self._spool.glob("*.json"))
             if not (batch or spooled):
                 return
             try:
-                with self._database.transaction(write=True, best_effort=not wait) as db:
+                with (
+                    locks.waiting_at_most(patience),
+                    self._database.transaction(write=True, locks=[_LOCK], background=True) as db,
+                ):
                     exposures.prune(db, now() - KEPT_FOR)
                     for each in [*map(_read, spooled), batch]:
                         self._store(db, each)
-            except Unavailable:
-                self._keep(batch)
+            except (Unavailable, Collision):
+                self._keep(batch, patience)
                 return
             for file in spooled:
                 file.unlink(missing_ok=True)
+        finally:
+            self._writing.release()
 
     def _store(self, db: Transaction, batch: _Batch) -> None:
         for caller, served in batch:
@@ -78,7 +90,9 @@ class Recorder:
                 exposures.add(db, run := self._session_of(db, caller).writing_run(), dict(served))
                 usage.mark_used(db, run)
 
-    def _keep(self, batch: _Batch) -> None:
+    def _keep(self, batch: _Batch, patience: float) -> None:
+        if patience > locks.MOMENT:
+            log.warning("The store is busy, so the latest reads by runs are not listed yet.")
         try:
             if batch:
                 write_atomically(self._spool / f"{os.urandom(8).hex()}.json", msgspec.json.encode(batch), mode=0o600)

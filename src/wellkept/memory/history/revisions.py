@@ -28,7 +28,7 @@ def history(session: Session, path: str, *, limit: Limit = 1000, cursor: Cursor 
     raise addresses.missing(session, path)
 
 
-@writes("restore", "path revision if_revision", route="POST /restore/{path}")
+@writes("restore", "path revision if_revision", route="POST /restore/{path}", concurrent=True)
 def restore(
     session: Session, path: str, *, revision: Number | None = None, if_revision: Number | None = None
 ) -> Written:

@@ -16,7 +16,7 @@ from wellkept.store import events, runs, tokens
 CHANGES_SHOWN = 20
 
 
-@writes("start_run", "agent label namespace attach untrusted", route="POST /runs")
+@writes("start_run", "agent label namespace attach untrusted", route="POST /runs", concurrent=True)
 def start_run(
     session: Session,
     *,
@@ -57,10 +57,11 @@ def start_run(
     return Started(run=run.uuid)
 
 
-@writes("end_run", route="POST /run/end")
+@writes("end_run", route="POST /run/end", concurrent=True)
 def end_run(session: Session) -> None:
     """Record that the caller's run is over, and revoke its tokens. Outside a run it does nothing."""
     if session.run:
+        session.lock(names.own_space(session.run.launcher))  # As `run_token` does.
         runs.end(session.db, session.run)
         tokens.remove_of_run(session.db, session.run)
 

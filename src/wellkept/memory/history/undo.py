@@ -36,7 +36,7 @@ class _Reversal:
     conflicts_with: Revision | None
 
 
-@writes("undo", "run conflicts dry_run if_match", route="POST /runs/{run}/undo", reads_exposure=True)
+@writes("undo", "run conflicts dry_run if_match", route="POST /runs/{run}/undo", reads_exposure=True, concurrent=True)
 def undo(
     session: Session, run: str, *, conflicts: OnConflict = "stop", dry_run: bool = False, if_match: ETags | None = None
 ) -> Report:

@@ -82,6 +82,7 @@ def target_at(session: Session, space: Space, path: str, note: NoteRecord | None
     visibility.require_open(session, Role.CONTRIBUTOR, space, "write")
     if space.name == ROOT:
         raise Invalid(f"{ROOT} stands for the whole store and holds no notes. Name a space with --space.")
+    session.lock(space.name)
     held = tuple(filter(session.actor.wrote, revisions.held_on(session.db, note))) if note else ()
     untrusted = untrusted or session.actor.untrusted
     return Target(space, path, note, revisions.current(session.db, note), held, untrusted)

@@ -13,7 +13,7 @@ from wellkept.model.content import Content
 from wellkept.model.nouns import NoteRecord, Space
 from wellkept.model.results import Clash, Entry
 from wellkept.recall.similarity import overlap
-from wellkept.store import clashes, inspection, listing, spaces
+from wellkept.store import clashes, inspection, listing, notes, spaces
 from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Selection
 
@@ -32,7 +32,11 @@ def update(session: Session, space: Space, note: NoteRecord, content: Content) -
         return False
     below = spaces.ids_below(session.db, space.name, MAX_SPACES_BELOW) if space.policy.inherit else []
     near = [*session.existing(names.lineage(space.name)[:-1]), *_view(session)]
-    return _record(session.db, note, content, list({*(it.id for it in near), *below}), earlier)
+    others = overlap.clashing(session.db, list({*(it.id for it in near), *below}), note.id, content, earlier)
+    for name in notes.spaces_of(session.db, others) if others else ():  # Or one could be rewritten meanwhile.
+        session.lock(name)
+    clashes.add(session.db, note, others)
+    return bool(others)
 
 
 def find_all(db: Transaction, space: Space) -> None:
@@ -41,7 +45,7 @@ def find_all(db: Transaction, space: Space) -> None:
     for note, content in inspection.live_notes(db, space.id):
         earlier = clashes.remove(db, note)
         if overlap.can_clash(content):
-            _record(db, note, content, near, earlier)
+            clashes.add(db, note, overlap.clashing(db, near, note.id, content, earlier))
 
 
 def rivals(session: Session, ids: Collection[str]) -> dict[str, list[tuple[Entry, str]]]:
@@ -108,9 +112,3 @@ def age(entry: Entry) -> tuple[datetime, str]:
 def _view(session: Session) -> list[Space]:
     """Return the caller's view, or nothing where home is closed to them, as it may be when they undo or review."""
     return visibility.view(session) if visibility.is_open(session, session.home) else []
-
-
-def _record(db: Transaction, note: NoteRecord, content: Content, near: list[int], earlier: list[int]) -> bool:
-    others = overlap.clashing(db, near, note.id, content, earlier)
-    clashes.add(db, note, others)
-    return bool(others)

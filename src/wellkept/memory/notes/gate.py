@@ -9,7 +9,7 @@ from wellkept.memory.core import Session
 from wellkept.memory.notes import limits, preconditions, publish, replacing
 from wellkept.memory.notes.change import Change, target_at, verdict
 from wellkept.model import names, paths
-from wellkept.model.content import Content, check
+from wellkept.model.content import Content, check, check_labels
 from wellkept.model.errors import Conflict, Forbidden, InstructionRefused, Invalid
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.model.policy import Policy
@@ -25,9 +25,11 @@ def submit(session: Session, change: Change) -> Written:
     target, content = change.target, change.content
     state = verdict(session, target, content.path)
     _authorise(session, change)
+    limits.check_size(target.space, content, quarantined=state == "quarantined")
+    check_labels(content)
+    session.submitted += len(content.body)
     broken = run_guards(session, target.space, target.live, content, also=at_hand(session))
     check(content)
-    limits.check_size(target.space, content, quarantined=state == "quarantined")
     preconditions.check(session, change, state)
     if state != "quarantined" and target.note and target.current and content.same_as(target.current.content):
         return publish.leave_unchanged(session, change, target.note, target.current)
@@ -35,6 +37,7 @@ def submit(session: Session, change: Change) -> Written:
         _refuse_unapproved(session, change, broken)
 
     space = session.save(target.space)
+    session.db.will_write()  # A rehearsal ends here.
     note = target.note or notes.add(session.db, space, content.path)
     change = replace(change, target=replace(target, space=space), flags=_flags(change, broken))
     if state == "pending":
@@ -53,7 +56,7 @@ def run_guards(
 
     Raise for a new credential, or for a secret of the space, of one above it or of those named in `also`.
     """
-    broken = screen(before, content, _rules(session, space))
+    broken = screen(before, content, _rules(session, space), session.memo)
     refuse_secrets(session, content, [*names.lineage(space.name), *also])
     return broken
 
@@ -93,7 +96,7 @@ def _authorise(session: Session, change: Change) -> None:
 def _refuse_unapproved(session: Session, change: Change, broken: dict[str, str]) -> None:
     """Raise `InstructionRefused` for wording that breaks a rule, unless a reviewer has accepted it."""
     if change.reviewed:
-        broken = screen(change.reviewed, change.content, _rules(session, change.target.space))
+        broken = screen(change.reviewed, change.content, _rules(session, change.target.space), session.memo)
     rules = [rule for rule in broken if rule not in change.approved]
     if "instruction" in rules:
         raise InstructionRefused(

@@ -27,7 +27,7 @@ class Message(TypedDict):
     time: NotRequired[str | None]
 
 
-@writes("log", "thread messages untrusted", route="POST /log")
+@writes("log", "thread messages untrusted", route="POST /log", concurrent=True)
 def log(session: Session, thread: str, messages: Sequence[Message], *, untrusted: bool = False) -> Report:
     """Keep each message as the note `chat/<thread>/<id>.md`, in order. Giving one again changes nothing.
 

@@ -46,7 +46,7 @@ def proposal(session: Session, target: str) -> Proposal:
     return _proposal(session, choose(session, latest(session, target), "pending", Role.REVIEWER, "confirm")[0])
 
 
-@writes("confirm", "targets replaces if_match", route="POST /confirm")
+@writes("confirm", "targets replaces if_match", route="POST /confirm", concurrent=True)
 def confirm(
     session: Session, targets: Targets, *, replaces: str | None = None, if_match: ETags | None = None
 ) -> list[Written]:
@@ -69,7 +69,7 @@ def confirm(
     return [_decided(session, held, "confirmed", _accept(session, held, "confirm")) for held in chosen]
 
 
-@writes("amend", "target body title if_revision if_match", route="POST /amend")
+@writes("amend", "target body title if_revision if_match", route="POST /amend", concurrent=True)
 def amend(
     session: Session,
     target: str,
@@ -98,7 +98,7 @@ def amend(
     return _decided(session, held, "confirmed" if content == proposed else "edited", written)
 
 
-@writes("reject", "targets reason", route="POST /reject")
+@writes("reject", "targets reason", route="POST /reject", concurrent=True)
 def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[Written]:
     """Turn down proposals, or discard quarantined notes. A proposal's author is told the `reason`."""
     refuse_credentials("reason", reason)
@@ -108,14 +108,14 @@ def reject(session: Session, targets: Targets, *, reason: Reason = "") -> list[W
     return [close(session, held, "rejected", reason) for held in chosen]
 
 
-@writes("withdraw", "targets", route="POST /withdraw")
+@writes("withdraw", "targets", route="POST /withdraw", concurrent=True)
 def withdraw(session: Session, targets: Targets) -> list[Written]:
     """Take back your own proposals, or those of an agent that you launched."""
     chosen = choose(session, targets, "pending", Role.CONTRIBUTOR, "withdraw")
     return [close(session, held, "withdrawn") for held in chosen]
 
 
-@writes("promote", "target to if_match", route="POST /promote")
+@writes("promote", "target to if_match", route="POST /promote", concurrent=True)
 def promote(session: Session, target: str, *, to: str | None = None, if_match: ETags | None = None) -> Written:
     """Let one quarantined note out, to the path that it was meant for or to a new one. The path must be free.
 

@@ -10,7 +10,7 @@ from wellkept.model.content import Draft
 from wellkept.model.results import Written
 
 
-@writes("append_line", "path text if_revision")
+@writes("append_line", "path text if_revision", concurrent=True)
 def append_line(session: Session, path: str, text: str, *, if_revision: Number | None = None) -> Written:
     """Append text on a line of its own. Text that starts with a single space carries on the last line."""
     old = starting_point(session, write.locate(session, path))
@@ -21,7 +21,7 @@ def append_line(session: Session, path: str, text: str, *, if_revision: Number |
     return written
 
 
-@writes("relabel", "path refs pinned if_revision")
+@writes("relabel", "path refs pinned if_revision", concurrent=True)
 def relabel(
     session: Session,
     path: str,

@@ -19,6 +19,7 @@ from wellkept.model.nouns import NoteRecord, Revision, Role, State
 from wellkept.model.records import Record
 from wellkept.model.results import Entry, Note, Outcome, Written
 from wellkept.store import events, listing, notes, revisions
+from wellkept.store.db.database import WouldWrite
 from wellkept.store.listing import Selection
 
 WHOLE = ("knowledge", "soul", "kv")
@@ -146,7 +147,7 @@ def survey(
     )
 
 
-@writes("adopt_space")
+@writes("adopt_space", concurrent=True)
 def adopt_space(session: Session) -> None:
     """Make the space if it is new, so that a folder has something to be in step with."""
     visibility.require_open(session, Role.HEIR, session.home, "read")
@@ -178,13 +179,14 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
     return found
 
 
-@writes("sync_files", "changes")
+@writes("sync_files", "changes", concurrent=True)
 def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
     """Submit each change to the gate, and return the run's id with each result. A refusal does not stop the rest."""
     run, results = session.writing_run(), []
     for change in changes:
+        session.start_item()
         try:
-            with session.savepoint():
+            with suppress(WouldWrite), session.savepoint():
                 results.append(_file(session, change))
         except WellkeptError as error:
             results.append(Filed(refusal(change.space, change.draft.path, error)))

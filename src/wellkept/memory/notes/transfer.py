@@ -10,6 +10,7 @@ from wellkept.memory.access import visibility
 from wellkept.memory.core import Position, Session, reads, writes
 from wellkept.memory.core.identity import agent_named
 from wellkept.memory.core.outcomes import attempt, outcome_of
+from wellkept.memory.core.session import PAGE_BYTES
 from wellkept.memory.notes import describe, limits
 from wellkept.memory.notes.change import Change, Target
 from wellkept.memory.notes.gate import submit
@@ -19,13 +20,11 @@ from wellkept.model import names, paths
 from wellkept.model.content import Content, Draft, is_plausible_date
 from wellkept.model.errors import CredentialRefused, Forbidden, Full, Invalid
 from wellkept.model.nouns import Revision, Role
-from wellkept.model.policy import MB
 from wellkept.model.records import Record
 from wellkept.model.results import Note, Outcome, Report, Written
 from wellkept.store import notes, revisions, spaces
 
 PAGE_NOTES = 500
-PAGE_BYTES = 8 * MB
 NOT_IMPORTED = "it replaces the note that was there, which no import had made"
 
 
@@ -37,7 +36,7 @@ class ExportPage(Record):
     reviewer: bool
 
 
-@writes("import_drafts", "drafts untrusted dry_run mask make_room keep", route="POST /import")
+@writes("import_drafts", "drafts untrusted dry_run mask make_room keep", route="POST /import", concurrent=True)
 def import_drafts(
     session: Session,
     drafts: Sequence[Draft],

@@ -21,7 +21,7 @@ def recent(session: Session, *, limit: PageSize = 20) -> list[Decision]:
     return decisions.newest(session.db, session.actor.launcher, visibility.revisions_in(session), limit)
 
 
-@writes("mark_told", "numbers")
+@writes("mark_told", "numbers", concurrent=True)
 def mark_told(session: Session, numbers: Annotated[list[Position], Meta(max_length=MAX_TOLD)]) -> None:
     """Record that an agent has heard of these decisions on its proposals, which no later run then repeats."""
     decisions.mark_told(session.db, session.actor.principal, session.actor.launcher, numbers)

@@ -30,6 +30,7 @@ Audience = Literal["project", "person", "agent", "conversation"]
     "write",
     "path body title description kind refs pinned expires agent replaces if_revision untrusted",
     route="PUT /notes/{path}",
+    concurrent=True,
 )
 def write(
     session: Session,
@@ -58,7 +59,7 @@ def write(
     return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
-@writes("write_draft", "draft replaces if_revision if_match untrusted")
+@writes("write_draft", "draft replaces if_revision if_match untrusted", concurrent=True)
 def write_draft(
     session: Session,
     draft: Draft,
@@ -74,14 +75,16 @@ def write_draft(
     return _in_place_of(session, change, replaces)
 
 
-@writes("attach", "path data description", route="PUT /files/{path}")
+@writes("attach", "path data description", route="PUT /files/{path}", concurrent=True)
 def attach(session: Session, path: str, data: bytes, *, description: str | None = None) -> Written:
     """Keep bytes, which need not be text, under `files/`."""
     path = path if paths.section_of(path) == "files" else f"files/{path}"
     return submit(session, change_for(session, Draft(path, data, description=description)))
 
 
-@writes("remember", "text to path title kind refs pinned replaces overwrite untrusted", route="POST /notes")
+@writes(
+    "remember", "text to path title kind refs pinned replaces overwrite untrusted", route="POST /notes", concurrent=True
+)
 def remember(
     session: Session,
     text: str,
@@ -121,7 +124,7 @@ def remember(
     return _in_place_of(session, Change(target, draft.apply_to(old or Content(target.path))), replaces)
 
 
-@writes("append", "path text if_revision untrusted", route="POST /append/{path}")
+@writes("append", "path text if_revision untrusted", route="POST /append/{path}", concurrent=True)
 def append(
     session: Session, path: str, text: str, *, if_revision: Number | None = None, untrusted: bool = False
 ) -> Written:
@@ -135,7 +138,7 @@ def append(
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes("edit", "path old new if_revision", route="PATCH /notes/{path}")
+@writes("edit", "path old new if_revision", route="PATCH /notes/{path}", concurrent=True)
 def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number | None = None) -> Written:
     """Replace the one place where a note, or your waiting change to it, says `old`. None or several is an error."""
     target, content = existing(session, path)
@@ -153,7 +156,7 @@ def edit(session: Session, path: str, old: str, new: str, *, if_revision: Number
     return submit(session, Change(target, content, if_revision, builds_on_draft=True))
 
 
-@writes("move", "path new_path if_revision", route="POST /move/{path}")
+@writes("move", "path new_path if_revision", route="POST /move/{path}", concurrent=True)
 def move(session: Session, path: str, new_path: str, *, if_revision: Number | None = None) -> Written:
     """Give a note another path in its space. Its id and history stay."""
     target, content = existing(session, path)
@@ -161,7 +164,7 @@ def move(session: Session, path: str, new_path: str, *, if_revision: Number | No
     return submit(session, Change(target, replace(content, path=new_path), if_revision, builds_on_draft=True))
 
 
-@writes("delete", "path replaced_by if_revision", route="DELETE /notes/{path}")
+@writes("delete", "path replaced_by if_revision", route="DELETE /notes/{path}", concurrent=True)
 def delete(
     session: Session, path: str, *, replaced_by: str | None = None, if_revision: Number | None = None
 ) -> Written:
@@ -183,7 +186,7 @@ def delete(
     return submit(session, Change(target, target.live.tombstone(), if_revision, link=replacement))
 
 
-@writes("delete_prefix", "prefix", route="DELETE /notes")
+@writes("delete_prefix", "prefix", route="DELETE /notes", concurrent=True)
 def delete_prefix(session: Session, prefix: str) -> list[Written]:
     """Archive every note of this space under a prefix, which matches whole segments."""
     visibility.require_open(session, Role.CONTRIBUTOR, session.home, "write")

@@ -5,21 +5,25 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.embeddings.engine import EmbeddedQuery, Engine
+from wellkept.embeddings.engine import EmbeddedQuery, Engine, Query
 from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval import context
 from wellkept.model.results import Recalled
 from wellkept.recall.search import pipeline, prompts
+from wellkept.store.listing import Selection
 
 USUAL_LIMIT = 3
 
 
-def _read_prompt(
-    engine: Engine, prompt: str, previous: str = "", **_: object
-) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
-    """Return each reading of a prompt with its embedding, and any notice."""
+def _read_prompt(engine: Engine, prompt: str, previous: str = "", **_: object) -> dict[str, Query]:
+    """Return each reading of a prompt with its embedding."""
     readings = prompts.readings(prompt, previous)
-    found = {text: engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED)) for text in readings}
+    return {text: engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED)) for text in readings}
+
+
+def _readings(session: Session, within: Selection) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
+    """Return what `_read_prompt` made, ready for a search, and any notice."""
+    found = {text: query.within(session.db, within.spaces) for text, query in session.prepared.items()}
     return {text: embedded for text, (embedded, _) in found.items()}, next(iter(found.values()))[1]
 
 
@@ -31,8 +35,8 @@ def recall(
 
     With `explain`, each hit has every signal's share of its score.
     """
-    readings, notice = session.prepared
-    hits = pipeline.bearing_on(session.db, context.knowledge(session), readings, limit, explain=explain)
+    readings, notice = _readings(session, knowledge := context.knowledge(session))
+    hits = pipeline.bearing_on(session.db, knowledge, readings, limit, explain=explain)
     given, text = context.serve(session, hits, limit=limit)
     framed, by_meaning = context.framed(text, "this prompt"), any(readings.values()) or not notice
     return Recalled(items=tuple(given), text=framed, mode="hybrid" if by_meaning else "keyword", notice=notice)
@@ -41,7 +45,8 @@ def recall(
 @reads("for_prompt", "prompt skip previous", prepare=_read_prompt)
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = (), previous: str = "") -> context.Passage:
     """Return what `recall` does, without its frame and the notes in `skip`. A follow-up is read with `previous`."""
+    readings, _ = _readings(session, knowledge := context.knowledge(session))
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
-    hits = pipeline.bearing_on(session.db, context.knowledge(session), session.prepared[0], USUAL_LIMIT)
+    hits = pipeline.bearing_on(session.db, knowledge, readings, USUAL_LIMIT)
     given, text = context.serve(session, hits, skip, limit=USUAL_LIMIT)
     return context.Passage(text=text, notes=tuple(it.id for it in given))

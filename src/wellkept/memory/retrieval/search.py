@@ -57,7 +57,7 @@ def search(
         since=None if since is None else parse_time(since),
         until=None if until is None else just_after(until),
     )
-    embedded, notice = session.prepared
+    embedded, notice = session.prepared.within(session.db, selection.spaces)
     hits = searching.search(session.db, selection, query, limit, embedded, explain=explain)
     found = [it for group in context.with_rivals(session, hits, selection) for it in group][:limit]
     context.record(session, found)
@@ -69,7 +69,7 @@ def _catch_up(engine: Engine) -> Indexed:
     return Indexed(model=engine.model, passages=done, remaining=remaining)
 
 
-@reads("index_some", route="POST /index", prepare=_catch_up)
+@reads("index_some", route="POST /index", prepare=_catch_up, indexes=True)
 def index_some(session: Session) -> Indexed:
     """Embed the whole store's passages for about a second, and say how many remain: none if embeddings are off."""
     done: Indexed = session.prepared

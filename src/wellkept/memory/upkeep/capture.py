@@ -82,7 +82,7 @@ def logged_turns(session: Session, after: Position = 0) -> list[Logged]:
     ]
 
 
-@writes("file_facts", "facts suggest")
+@writes("file_facts", "facts suggest", concurrent=True)
 def file_facts(
     session: Session, facts: Annotated[Sequence[Fact], msgspec.Meta(max_length=MAX_FACTS)], *, suggest: bool = False
 ) -> Filed:
@@ -92,6 +92,8 @@ def file_facts(
     """
     home, actor, outer = session.home, session.actor, session.run
     visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
+    for space in (home.name, names.own_space(actor.launcher.name)):  # The second guards their suggestions.
+        session.lock(space)
     attached = outer.attached if outer else ()
     waited = suggestions.count(session.db, actor.person) if actor.person else 0
     with session.run_in(home, "capture", untrusted=actor.untrusted, attached=attached) as run:

@@ -20,7 +20,7 @@ from wellkept.store import clashes, revisions
 _Placed = tuple[Space, NoteRecord]
 
 
-@writes("settle", "path both others if_revision", route="POST /settle/{path}")
+@writes("settle", "path both others if_revision", route="POST /settle/{path}", concurrent=True)
 def settle(
     session: Session,
     path: str,

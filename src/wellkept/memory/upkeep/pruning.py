@@ -13,6 +13,7 @@ from wellkept.model.nouns import Space
 from wellkept.model.policy import CONVERSATION_DAYS, PRESETS
 from wellkept.model.times import now
 from wellkept.store import events, folders, runs, spaces, usage
+from wellkept.store.db import locks
 from wellkept.store.db.database import Database, Transaction
 
 MAX_REVISIONS = 1000
@@ -59,22 +60,30 @@ class Pruner:
     def _step(self) -> None:
         if time.monotonic() < self._next_look:
             return
-        with suppress(Unavailable):  # The store is busy or away. What is due stays due.
-            with self._database.transaction() as db:
-                if not usage.due(db, 1):
-                    self._next_look = time.monotonic() + INTERVAL
-                    return
-            with self._database.transaction(write=True, best_effort=True) as db:
-                step(db)
+        with suppress(Unavailable):  # The store is away. What is due stays due.
+            if not step(self._database):
+                self._next_look = time.monotonic() + INTERVAL
 
 
-def step(db: Transaction) -> None:
-    """Look at the next spaces that are due: remove each, or say when to look again."""
+def step(database: Database) -> bool:
+    """Look at the next spaces that are due: remove each, or say when to look again. Return whether any was due."""
+    with database.transaction() as db:
+        due = usage.due(db, STEP)
     until = time.monotonic() + STEP_TIME
-    for id in usage.due(db, STEP):
-        _settle(db, spaces.by_id(db, id))
+    for top in dict.fromkeys(map(names.top_level, due)):
+        with (
+            suppress(locks.Busy),  # They stay due.
+            locks.waiting_at_most(0),
+            database.transaction(write=True, locks=[top], background=True) as db,
+        ):
+            for space in spaces.named(db, [it for it in due if names.top_level(it) == top]):
+                if space.origin:  # Or its name has been given to another since.
+                    _settle(db, space)
+                if time.monotonic() > until:
+                    return True
         if time.monotonic() > until:
-            return
+            break
+    return bool(due)
 
 
 def _settle(db: Transaction, space: Space) -> None:

@@ -122,7 +122,7 @@ def citations(session: Session, written: Sequence[tuple[str, int]]) -> Citations
     return Citations(chain.from_iterable(cited), texts)
 
 
-@writes("record_citations", "seen")
+@writes("record_citations", "seen", concurrent=True)
 def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     """Store fingerprints, and return the run's id if a note's stale mark changed, or else None.
 
@@ -133,6 +133,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     for citation in seen:
         for space, note, revision in _revision(session, citation.id, citation.revision):
             visibility.require_open(session, Role.CONTRIBUTOR, space, "mark notes")
+            session.lock(space.name)
             if citation.ref not in revision.content.refs:
                 continue
             number = fingerprints.LIVE if revision.state == "live" else revision.number
@@ -152,7 +153,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     return run
 
 
-@writes("reaffirm", "path expires if_revision", route="POST /reaffirm/{path}")
+@writes("reaffirm", "path expires if_revision", route="POST /reaffirm/{path}", concurrent=True)
 def reaffirm(session: Session, path: str, *, expires: str | None = None, if_revision: Number | None = None) -> Written:
     """Clear a note's stale mark, which under review takes a reviewer. An expired one needs `expires`, or "never".
 

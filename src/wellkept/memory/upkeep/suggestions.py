@@ -37,7 +37,7 @@ def list_suggestions(session: Session) -> list[Suggestion]:
     return [_shown(session, it) for it in suggestions.waiting(session.db, _person(session))]
 
 
-@writes("accept_suggestion", "id to", route="POST /suggestions/{id}/accept")
+@writes("accept_suggestion", "id to", route="POST /suggestions/{id}/accept", concurrent=True)
 def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -> Written:
     """Save a suggestion to your personal space, or propose it where it was heard. An untrusted one is quarantined."""
     found = _find(session, id)
@@ -47,7 +47,7 @@ def accept_suggestion(session: Session, id: str, *, to: Literal["me", "team"]) -
     return written
 
 
-@writes("dismiss_suggestion", "id", route="DELETE /suggestions/{id}")
+@writes("dismiss_suggestion", "id", route="DELETE /suggestions/{id}", concurrent=True)
 def dismiss_suggestion(session: Session, id: str) -> None:
     """Drop a suggestion's words. It is not made again for a year."""
     suggestions.dismiss(session.db, _person(session), _find(session, id))
@@ -62,7 +62,9 @@ def _person(session: Session) -> Principal:
 
 
 def _find(session: Session, id: str) -> Waiting:
+    """Return the caller's suggestion whose id starts so, to change it."""
     start = id.strip().lower()
+    session.lock(names.own_space(session.actor.launcher.name))
     found = [it for it in suggestions.waiting(session.db, _person(session)) if it.uuid.startswith(start)]
     if len(found) != 1 or len(start) < _SHORTEST_ID:
         raise NotFound(f"no single suggestion of yours has the id {quoted(id)}. See `wellkept suggestions`.")

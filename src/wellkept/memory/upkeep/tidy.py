@@ -88,7 +88,7 @@ def overlaps(session: Session, *, limit: PageSize = 50) -> Overlaps:
     return Overlaps(pairs=tuple(pairs), complete=compared >= total and len(found) <= limit)
 
 
-@writes("tidy", "dry_run", route="POST /tidy")
+@writes("tidy", "dry_run", route="POST /tidy", concurrent=True)
 def tidy(session: Session, *, dry_run: bool = False) -> Report:
     """Propose, as one run, to merge notes that add nothing to another. Nothing changes until a reviewer confirms.
 

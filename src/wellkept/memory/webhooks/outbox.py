@@ -1,6 +1,6 @@
 """Turning events into messages, and sending each at least once.
 
-All state is in the database, and changes under its one write lock. So any number of nodes can do this side by side,
+All state is in the database, and changes under one lock. So any number of nodes can do this side by side,
 and a restart loses nothing. No transaction is open while a receiver is called.
 """
 
@@ -30,6 +30,7 @@ LEASE = timedelta(seconds=3 * outbound.TIMEOUT)
 """How long other nodes leave a message to the one that is sending it, which may have died."""
 KEPT_FOR = timedelta(days=30)
 
+_LOCK = ":webhooks"
 _NO_KEY = "a server lacks the key that it was stored with. Give every node the same WELLKEPT_SECRETS_KEY_FILE."
 
 
@@ -48,15 +49,16 @@ class Outbox:
             last, endpoints = events.last_seq(db), webhooks.endpoints(db)
             if all(it.through >= last for it in endpoints):
                 return [it for it in endpoints if webhooks.due(db, it)]
-        with self.database.transaction(write=True) as db:
+        with self.database.transaction(write=True, locks=[_LOCK]) as db:
             return [it for it in _gather_all(db) if webhooks.due(db, it)]
 
     def send(self, endpoint: Endpoint, only: str | None = None) -> Message | None:
         """Try a webhook's oldest due message, or the one whose id is `only`. Return it, or None if none was tried."""
         url, secret = self.vault.open(endpoint.sealed_url), self.vault.open(endpoint.sealed_secret)
-        with self.database.transaction(write=True) as db:
+        with self.database.transaction(write=True, locks=[_LOCK]) as db:
+            is_due = webhooks.due(db, endpoint, only)
             _gather_all(db)  # A run may have just ended, and its message must have all of its events.
-            if (message := webhooks.due(db, endpoint, only)) is None:
+            if not is_due or (message := webhooks.due(db, endpoint, only)) is None:
                 return None
             body = message.body or payloads.compose(db, endpoint, message, self.server)
             if not (url and secret):  # That is no attempt, and another node may have the key.
@@ -66,7 +68,7 @@ class Outbox:
             webhooks.update_message(db, message, body=body, attempts=message.attempts, due_at=now() + LEASE)
         status, error = self._post(url, body.encode(), _headers(message.uuid, body, secret))
         again = error and status != 410 and message.type != TEST and message.attempts <= len(RETRIES)
-        with self.database.transaction(write=True) as db:
+        with self.database.transaction(write=True, locks=[_LOCK]) as db:
             due_at = now() + RETRIES[message.attempts - 1] if again else None
             webhooks.update_message(db, message, error=error, due_at=due_at)
             if status == 410 or not error:
@@ -93,15 +95,15 @@ def _gather_all(db: Transaction) -> list[Endpoint]:
     """Bring every webhook's messages up to the last event, and return the webhooks."""
     last, endpoints = events.last_seq(db), webhooks.endpoints(db)
     for endpoint in (it for it in endpoints if it.through < last):
-        _gather(db, endpoint)
+        _gather(db, endpoint, last)
         webhooks.advance(db, endpoint, last)
     return endpoints
 
 
-def _gather(db: Transaction, endpoint: Endpoint) -> None:
-    """Add a webhook's new events to its messages that are still open, or else to new ones."""
+def _gather(db: Transaction, endpoint: Endpoint, through: int) -> None:
+    """Add a webhook's events up to `through` to its messages that are still open, or else to new ones."""
     for type in () if endpoint.disabled else endpoint.events:
-        for run, first, last in webhooks.runs_with(db, endpoint, ACTIONS[type]):
+        for run, first, last in webhooks.runs_with(db, endpoint, ACTIONS[type], through):
             earlier = webhooks.last_message(db, endpoint, type, run)
             if earlier and earlier.due_at and earlier.body is None:
                 due_at = max(earlier.due_at, min(now() + QUIET, earlier.created_at + LONGEST_WAIT))

@@ -68,8 +68,8 @@ def gather(
         return []
     sources = [by_keyword(db, question)]
     if embedded:
-        signs = embedded.embedding.signs
-        sources.append(lambda within, size: embedded.nearest.find(db, within, embedded.model, signs, size))
+        find, signs = embedded.nearest.find, embedded.embedding.signs
+        sources.append(lambda within, size: find(db, within, embedded.model, signs, size, question.among))
     model = embedded.model if embedded else None
     found: dict[int, Passage] = {}
     leading: list[int] = []

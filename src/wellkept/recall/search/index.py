@@ -29,19 +29,18 @@ def update(db: Transaction, note: NoteRecord, content: Content) -> None:
     if note.live:
         for id, start, key in passages.of_note(db, note):
             stale[key].append((id, start))
-    added = 0
+    added = []
     for start, size, text in () if content.deleted else _passages(content):
         key = digest(f"{size} {paths.section_of(content.path)} {content.speaker} {text}".encode())
         if not stale[key]:
             found = _terms(content, text)
-            passages.add(db, note, start, size, key, " ".join(found), weights(found))
-            added += 1
+            added.append(passages.NewPassage(start, size, key, " ".join(found), weights(found)))
         elif (kept := stale[key].pop(0))[1] != start:
             passages.move(db, kept[0], start)
     removed = [id for same in stale.values() for id, _ in same]
-    for id in removed:
-        passages.remove(db, note, id)
-    if growth := added - len(removed):
+    passages.remove(db, note, removed)
+    passages.add(db, note, added)
+    if growth := len(added) - len(removed):
         passages.adjust_count(db, note.space_id, growth)
 
 

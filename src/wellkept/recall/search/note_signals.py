@@ -1,7 +1,6 @@
 """The signals that rank notes, for a search and for recall. Those by keyword need no numpy, so a hook can use them."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
@@ -48,7 +47,8 @@ def measure(question: Question, embedding: "Embedding | None", passages: Sequenc
     if not passages:
         return []
     weights = _term_weights(question, embedding)
-    found = [_by_keyword(weights, it) for it in passages]
+    total = math.fsum(weights.values())
+    found = [_by_keyword(weights, total, it) for it in passages]
     if embedding:
         from wellkept.recall.search.note_meaning import by_meaning
 
@@ -87,14 +87,15 @@ def _term_weights(question: Question, embedding: "Embedding | None") -> dict[str
     }
 
 
-def _by_keyword(weights: Mapping[str, float], passage: Passage) -> dict[str, float]:
+def _by_keyword(weights: Mapping[str, float], total: float, passage: Passage) -> dict[str, float]:
     terms = passage.terms.split()
-    counts = Counter(filter(weights.__contains__, terms))
+    if not (shared := weights.keys() & terms):  # As with most that were found by meaning.
+        return dict.fromkeys(("keywords", "coverage", "title"), 0.0)
     opening = dict(zip(_OPENING, filterfalse(FUNCTION_WORDS.__contains__, terms), strict=False))
     return {
-        "keywords": math.log1p(math.fsum(weights[term] * bm25(times, len(terms)) for term, times in counts.items())),
-        "coverage": math.fsum(map(weights.__getitem__, counts)) / math.fsum(weights.values()),
-        "title": sum(share for share, term in opening.items() if term in weights) / (sum(opening) or 1),
+        "keywords": math.log1p(math.fsum([weights[term] * bm25(terms.count(term), len(terms)) for term in shared])),
+        "coverage": math.fsum(map(weights.__getitem__, shared)) / total,
+        "title": sum([share for share, term in opening.items() if term in shared]) / (sum(opening) or 1),
     }
 
 

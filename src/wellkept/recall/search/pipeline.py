@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from wellkept.embeddings.engine import EmbeddedQuery, Engine
+from wellkept.embeddings.engine import EmbeddedQuery, Engine, Query
 from wellkept.model.errors import TooLarge
 from wellkept.model.results import Hit, Hits
 from wellkept.recall.search import candidates, note_scores, rank
@@ -22,8 +22,8 @@ _NO_SHARES = dict.fromkeys(
 """Programs may look these signals up in any hit's `explain`, so one that played no part is there as 0."""
 
 
-def prepare(engine: Engine, query: str, **_: object) -> tuple[EmbeddedQuery | None, str | None]:
-    """Return a query's embedding and any notice, before a search's transaction begins, or raise `TooLarge`."""
+def prepare(engine: Engine, query: str, **_: object) -> Query:
+    """Return a query with its embedding, before a search's transaction begins, or raise `TooLarge`."""
     if len(query) > MAX_QUERY:
         raise TooLarge(f"the query has {len(query)} characters; the limit is {MAX_QUERY}. Ask a shorter question.")
     return engine.embed_query(query)

@@ -1,27 +1,37 @@
-"""Transactions over either database. Writers take one lock up front, so events are numbered in commit order."""
+"""Transactions over either database. A writer takes its locks up front, so what it reads under them stays true."""
 
 # ruff: noqa: B027  (An empty method is a step that not every database needs.)
 
-import re
-import threading
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, ClassVar, NamedTuple
 
-from wellkept.model.errors import Invalid, Unavailable
+from wellkept.model.errors import Unavailable
+from wellkept.store.db import locks as _locks
+from wellkept.store.db.locks import LOCK_TIMEOUT as LOCK_TIMEOUT, STORE, Queues
+from wellkept.store.db.statements import microseconds as microseconds, moment as moment
 
 Row = tuple[Any, ...]
 
-LOCK_TIMEOUT = 60
-"""Seconds that a writer waits for its turn."""
-BEST_EFFORT_TIMEOUT = 0.25
 IN_DOUBT = "The change may have been made, so look before you repeat it."
-_MAX_IDLE_CONNECTIONS = 16
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_PARAMETER = re.compile(r"(?<![:\w]):([a-z]\w*)")
+_CHANGES = ("INSERT", "UPDATE", "DELETE")
+
+
+class WouldWrite(Exception):
+    """A transaction that only reads came to a statement that writes."""
+
+
+class Retry(Exception):
+    """The transaction must be run again, once `first` has been called outside it."""
+
+    def __init__(self, first: Callable[[], object] = lambda: None) -> None:
+        self.first = first
+
+
+class Collision(Retry):
+    """A writer under other locks got to the same rows first."""
 
 
 class Table(NamedTuple):
@@ -34,15 +44,14 @@ class Table(NamedTuple):
 class Database(ABC):
     """A pool of connections, safe to share between threads."""
 
-    placeholder: ClassVar[str]
+    side_by_side: ClassVar[bool]
+    """Whether writers with different locks run at the same time. If not, each has the lock of the whole store."""
     types: ClassVar[Mapping[str, str]]
-    """What the migrations' `{words}` stand for."""
+    """What `{words}` stand for in migrations, and in the few queries that differ."""
     failure: ClassVar[type[Exception]]
     """The base class of the driver's errors."""
-    begin_read: ClassVar[str]
-    begin_write: ClassVar[str]
-    begin_best_effort: ClassVar[Sequence[str]]
-    end_best_effort: ClassVar[Sequence[str]] = ()
+    collisions: ClassVar[tuple[type[Exception], ...]] = ()
+    """The errors that a writer under other locks can cause."""
     list_tables: ClassVar[str]
     erase_notice: ClassVar[str]
     advice: ClassVar[str]
@@ -50,11 +59,35 @@ class Database(ABC):
 
     def __init__(self, location: str) -> None:
         self.location = location
-        self._idle: list[Any] = []
-        self._writer = threading.Lock()
+        self._queues = Queues()
 
     @abstractmethod
-    def connect(self) -> Any: ...
+    def connect(self) -> Any:
+        """Return a new connection, which is in no pool."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def begin_read(self) -> AbstractContextManager[Any]:
+        """Lend a connection on which a transaction with one snapshot has begun."""
+
+    @abstractmethod
+    def begin_write(self, locks: set[str], until: float, *, background: bool) -> AbstractContextManager[Any]:
+        """Lend a connection whose transaction has these locks, or raise `Busy` at the time `until`."""
+
+    @abstractmethod
+    def holds_up_others(self, db: "Transaction") -> bool:
+        """Whether a writer in another process is waiting for this transaction."""
+
+    @abstractmethod
+    def send(self, db: "Transaction", sql: str, parameters: Mapping[str, object]) -> Any: ...
+
+    @abstractmethod
+    def run_for_each(self, db: "Transaction", sql: str, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    def insert_rows(self, db: "Transaction", table: str, columns: Sequence[str], rows: Sequence[Row]) -> None: ...
 
     @abstractmethod
     def prepare_migration(self) -> None:
@@ -79,8 +112,12 @@ class Database(ABC):
     @abstractmethod
     def set_last_id(self, db: "Transaction", table: Table, id: int) -> None: ...
 
-    def hamming_distance(self, db: "Transaction") -> str | None:
-        """Return SQL that counts a vector's signs that differ from the bit string `:signs`, or None if it cannot."""
+    def sending(self, db: "Transaction") -> AbstractContextManager[object]:
+        """Return the context in which a transaction's statements are sent."""
+        return nullcontext()
+
+    def commit(self, db: "Transaction") -> None:
+        db.connection.execute("COMMIT")
 
     def damage(self, db: "Transaction") -> str | None:
         """Return what is wrong with the database's own files, or None if they are sound or it cannot tell."""
@@ -98,33 +135,39 @@ class Database(ABC):
         """Scrub, if an earlier one was left undone."""
 
     @contextmanager
-    def transaction(self, *, write: bool = False, best_effort: bool = False) -> Iterator["Transaction"]:
+    def transaction(
+        self, *, write: bool = False, locks: Iterable[str] = (STORE,), background: bool = False, bulk: bool = False
+    ) -> Iterator["Transaction"]:
         """Yield a transaction that commits when the block ends, and rolls back if it raises.
 
-        A `best_effort` write soon gives up waiting for the lock, and a power cut may lose it.
+        One that may `write` first takes its `locks`. A power cut may lose a `background` one, and nobody gives way to
+        it. Only one `bulk` write at a time joins the queue for a lock, so that small ones get in between.
         """
-        if best_effort:
-            timeout, begin, end = BEST_EFFORT_TIMEOUT, self.begin_best_effort, self.end_best_effort
-        else:
-            timeout, begin, end = LOCK_TIMEOUT, [self.begin_write if write else self.begin_read], ()
-        with self.explaining_failures(), self._write_lock(timeout) if write else nullcontext():
-            connection = self._begin(begin)
-            transaction = Transaction(self, connection, write)
-            try:
-                yield transaction
-                if transaction.needs_scrub:
-                    self.mark_scrub_due(transaction)
-                self._commit(connection, write)
-            except BaseException:
-                with suppress(self.failure):
-                    connection.execute("ROLLBACK")
-                raise
-            finally:
-                for statement in end:
-                    connection.execute(statement)
-                self._release(connection)
-            if transaction.needs_scrub:
+        with self.explaining_failures():
+            with ExitStack() as stack:
+                if write:
+                    db = self._lock(stack, set(locks), background, bulk)
+                else:
+                    db = Transaction(self, stack.enter_context(self.begin_read()), writable=False, locks=set())
+                try:
+                    with self.sending(db):
+                        yield db
+                        if db.needs_scrub:
+                            self.mark_scrub_due(db)
+                    self._commit(db)
+                except BaseException as error:
+                    with suppress(self.failure):  # PostgreSQL's driver forgets its prepared statements at a ROLLBACK.
+                        db.connection.execute("ROLLBACK" if write else "COMMIT")
+                    if isinstance(error, self.collisions) and write and STORE not in db.locks:
+                        raise Collision from error
+                    raise
+            if db.needs_scrub:
                 self.scrub()
+
+    def is_awaited(self, db: "Transaction") -> bool:
+        """Whether another writer, in this process or any other, is waiting for a transaction to end."""
+        queues = None if STORE in db.locks else [*db.locks, *map(_bulk_lane, db.locks)]
+        return self._queues.have_waiting(queues) or self.holds_up_others(db)
 
     @contextmanager
     def explaining_failures(self) -> Iterator[None]:
@@ -136,52 +179,22 @@ class Database(ABC):
                 f"the store at {self.location} cannot be used: {cause_of(error)}. {self.advice}, then try again."
             ) from error
 
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+    def _lock(self, stack: ExitStack, locks: set[str], background: bool, bulk: bool) -> "Transaction":
+        """Queue behind this process's other writers, and then begin. Names are taken in order, so none can deadlock."""
+        locks, until = locks if self.side_by_side and STORE not in locks else {STORE}, _locks.deadline()
+        for name in [*map(_bulk_lane, sorted(locks) if bulk else ()), *sorted(locks)]:
+            stack.enter_context(self._queues.turn(name, until, urgent=not background))
+        connection = stack.enter_context(self.begin_write(locks, until, background=background))
+        return Transaction(self, connection, writable=True, locks=locks)
 
-    @contextmanager
-    def _write_lock(self, timeout: float) -> Iterator[None]:
-        """Queue this process's writers. The next is woken at once, where in SQLite's queue it would sleep and retry."""
-        if not self._writer.acquire(timeout=timeout):
-            raise TimeoutError("other writers have kept it busy")
+    def _commit(self, db: "Transaction") -> None:
         try:
-            yield
-        finally:
-            self._writer.release()
-
-    def _begin(self, statements: Sequence[str]) -> Any:
-        """Return a connection, from the pool if one is idle, on which these statements have begun a transaction."""
-        while True:
-            try:
-                connection, pooled = self._idle.pop(), True
-            except IndexError:
-                connection, pooled = self.connect(), False
-            try:
-                for statement in statements:
-                    connection.execute(statement)
-                return connection
-            except self.failure:
-                # A pooled connection may have died while it was idle, as in a restart of the server.
-                dead = getattr(connection, "closed", False)
-                connection.close()
-                if not (pooled and dead):
-                    raise
-
-    def _commit(self, connection: Any, write: bool) -> None:
-        try:
-            connection.execute("COMMIT")
+            self.commit(db)
         except self.failure as error:
-            if not write or self.saved_nothing(connection, error):
+            if not db.writable or self.saved_nothing(db.connection, error):
                 raise
             # With no address and no cause, so that a server passes the doubt on to its own caller.
             raise Unavailable(f"the database did not confirm that it had saved. {IN_DOUBT} {self.advice}.") from None
-
-    def _release(self, connection: Any) -> None:
-        if len(self._idle) < _MAX_IDLE_CONNECTIONS:
-            self._idle.append(connection)
-        else:
-            connection.close()
 
 
 class Transaction:
@@ -190,27 +203,34 @@ class Transaction:
     A list stands for the brackets and values after `IN`. Set `needs_scrub` to have deleted text cleared after commit.
     """
 
-    def __init__(self, database: Database, connection: Any, writable: bool) -> None:
+    def __init__(self, database: Database, connection: Any, *, writable: bool, locks: set[str]) -> None:
         self.database = database
-        self.writable = writable
-        self.needs_scrub = False
         self.connection = connection
+        self.writable = writable
+        self.locks = locks
+        """Those that it has, and any that `lock` has found it to need."""
+        self.events: list[int] = []
+        """The numbers of the events that it has added."""
+        self.needs_scrub = False
+        self.began = time.monotonic()
+
+    def lock(self, name: str) -> None:
+        """Make sure of a lock. A writer that lacks it must `Retry`, since what it has read may be out of date."""
+        if name not in self.locks and STORE not in self.locks:
+            self.locks.add(name)
+            if self.writable:
+                raise Retry
+
+    def will_write(self) -> None:
+        """Raise `WouldWrite` unless this transaction may."""
+        if not self.writable:
+            raise WouldWrite
 
     def execute(self, sql: str, /, **parameters: object) -> Any:
-        """Run a statement, and return the driver's cursor."""
-        values: list[object] = []
-
-        def bind(found: re.Match[str]) -> str:
-            value = parameters[found[1]]
-            if isinstance(value, list):
-                values.extend(value)
-                return f"({self.placeholders(len(value)) or 'NULL'})"
-            if isinstance(value, str) and "\0" in value:  # PostgreSQL's text cannot hold one.
-                raise Invalid("the input holds a NUL character where none can be. Leave it out.")
-            values.append(microseconds(value) if isinstance(value, datetime) else value)
-            return self.database.placeholder
-
-        return self.connection.execute(_PARAMETER.sub(bind, sql), values)
+        """Send a statement, and return the driver's cursor. It may not have run until rows are fetched."""
+        if sql.startswith(_CHANGES):
+            self.will_write()
+        return self.database.send(self, sql, parameters)
 
     def all(self, sql: str, /, **parameters: object) -> list[Row]:
         rows: list[Row] = self.execute(sql, **parameters).fetchall()
@@ -232,9 +252,17 @@ class Transaction:
 
     def insert(self, table: str, /, returning: str = "id", **values: object) -> int:
         """Insert one row, and return its `returning` column."""
-        marks = ", ".join(f":{name}" for name in values)
-        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks}) RETURNING {returning}"
-        return self.number(sql, **values)
+        return self.number(f"{_insert(table, values)} RETURNING {returning}", **values)
+
+    def add(self, table: str, /, **values: object) -> None:
+        """Insert one row, without waiting for an answer."""
+        self.execute(_insert(table, values), **values)
+
+    def add_all(self, table: str, columns: str, rows: Sequence[Row]) -> None:
+        """Insert rows of numbers and text, in order. `columns` has their names with spaces between."""
+        if rows:
+            self.will_write()
+            self.database.insert_rows(self, table, columns.split(), rows)
 
     def update(self, table: str, id: int, /, **values: object) -> None:
         assignments = ", ".join(f"{name} = :{name}" for name in values)
@@ -243,11 +271,15 @@ class Transaction:
     def for_each(self, sql: str, rows: Sequence[Row]) -> None:
         """Run a statement with `?` parameters once for each row."""
         if rows:
-            self.connection.cursor().executemany(sql.replace("?", self.database.placeholder), rows)
+            self.will_write()
+            self.database.run_for_each(self, sql, rows)
 
     @contextmanager
     def savepoint(self, *, keep: bool = True) -> Iterator[None]:
         """Roll back the block's changes if it raises or, without `keep`, in any case."""
+        if not self.writable:
+            yield
+            return
         self.execute("SAVEPOINT step")
         try:
             yield
@@ -257,9 +289,6 @@ class Transaction:
                 self._leave_savepoint(keep=False)
             raise
         self._leave_savepoint(keep)
-
-    def placeholders(self, count: int) -> str:
-        return ", ".join([self.database.placeholder] * count)
 
     def _leave_savepoint(self, keep: bool) -> None:
         if not keep:
@@ -272,15 +301,6 @@ def cause_of(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")
 
 
-def microseconds(moment: datetime) -> int:
-    """Return a time as it is stored: in microseconds since 1970."""
-    return (moment - _EPOCH) // _MICROSECOND
-
-
-def moment(microseconds: int | None) -> datetime | None:
-    return None if microseconds is None else _EPOCH + microseconds * _MICROSECOND
-
-
 def starts_with(column: str, parameter: str) -> str:
     """Return SQL that the column is a path below the parameter. It is a range, for an index: `0` follows `/`."""
     return f"({column} >= :{parameter} || '/' AND {column} < :{parameter} || '0')"
@@ -289,3 +309,11 @@ def starts_with(column: str, parameter: str) -> str:
 def id_starts_with(column: str, parameter: str) -> str:
     """Return SQL that a UUID column starts with the parameter. It is a range: `g` follows every character of one."""
     return f"({column} >= :{parameter} AND {column} < :{parameter} || 'g')"
+
+
+def _insert(table: str, columns: Iterable[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+
+
+def _bulk_lane(lock: str) -> str:
+    return f"bulk {lock}"

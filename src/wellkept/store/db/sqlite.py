@@ -3,16 +3,21 @@
 import glob
 import sqlite3
 import time
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from wellkept.model.errors import Unavailable
-from wellkept.store.db.database import BEST_EFFORT_TIMEOUT, LOCK_TIMEOUT, Database, Row, Table, Transaction, cause_of
+from wellkept.store.db import statements
+from wellkept.store.db.database import Database, Row, Table, Transaction, cause_of
+from wellkept.store.db.locks import LOCK_TIMEOUT, Busy
 
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
+_MAX_IDLE_CONNECTIONS = 16
+_KNOCK = 1.0
+"""Seconds between the signs that a waiting writer gives to the process that has the lock."""
 _CANNOT_CREATE_WAL = (
     sqlite3.SQLITE_READONLY_DIRECTORY,
     sqlite3.SQLITE_CANTOPEN,
@@ -21,16 +26,10 @@ _CANNOT_CREATE_WAL = (
 )
 
 
-class _ImmutableConnection(sqlite3.Connection):
-    """A connection that reads the file alone, with no log or locks. It is sound only while the file is unchanged."""
-
-    stamp: tuple[int, int, int]
-
-
 class SQLite(Database):
-    """A SQLite store. It has no Hamming distance, which takes an extension that many Pythons cannot load."""
+    """A SQLite store, which takes one writer at a time."""
 
-    placeholder = "?"
+    side_by_side = False
     # AUTOINCREMENT, because an id that came back after an erasure would confuse whoever cached the old one.
     types: ClassVar = {
         "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -39,16 +38,10 @@ class SQLite(Database):
         "clustered": "WITHOUT ROWID",
         "comparable_signs": "",
         "signs": "signs",
+        "drop_comparable_signs": "",
+        "unless_locked": "",
     }
     failure = sqlite3.Error
-    begin_read = "BEGIN"
-    begin_write = "BEGIN IMMEDIATE"
-    begin_best_effort = (
-        "PRAGMA synchronous = NORMAL",
-        f"PRAGMA busy_timeout = {BEST_EFFORT_TIMEOUT * 1000:.0f}",
-        begin_write,
-    )
-    end_best_effort = ("PRAGMA synchronous = FULL", f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
     list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
     erase_notice = "Backups and exports made earlier still hold the text."
     advice = "Check that the file is there, that you may write to it and its folder, and that the disk has room"
@@ -61,18 +54,82 @@ class SQLite(Database):
             )
         super().__init__(str(path))
         self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._knocker = path.with_name(f"{path.name}-waiting")
 
     def connect(self) -> sqlite3.Connection:
         if not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)
-        connection = sqlite3.connect(self.path, LOCK_TIMEOUT, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.path, LOCK_TIMEOUT, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
         try:
             connection.executescript(_SETTINGS)
         except sqlite3.Error:
             connection.close()
             raise
         return connection
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def begin_read(self) -> Iterator[sqlite3.Connection]:
+        """Begin as usual or, if the log and its index cannot be made, on an immutable connection.
+
+        That lets a store be read in a read-only folder or on a full disk.
+        """
+        try:
+            connection = self._take()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode not in _CANNOT_CREATE_WAL:
+                raise
+            stamp, log = self._stamp(), Path(f"{self.path.resolve()}-wal")
+            if log.exists() and log.stat().st_size:  # The file alone lacks the latest writes.
+                raise
+            lent = self._immutable(stamp)
+        else:
+            lent = self._lent(connection)
+        with lent as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def begin_write(self, locks: set[str], until: float, *, background: bool) -> Iterator[sqlite3.Connection]:
+        with self._lent(self._take()) as connection:
+            connection.execute(f"PRAGMA synchronous = {'NORMAL' if background else 'FULL'}")
+            knocked = False
+            try:
+                while not _try_to_begin(connection, min(until - time.monotonic(), _KNOCK)):
+                    if time.monotonic() >= until:
+                        raise Busy
+                    if knocked := not background:
+                        with suppress(OSError):
+                            self._knocker.touch(mode=0o600)
+            finally:
+                if knocked:
+                    with suppress(OSError):
+                        self._knocker.unlink()
+            yield connection
+
+    def holds_up_others(self, db: Transaction) -> bool:
+        """SQLite does not say who waits, so a writer that does touches a file beside the store."""
+        try:
+            return time.time() - self._knocker.stat().st_mtime < 3 * _KNOCK
+        except OSError:
+            return False
+
+    def send(self, db: Transaction, sql: str, parameters: Mapping[str, object]) -> object:
+        return db.connection.execute(*statements.bind(sql, parameters, postgres=False))
+
+    def run_for_each(self, db: Transaction, sql: str, rows: Sequence[Row]) -> None:
+        db.connection.executemany(sql, rows)
+
+    def insert_rows(self, db: Transaction, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        marks = ", ".join("?" * len(columns))
+        db.connection.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
 
     def back_up(self, version: int) -> None:
         backup = self.path.with_name(f"{self.path.name}.v{version}.bak")
@@ -154,8 +211,7 @@ class SQLite(Database):
 
     def load_rows(self, db: Transaction, table: Table, rows: Iterable[Row]) -> None:
         db.execute("PRAGMA defer_foreign_keys = ON")
-        marks = db.placeholders(len(table.columns))
-        db.connection.executemany(f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES ({marks})", rows)
+        self.insert_rows(db, table.name, table.columns, rows)
 
     def last_id(self, db: Transaction, table: Table) -> int:
         return db.number("SELECT seq FROM sqlite_sequence WHERE name = :name", name=table.name)
@@ -170,33 +226,46 @@ class SQLite(Database):
         with self.explaining_failures(), closing(self.connect()) as connection:
             return (connection.execute(f"PRAGMA {text}").fetchone() or (None,))[0]
 
-    def _begin(self, statements: Sequence[str]) -> Any:
-        """Begin as usual or, for a reader that cannot make the log and its index, on an immutable connection.
-
-        That lets a store be read in a read-only folder or on a full disk.
-        """
+    def _take(self) -> sqlite3.Connection:
         try:
-            return super()._begin(statements)
-        except sqlite3.OperationalError as error:
-            if statements[0] != self.begin_read or error.sqlite_errorcode not in _CANNOT_CREATE_WAL:
-                raise
-            stamp, log = self._stamp(), Path(f"{self.path.resolve()}-wal")
-            if log.exists() and log.stat().st_size:  # The file alone lacks the latest writes.
-                raise
-        address = f"{self.path.absolute().as_uri()}?immutable=1"
-        connection = sqlite3.connect(address, isolation_level=None, factory=_ImmutableConnection, uri=True)
-        connection.stamp = stamp
-        connection.execute(self.begin_read)
-        return connection
+            return self._idle.pop()
+        except IndexError:
+            return self.connect()
 
-    def _release(self, connection: Any) -> None:
-        if not isinstance(connection, _ImmutableConnection):
-            super()._release(connection)
-            return
-        connection.close()
-        if connection.stamp != self._stamp():
-            raise sqlite3.OperationalError("another process changed it during a read that could take no lock")
+    @contextmanager
+    def _lent(self, connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+        try:
+            yield connection
+        finally:
+            if len(self._idle) < _MAX_IDLE_CONNECTIONS and not connection.in_transaction:
+                self._idle.append(connection)
+            else:
+                connection.close()
+
+    @contextmanager
+    def _immutable(self, stamp: tuple[int, int, int]) -> Iterator[sqlite3.Connection]:
+        """Lend a connection that reads the file alone, with no log or locks. Raise if the file changes meanwhile."""
+        address = f"{self.path.absolute().as_uri()}?immutable=1"
+        try:
+            with closing(sqlite3.connect(address, isolation_level=None, uri=True)) as connection:
+                yield connection
+        finally:
+            if stamp != self._stamp():
+                raise sqlite3.OperationalError("another process changed it during a read that could take no lock")
 
     def _stamp(self) -> tuple[int, int, int]:
         status = self.path.stat()
         return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _try_to_begin(connection: sqlite3.Connection, seconds: float) -> bool:
+    """Begin a write if the lock is free within so many seconds, and return whether it was."""
+    connection.execute(f"PRAGMA busy_timeout = {max(seconds, 0) * 1000:.0f}")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
+    return connection.in_transaction

@@ -1,3 +1,19 @@
+-- The passages that a model has yet to embed. Writers in different spaces do not number passages in commit order.
+CREATE TABLE unembedded (
+    passage_id BIGINT NOT NULL REFERENCES passages ON DELETE CASCADE,
+    model_id BIGINT NOT NULL,
+    space_id BIGINT NOT NULL,
+    PRIMARY KEY (passage_id, model_id)
+) {clustered};
+CREATE INDEX unembedded_by_space ON unembedded (model_id, space_id, passage_id);
+INSERT INTO unembedded SELECT p.id, m.id, p.space_id FROM models m JOIN passages p ON p.id > m.through;
+ALTER TABLE models DROP COLUMN through;
+
+-- Vectors are compared in memory.
+{drop_comparable_signs};
+
+CREATE INDEX decisions_by_event ON decisions (event);
+
 -- The policy's `memory`, where a query can read it.
 ALTER TABLE spaces ADD COLUMN memory BOOLEAN;
 UPDATE spaces SET memory = TRUE WHERE replace(policy, '"memory":' || 'true', '') <> policy;
@@ -20,3 +36,9 @@ UPDATE revisions SET note_key = (SELECT key FROM notes WHERE notes.id = note_id)
 UPDATE revisions SET path_key = note_key WHERE published IS NULL AND path = note_key;
 CREATE INDEX revisions_held_by_path ON revisions (path_key) WHERE state IN ('pending', 'quarantined');
 CREATE INDEX revisions_held_by_note ON revisions (note_key) WHERE state IN ('pending', 'quarantined');
+
+-- For reading as of a past moment: the event that was the last then, and the notes that have changed since.
+CREATE INDEX events_by_time ON events (space, at, seq);
+CREATE INDEX reaffirmations ON events (space, seq) WHERE action = 'reaffirm';
+CREATE INDEX reaffirmations_by_note ON events (note, seq) WHERE action = 'reaffirm';
+CREATE INDEX notes_rewritten ON notes (space_id, touched) WHERE current_number > 1;
