@@ -24,7 +24,7 @@ from urllib.parse import urlsplit
 
 import wellkept
 from benchmarks.hooks import empty_store, fill
-from benchmarks.versions import before_and_now, compare
+from benchmarks.versions import RELEASE, before_and_now, compare
 
 SPACE = "shop"
 SEARCHES = 200
@@ -156,9 +156,10 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
     given = parser.parse_args()
     print(f"{'PostgreSQL' if given.address else 'SQLite'}, {given.notes} notes, {os.cpu_count()} cores")
-    with before_and_now() as (before, now):
+    with before_and_now(given.against) as (before, now):
         workers = ["--workers", str(os.cpu_count())]
         ways = {"release": (before, []), "one worker": (now, []), " ".join(workers): (now, workers)}
         found = defaultdict(list)

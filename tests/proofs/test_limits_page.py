@@ -58,7 +58,7 @@ ROWS = {
     "A hook's work": "hooks.main:DEADLINE",
     "A note in one MCP": "mcp.tools:MAX_READ",
     "Entries in a folder's": "memory.notes.sync:INDEX_LENGTH",
-    "A row of a transcript": "local.transcripts.rows:MAX_ROW store.messages:_MAX_MESSAGE_BYTES",
+    "A row of a transcript": "local.transcripts.rows:MAX_ROW model.facts:MAX_MESSAGE",
     "A message of a past": "model.conversations:MAX_MESSAGE,MAX_FILES",
     "Postings read": "recall.search.related:MAX_SCANNED",
     "Messages logged": "model.facts:BULK_MESSAGES",

@@ -1,5 +1,6 @@
 """Nobody stalls the rest. The lock is held for the whole of each check, so whatever answers did not wait for it."""
 
+import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -18,8 +19,9 @@ from wellkept.guards import screen
 from wellkept.memory.core import request, session
 from wellkept.memory.notes.transfer import import_drafts
 from wellkept.model.content import Draft
-from wellkept.server import node, rest, threads
+from wellkept.server import node, rest, scanner, threads
 from wellkept.store.db import locks
+from wellkept.store.db.database import REHEARSALS_EACH
 
 PASSWORD = "four plain words together"
 
@@ -62,7 +64,9 @@ def test_role_size_and_guards_refuse_without_the_lock_and_cheapest_first(server,
                 attempt()
     with pytest.raises(wellkept.Invalid, match="title"):
         memory.write("plan", "Short.", title=huge)
-    assert max(scanned) < 1000
+    with pytest.raises(wellkept.Invalid, match="path"):
+        memory.write(huge, "Short.")
+    assert max(scanned) <= screen.MARGIN
 
 
 def test_no_text_is_screened_while_a_lock_is_held(store, memory, tmp_path, monkeypatch):
@@ -70,7 +74,7 @@ def test_no_text_is_screened_while_a_lock_is_held(store, memory, tmp_path, monke
 
     def noting(text, **options):
         if text.startswith("Crate"):
-            under_lock.append(bool(database._queues._queues))
+            under_lock.append(any(not it.startswith("rehearsal") for it in database._queues._queues))
         return find(text, **options)
 
     monkeypatch.setattr(screen, "find_credentials", noting)
@@ -212,3 +216,51 @@ def test_a_log_past_the_limit_is_refused_without_the_lock(server, memory, locati
     messages = [{"id": n, "text": "Hi."} for n in range(rest.MAX_BATCH + 1)]
     with client(server.url, server.token(), space="shop") as api, locked(location):
         assert refused(api.post("/log", json={"thread": "talk", "messages": messages})) == (413, "too_large")
+
+
+@pytest.mark.usefixtures("short_patience")
+def test_a_short_batch_and_an_undos_preview_give_way_too(store, memory):
+    logging(memory, [f"Message {n}." for n in range(4)] + [HERE] + [f"Reply {n}." for n in range(9)])
+    memory.delete_prefix("chat/talk")
+    run, queues = memory.activity()[0].run, store._client.backend.database._queues
+    for long in (lambda: batching(memory, [HERE, "Next."]), lambda: memory.undo(run, dry_run=True)):
+        with ThreadPoolExecutor(1) as pool, paused(long) as stopped:
+            waiting = pool.submit(memory.append, "kv/turn.md", ".")
+            eventually(queues.have_waiting)
+        assert (type(stopped.exception()), waiting.result().status) == (wellkept.TooLarge, "live")
+
+
+def test_one_clients_rehearsals_take_nothing_from_reads_or_from_other_writers(store, memory, monkeypatch):
+    memory.add_member("ines", "contributor")
+    inside, release, find = [], threading.Event(), screen.find_credentials
+
+    def slow(text, **options):
+        if text == "Slow.":
+            inside.append(text)
+            release.wait()
+        return find(text, **options)
+
+    monkeypatch.setattr(screen, "find_credentials", slow)
+    flooding = store.acting_as("ines").space("shop")._client.with_caller(user="ines", acting_as=None)
+    with ThreadPoolExecutor(30) as pool:
+        flood = [pool.submit(wellkept.Memory(flooding).write, f"kv/{n}.md", "Slow.") for n in range(30)]
+        try:
+            eventually(lambda: len(inside) >= REHEARSALS_EACH)
+            assert (memory.write("plan", "One.").status, memory.read("plan").body) == ("live", "One.")
+            assert len(inside) == REHEARSALS_EACH
+        finally:
+            release.set()
+    assert {it.result().status for it in flood} == {"live"}
+
+
+@pytest.mark.stores("sqlite")
+def test_a_long_text_is_screened_in_another_process_with_the_same_result(server, memory):
+    long = "A line of plain words.\n" * (scanner.LONG // 20)
+    with server.open() as store:
+        assert store.space("shop").write("kv/long.md", long).status == "live"
+        with pytest.raises(wellkept.CredentialRefused, match=f"line {scanner.LONG // 20 + 1} "):
+            store.space("shop").write("kv/other.md", long + keys.made_up_key())
+        (child,) = multiprocessing.active_children()
+        child.kill()
+        child.join()
+        assert store.space("shop").write("kv/again.md", long).status == "live"

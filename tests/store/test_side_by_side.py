@@ -11,6 +11,7 @@ import wellkept
 from tests.pausing import HERE, paused
 from tests.servers import eventually
 from wellkept.memory.history.feed import changes
+from wellkept.memory.history.runs import end_run, start_run
 from wellkept.store.db import locks
 
 pytestmark = pytest.mark.stores("postgres")
@@ -133,3 +134,28 @@ def test_a_writer_that_finds_it_needs_another_space_starts_again_with_both(store
     undone = memory.undo(memory.activity()[0].run)
     assert sorted((it.space[0], it.status) for it in undone.items) == [("@", "deleted"), ("s", "deleted")]
     assert store.verify().items == ()
+
+
+def test_ending_a_run_waits_for_its_write_that_is_under_way(memory, other, location):
+    run = memory._client.call(start_run).run
+    here, there = (it._client.with_caller(run=run) for it in (memory, other.space("shop")))
+    with ThreadPoolExecutor(1) as pool, paused(lambda: wellkept.Memory(here).write("plan", HERE)):
+        ending = pool.submit(there.call, end_run)
+        eventually(lambda: someone_waits(location))
+        assert not ending.done()
+    assert [it.status for it in memory.undo(run).items] == ["deleted"]
+
+
+def test_background_work_neither_waits_for_a_writers_rows_nor_makes_it_give_way(store, memory, other):
+    ours, theirs = (it._client.backend.database for it in (store, other))
+
+    def in_background(lock, sql):
+        with locks.waiting_at_most(1.5), theirs.transaction(write=True, locks=[lock], background=True) as db:
+            db.all(sql)
+
+    touch = "UPDATE spaces SET passages = passages WHERE name = 'shop' RETURNING id"
+    with ThreadPoolExecutor(2) as pool, ours.transaction(write=True, locks=["shop"]) as db:
+        db.all(touch)
+        trying = [pool.submit(in_background, it, touch) for it in ("shop", ":exposure")]
+        eventually(lambda: ours.is_awaited(db) or all(it.done() for it in trying))
+        assert all(it.done() and isinstance(it.exception(), wellkept.Unavailable) for it in trying)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from wellkept.memory.core.session import Session
 from wellkept.memory.history.recorder import READ_PATIENCE, Recorder
 from wellkept.memory.upkeep.pruning import Pruner
 from wellkept.model.errors import TooLarge
+from wellkept.model.memo import Memo, Runner
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Role
 from wellkept.store import events, principals, spaces
@@ -38,11 +40,13 @@ class LocalBackend:
     def __init__(self, location: Path | str, owner: str, key_file: Path, model: str | None) -> None:
         self.vault = Vault(key_file)
         self.database = migrate.open_database(location, _derive)
+        self.scan: Runner = call
+        """How the guards' scans are run."""
         self.location = str(location)
         self.engine = Engine(self.database, model)
         self.pruner = Pruner(self.database)
         self._exposure = Recorder(
-            self.database, _spool(location), lambda db, caller: Session(db, self.vault, caller, "read")
+            self.database, _spool(location), lambda db, caller: Session(db, self.vault, caller, "read", live=False)
         )
         try:
             self._admit(owner)
@@ -54,17 +58,17 @@ class LocalBackend:
         """Run all calls or none, once at most for a `key`. Notes served to a run are recorded as its exposure."""
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
-        writes = any(call.operation.writes for call in calls)
-        if any(call.operation.reads_exposure for call in calls):
+        writes = any(it.operation.writes for it in calls)
+        if any(it.operation.reads_exposure for it in calls):
             self._exposure.flush(LOCK_TIMEOUT if writes else READ_PATIENCE)
-        if any(call.operation.erases for call in calls):
+        if any(it.operation.erases for it in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
         with checked_input():
-            for authorise in filter(None, {call.operation.authorise for call in calls}):
+            for authorise in filter(None, {it.operation.authorise for it in calls}):
                 with self.database.transaction() as db:
                     authorise(Session(db, self.vault, caller, "read"))
             prepared = [it.operation.prepare and it.operation.prepare(self.engine, **it.arguments) for it in calls]
-            request = Request(self.database, self.vault, caller, calls, prepared, key)
+            request = Request(self.database, self.vault, caller, calls, prepared, key, Memo(self.scan))
             results = request.write() if writes else request.read()
         if request.served:
             self._exposure.record(caller, request.served)

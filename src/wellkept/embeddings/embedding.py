@@ -70,6 +70,8 @@ def cosines(vectors: Array, signs: Array) -> Array:
     width = 1 << (len(vectors) - 1).bit_length() if len(vectors) <= 8 else len(vectors)  # `take` is quicker so.
     scaled = np.zeros((8 * len(stored), width), np.float32)
     scaled[: vectors.shape[1], : len(vectors)] = vectors.T / np.maximum(np.abs(vectors).sum(axis=1), 1e-9)
-    table = (_SIGNS_OF_BYTE @ scaled.reshape(len(stored), 8, -1)).reshape(-1, width)
-    estimates = table.take(stored + 256 * np.arange(len(stored))[:, None], axis=0, mode="clip").sum(axis=0)
+    table = _SIGNS_OF_BYTE @ scaled.reshape(len(stored), 8, -1)
+    estimates = np.zeros((len(signs), width), np.float32)
+    for products, byte in zip(table, stored, strict=True):  # One at a time, it all stays in the processor's cache.
+        estimates += products.take(byte, axis=0, mode="clip")
     return np.ascontiguousarray(estimates.T[: len(vectors)])

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 STEP = 32
 WRITE_DELAY = 1.0
 """Seconds for which writes gather, to share one commit, unless a search is waiting."""
+_REST = 4
+"""How many times as long as its last step the background work rests while it is pressed."""
 _LOCK = ":vectors"
 _THREADS = min(os.cpu_count() or 1, 4)
 
@@ -139,16 +141,18 @@ class Indexer:
             yield db
 
     def _work(self, encoder: "Encoder") -> None:
-        count = 0
+        count, took = 0, 0.0
         try:
             while True:
                 with self._state:
                     if count < STEP or self.is_pressed():
-                        self._state.wait_for(lambda: self._awaited or self._closed, WRITE_DELAY)
+                        rest = _REST * took if self.is_pressed() else 0
+                        self._state.wait_for(lambda: self._awaited or self._closed, max(rest, WRITE_DELAY))
                     self._awaited = self._written = False
                     if self._closed:
                         break
-                count = self.step(encoder)
+                started, count = time.monotonic(), self.step(encoder)
+                took = min(time.monotonic() - started, 1)
                 with self._state:
                     self._steps += bool(count)
                     self._state.notify_all()

@@ -21,6 +21,11 @@ def refuse_credentials(field: str, text: str, first_line: int | None = None) -> 
     _refuse_credentials(Field(field, text, first_line), Memo())
 
 
+def screen_name(field: str, name: str) -> None:
+    """Refuse a credential in a name or a path. The end of a very long one is not read, as its length will refuse it."""
+    refuse_credentials(field, name[:MARGIN])
+
+
 def screen(before: Content | None, after: Content, policy: Policy, memo: Memo | None = None) -> dict[str, str]:
     """Return the rules that `after` matches more than `before` did, each with where, such as "line 3 of the text".
 

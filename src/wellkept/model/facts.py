@@ -11,6 +11,8 @@ MAX_FACT = 500
 MAX_FACTS = 10
 MAX_FILES = 5
 
+MAX_MESSAGE = 64 * 1024
+"""The bytes past which a logged message is not read for facts."""
 BULK_MESSAGES = 50
 """More messages than this, logged within seconds of each other, are an import and not a conversation."""
 FRESH = timedelta(days=1)

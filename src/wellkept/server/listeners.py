@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import Context
 
 import anyio
 
@@ -58,8 +59,8 @@ class Listeners:
 
     def subscribe(self, listener: Listener, topics: frozenset[str], after: int) -> None:
         """Have a listener woken by every event after a number that falls under one of the topics."""
-        if self._polling is None or self._polling.done():
-            self._position, self._polling = after, asyncio.create_task(self._poll())
+        if self._polling is None or self._polling.done():  # In a context of its own, it counts against no client.
+            self._position, self._polling = after, asyncio.create_task(self._poll(), context=Context())
             for other in self._all:  # After a failure, they may have read less far.
                 other.wake(after)
         if topics != listener.topics:  # Some may have been looked at already, when it did not have these topics.

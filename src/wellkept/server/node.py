@@ -1,8 +1,9 @@
 """One server process. All that it knows is in the database, so any number can run side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -22,7 +23,8 @@ from wellkept.model.names import lineage, name_from
 from wellkept.server import threads
 from wellkept.server.client import RequestClient
 from wellkept.server.logs import log
-from wellkept.server.rate_limits import Buckets
+from wellkept.server.rate_limits import MAX_KEYS, Buckets
+from wellkept.server.scanner import Scanner
 from wellkept.system import settings
 
 P = ParamSpec("P")
@@ -48,7 +50,9 @@ class Node:
         self._tries_by_name = Buckets(per_second=1 / 5, burst=50)  # Looser, so that one address locks nobody out.
         self._threads = threads.Threads(READERS, READERS_EACH)
         self._writers = threads.Threads(WRITERS, WRITERS_EACH)
-        backend.engine.indexer.is_pressed = self._threads.is_crowded
+        backend.engine.indexer.is_pressed = lambda: self._threads.requests + self._writers.requests > READERS
+        backend.scan = self._scanner = Scanner()
+        self._holders: dict[bytes, Caller] = {}
         self._captures = ThreadPoolExecutor(1)
         self._operator = Client(self, Caller(settings.user(), project=NO_PROJECT.space))
         with suppress(WellkeptError, OSError):  # A server needs no project.
@@ -69,6 +73,7 @@ class Node:
     def close(self) -> None:
         """Wait for the capture passes that run in this process, which call no model."""
         self._captures.shutdown()
+        self._scanner.close()
 
     async def run(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Return the result of a blocking function, which is run in a thread for reads."""
@@ -93,17 +98,31 @@ class Node:
 
     async def authenticate(self, request: HTTPConnection, token: str) -> Caller:
         """Return a token's holder, and record them as the request's principal. Raises `Unauthenticated`."""
-        caller = await self.run(accounts.authenticate, self.database, token)
-        request.scope["principal"] = caller.user
-        threads.client.set(caller.user)
-        return caller
+        return _admit(request, await self.run(accounts.authenticate, self.database, token))
 
     async def caller(self, request: HTTPConnection) -> Caller:
         """Return the holder of a request's bearer token, as the agent and in the space and run that it asks for."""
-        caller = await self.authenticate(request, bearer_token(request))
-        agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
-        space = request.query_params.get("space")
-        return replace(caller, agent=agent, run=run, space=space, project=caller.project or NO_PROJECT.space)
+        return _as_asked(await self.authenticate(request, bearer_token(request)), request)
+
+    @asynccontextmanager
+    async def calling(self, request: HTTPConnection) -> AsyncIterator[Caller]:
+        """Yield `caller` for a block that only runs operations, each of which checks the token in its transaction.
+
+        So a token's holder is remembered, unless their default space is wanted, and looked up again only on an error.
+        """
+        token = bearer_token(request)
+        key = hashlib.sha256(token.encode(errors="replace")).digest()
+        known = self._holders.pop(key, None) if "space" in request.query_params else None
+        self._holders[key] = holder = _admit(request, known) if known else await self.authenticate(request, token)
+        if len(self._holders) > MAX_KEYS:
+            del self._holders[next(iter(self._holders))]
+        try:
+            yield _as_asked(holder, request)
+        except WellkeptError as error:
+            self._holders.pop(key, None)
+            if known and not isinstance(error, Unavailable):
+                await self.authenticate(request, token)
+            raise
 
     def limit_password_attempts(self, request: HTTPConnection, name: str) -> None:
         """Count a try at a name's password, and raise `RateLimited` if there have been too many."""
@@ -111,6 +130,18 @@ class Node:
         name = name_from(name.strip())
         self._tries_by_address_and_name.take(f"{address} {name}")
         self._tries_by_name.take(name)
+
+
+def _admit(request: HTTPConnection, holder: Caller) -> Caller:
+    request.scope["principal"] = holder.user
+    threads.client.set(holder.user)
+    return holder
+
+
+def _as_asked(holder: Caller, request: HTTPConnection) -> Caller:
+    agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
+    space = request.query_params.get("space")
+    return replace(holder, agent=agent, run=run, space=space, project=holder.project or NO_PROJECT.space)
 
 
 def node_of(request: HTTPConnection) -> Node:

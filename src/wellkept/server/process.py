@@ -1,5 +1,6 @@
 """The server's process: its socket, its signals and a graceful shutdown."""
 
+import gc
 import logging
 import os
 import signal
@@ -54,6 +55,9 @@ def serve(app: ASGIApp, node: Node, listener: socket.socket) -> None:
     # A signal can come before uvicorn takes them over, and uvicorn raises it again once it has stopped.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
+    # What has been imported is here to stay, and most of what a request makes is freed without the collector.
+    gc.freeze()
+    gc.set_threshold(20_000)
     logs.log("start", pid=os.getpid())
     server.run([listener])
     logs.log("stop")

@@ -54,14 +54,14 @@ def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
 
     async def endpoint(request: Request) -> Response:
         node = node_of(request)
-        caller = await node.caller(request)
-        given = await _arguments(request, without="space")
-        if "cursor" in names and given.get("limit") is None:
-            given["limit"] = DEFAULT_LIMIT
-        given |= (precondition := _precondition(request, signature))
+        precondition: dict[str, object] = {}
         try:
-            call = Call(operation, signature.parse(given))
-            (result,) = await _execute(request, node.client(caller), [call])
+            async with node.calling(request) as caller:
+                given = await _arguments(request, without="space")
+                if "cursor" in names and given.get("limit") is None:
+                    given["limit"] = DEFAULT_LIMIT
+                given |= (precondition := _precondition(request, signature))
+                (result,) = await _execute(request, node.client(caller), [Call(operation, signature.parse(given))])
         except Conflict as error:
             return error_response(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
         etag = getattr(result, "revision", None) or getattr(result, "etag", None)
@@ -100,14 +100,15 @@ async def password(request: Request) -> Response:
 async def batch(request: Request) -> Response:
     """Make several changes in one transaction, or one call of any kind. An operation is named by its `operationId`."""
     node = node_of(request)
-    caller, body = await node.caller(request), await request.body()
-    asked, calls = _parse_batch(body) if len(body) < _MAX_INLINE_PARSE else await node.run(_parse_batch, body)
-    project = caller.project if asked.project == NO_PROJECT.space else asked.project
-    beside = tuple(map(space_name, asked.beside))
-    client = node.client(replace(caller, project=project, project_review=asked.project_review, beside=beside))
-    # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
-    client = replace(client, has_files=False, captures=False)
-    results = await _execute(request, client, calls)
+    async with node.calling(request) as caller:
+        body = await request.body()
+        asked, calls = _parse_batch(body) if len(body) < _MAX_INLINE_PARSE else await node.run(_parse_batch, body)
+        project = caller.project if asked.project == NO_PROJECT.space else asked.project
+        beside = tuple(map(space_name, asked.beside))
+        client = node.client(replace(caller, project=project, project_review=asked.project_review, beside=beside))
+        # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
+        client = replace(client, has_files=False, captures=False)
+        results = await _execute(request, client, calls)
     replies = [wire.reply(call.operation.signature, it) for call, it in zip(calls, results, strict=True)]
     return json_response({"items": replies})
 

@@ -23,11 +23,7 @@ class Threads:
     def __init__(self, total: int, share: int) -> None:
         self._all, self._share = anyio.CapacityLimiter(total), share
         self._shares: WeakValueDictionary[str, anyio.Semaphore] = WeakValueDictionary()
-        self._requests, self._total = 0, total
-
-    def is_crowded(self) -> bool:
-        """Whether there are more requests than threads."""
-        return self._requests > self._total
+        self.requests, self._total = 0, total
 
     async def run(self, work: Callable[[], R]) -> R:
         """Return the result of a blocking function. Its time in the queue counts toward its wait for a lock."""
@@ -35,14 +31,14 @@ class Threads:
 
         def in_turn() -> R:
             with locks.waiting_at_most(arrived + locks.LOCK_TIMEOUT - time.monotonic()):
-                if not self.is_crowded():
+                if self.requests <= self._total:
                     return work()
                 with waiting_until(arrived):  # While others queue for this thread, no search waits for vectors.
                     return work()
 
-        self._requests += 1
+        self.requests += 1
         try:
             async with self._shares.setdefault(client.get(), anyio.Semaphore(self._share)):
                 return await anyio.to_thread.run_sync(in_turn, limiter=self._all)
         finally:
-            self._requests -= 1
+            self.requests -= 1

@@ -80,9 +80,15 @@ class Selection:
     def admits(self, passage: str) -> str:
         """Return SQL that a passage id from one of the spaces is selected. Only a filter makes it look at the note."""
         if self.narrowed:
-            return f"{passage} IN ({self.passages})"
+            return f"EXISTS ({self.among(f'q.id = {passage}')})"
         expired = "SELECT q.id FROM notes x JOIN passages q ON q.note_id = x.id WHERE x.expires <= :at"
         return f"{passage} NOT IN ({expired})" if self.current else "TRUE"
+
+    def among(self, passages: str) -> str:
+        """Return SQL for the ids of the selected ones of a few passages `q`. It starts from those, not from a space."""
+        condition = self.condition.replace("n.space_id IN", "n.space_id + 0 IN")
+        tables = f"passages q CROSS JOIN {self.tables}"
+        return f"SELECT q.id FROM {tables} WHERE {passages} AND n.id = q.note_id AND {condition}"
 
     @property
     def passages(self) -> str:
@@ -174,16 +180,27 @@ def passage_ids(db: Transaction, selection: Selection) -> list[int]:
 
 def selected_among(db: Transaction, selection: Selection, passages: list[int]) -> set[int]:
     """Return those of the passage ids that exist and are selected."""
-    by_id = selection.condition.replace("n.space_id IN", "n.space_id + 0 IN")
-    sql = f"SELECT q.id FROM passages q CROSS JOIN {selection.tables} WHERE q.id IN :passages AND n.id = q.note_id"
-    return set(db.column(f"{sql} AND {by_id}", passages=passages, **selection.parameters))
+    return set(db.column(selection.among("q.id IN :passages"), passages=passages, **selection.parameters))
 
 
 def entries(db: Transaction, selection: Selection, limit: int | None = None) -> dict[int, Entry]:
     """Return the selected notes by row id, the one touched last first."""
     sql = f"""SELECT n.id, s.name, {fingerprints.STALE}, {COLUMNS} FROM {LIVE} {NAMES}
     WHERE {selection.condition} ORDER BY n.touched DESC {"" if limit is None else "LIMIT :limit"}"""
-    rows = db.all(sql, limit=limit, **selection.parameters)
+    return _read_entries(db, selection, db.all(sql, limit=limit, **selection.parameters))
+
+
+def with_texts(db: Transaction, selection: Selection) -> dict[int, tuple[Entry, str]]:
+    """Return the selected notes by row id, each with its body as text."""
+    sql = (
+        f"SELECT n.id, s.name, {fingerprints.STALE}, v.body, {COLUMNS} FROM {LIVE} {NAMES} WHERE {selection.condition}"
+    )
+    rows = db.all(sql, **selection.parameters)
+    found = _read_entries(db, selection, [(id, space, stale, *row) for id, space, stale, _, *row in rows])
+    return {id: (found[id], body.decode(errors="replace")) for id, _, _, body, *_ in rows}
+
+
+def _read_entries(db: Transaction, selection: Selection, rows: list[Row]) -> dict[int, Entry]:
     above = lineage(selection.home)[1:]
     found = {id: read_entry(row, inherited=space in above, stale=stale) for id, space, stale, *row in rows}
     return found | _with_tasks(db, {id: it for id, it in found.items() if it.path.startswith("kv/")})

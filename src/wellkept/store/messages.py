@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from wellkept.model.content import digest
-from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_FACT
+from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_FACT, MAX_MESSAGE
 from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
 from wellkept.store.db.database import Row, Transaction, moment
@@ -11,7 +11,6 @@ from wellkept.store.db.database import Row, Transaction, moment
 _MAX_AGE = timedelta(days=30)
 _BURST_WINDOW = 5_000_000  # Microseconds.
 _PAGE_SIZE = 200
-_MAX_MESSAGE_BYTES = 64 * 1024
 _MAX_UNPUBLISHED = 500
 
 
@@ -27,7 +26,7 @@ def messages(db: Transaction, space: Space, launcher: Principal, after: int) -> 
         FROM revisions v JOIN runs r ON r.id = v.run_id JOIN notes n ON n.id = v.note_id
         WHERE v.id > :near AND v.space_id + 0 = :space AND r.launcher_id = :launcher AND n.section = 'chat'
         AND n.live AND v.number = n.current_number AND NOT v.untrusted AND v.created_at > :since
-        AND v.size <= {_MAX_MESSAGE_BYTES} AND (v.said_at IS NULL OR v.said_at > v.created_at - :fresh)
+        AND v.size <= {MAX_MESSAGE} AND (v.said_at IS NULL OR v.said_at > v.created_at - :fresh)
     ) logged ON logged.id = v.id WHERE v.id > :after AND burst <= {BULK_MESSAGES} ORDER BY v.id LIMIT {_PAGE_SIZE}"""
     near = after - 10 * BULK_MESSAGES  # A burst may have begun before `after`.
     since = now() - _MAX_AGE

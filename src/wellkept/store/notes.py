@@ -74,11 +74,9 @@ def in_the_way(db: Transaction, space: Space, path: str, mover: NoteRecord | Non
     """
     key = paths.fold(path)
     keys = [*paths.parents(key), key]
-    for condition in ("n.key IN :keys", starts_with("n.key", "key")):
-        where = f"n.space_id = :space AND {condition} AND n.live = TRUE AND n.id <> :id LIMIT 1"
-        if found := _select(db, where, space=space.id, key=key, keys=keys, id=mover.id if mover else 0):
-            return found[0]
-    return None
+    first = "(SELECT id FROM notes WHERE space_id = :space AND {} AND live = TRUE AND id <> :id LIMIT 1)"
+    condition = f"n.id = coalesce({first.format('key IN :keys')}, {first.format(starts_with('key', 'key'))})"
+    return next(iter(_select(db, condition, space=space.id, key=key, keys=keys, id=mover.id if mover else 0)), None)
 
 
 def with_body(db: Transaction, space: Space, body: bytes) -> list[NoteRecord]:

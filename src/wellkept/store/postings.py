@@ -3,28 +3,39 @@
 import math
 import sys
 from collections.abc import Mapping
+from itertools import compress
+from typing import Any
 
 from wellkept.store.db.database import Transaction
 from wellkept.store.listing import Selection
 
 _SCALE = 1000
+_PASSAGES = "SELECT sum(passages) FROM spaces WHERE id IN :spaces"
+_COUNT = "SELECT count(*) FROM postings WHERE space_id IN :spaces AND term = {}"
+_PRESENT = "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1"
 # The order is the index's own, backwards, so that a limit ends the scan.
 _NEWEST = """SELECT passage_id FROM postings WHERE space_id IN :spaces AND term = {}
 ORDER BY space_id DESC, passage_id DESC"""
 
 
 def passages_in(db: Transaction, spaces: list[int]) -> int:
-    return db.number("SELECT sum(passages) FROM spaces WHERE id IN :spaces", spaces=spaces)
+    return db.number(_PASSAGES, spaces=spaces)
 
 
 def counts(db: Transaction, spaces: list[int], terms: list[str]) -> dict[str, int]:
     """Return how many passages have each term. A term that none has is left out."""
-    return _per_term(db, "SELECT count(*) FROM postings WHERE space_id IN :spaces AND term = {}", spaces, terms)
+    values = _ask(db, spaces, [(_COUNT, it) for it in terms])
+    return {term: value for term, value in zip(terms, values, strict=True) if value}
 
 
-def present(db: Transaction, spaces: list[int], terms: list[str]) -> set[str]:
-    """Return those of the terms that some passage has."""
-    return set(_per_term(db, "SELECT 1 FROM postings WHERE space_id IN :spaces AND term = {} LIMIT 1", spaces, terms))
+def statistics(
+    db: Transaction, spaces: list[int], counted: list[str], sought: list[str]
+) -> tuple[int, dict[str, int], set[str]]:
+    """Return `passages_in` the spaces, the `counts` of some terms, and those of the `sought` that some passage has."""
+    asked = [(_PASSAGES, ""), *((_COUNT, it) for it in counted), *((_PRESENT, it) for it in sought)]
+    total, *values = _ask(db, spaces, asked)
+    having = {term: value for term, value in zip(counted, values, strict=False) if value}
+    return int(total or 0), having, set(compress(sought, values[len(counted) :]))
 
 
 def beginning_with(db: Transaction, spaces: list[int], start: str, limit: int) -> set[str]:
@@ -107,11 +118,11 @@ def _numbered(weights: Mapping[str, int]) -> dict[str, object]:
     return terms | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
 
 
-def _per_term(db: Transaction, sql: str, spaces: list[int], terms: list[str]) -> dict[str, int]:
-    """Run a one-value query with each term in place of its `{}`, and return by term the values that are not 0."""
-    found: dict[str, int] = {}
-    for start in range(0, len(terms), 100):
-        some = {f"term{n}": term for n, term in enumerate(terms[start : start + 100])}
-        (row,) = db.all("SELECT " + ", ".join(f"({sql.format(':' + name)})" for name in some), spaces=spaces, **some)
-        found |= {term: value for term, value in zip(some.values(), row, strict=True) if value}
-    return found
+def _ask(db: Transaction, spaces: list[int], asked: list[tuple[str, str]]) -> list[Any]:
+    """Return the value of each query, with its term in place of its `{}`. A hundred share one round trip."""
+    values: list[Any] = []
+    for start in range(0, len(asked), 100):
+        some = asked[start : start + 100]
+        columns = ", ".join(f"({sql.format(f':term{n}')})" for n, (sql, _) in enumerate(some))
+        values += db.all(f"SELECT {columns}", spaces=spaces, **{f"term{n}": it for n, (_, it) in enumerate(some)})[0]
+    return values

@@ -4,7 +4,8 @@ from uuid import uuid4
 
 from wellkept.model.administration import Member
 from wellkept.model.etags import etag
-from wellkept.model.nouns import Principal, Role, Space
+from wellkept.model.nouns import Principal, Role, Space, Token
+from wellkept.model.times import now
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 
@@ -17,6 +18,17 @@ def find(db: Transaction, name_or_id: str) -> Principal | None:
     WHERE name = :it OR uuid = :it"""
     row = db.one(sql, it=name_or_id)
     return _read_principal(row) if row else None
+
+
+def with_grants(db: Transaction, name_or_id: str, token: Token | None) -> tuple[Principal, dict[str, Role]] | None:
+    """Return a principal and its grants, or None if there is none or a `token` is given that is no longer valid."""
+    valid = "AND EXISTS (SELECT 1 FROM tokens WHERE id = :token AND (expires IS NULL OR expires > :now))"
+    sql = f"""SELECT p.id, uuid, p.name, is_agent, registered, removed, independent, s.name, g.role FROM principals p
+    LEFT JOIN grants g ON g.principal_id = p.id LEFT JOIN spaces s ON s.id = g.space_id
+    WHERE (p.name = :it OR uuid = :it) {valid if token else ""}"""
+    rows = db.all(sql, it=name_or_id, token=token and token.id, now=now())
+    grants = {space: Role[role.upper()] for *_, space, role in rows if space}
+    return (_read_principal(rows[0][:-2]), grants) if rows else None
 
 
 def id_of(db: Transaction, name: str | None) -> int | None:

@@ -47,11 +47,6 @@ def find(db: Transaction, value: str) -> Token | None:
     return next(iter(_select(db, "AND t.digest = :digest", digest=_digest(value))), None)
 
 
-def is_valid(db: Transaction, token: Token) -> bool:
-    """Whether a token has been neither revoked nor outlived."""
-    return bool(_select(db, "AND t.id = :id", id=token.id))
-
-
 def valid(db: Transaction) -> list[Token]:
     """Return every unexpired token, oldest first."""
     return _select(db, "ORDER BY t.id")

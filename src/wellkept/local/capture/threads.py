@@ -11,7 +11,7 @@ from wellkept.local.capture.turns import Turn, own_words
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.notes.log import Message
 from wellkept.memory.upkeep.capture import CapturePolicy, capture_policy, logged_turns
-from wellkept.model.facts import BULK_MESSAGES, FRESH
+from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_MESSAGE
 from wellkept.model.times import now, parse_time
 
 AGENT = "capture"
@@ -26,7 +26,8 @@ def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
     """Count people's fresh turns, unless logged in bulk. If a pass is due and not queued, queue and return its job."""
     if len(messages) > BULK_MESSAGES:
         return None
-    fresh = (it for it in messages if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
+    short = (it for it in messages if len(it["text"]) <= MAX_MESSAGE)  # A pass would skip the others.
+    fresh = (it for it in short if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
     turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]
     model = client.is_local_user and jobs.consent_file().exists()
     if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every):

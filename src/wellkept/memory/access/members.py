@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from itertools import count
 from typing import Literal
 
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import screen_name
 from wellkept.memory.access.lapsing import end_lapsed
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
@@ -38,7 +38,7 @@ def add_member(
     that people launch. `if_match` is the `etag` that `members` gave, or "none" if they had no role here.
     """
     session.actor.require(Role.OWNER, session.home, "add members")
-    refuse_credentials("name", name)
+    screen_name("name", name)
     require_as_seen(session, name, if_match)
     found = principals.find(session.db, names.principal_name(name))
     if not (create or (found and (not found.removed or name == found.uuid))):

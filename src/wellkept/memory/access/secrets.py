@@ -76,7 +76,7 @@ def reveal_secrets(session: Session, secret_names: Sequence[str]) -> dict[str, s
     """Return secrets' values by name, and record each use. You must own this space and the nearest that has each."""
     session.actor.require(Role.OWNER, session.home, "use secrets")
     values = {}
-    for name in map(_check_name, secret_names):
+    for name in map(_check_name, dict.fromkeys(secret_names)):
         for space in session.existing(names.lineage(session.home.name)):
             if sealed := secrets.sealed(session.db, space, name):
                 break

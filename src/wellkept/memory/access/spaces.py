@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from wellkept.guards.rules import check_pattern
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import refuse_credentials, screen_name
 from wellkept.memory.access import visibility
 from wellkept.memory.access.lapsing import end_lapsed
 from wellkept.memory.core import Limit, Number, Session, reads, writes
@@ -28,7 +28,7 @@ _DESCRIBED_AT_ONCE = 1000
 @writes("create_space", "name kind exist_ok", route="POST /spaces", concurrent=True)
 def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, exist_ok: bool = False) -> SpaceInfo:
     """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
-    refuse_credentials("space's name", name)
+    screen_name("space's name", name)
     name = names.space_name(name)
     if names.holder_of(name):
         space = session.space(name)
@@ -89,6 +89,7 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
     `if_match` is the `etag` that `info` gave.
     """
     session.actor.require(Role.OWNER, session.home, "change the policy")
+    session.lock(session.home.name)
     require_match(if_match, _etag(session.home.policy), "the policy has changed since you looked")
     old, new = session.home.policy, with_settings(session.home.policy, settings)
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]

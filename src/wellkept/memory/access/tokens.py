@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import refuse_credentials, screen_name
 from wellkept.memory.access.members import RoleName, grant, renew, require_as_seen
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
@@ -124,7 +124,7 @@ def invite(session: Session, name: str, role: RoleName | None = None, *, if_matc
     """
     _require_a_person(session, "invite people")
     session.actor.require(Role.OWNER, session.home, "invite people")
-    refuse_credentials("name", name)
+    screen_name("name", name)
     require_as_seen(session, name, if_match)
     notice = grant(session, name, role).notice if role else renew(session, name)
     person = principal_named(session.db, name)

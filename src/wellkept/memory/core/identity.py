@@ -1,5 +1,6 @@
 """Working out who is acting, and in which run, from what an edge knows about a request."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from wellkept.guards.screen import refuse_credentials
@@ -7,7 +8,7 @@ from wellkept.model import names
 from wellkept.model.errors import Forbidden, Invalid, NotFound, Unauthenticated
 from wellkept.model.nouns import UNSAVED, Principal, Run, Token
 from wellkept.model.roles import Actor, Grants, intersect_grants
-from wellkept.store import principals, runs, tokens
+from wellkept.store import principals, runs
 from wellkept.store.db.database import Transaction
 
 MAX_KEY = 200
@@ -33,31 +34,42 @@ class Caller:
     """More spaces to have in view with `project`, if the caller may read them."""
 
 
-def identify(db: Transaction, caller: Caller) -> tuple[Actor, Run | None]:
-    """Return who is acting, with their grants, and their run or None. A write adds an agent that is new."""
-    user = principal_named(db, caller.acting_as or caller.user)
+def identify(db: Transaction, caller: Caller, *, check_token: bool = False) -> tuple[Actor, Run | None]:
+    """Return who is acting, with their grants, and their run or None. A write adds an agent that is new.
+
+    With `check_token`, raise `Unauthenticated` if the token that let them in has ended since.
+    """
+    name, token = caller.acting_as or caller.user, caller.token if check_token else None
+    found = principals.with_grants(db, names.principal_name(name), token)
+    if token and not found:
+        raise Unauthenticated("the token has expired or been revoked. Run `wellkept login` for a new one.")
+    user, grants = found or (principal_named(db, name), {})
     launched = user.is_agent and (caller.agent or not user.registered)
     principal, launcher = user, principal_named(db, caller.user) if launched else user
     if run := _run_of(db, caller, user, launcher):
-        principal, launcher = principal_named(db, run.principal), principal_named(db, run.launcher)
+        principal, launcher = (
+            user if it == user.name else principal_named(db, it) for it in (run.principal, run.launcher)
+        )
     if caller.agent and not principal.is_agent:
         principal = agent_named(db, caller.agent)
-    actor = actor_for(db, principal, launcher, caller.token)
+    actor = actor_for(db, principal, launcher, caller.token, {user: grants})
     return replace(actor, untrusted=bool(run and run.untrusted), run=run.uuid if run else caller.run), run
 
 
-def require_valid(db: Transaction, token: Token | None) -> None:
-    """Raise `Unauthenticated` if a token that let someone in has expired or been revoked since."""
-    if token and not tokens.is_valid(db, token):
-        raise Unauthenticated(
-            "the token has just expired or been revoked, so nothing was changed. Run `wellkept login`."
-        )
-
-
-def actor_for(db: Transaction, principal: Principal, launcher: Principal, token: Token | None) -> Actor:
+def actor_for(
+    db: Transaction,
+    principal: Principal,
+    launcher: Principal,
+    token: Token | None,
+    known: Mapping[Principal, Grants] = {},
+) -> Actor:
     """Return a principal with the grants in force when `launcher` starts it, within the token's limits."""
-    grants: Grants = principals.grants_of(db, principal if principal.registered else launcher)
-    lent: Grants | None = principals.grants_of(db, launcher) if principal.registered and principal != launcher else None
+
+    def grants_of(holder: Principal) -> Grants:
+        return known[holder] if holder in known else principals.grants_of(db, holder)
+
+    grants = grants_of(principal if principal.registered else launcher)
+    lent = grants_of(launcher) if principal.registered and principal != launcher else None
     if token:
         limits = dict.fromkeys(token.spaces, token.role)
         lent = lent and intersect_grants(lent, limits)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from wellkept.memory.core import idempotency
-from wellkept.memory.core.identity import Caller, require_valid
+from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.session import Session
 from wellkept.model.errors import CredentialRefused, Forbidden, InstructionRefused, MemoryOff, TooLarge, WellkeptError
@@ -35,15 +35,15 @@ class Request:
     calls: Sequence[Call]
     prepared: Sequence[Any]
     key: str | None = None
+    memo: Memo = field(default_factory=Memo)
     served: Sequence[Entry] = ()
     """Afterwards, the notes whose text went to a run."""
-    _memo: Memo = field(default_factory=Memo)
 
     def read(self) -> list[Any]:
         while True:
             try:
                 with self.database.transaction() as db:
-                    return self._run(db)
+                    return self._run(self._session(db))
             except Retry as retry:
                 retry.first()
 
@@ -53,8 +53,7 @@ class Request:
             while True:
                 try:
                     with self.database.transaction(write=True, locks=needed, bulk=bulk) as db:
-                        require_valid(db, self.caller.token)  # It may have been revoked during the wait.
-                        run = partial(self._run, db)
+                        run = partial(self._run, self._session(db))
                         return idempotency.once(db, self.caller, self.calls, self.key, run) if self.key else run()
                 except Collision:
                     needed, collided = {locks.STORE} if collided else needed, True
@@ -64,7 +63,7 @@ class Request:
     def _rehearse(self) -> tuple[set[str], bool]:
         """Run each call as far as its first change. Return the locks that they need, and whether they are bulk."""
         try:
-            with self.database.transaction() as db:
+            with self.database.transaction(rehearsing=self.caller.user) as db:
                 session = self._session(db)
                 for index in range(len(self.calls)):
                     try:
@@ -78,21 +77,20 @@ class Request:
             return set(), False
         return db.locks, session.is_bulk
 
-    def _run(self, db: Transaction) -> list[Any]:
-        session = self._session(db)
+    def _run(self, session: Session) -> list[Any]:
         results = [self._invoke(session, index) for index in range(len(self.calls))]
         self.served = session.served if session.run or self.caller.run else ()
-        if db.needs_scrub:
-            replies.clear_replies(db)
+        if session.db.needs_scrub:
+            replies.clear_replies(session.db)
         return results
 
     def _session(self, db: Transaction) -> Session:
         if not all(it.operation.concurrent for it in self.calls):
             db.lock(locks.STORE)
         label = self.calls[0].operation.name.partition("_")[0] if len(self.calls) == 1 else "batch"
-        return Session(db, self.vault, self.caller, label, self._memo)
+        return Session(db, self.vault, self.caller, label, self.memo)
 
     def _invoke(self, session: Session, index: int) -> Any:
-        session.start_item()
+        session.start_item(of_batch=index > 0)
         session.prepared = self.prepared[index]
         return self.calls[index].operation.signature.invoke(session, self.calls[index].arguments)

@@ -22,17 +22,20 @@ from wellkept.store.vault import Vault
 PAGE_ITEMS, PAGE_BYTES = 200, 8 * MB
 """A request with more changes than a page, or with more text, is bulk."""
 MAX_HOLD = 10
-"""Seconds after which a bulk request gives up its lock if another writer is waiting."""
+"""Seconds after which a batch or a bulk request gives up its lock if another writer is waiting."""
 
 
 class Session:
     """In the rehearsal of a write, whose transaction only reads, a run or a space that it makes is left unsaved."""
 
-    def __init__(self, db: Transaction, vault: Vault, caller: Caller, label: str, memo: Memo | None = None) -> None:
+    def __init__(
+        self, db: Transaction, vault: Vault, caller: Caller, label: str, memo: Memo | None = None, *, live: bool = True
+    ) -> None:
+        """The caller's token must still be valid, unless this is not their `live` request but a record of one."""
         self.db = db
         self.vault = vault
         self.caller = caller
-        self.actor, self.run = identify(db, caller)
+        self.actor, self.run = identify(db, caller, check_token=live)
         self.prepared: Any = None
         self.served: list[Entry] = []
         """Notes whose text the request hands out, which is recorded if that is to a run."""
@@ -72,17 +75,17 @@ class Session:
         """Keep other writers out of a space's top-level space, from the start of this transaction to its end."""
         self.db.lock(names.top_level(space))
 
-    def start_item(self) -> None:
-        """Count one of a request's changes, or raise `TooLarge` if it is bulk and has kept others waiting too long."""
+    def start_item(self, *, of_batch: bool = False) -> None:
+        """Count one of a request's changes. In a batch or in bulk, raise `TooLarge` if others have waited too long."""
         self._items += 1
-        if not (self.db.writable and self.is_bulk):
+        if not (self.db.writable and (of_batch or self.is_bulk)):
             return
         if (moment := time.monotonic()) > max(self.db.began + MAX_HOLD, self._checked_at + MAX_HOLD / 50):
             self._checked_at = moment
             if self.db.database.is_awaited(self.db):
                 raise TooLarge(
                     f"this request kept other writers waiting after {MAX_HOLD} seconds, so none of it was stored. "
-                    f"Send it in parts of up to {PAGE_ITEMS} changes and {PAGE_BYTES // MB} MB, which always finish."
+                    f"Send it in parts of up to {PAGE_ITEMS} changes, or again when the store is quiet."
                 )
 
     def writing_run(self) -> Run:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from wellkept.memory.access import visibility
 from wellkept.memory.core import PageSize, Position, Session, reads
 from wellkept.model import names
-from wellkept.model.errors import Unauthenticated
 from wellkept.model.nouns import Role
 from wellkept.model.results import Changes
-from wellkept.store import events, tokens
+from wellkept.store import events
 from wellkept.store.db.database import Database
 
 PAGE = 500
@@ -32,9 +31,7 @@ def changes(session: Session, after: Position | None = None, *, limit: PageSize 
 
 
 def follow(session: Session, after: Position | None) -> Followed:
-    """Return `changes` for a caller who authenticated earlier. Their token is checked as of the same moment."""
-    if (token := session.caller.token) and not tokens.is_valid(session.db, token):
-        raise Unauthenticated("the token has expired or been revoked. Run `wellkept login` for a new one.")
+    """Return `changes`, with the topics under which the caller's next ones will fall."""
     last, home, actor = events.last_seq(session.db), session.home.name, session.actor
     # Whether or not they exist and are open now, since the event that opens one is in that space or above it.
     around = [*names.lineage(home)[:-1], *visibility.beside(session)]

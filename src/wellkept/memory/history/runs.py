@@ -60,10 +60,12 @@ def start_run(
 @writes("end_run", route="POST /run/end", concurrent=True)
 def end_run(session: Session) -> None:
     """Record that the caller's run is over, and revoke its tokens. Outside a run it does nothing."""
-    if session.run:
-        session.lock(names.own_space(session.run.launcher))  # As `run_token` does.
-        runs.end(session.db, session.run)
-        tokens.remove_of_run(session.db, session.run)
+    if run := session.run:
+        # This waits for the run's writes that are under way, and for `run_token`.
+        for space in (run.space, *run.attached, *map(names.own_space, (run.launcher, run.principal))):
+            session.lock(space)
+        runs.end(session.db, run)
+        tokens.remove_of_run(session.db, run)
 
 
 @reads("activity", "run limit changes cursor", route="GET /runs")

@@ -57,7 +57,7 @@ def undo(
         items = [item for space, note in touched for item in _withdraw(session, undone, space, note)]
         items += _unmark(session, undone, touched)
         closed, failures = len(items), list[WellkeptError]()
-        items += _reverse_all(session, reversals, blocked, failures)
+        items += _reverse_all(session, reversals, blocked, failures, dry_run)
         effect = etag(notes_now, closed, [path for it in items for path in it.archived], len(failures))
         require_match(
             if_match, effect, "its notes have changed, so this undo would no longer do what its preview showed"
@@ -76,7 +76,7 @@ def undo(
 
 
 def _reverse_all(
-    session: Session, reversals: list[_Reversal], blocked: list[_Reversal], failures: list[WellkeptError]
+    session: Session, reversals: list[_Reversal], blocked: list[_Reversal], failures: list[WellkeptError], dry_run: bool
 ) -> Iterator[Outcome]:
     """Submit each reversal that is not blocked. One that finds no room is a conflict too, and adds to `failures`."""
     waiting = {it.note.id for it in reversals} - {it.note.id for it in blocked}
@@ -87,6 +87,8 @@ def _reverse_all(
             yield replace(conflict, reason=_conflict(it))
             continue
         waiting.remove(it.note.id)
+        if dry_run:  # The undo itself cannot be sent in parts, so it is never stopped.
+            session.start_item()
         try:
             with session.db.savepoint():
                 outcome = _reverse(session, it, waiting)
@@ -111,6 +113,7 @@ def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
         raise Forbidden("that run changed only private notes. Whoever launched it can undo it.")
     for space in open_to_caller.values():
         visibility.require_open(session, Role.CONTRIBUTOR if mine else Role.REVIEWER, space, "undo this run")
+        session.lock(space.name)
     return [(homes[note.space_id], note) for note in found if note.space_id in open_to_caller]
 
 

@@ -23,6 +23,7 @@ def choose(session: Session, targets: Targets, state: State | None, needed: Role
     visible = visibility.revisions_in(session)
     chosen: dict[int, Revision] = {}
     for target in [targets] if isinstance(targets, str) else targets:
+        session.start_item()
         if not (found := _named(session, target, visible, state, own=doing == "withdraw")):
             visibility.require_open(session, needed, session.home, doing)
             queue = "quarantine" if state == "quarantined" else "pending"
@@ -36,6 +37,7 @@ def choose(session: Session, targets: Targets, state: State | None, needed: Role
     visibility.load(session, [held.space for held in chosen.values()])
     for held in chosen.values():
         visibility.require_open(session, needed, session.space(held.space), doing)
+        session.lock(held.space)
         if doing == "withdraw" and not answers_for(session, held):
             raise Forbidden(
                 f"{held.content.path} was proposed by {held.author}. Use `wellkept reject` to turn it down."

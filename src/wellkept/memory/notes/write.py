@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Literal
 
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import screen_name
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Number, Session, writes
 from wellkept.memory.core.identity import principal_named
@@ -217,7 +217,7 @@ def locate(session: Session, address: str, space: Space | None = None, *, untrus
     try:
         given = paths.normalise(rest)
     except Invalid:
-        refuse_credentials("path", rest)
+        screen_name("path", rest)
         raise
     path = session.in_namespace(paths.unquarantined(given))
     note = addresses.in_space(session, space, path, rest)

@@ -119,7 +119,7 @@ def with_rivals(session: Session, hits: Sequence[Hit], within: Selection | None 
         group = []
         for entry, text in members:
             if entry.id in found:
-                group.append(replace(found[entry.id], clashes=entry.clashes))
+                group.append(replace(found[entry.id], clashes=entry.clashes) if entry.clashes else found[entry.id])
             elif within is None or listing.includes(session.db, within, entry.id):
                 explain = hit.explain and dict.fromkeys(hit.explain, 0.0) | {"clash": hit.score}
                 group.append(Hit(**vars(entry), score=hit.score, snippet=one_line(text or ""), explain=explain))

@@ -14,7 +14,7 @@ from wellkept.model.policy import CONVERSATION_DAYS, PRESETS
 from wellkept.model.times import now
 from wellkept.store import events, folders, runs, spaces, usage
 from wellkept.store.db import locks
-from wellkept.store.db.database import Database, Transaction
+from wellkept.store.db.database import Collision, Database, Transaction
 
 MAX_REVISIONS = 1000
 """A space with more is kept: it is no passing conversation, and removing it would hold up other writers."""
@@ -72,7 +72,7 @@ def step(database: Database) -> bool:
     until = time.monotonic() + STEP_TIME
     for top in dict.fromkeys(map(names.top_level, due)):
         with (
-            suppress(locks.Busy),  # They stay due.
+            suppress(locks.Busy, Collision),  # They stay due.
             locks.waiting_at_most(0),
             database.transaction(write=True, locks=[top], background=True) as db,
         ):

@@ -131,6 +131,7 @@ def record_citations(session: Session, seen: Sequence[Citation]) -> str | None:
     """
     db, run = session.db, None
     for citation in seen:
+        session.start_item()
         for space, note, revision in _revision(session, citation.id, citation.revision):
             visibility.require_open(session, Role.CONTRIBUTOR, space, "mark notes")
             session.lock(space.name)

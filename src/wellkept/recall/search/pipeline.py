@@ -71,11 +71,11 @@ def _present(
 ) -> list[Hit]:
     ids = [it.passage.note for it in ranked]
     weights = {form: it.rarity[term] for it in questions for term in it.rarity for form in it.forms(term)}
-    entries, texts = listing.entries(db, Selection(selection.spaces, selection.home, ids=ids)), listing.texts(db, ids)
+    notes = listing.with_texts(db, Selection(selection.spaces, selection.home, ids=ids)) if ids else {}
     hits = []
     for passage, score, shares, *_ in ranked:
-        entry, text = entries[passage.note], texts[passage.note][passage.start : passage.start + passage.size]
-        shown = snippet(text, weights) or entry.description
+        entry, text = notes[passage.note]
+        shown = snippet(text[passage.start : passage.start + passage.size], weights) or entry.description
         rounded = {name: round(share, 3) for name, share in (_NO_SHARES | shares).items()} if explain else None
         hits.append(Hit(**vars(entry), score=round(score, 3), snippet=shown, explain=rounded))
     return hits

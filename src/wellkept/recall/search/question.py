@@ -46,8 +46,8 @@ class Question:
 def understand(db: Transaction, selection: Selection, text: str) -> Question:
     """Parse a query, and count its terms in the selection's spaces. Only the `MAX_TERMS` rarest are kept."""
     asked = query_terms(text)
-    total, counts = postings.passages_in(db, selection.spaces), postings.counts(db, selection.spaces, asked)
-    speakers = postings.present(db, selection.spaces, [SPEAKER + term for term in asked[:MAX_TERMS]])
+    as_speakers = [SPEAKER + term for term in asked[:MAX_TERMS]]
+    total, counts, speakers = postings.statistics(db, selection.spaces, asked, as_speakers)
     named = [term for term in asked if SPEAKER + term in speakers]
     period = period_in(text, selection.at.astimezone())
     about_context = frozenset([*named, *terms(period.words if period else "")])

@@ -6,16 +6,19 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 from wellkept.model.errors import Unavailable
 from wellkept.store.db import locks as _locks
 from wellkept.store.db.locks import LOCK_TIMEOUT as LOCK_TIMEOUT, STORE, Queues
 from wellkept.store.db.statements import microseconds as microseconds, moment as moment
+from wellkept.store.db.turns import Turns
 
 Row = tuple[Any, ...]
 
 IN_DOUBT = "The change may have been made, so look before you repeat it."
+REHEARSALS_EACH = 6
 _CHANGES = ("INSERT", "UPDATE", "DELETE")
 
 
@@ -59,7 +62,8 @@ class Database(ABC):
 
     def __init__(self, location: str) -> None:
         self.location = location
-        self._queues = Queues()
+        self._queues, self._turns = Queues(), Turns()
+        self._rehearsals = count()
 
     @abstractmethod
     def connect(self) -> Any:
@@ -69,8 +73,8 @@ class Database(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def begin_read(self) -> AbstractContextManager[Any]:
-        """Lend a connection on which a transaction with one snapshot has begun."""
+    def begin_read(self, *, as_writer: bool) -> AbstractContextManager[Any]:
+        """Lend a connection, of the readers' or the writers', on which a transaction with one snapshot has begun."""
 
     @abstractmethod
     def begin_write(self, locks: set[str], until: float, *, background: bool) -> AbstractContextManager[Any]:
@@ -82,6 +86,10 @@ class Database(ABC):
 
     @abstractmethod
     def send(self, db: "Transaction", sql: str, parameters: Mapping[str, object]) -> Any: ...
+
+    def fetch(self, db: "Transaction", sql: str, parameters: Mapping[str, object]) -> list[Row]:
+        rows: list[Row] = self.send(db, sql, parameters).fetchall()
+        return rows
 
     @abstractmethod
     def run_for_each(self, db: "Transaction", sql: str, rows: Sequence[Row]) -> None: ...
@@ -136,21 +144,25 @@ class Database(ABC):
 
     @contextmanager
     def transaction(
-        self, *, write: bool = False, locks: Iterable[str] = (STORE,), background: bool = False, bulk: bool = False
+        self,
+        *,
+        write: bool = False,
+        locks: Iterable[str] = (STORE,),
+        background: bool = False,
+        bulk: bool = False,
+        rehearsing: str | None = None,
     ) -> Iterator["Transaction"]:
         """Yield a transaction that commits when the block ends, and rolls back if it raises.
 
         One that may `write` first takes its `locks`. A power cut may lose a `background` one, and nobody gives way to
-        it. Only one `bulk` write at a time joins the queue for a lock, so that small ones get in between.
+        it. Only one `bulk` write at a time joins the queue for a lock, so that small ones get in between. A read for
+        someone who is `rehearsing` a write takes nothing from other readers, and they have only a few at a time.
         """
         with self.explaining_failures():
             with ExitStack() as stack:
-                if write:
-                    db = self._lock(stack, set(locks), background, bulk)
-                else:
-                    db = Transaction(self, stack.enter_context(self.begin_read()), writable=False, locks=set())
+                db = self._lock(stack, set(locks), background, bulk) if write else self._snapshot(stack, rehearsing)
                 try:
-                    with self.sending(db):
+                    with self._turns.turn(first=write), self.sending(db):
                         yield db
                         if db.needs_scrub:
                             self.mark_scrub_due(db)
@@ -178,6 +190,13 @@ class Database(ABC):
             raise Unavailable(
                 f"the store at {self.location} cannot be used: {cause_of(error)}. {self.advice}, then try again."
             ) from error
+
+    def _snapshot(self, stack: ExitStack, rehearsing: str | None) -> "Transaction":
+        if rehearsing:
+            lane = f"rehearsal {next(self._rehearsals) % REHEARSALS_EACH} {rehearsing}"
+            stack.enter_context(self._queues.turn(lane, _locks.deadline(), urgent=False))
+        connection = stack.enter_context(self.begin_read(as_writer=bool(rehearsing)))
+        return Transaction(self, connection, writable=False, locks=set())
 
     def _lock(self, stack: ExitStack, locks: set[str], background: bool, bulk: bool) -> "Transaction":
         """Queue behind this process's other writers, and then begin. Names are taken in order, so none can deadlock."""
@@ -233,8 +252,9 @@ class Transaction:
         return self.database.send(self, sql, parameters)
 
     def all(self, sql: str, /, **parameters: object) -> list[Row]:
-        rows: list[Row] = self.execute(sql, **parameters).fetchall()
-        return rows
+        if sql.startswith(_CHANGES):
+            self.will_write()
+        return self.database.fetch(self, sql, parameters)
 
     def one(self, sql: str, /, **parameters: object) -> Row | None:
         return next(iter(self.all(sql, **parameters)), None)

@@ -34,6 +34,9 @@ _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = 
 _BEGIN_WRITE = f"""BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off;
 SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 5;
 SET LOCAL tcp_user_timeout = 40000; SET LOCAL lock_timeout = '{LOCK_TIMEOUT}s'"""
+_IN_BACKGROUND = f"SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '{MOMENT}s';"
+_WORK_PER_ROUND_TRIP = 0.0004
+"""About how many seconds Python spends between two statements."""
 _WHOLE_ENCODINGS = ("UTF8", "SQL_ASCII")
 """Those that can hold any text. The second keeps the bytes that it is sent."""
 _NEW_DATABASE = "CREATE DATABASE wellkept ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0"
@@ -89,8 +92,8 @@ class PostgreSQL(Database):
             self._pools.popitem()[1].close()
 
     @contextmanager
-    def begin_read(self) -> Iterator[Connection]:
-        with self._pool(writers=False).begun(_BEGIN_READ, time.monotonic() + LOCK_TIMEOUT) as connection:
+    def begin_read(self, *, as_writer: bool) -> Iterator[Connection]:
+        with (pool := self._pool(writers=as_writer)).begun(_BEGIN_READ, time.monotonic() + LOCK_TIMEOUT) as connection:
             if connection.info.server_version < 14_0000:
                 found = connection.info.parameter_status("server_version")
                 connection.close()
@@ -98,16 +101,19 @@ class PostgreSQL(Database):
                     f"{self.location} runs PostgreSQL {found}, and Wellkept needs 14 or later. "
                     "Nothing was changed. Upgrade that server, or use another."
                 )
+            # The further away the server is, the more of its time a transaction only waits.
+            self._turns.at_once = 2 + int(pool.round_trip / _WORK_PER_ROUND_TRIP)
             yield connection
 
     @contextmanager
     def begin_write(self, locks: set[str], until: float, *, background: bool) -> Iterator[Connection]:
         """All writers queue behind one that waits for the whole store, so it steps aside between ever longer tries."""
-        wait = MOMENT if postgres_locks.is_whole_store(locks) else LOCK_TIMEOUT
+        alone = postgres_locks.is_whole_store(locks)
+        wait = MOMENT if alone or background else LOCK_TIMEOUT
         with ExitStack() as stack:
             while True:
                 limit = max(min(wait, until - time.monotonic()) * 1000, 1)
-                begin = f"""{_BEGIN_WRITE}; {"SET LOCAL synchronous_commit = off;" if background else ""}
+                begin = f"""{_BEGIN_WRITE}; {_IN_BACKGROUND if background else ""}
                 SET LOCAL statement_timeout = {limit:.0f}; {postgres_locks.take(locks)};
                 SET LOCAL statement_timeout TO DEFAULT"""
                 try:
@@ -117,7 +123,7 @@ class PostgreSQL(Database):
                     if time.monotonic() + MOMENT >= until:
                         raise Busy from None
                 time.sleep(MOMENT)
-                wait *= 1.2
+                wait *= 1.2 if alone else 1
             yield connection
 
     def holds_up_others(self, db: Transaction) -> bool:
@@ -134,6 +140,10 @@ class PostgreSQL(Database):
 
     def send(self, db: Transaction, sql: str, parameters: Mapping[str, object]) -> object:
         return db.connection.execute(*statements.bind(sql, parameters, postgres=True), binary=True)
+
+    def fetch(self, db: Transaction, sql: str, parameters: Mapping[str, object]) -> list[Row]:
+        cursor: psycopg.RawCursor[Row] = db.connection.kept_cursor
+        return cursor.execute(*statements.bind(sql, parameters, postgres=True)).fetchall()
 
     def run_for_each(self, db: Transaction, sql: str, rows: Sequence[Row]) -> None:
         db.connection.cursor().executemany(statements.numbered(sql), rows)

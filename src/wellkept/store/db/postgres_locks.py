@@ -7,7 +7,7 @@ is added. At the commit, under one more lock, a writer that another has overtake
 import zlib
 from collections.abc import Collection
 
-from wellkept.store.db.locks import STORE
+from wellkept.store.db.locks import MOMENT, STORE
 
 _SCHEMA = "hashtext('wellkept ' || current_schema())"
 _MAX_LOCKS = 32
@@ -30,7 +30,9 @@ _RENUMBER = """DO $$ DECLARE own BIGINT[] = '{{{numbers}}}'; newest BIGINT; BEGI
 END $$"""
 """It names every column that holds an event's number and is written without the store's lock."""
 
-WAITED_FOR = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid)) LIMIT 1"
+WAITED_FOR = f"""SELECT 1 FROM pg_locks WHERE NOT granted AND waitstart < clock_timestamp() - interval '{2 * MOMENT}s'
+AND pg_backend_pid() = ANY(pg_blocking_pids(pid)) LIMIT 1"""
+"""Background work never waits so long at a time, and so does not count."""
 
 
 def is_whole_store(locks: Collection[str]) -> bool:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 import psycopg
@@ -25,11 +26,18 @@ class Pool:
 
     def __init__(self, parameters: Mapping[str, Any], size: int) -> None:
         self._failure: tuple[float, psycopg.Error] | None = None
+        self.round_trip = 1.0
+        """The fewest seconds in which a transaction has begun."""
         self._lent: set[Connection] = set()
         pool = self
 
         class Watched(Connection):
             """The pool connects on threads of its own, and would keep to itself why it cannot."""
+
+            @cached_property
+            def kept_cursor(self) -> psycopg.Cursor[Any]:
+                """One for rows that are fetched at once. Making a cursor costs half as much as a short query."""
+                return self.cursor(binary=True)
 
             @classmethod
             def connect(cls, *args: Any, **kwargs: Any) -> Any:
@@ -58,7 +66,9 @@ class Pool:
             self._lent.add(connection := self._take(until))
             try:
                 try:
+                    sent = time.perf_counter()
                     connection.execute(begin, prepare=False)
+                    self.round_trip = min(self.round_trip, time.perf_counter() - sent)
                 except psycopg.Error:
                     if connection.closed and spare:  # It died while it was idle, as in a restart of the server.
                         continue

@@ -76,7 +76,7 @@ class SQLite(Database):
             self._idle.pop().close()
 
     @contextmanager
-    def begin_read(self) -> Iterator[sqlite3.Connection]:
+    def begin_read(self, *, as_writer: bool) -> Iterator[sqlite3.Connection]:
         """Begin as usual or, if the log and its index cannot be made, on an immutable connection.
 
         That lets a store be read in a read-only folder or on a full disk.
