@@ -154,7 +154,7 @@ def main() -> None:
     parser.add_argument("address", nargs="?")
     parser.add_argument("--notes", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=12)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
     given = parser.parse_args()

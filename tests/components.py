@@ -35,7 +35,9 @@ class Cluster:
         return f"postgresql://wellkept@127.0.0.1:{self.port}/postgres"
 
     def start(self):
-        self.control("start", f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync=off")
+        self.control(
+            "start", f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync=off -c full_page_writes=off"
+        )
 
     def crash(self, check=True):
         self.control("stop", "", check=check)

@@ -44,7 +44,7 @@ def test_the_store_keeps_its_rules(new_location):
 
 
 def held_text_shows_to_every_reader(patch):
-    patch.setattr(visibility, "_VISIBLE_REVISION", "v.space_id IN :read")
+    patch.setattr(visibility, "_OWN_PROPOSAL", "TRUE")
 
 
 def the_owner_reads_personal_notes(patch):

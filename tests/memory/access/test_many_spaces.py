@@ -90,7 +90,10 @@ def test_the_queries_choose_the_spaces_that_the_rules_do(store, varied, monkeypa
     with backend.database.transaction() as db:
         every = spaces.below(db, names.ROOT)
         for caller, home in product(callers(varied), ["/", "a", "a/b", "a/b/@bot", "@ben"]):
-            check(Session(db, backend.vault, replace(caller, space=home, token=caller.token or None), "read"), every)
+            check(
+                Session(db, backend.vault, replace(caller, space=home, token=caller.token or None), "read", live=False),
+                every,
+            )
 
 
 def test_a_listing_is_filtered_and_paged(store, quick):

@@ -100,5 +100,5 @@ class Pool:
 def _configure(connection: Connection) -> None:
     """Prepare statements only on a connection that is the server's own. A pooler makes up the id that it announces."""
     (own,) = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone() or (None,)
-    connection.prepare_threshold = 2 if own == connection.info.backend_pid else None
+    connection.prepare_threshold = 5 if own == connection.info.backend_pid else None
     connection.prepared_max = _PREPARED_STATEMENTS
