@@ -29,8 +29,8 @@ DELAY = 0.005
 TEAMS = 16
 SECONDS = 10
 SIGN_INS = 9
-MESSAGES = 30_000
-IMPORTED = 3000
+MESSAGES = 6000
+IMPORTED = 1500
 PASSWORD = "four plain words together"
 
 _open = build_opener(ProxyHandler({})).open

@@ -61,7 +61,7 @@ def test_the_poolers_next_client_finds_nothing_left_on_its_connection(pooled):
 
 def test_statements_are_prepared_where_no_pooler_stands_between(start_postgres):
     with start_postgres() as cluster, wellkept.open(cluster.url) as store:
-        for _ in range(5):
+        for _ in range(20):
             store.whoami()
         with store._client.backend.database.transaction() as db:
             assert db.number("SELECT count(*) FROM pg_prepared_statements")

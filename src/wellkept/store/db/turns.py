@@ -9,9 +9,15 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 SLICE = 0.05
 """Seconds after which a turn stops counting, so that a long transaction keeps no other waiting."""
+
+
+class _Turn(NamedTuple):
+    bell: threading.Lock
+    weight: int
 
 
 class Turns:
@@ -19,30 +25,31 @@ class Turns:
 
     def __init__(self) -> None:
         self.at_once = 1
-        self._running: dict[threading.Lock, float] = {}
-        self._waiting: deque[threading.Lock] = deque()
+        self._running: dict[_Turn, float] = {}
+        self._waiting: deque[_Turn] = deque()
         self._guard = threading.Lock()
 
     @contextmanager
     def turn(self, *, first: bool) -> Iterator[None]:
-        """Run a block in its turn, which is the next if it goes `first`."""
-        (bell := threading.Lock()).acquire()
+        """Run a block in its turn, which is the next, and counts twice, if it goes `first`."""
+        turn = _Turn(threading.Lock(), 2 if first else 1)
+        turn.bell.acquire()
         try:
             with self._guard:
-                self._waiting.insert(0 if first else len(self._waiting), bell)
+                self._waiting.insert(0 if first else len(self._waiting), turn)
                 self._admit()
-            while not bell.acquire(timeout=SLICE):
+            while not turn.bell.acquire(timeout=SLICE):
                 with self._guard:
                     self._admit()
             yield
         finally:
             with self._guard:
-                if self._running.pop(bell, None) is None and bell in self._waiting:
-                    self._waiting.remove(bell)
+                if self._running.pop(turn, None) is None and turn in self._waiting:
+                    self._waiting.remove(turn)
                 self._admit()
 
     def _admit(self) -> None:
         now = time.monotonic()
-        while self._waiting and sum(now - it < SLICE for it in self._running.values()) < self.at_once:
-            self._running[bell := self._waiting.popleft()] = now
-            bell.release()
+        while self._waiting and sum(it.weight for it, at in self._running.items() if now - at < SLICE) < self.at_once:
+            self._running[turn := self._waiting.popleft()] = now
+            turn.bell.release()
