@@ -85,10 +85,12 @@ class Selection:
         return f"{passage} NOT IN ({expired})" if self.current else "TRUE"
 
     def among(self, passages: str) -> str:
-        """Return SQL for the ids of the selected ones of a few passages `q`. It starts from those, not from a space."""
-        condition = self.condition.replace("n.space_id IN", "n.space_id + 0 IN")
-        tables = f"passages q CROSS JOIN {self.tables}"
-        return f"SELECT q.id FROM {tables} WHERE {passages} AND n.id = q.note_id AND {condition}"
+        """Return SQL for the ids of the selected ones of a few passages `q`.
+
+        With the condition out of its WHERE, a planner that has no statistics yet cannot start from the notes.
+        """
+        selected = f"SELECT {self.condition} FROM {self.tables} WHERE n.id = q.note_id"
+        return f"SELECT q.id FROM passages q WHERE {passages} AND ({selected})"
 
     @property
     def passages(self) -> str:
