@@ -1,8 +1,8 @@
 """Time what writers do to each other, against the first release: refusals, long requests, vectors, and teams.
 
-Run from the repository's root: python -m benchmarks.writers [POSTGRESQL-ADDRESS]
-With an address, the store is a schema that is made for the purpose and dropped afterwards; without one, SQLite.
-Teams are measured only on PostgreSQL, through a relay that delays each round trip to it.
+Run from the repository's root: python -m benchmarks.writers [POSTGRESQL-ADDRESS [--all]]
+Without an address it measures all but the teams, on SQLite. With one it measures the teams, in a schema that is made
+for the purpose and dropped afterwards, through a relay that delays each round trip. `--all` adds the rest there.
 """
 
 import asyncio
@@ -174,9 +174,9 @@ def teams(address: str) -> list[float]:
         return [rate(1, SECONDS), rate(TEAMS, SECONDS)]
 
 
-def main(address: str | None = None) -> None:
+def main(address: str | None = None, option: str = "") -> None:
     with before_and_now() as versions:
-        for measure in (stalls, vectors_after_import):
+        for measure in (stalls, vectors_after_import) if option == "--all" or not address else ():
             old, new = (it.call(measure, address) for it in versions)
             for name in old:
                 compare(name, old[name], new[name], "s")
