@@ -13,8 +13,9 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.local import project
 from wellkept.memory.access.spaces import check_space, create_space
 from wellkept.memory.core.client import BaseClient
-from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.identity import Caller, is_for_user
 from wellkept.memory.core.operation import Call
+from wellkept.memory.core.outcomes import checked_input
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.model.policy import SpaceKind
@@ -78,6 +79,12 @@ class Client(BaseClient):
             client.call(check_space)
         return client
 
+    def for_user(self, id: str) -> Self:
+        """Return a client for one of the application's users. No folder, cited file or capture pass is theirs."""
+        with checked_input():
+            names.user_part(id)
+        return replace(self.with_caller(end_user=id), mirror=None, has_files=False, captures=False)
+
     def in_project(self, here: project.Project) -> Self:
         client = self.with_caller(space=None, project=here.space, project_review=here.review, beside=here.beside)
         return replace(client, mirror=self.find_mirror(here.space))
@@ -120,10 +127,14 @@ class Client(BaseClient):
 
         plain = BaseClient(self.backend, self.caller)
         for call, result in zip(calls, results, strict=True):
-            if call.operation is log and self.captures and not call.arguments["untrusted"]:
+            if (
+                call.operation is log
+                and self.captures
+                and not (call.arguments["untrusted"] or is_for_user(self.caller))
+            ):
                 from wellkept.local.capture.threads import job_if_due
 
-                if job := job_if_due(plain, call.arguments["messages"]):
+                if job := job_if_due(plain, call.arguments["messages"], result):
                     self.start_capture(job)
             elif call.operation is import_drafts and self.has_files and result.run:
                 cited.quick_check(plain, self.folder, only_new=True)

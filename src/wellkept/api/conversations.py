@@ -12,7 +12,7 @@ from wellkept.api.client import Client
 from wellkept.api.local_backend import open_database
 from wellkept.local.conversations import consent
 from wellkept.memory.core.client import BaseClient
-from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.identity import Caller, is_for_user
 from wellkept.memory.retrieval.search import search as search_notes
 from wellkept.model import names
 from wellkept.model.errors import Invalid
@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # Most searches need none of this.
     from wellkept.local.conversations.keeper import Keeper
     from wellkept.model.conversations import Excerpt
 
-_ONLY_NOTES = ("within", "prefix", "kind", "ref", "author")
+_ONLY_NOTES = ("within", "prefix", "kind", "ref", "metadata", "author")
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def kept(client: Client) -> Iterator[BaseClient | None]:
     """Yield a client for the store in which the caller's conversations are kept now, or None if they are not."""
     if client.conversations == "in_store":
         yield BaseClient(client.backend, client.caller)
-    elif not client.conversations or client.caller.acting_as or not consent.is_on():
+    elif not client.conversations or client.caller.acting_as or is_for_user(client.caller) or not consent.is_on():
         yield None
     elif consent.load().allows(client.backend.location):
         yield BaseClient(client.backend, client.caller)

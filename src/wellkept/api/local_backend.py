@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wellkept.embeddings.engine import Engine
+from wellkept.memory.core import confinement
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
@@ -58,6 +59,8 @@ class LocalBackend:
         """Run all calls or none, once at most for a `key`. Notes served to a run are recorded as its exposure."""
         if len(calls) > MAX_BATCH:
             raise TooLarge(f"a batch takes up to {MAX_BATCH} changes. Split it.")
+        for name in {it.operation.name for it in calls}:
+            confinement.check_operation(caller, name)
         writes = any(it.operation.writes for it in calls)
         if any(it.operation.reads_exposure for it in calls):
             self._exposure.flush(LOCK_TIMEOUT if writes else READ_PATIENCE)

@@ -7,14 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Concatenate
 
-from wellkept.api.wrapper import Wrapper, check_place, method_for
+from wellkept.api.wrapper import Wrapper, check_name, check_place, method_for
 from wellkept.local import cited, import_export
 from wellkept.local.import_export import Progress
-from wellkept.memory.access import members as _members, secrets as _secrets, spaces as _spaces, tokens as _tokens
+from wellkept.memory.access import (
+    members as _members,
+    secrets as _secrets,
+    spaces as _spaces,
+    tokens as _tokens,
+    users as _users,
+)
 from wellkept.memory.core.operation import Call, Operation, P
 from wellkept.memory.history import erase as _erase, exposure as _exposure, feed, revisions, runs, undo as _undo
 from wellkept.memory.notes import log as _log, review, write as _write
-from wellkept.memory.retrieval import read as _read, recall as _recall, search as _search
+from wellkept.memory.retrieval import prompt_context, read as _read, recall as _recall, search as _search
 from wellkept.memory.upkeep import clashes, staleness as _staleness, tidy as _tidy
 from wellkept.memory.webhooks import endpoints
 from wellkept.model.errors import Invalid, Unauthenticated, Unavailable
@@ -32,6 +38,14 @@ def _step(operation: Operation[P, Written]) -> Callable[Concatenate["Batch", P],
 
 class Memory(Wrapper):
     """One space, and all that is in view from it. Get one from `Store.space`."""
+
+    def user(self, id: str) -> "Memory":
+        """Return the memory of one of this application's users, which the first write makes.
+
+        An `id` is any text of up to 200 characters, compared exactly. The view is that user's notes and messages, and
+        this space's knowledge, which is read-only from there. Nothing of another user's is in it, and nothing of yours.
+        """
+        return Memory(self._client.for_user(check_name(id)))
 
     @contextmanager
     def batch(self) -> Iterator["Batch"]:
@@ -136,8 +150,13 @@ class Memory(Wrapper):
     list = method_for(_read.list_notes)
     search = method_for(_search.search)
     recall = method_for(_recall.recall)
+    context = method_for(prompt_context.context)
     brief = method_for(_read.brief)
     read = method_for(_read.read)
+
+    users = method_for(_users.list_users)
+    user_token = method_for(_users.user_token)
+    forget_user = method_for(_users.forget_user)
 
     pending = method_for(review.pending)
     confirm = method_for(review.confirm)

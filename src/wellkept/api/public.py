@@ -2,12 +2,12 @@
 
 from wellkept.api.memory import Batch as Batch, Memory as Memory, Run as Run
 from wellkept.api.store import Store as Store, open as open
-from wellkept.memory.notes.log import Message as Message
 from wellkept.memory.upkeep.staleness import Health as Health
 from wellkept.memory.upkeep.suggestions import Suggestion as Suggestion
 from wellkept.memory.upkeep.tidy import Overlap as Overlap, Overlaps as Overlaps
 from wellkept.memory.upkeep.verify import Problem as Problem, Verified as Verified
 from wellkept.model.administration import (
+    Forgotten as Forgotten,
     Identity as Identity,
     Invitation as Invitation,
     Member as Member,
@@ -16,6 +16,7 @@ from wellkept.model.administration import (
     Secret as Secret,
     SpaceInfo as SpaceInfo,
     TokenInfo as TokenInfo,
+    User as User,
 )
 from wellkept.model.errors import (
     Conflict as Conflict,
@@ -31,6 +32,7 @@ from wellkept.model.errors import (
     Unavailable as Unavailable,
     WellkeptError as WellkeptError,
 )
+from wellkept.model.messages import Message as Message
 from wellkept.model.policy import Policy as Policy
 from wellkept.model.results import (
     Activity as Activity,
@@ -38,6 +40,7 @@ from wellkept.model.results import (
     Changes as Changes,
     Checked as Checked,
     Clash as Clash,
+    Context as Context,
     Entry as Entry,
     Erased as Erased,
     Event as Event,

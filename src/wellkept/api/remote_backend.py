@@ -61,9 +61,15 @@ class RemoteBackend:
             if any(operation.writes for operation in operations):
                 headers["Idempotency-Key"] = key or uuid4().hex
             query = "" if caller.space is None else f"?{urlencode({'space': caller.space})}"
-            body = {"calls": steps, "project": caller.project, "project_review": caller.project_review}
-            beside = {"beside": caller.beside} if caller.beside else {}  # An older server refuses the field.
-            reply: _Reply = self.request("POST", f"/batch{query}", {**body, **beside}, _Reply, headers)
+            body: dict[str, object] = {
+                "calls": steps,
+                "project": caller.project,
+                "project_review": caller.project_review,
+            }
+            # An older server refuses these fields. In the query it would ignore the user, and write for everyone.
+            newer = {"beside": caller.beside or None, "user": caller.end_user}
+            body |= {name: value for name, value in newer.items() if value is not None}
+            reply: _Reply = self.request("POST", f"/batch{query}", body, _Reply, headers)
         if any(operation.erases for operation in operations):
             settings.clear_brief_cache()
         try:

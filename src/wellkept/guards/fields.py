@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from wellkept.model import metadata
 from wellkept.model.content import Content
 
 _FRONT_MATTER = "front matter"
@@ -27,7 +28,7 @@ class Field(NamedTuple):
         name, before = self.name, self.text[:offset]
         has_lines = self.first_line is not None or "\n" in self.text.strip()
         # Stored front matter lacks Wellkept's own keys, so its lines are not the file's, and a key is the better guide.
-        if name == _FRONT_MATTER and (key := re.search(_LAST_KEY, before)):
+        if name in (_FRONT_MATTER, "metadata") and (key := re.search(_LAST_KEY, before)):
             name, before, has_lines = f"{name}'s {key[1]}", key[0], "\n" in key[0]
         line = (self.first_line or 1) + before.count("\n")
         return f"line {line} of the {name}" if has_lines else f"the {name}"
@@ -42,4 +43,5 @@ def labels_of(content: Content) -> list[Field]:
         *(Field(f"refs' entry {number}", ref) for number, ref in enumerate(content.refs, 1)),
         Field("speaker", content.speaker),
         Field(_FRONT_MATTER, content.front_matter),
+        Field("metadata", metadata.as_text(content.metadata)),
     ]

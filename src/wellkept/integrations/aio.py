@@ -82,6 +82,10 @@ class AsyncMemory(_Threaded[Memory]):
     run = _async_context(Memory.run, lambda run: AsyncRun(run))
     batch = _async_context(Memory.batch, lambda batch: batch)  # It only collects changes: nothing to await.
 
+    def user(self, id: str) -> "AsyncMemory":
+        """`Memory.user`. It touches no store, so there is nothing to await."""
+        return AsyncMemory(self.sync.user(id))
+
     if TYPE_CHECKING:
         remember = _awaited(Memory.remember)
         write = _awaited(Memory.write)
@@ -95,6 +99,10 @@ class AsyncMemory(_Threaded[Memory]):
         list = _awaited(Memory.list)
         search = _awaited(Memory.search)
         recall = _awaited(Memory.recall)
+        context = _awaited(Memory.context)
+        users = _awaited(Memory.users)
+        user_token = _awaited(Memory.user_token)
+        forget_user = _awaited(Memory.forget_user)
         brief = _awaited(Memory.brief)
         pending = _awaited(Memory.pending)
         confirm = _awaited(Memory.confirm)

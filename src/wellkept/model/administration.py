@@ -117,3 +117,21 @@ class Removed(Record):
     name: str
     notes_erased: int
     notice: str | None = None
+
+
+class User(Record):
+    """One of an application's users, with how many live `notes` and `messages` they have. `space` holds those."""
+
+    id: str
+    space: str
+    notes: int
+    messages: int
+    created_at: datetime
+
+
+class Forgotten(Record):
+    """How many live `notes` and `messages` were erased with a user. `notice` says which copies erasing cannot reach."""
+
+    notes: int
+    messages: int
+    notice: str

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, get_args
 
-from wellkept.model import markers, paths
+from wellkept.model import markers, metadata as _metadata, paths
 from wellkept.model.errors import Invalid, quoted
+from wellkept.model.metadata import Metadata
 from wellkept.model.refs import MAX_REF, is_aimless
 from wellkept.model.times import now, parse_expiry
 
@@ -43,6 +44,8 @@ class Content:
     speaker: str = ""
     time: datetime | None = None
     front_matter: str = ""
+    metadata: str = ""
+    """As `metadata.encode` gives it."""
     deleted: bool = False
     body: bytes = b""
 
@@ -57,7 +60,8 @@ class Content:
     @property
     def labels(self) -> tuple[str, ...]:
         """The text fields that are stored beside the body."""
-        return (self.path, self.title, self.description, *self.refs, self.speaker, self.front_matter)
+        metadata = _metadata.as_text(self.metadata)
+        return (self.path, self.title, self.description, *self.refs, self.speaker, self.front_matter, metadata)
 
     @property
     def is_knowledge(self) -> bool:
@@ -103,6 +107,7 @@ class Draft:
     """Asks for review even where the author could write live."""
     stated_at: datetime | None = None
     """When its source says that the text was written. Only an import keeps it."""
+    metadata: Metadata | None = None
 
     def refuse_conflict(self, path: str) -> None:
         """Raise `Conflict` if a file for `path` holds git's markers. A message or an attachment may quote them."""
@@ -120,6 +125,7 @@ class Draft:
             "speaker": self.speaker,
             "time": self.time,
             "front_matter": self.front_matter,
+            "metadata": None if self.metadata is None else _metadata.encode(self.metadata),
         }
         new = replace(content.with_body(self.body), **{key: value for key, value in given.items() if value is not None})
         if self.expires is not None:

@@ -100,7 +100,7 @@ def _shared_start(a: bytes, b: bytes) -> int:
 
 
 def _field_changes(old: Content, new: Content) -> Iterator[str]:
-    for name in ("path", "title", "description", "kind", "refs", "pinned", "expires", "front_matter"):
+    for name in ("path", "title", "description", "kind", "refs", "pinned", "expires", "front_matter", "metadata"):
         if getattr(old, name) != getattr(new, name):
             yield f"@@ {name} @@"
             for sign, value in (("-", getattr(old, name)), ("+", getattr(new, name))):

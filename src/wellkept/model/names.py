@@ -1,5 +1,6 @@
 """Names of principals and spaces. Spaces nest by name alone, so a parent may be made after its children."""
 
+import hashlib
 import re
 import unicodedata
 
@@ -11,9 +12,11 @@ ROOT = "/"
 ME = "@me"
 MAX_NAME = 64
 MAX_SPACE_NAME = 255
+MAX_USER_ID = 200
 
 _NAME = re.compile(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}")
 _PAST = re.compile(r"(@[^/]*)/([^@/][^@]*)")
+_USER = re.compile(r"([^@~]+)/(~[0-9a-f]{24})")
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{0,27})?")
 
 
@@ -34,6 +37,8 @@ def space_name(name: str) -> str:
         return name
     if found := _PAST.fullmatch(name):
         return "/".join(map(space_name, found.groups()))
+    if (found := _USER.fullmatch(name)) and found[1] != ROOT:
+        return f"{space_name(found[1])}/{found[2]}"
     *parents, last = fold(name).split("/")
     if len(name) > MAX_SPACE_NAME or not all(map(_NAME.fullmatch, [*parents, last.removeprefix("@")])):
         raise Invalid(
@@ -69,8 +74,35 @@ def holder_of(name: str) -> str | None:
 
 
 def shared_part(name: str) -> str:
-    """Return the shared space that a name is about: `acme` for `acme`, `acme/@bot` and `@dana/acme`, or else ""."""
-    return name.partition("/")[2] if is_past(name) else name.partition("@")[0].rstrip("/")
+    """Return the shared space that a name is about: `acme` for `acme/@bot`, `@dana/acme` or a user's, or else ""."""
+    return name.partition("/")[2] if is_past(name) else before_holder(name)
+
+
+def before_holder(name: str) -> str:
+    """Return a name as far as the part, if any, that says whose own space it is."""
+    return name.partition("@")[0].partition("~")[0].rstrip("/")
+
+
+def user_space(application: str, id: str) -> str:
+    """Return the name of the space of an application's user. It has a digest of their id, which may be any text."""
+    return f"{application}/{user_part(id)}"
+
+
+def user_part(id: str) -> str:
+    """Return the last part of `user_space`, or raise `Invalid` if the text cannot be a user's id."""
+    if not 0 < len(id) <= MAX_USER_ID or "\0" in id:
+        raise Invalid(f"a user's id is text of 1 to {MAX_USER_ID} characters, with no NUL. Give your own id for them.")
+    return f"~{hashlib.sha256(id.encode()).hexdigest()[:24]}"
+
+
+def is_user(name: str) -> bool:
+    """Whether this names the space of an application's user."""
+    return "/~" in name
+
+
+def is_own(name: str) -> bool:
+    """Whether this names a space that is a person's, an agent's or a user's own."""
+    return is_user(name) or holder_of(name) is not None
 
 
 def past_space(person: str, project: str) -> str:
@@ -85,7 +117,7 @@ def is_past(name: str) -> bool:
 
 def own_space(principal: str, within: str = ROOT) -> str:
     """Return the name of a principal's own space: `@bot`, or `acme/@bot` within `acme`."""
-    shared = within.partition("@")[0].rstrip("/")
+    shared = before_holder(within)
     return f"{shared}/@{principal}" if shared else f"@{principal}"
 
 

@@ -14,7 +14,7 @@ UNSAVED = 0
 """The id of a record that is not stored yet, such as a space or an agent that its first write will create."""
 
 State = Literal["live", "pending", "quarantined", "rejected", "withdrawn", "replaced"]
-Purpose = Literal["api", "browser", "run", "sign-in", "invitation"]
+Purpose = Literal["api", "browser", "run", "sign-in", "invitation", "user"]
 
 
 class Role(IntEnum):
@@ -65,6 +65,11 @@ class Token:
     expires: datetime | None = None
     maker: str | None = None
     """Who made it, unless that is its own principal."""
+
+    @property
+    def user_space(self) -> str | None:
+        """The space of the one user whom it reaches, if an application made it for one."""
+        return self.spaces[0] if self.purpose == "user" else None
 
     @property
     def is_unlimited(self) -> bool:

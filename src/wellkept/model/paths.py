@@ -8,6 +8,8 @@ from typing import Literal, get_args
 from wellkept.model.errors import Invalid, quoted
 
 Section = Literal["knowledge", "soul", "kv", "chat", "files", "untrusted"]
+SHARED_SECTIONS = ("knowledge", "soul")
+"""What an application's users get of its space. The other sections skip review, and may be about anyone."""
 SECTIONS: tuple[Section, ...] = get_args(Section)
 MAX_SLUG = 128
 MAX_SEGMENT_BYTES = 255

@@ -19,7 +19,7 @@ MAX_RULE_LENGTH = 500
 MIN_BUDGET = 600
 CONVERSATION_DAYS = 90
 
-SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal"]
+SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal", "user"]
 Setting = str | int | bool | Sequence[str] | None
 
 
@@ -61,6 +61,7 @@ PRESETS: Mapping[SpaceKind, Policy] = {
     "conversation": Policy(),
     "agent": Policy(),
     "personal": Policy(max_size="500chars", max_notes=100),
+    "user": Policy(),
 }
 
 

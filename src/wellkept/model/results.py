@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import field
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from wellkept.model.content import ChangeKind
 from wellkept.model.nouns import State
@@ -53,7 +54,8 @@ class Entry(Record):
 
     `stated_at` is the date to show: a message's own time, or when the text was last written or reaffirmed. `handle` is
     the name to show: the path or, if that repeats words which the note no longer says, the start of the id. An older
-    server sends neither. `clashes` are the notes in view that seem to disagree with it, newest first.
+    server sends neither. `clashes` are the notes in view that seem to disagree with it, newest first. `metadata`
+    is the JSON object that it was written with.
     """
 
     id: str
@@ -76,6 +78,7 @@ class Entry(Record):
     stated_at: datetime | None = None
     handle: str = ""
     clashes: tuple[Clash, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 class Note(Entry):
@@ -138,6 +141,21 @@ class Recalled(Record):
 
     items: tuple[Hit, ...]
     text: str
+    mode: Literal["hybrid", "keyword"]
+    notice: str | None
+
+
+class Context(Record):
+    """A block of `text` for a model's prompt, which is empty if there is nothing to tell, and the `items` in it.
+
+    `tokens` is its size as it was counted against the budget, and `omitted` is how many notes and messages were chosen
+    but did not fit. A standing fact has a score of 0 unless it matched. `mode` and `notice` are as in `Hits`.
+    """
+
+    text: str
+    items: tuple[Hit, ...]
+    tokens: int
+    omitted: int
     mode: Literal["hybrid", "keyword"]
     notice: str | None
 
@@ -235,7 +253,7 @@ class Outcome(Record):
     """The result for one note in a `Report`.
 
     A "refused" item has the error's `code`, and its message as `reason`. A "conflict" says in `reason` what is in the
-    way. `flags` and `archived` are as in `Written`, and an import adds the flag "masked". Only the items of
+    way. `flags` and `archived` are as in `Written`, and an import or a log adds "masked". Only the items of
     `Report.skipped` are "skipped".
     """
 
@@ -285,7 +303,7 @@ class Report(Record):
     exposure: tuple[Exposure, ...] = ()
     """For an undo: other runs that were served what it takes back."""
     skipped: tuple[Outcome, ...] = ()
-    """For an import: the files, or parts of one, that it did not take for notes, each with its `reason`."""
+    """The files, parts of files or messages that an import or a log did not take for notes, each with its `reason`."""
     etag: str = ""
     """For an undo: give a dry run's as `if_match`, so that no more and no less is undone."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wellkept.model.errors import Forbidden
-from wellkept.model.names import ROOT, holder_of, lineage
+from wellkept.model.names import ROOT, before_holder, holder_of, lineage
 from wellkept.model.nouns import Origin, Principal, Revision, Role, Space, Token
 
 Grants = Mapping[str, Role]
@@ -24,11 +24,13 @@ class Actor:
     """The UUID of the run that the caller named or, until that has started, its key."""
     launchers_grants: Grants | None = None
     """Those of whoever launches a registered agent, which has grants of its own."""
+    user_space: str | None = None
+    """The space of the application's user for whom this acts. It has no role elsewhere, but may inherit."""
 
     @property
     def person(self) -> Principal | None:
-        """The person who launched this, or None if an agent did."""
-        return None if self.launcher.is_agent else self.launcher
+        """The person who launched this, or None if an agent did or it acts for a user."""
+        return None if self.launcher.is_agent or self.user_space else self.launcher
 
     @property
     def ceiling(self) -> Role:
@@ -46,7 +48,8 @@ class Actor:
     def require(self, needed: Role, space: Space, doing: str) -> None:
         """Raise `Forbidden` unless the role in `space` is at least `needed`. `doing` completes "may not …"."""
         if self.role(space) < needed:
-            raise Forbidden(f"{self.principal.name} may not {doing} in {space.name}: {self._remedy(needed, space)}")
+            where = f"a user's memory in {before_holder(space.name)}" if space.kind == "user" else space.name
+            raise Forbidden(f"{self.principal.name} may not {doing} in {where}: {self._remedy(needed, space)}")
 
     def wrote(self, revision: Revision) -> bool:
         """Whether this principal wrote a revision for this launcher. Many people can launch one agent's name."""
@@ -54,6 +57,10 @@ class Actor:
 
     def _uncapped_role(self, space: Space) -> Role:
         holder, granted = holder_of(space.name), self.granted(space.name)
+        if self.user_space and space.name != self.user_space:
+            return Role.HEIR if self._lends_to_user(space, self.user_space) else Role.NONE
+        if space.kind == "user":
+            return granted if granted >= Role.CONTRIBUTOR else Role.NONE
         if space.kind == "personal":
             locked_out = self.token and not (self.token.personal and self._covers(space))
             return Role.OWNER if self.person and self.person.name == holder and not locked_out else Role.NONE
@@ -64,6 +71,11 @@ class Actor:
         if not granted and space.policy.inherit and any(name.startswith(f"{space.name}/") for name in self.grants):
             return Role.HEIR
         return granted
+
+    def _lends_to_user(self, space: Space, user_space: str) -> bool:
+        """Whether a user inherits from a space. With a token of their own, they do from the application alone."""
+        above = lineage(user_space)[1 : 2 if self.token and self.token.user_space else None]
+        return space.policy.inherit and space.name in above and self.granted(user_space) >= Role.CONTRIBUTOR
 
     def _is_party_to(self, origin: Origin) -> bool:
         """Whether this is that run, the person who launched it, or its agent outside any run."""
@@ -92,6 +104,8 @@ class Actor:
 
     def _remedy(self, needed: Role, space: Space) -> str:
         """Return the end of a refusal: why the role is lacking, or how to get it."""
+        if self.user_space and space.name != self.user_space:
+            return "it is acting for one user, and so only in that user's memory. Do this without naming a user."
         if self.token and (self.token.role < needed or not self._covers(space)):
             return f"this token is limited to {', '.join(self.token.spaces)}, as {self.token.role} at most."
         if space.kind == "personal" and not self.role(space):
@@ -105,8 +119,8 @@ class Actor:
         if space.origin and not self._is_party_to(space.origin):
             return "a conversation's notes are open to its run, whoever launched that, and reviewers and owners."
         who = self.principal if self.principal.registered else self.launcher
-        where = space.name.partition("@")[0].rstrip("/") or ROOT
-        role = max(needed, Role.READER)
+        where = before_holder(space.name) or ROOT
+        role = max(needed, Role.CONTRIBUTOR if space.kind == "user" else Role.READER)
         command = f"wellkept member add {who.name} --role {role} --space {where}"
         return f"that takes the {role} role. An owner can give it: {command}"
 

@@ -13,9 +13,9 @@ Edge = Literal["start", "end", "after"]
 """What a date stands for: its first moment, its last, or the first of the next day."""
 
 _DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
-_SPAN = re.compile(r"(\d{1,4}) ?(h|d|w)", re.IGNORECASE)
+_SPAN = re.compile(r"(\d{1,4}) ?(min|h|d|w)", re.IGNORECASE)
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_HOURS = {"h": 1, "d": 24, "w": 168}
+_HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 168}
 _TICK = timedelta(microseconds=1)
 _INTO_THE_DAY = {"start": timedelta(), "end": timedelta(days=1) - _TICK, "after": timedelta(days=1)}
 

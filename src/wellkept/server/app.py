@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from wellkept.memory.core import confinement
 from wellkept.memory.history import feed
 from wellkept.model.errors import Invalid, NotFound, Unavailable
 from wellkept.server import metrics, openapi, rest
@@ -56,7 +57,7 @@ async def _readiness(request: Request) -> Response:
 
 
 async def _metrics(request: Request) -> Response:
-    await node_of(request).caller(request)
+    confinement.check_operation(await node_of(request).caller(request), "metrics")
     return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 

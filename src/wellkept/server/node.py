@@ -15,10 +15,10 @@ from wellkept.api.client import Client
 from wellkept.api.local_backend import LocalBackend
 from wellkept.local.project import NO_PROJECT, for_folder
 from wellkept.memory.access import accounts
-from wellkept.memory.core.identity import Caller
+from wellkept.memory.core.identity import Caller, is_for_user
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
-from wellkept.model.errors import Unavailable, WellkeptError
+from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 from wellkept.model.names import lineage, name_from
 from wellkept.server import threads
 from wellkept.server.client import RequestClient
@@ -62,7 +62,7 @@ class Node:
         """Return a request's client. In or above the project that the server started in, it syncs that one's folder."""
         project, space = self._operator.caller.project or "", (caller.space or caller.project or "").casefold()
         client = RequestClient(self, caller, has_files=False, conversations="in_store", capture_thread=self._captures)
-        if project == NO_PROJECT.space or space not in lineage(project)[:-1]:
+        if project == NO_PROJECT.space or is_for_user(caller) or space not in lineage(project)[:-1]:
             return client
         return replace(client, mirror=self._operator.mirror, has_files=space == project and client.is_local_user)
 
@@ -140,8 +140,12 @@ def _admit(request: HTTPConnection, holder: Caller) -> Caller:
 
 def _as_asked(holder: Caller, request: HTTPConnection) -> Caller:
     agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
-    space = request.query_params.get("space")
-    return replace(holder, agent=agent, run=run, space=space, project=holder.project or NO_PROJECT.space)
+    query = request.query_params
+    # Ignoring a slip here would give one user's request the whole application's view.
+    if len(query.getlist("user")) > 1 or len(query.getlist("space")) > 1 or {"user_id", "userId"} & query.keys():
+        raise Invalid("name the space and the user once each, as in ?space=support&user=ID.")
+    space, user = query.get("space"), query.get("user")
+    return replace(holder, agent=agent, run=run, space=space, end_user=user, project=holder.project or NO_PROJECT.space)
 
 
 def node_of(request: HTTPConnection) -> Node:

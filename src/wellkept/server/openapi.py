@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 _CONTEXT = [
     ("query", "space", "The space. By default the token's only space, or else `home`."),
+    ("query", "user", "Act in the memory of the application's user with this id. The space is the application's."),
     ("header", "Wellkept-Agent", "Act as this agent, with at most a contributor's rights."),
     ("header", "Wellkept-Run", "Act within a run: its id, or a percent-encoded key of your choice."),
 ]
@@ -87,7 +88,8 @@ def _operation(route: _Route, arguments: Json, ref_of: dict[Any, Json]) -> Json:
     parameters = []
     for name in list(fields) if route.method in ("GET", "DELETE") else in_path:
         place, schema = "path" if name in in_path else "query", _never_null(fields.pop(name))
-        parameters.append({"name": name, "in": place, "required": name in required, "schema": schema})
+        form = {"content": _json(schema)} if schema.get("type") == "object" else {"schema": schema}
+        parameters.append({"name": name, "in": place, "required": name in required, **form})
     for place, name, description in route.extra:
         parameters.append({"name": name, "in": place, "description": description, "schema": {"type": "string"}})
     summary, _, more = inspect.cleandoc(route.signature.function.__doc__ or "").partition("\n\n")

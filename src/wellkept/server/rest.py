@@ -1,11 +1,13 @@
 """REST endpoints: each gathers a request's arguments, calls one operation and replies."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import inspect
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -39,13 +41,14 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
 class Batch(msgspec.Struct, forbid_unknown_fields=True):
     """`project` is the space to use if none is named. The first write makes it, with review on if `project_review`.
 
-    The notes of the spaces `beside` it are in view too, for a caller who may read them.
+    The notes of the spaces `beside` it are in view too, for a caller who may read them. `user` is as in the query.
     """
 
     calls: Annotated[list[Step], msgspec.Meta(min_length=1, max_length=MAX_BATCH)]
     project: str | None = NO_PROJECT.space
     project_review: bool = False
     beside: Annotated[tuple[str, ...], msgspec.Meta(max_length=20)] = ()
+    user: str | None = None
 
 
 def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
@@ -57,7 +60,7 @@ def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
         precondition: dict[str, object] = {}
         try:
             async with node.calling(request) as caller:
-                given = await _arguments(request, without="space")
+                given = await _arguments(request, signature, without=("space", "user"))
                 if "cursor" in names and given.get("limit") is None:
                     given["limit"] = DEFAULT_LIMIT
                 given |= (precondition := _precondition(request, signature))
@@ -74,7 +77,7 @@ def open_endpoint(signature: Signature) -> Endpoint:
     """Return the endpoint for a function of the database that needs no token. Tries at a password are limited."""
 
     async def endpoint(request: Request) -> Response:
-        node, given = node_of(request), signature.parse(await _arguments(request))
+        node, given = node_of(request), signature.parse(await _arguments(request, signature))
         if "password" in given:
             node.limit_password_attempts(request, given["name"] if "name" in given else given["code"])
         result = await node.in_thread(lambda: signature.invoke(node.database, given), writes=request.method == "POST")
@@ -105,6 +108,7 @@ async def batch(request: Request) -> Response:
         asked, calls = _parse_batch(body) if len(body) < _MAX_INLINE_PARSE else await node.run(_parse_batch, body)
         project = caller.project if asked.project == NO_PROJECT.space else asked.project
         beside = tuple(map(space_name, asked.beside))
+        caller = caller if asked.user is None else replace(caller, end_user=asked.user)
         client = node.client(replace(caller, project=project, project_review=asked.project_review, beside=beside))
         # Wellkept's own client sends batches, and takes fingerprints and starts capture on its own machine.
         client = replace(client, has_files=False, captures=False)
@@ -132,19 +136,42 @@ def _parse_batch(body: bytes) -> tuple[Batch, list[Call]]:
     return asked, calls
 
 
-async def _arguments(request: Request, without: str | None = None) -> dict[str, Any]:
-    """Return the arguments in a request's query, JSON body and path, leaving out the query parameter `without`."""
-    query = {name: value for name, value in request.query_params.items() if name != without}
+async def _arguments(request: Request, signature: Signature, without: Collection[str] = ()) -> dict[str, Any]:
+    """Return the arguments in a request's query, JSON body and path, leaving out the query parameters `without`."""
+    query = request.query_params
+    given = {name: _from_query(signature, name, query.getlist(name)) for name in query if name not in without}
     body = b"" if request.method in ("GET", "HEAD", "DELETE") else await request.body()
-    return {**query, **_decode(body or b"{}", dict[str, Any]), **request.path_params}
+    return {**given, **_decode(body or b"{}", dict[str, Any]), **request.path_params}
 
 
-def _decode(body: bytes, kind: Any) -> Any:
+def _from_query(signature: Signature, name: str, values: list[str]) -> object:
+    """Return a parameter's value. A list is given by repeating the parameter, and an object as JSON."""
+    kinds = _kinds(signature).get(name, ())
+    if inspect.ListType in kinds:
+        return values
+    if len(set(values)) > 1:
+        raise Invalid(f"the query has {quoted(name)} more than once, and this route takes one. Ask for each apart.")
+    return _decode(values[0].encode(), dict[str, Any], name) if inspect.DictType in kinds else values[0]
+
+
+@cache
+def _kinds(signature: Signature) -> dict[str, set[type]]:
+    """Return, for each argument, the kinds of value that it takes."""
+
+    def of(it: inspect.Type) -> set[type]:
+        if isinstance(it, inspect.Metadata):
+            return of(it.type)
+        return {kind for each in it.types for kind in of(each)} if isinstance(it, inspect.UnionType) else {type(it)}
+
+    return {it.name: of(inspect.type_info(it.type)) for it in msgspec.structs.fields(signature.type)}
+
+
+def _decode(body: bytes, kind: Any, what: str = "the body") -> Any:
     with checked_input():
         try:
             return msgspec.json.decode(body.decode("utf-8-sig"), type=kind)
         except (ValueError, RecursionError) as error:
-            raise Invalid(f"the body is not the JSON object that this route takes: {error}. Correct it.") from None
+            raise Invalid(f"{what} is not the JSON object that this route takes: {error}. Correct it.") from None
 
 
 def _precondition(request: Request, signature: Signature) -> dict[str, object]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from wellkept.model import paths
+from wellkept.model import metadata, paths
 from wellkept.model.content import Content
 from wellkept.model.names import lineage
 from wellkept.model.nouns import Revision, Space
@@ -147,14 +147,20 @@ class Past:
             for it in (self._changed if changed is None else changed)
             if it.space in wanted.spaces
             and wanted.section in (None, paths.section_of(it.path))
+            and (wanted.whole in (None, it.space) or paths.section_of(it.path) in paths.SHARED_SECTIONS)
             and wanted.kind in (None, it.kind)
             and wanted.pinned in (None, it.pinned)
             and not (wanted.current and it.expires and it.expires < at)
             and paths.fold(f"{it.path}/").startswith(prefix)
         )
-        if wanted.rule is None:
+        if wanted.rule is None and wanted.pairs is None:
             return found
-        return (it for it, content in self._with_contents(found) if wanted.rule == is_rule(content))
+        return (
+            it
+            for it, content in self._with_contents(found)
+            if wanted.rule in (None, is_rule(content))
+            and all(pair in metadata.pairs(content.metadata) for pair in wanted.pairs or ())
+        )
 
     def _about(self, changed: Iterator[_Note], ref: str) -> Iterator[_Note]:
         """Yield the notes that carried `ref`, or named its file or, in a resource space, its table."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, get_args
 
-from wellkept.model import paths
+from wellkept.model import metadata, paths
 from wellkept.model.content import Content
 from wellkept.model.handles import handle
 from wellkept.model.names import ROOT, lineage
@@ -21,7 +21,7 @@ from wellkept.store.revisions import FIRST_TITLE, STATED_AT, decode_refs
 LIVE = "notes n JOIN revisions v ON v.note_id = n.id AND v.number = n.current_number"
 NAMES = "JOIN spaces s ON s.id = n.space_id JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id"
 COLUMNS = f"""n.uuid, s.name, v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.size,
-    v.number, a.name, r.uuid, v.created_at, {STATED_AT}, {FIRST_TITLE}"""
+    v.number, a.name, r.uuid, v.created_at, {STATED_AT}, {FIRST_TITLE}, v.metadata"""
 _CURRENT = "n.live AND n.section = 'knowledge' AND (n.expires IS NULL OR n.expires > :at)"
 _TAGGED = "SELECT note_id FROM refs WHERE space_id IN :spaces AND ref IN :refs"
 _NEAR_PREFIX = "n.key >= :prefix AND n.key < :prefix || '0'"
@@ -49,6 +49,10 @@ class Selection:
     until: datetime | None = None
     touched_before: int | None = None
     """The number of an event."""
+    pairs: list[str] | None = None
+    """Digests from `metadata.wanted`, all of which a note must have."""
+    whole: int | None = None
+    """The one space that is selected whole. Of the others, only `paths.SHARED_SECTIONS` are."""
     ids: list[int] | None = None
     without: list[int] | None = None
     current: bool = False
@@ -99,6 +103,8 @@ class Selection:
     @property
     def _filters(self) -> list[str]:
         not_fact = "" if self.kind == "fact" else " AND n.kind <> 'fact'"  # As the partial index has it.
+        pairs = " AND ".join(f"replace(n.pairs, :pair{n}, '') <> n.pairs" for n in range(len(self.pairs or ())))
+        whole = None if self.section in paths.SHARED_SECTIONS else self.whole
         filters = (
             (self.prefix, f"(n.key = :prefix OR {starts_with('n.key', 'prefix')})"),
             (self.section, "n.section = :section"),
@@ -110,6 +116,8 @@ class Selection:
             (self.since, "n.dated >= :since"),
             (self.until, "n.dated < :until"),
             (self.touched_before, "n.touched < :touched_before"),
+            (self.pairs, pairs),
+            (whole, f"(n.space_id + 0 = :whole OR n.section IN {paths.SHARED_SECTIONS})"),
             (self.ids, "n.id IN :ids"),
             (self.without, "n.id NOT IN :without"),
         )
@@ -118,7 +126,8 @@ class Selection:
     @property
     def parameters(self) -> dict[str, object]:
         prefix = self.prefix and paths.fold(self.prefix)
-        return {name: getattr(self, name) for name in self.__slots__} | {"prefix": prefix}
+        pairs = {f"pair{n}": it for n, it in enumerate(self.pairs or ())}
+        return {name: getattr(self, name) for name in self.__slots__} | {"prefix": prefix} | pairs
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,14 +152,17 @@ class Present:
 
 def read_entry(row: Sequence[Any], *, inherited: bool = False, stale: bool = False) -> Entry:
     """Return the entry for a row of `COLUMNS`, with no task and no clashes."""
-    return _entry(tuple(row), inherited, stale)
+    # A copy, since a caller may change its metadata. `replace` would take longer than the cache saves.
+    entry = object.__new__(Entry)
+    vars(entry).update(vars(_entry(tuple(row[:-1]), inherited, stale)), metadata=metadata.decode(row[-1]))
+    return entry
 
 
 @lru_cache(maxsize=4096)  # Briefs and searches meet the same notes again and again.
 def _entry(row: Row, inherited: bool, stale: bool) -> Entry:
     *columns, stated_at, first_title = row
     id, _, path, title, *_ = columns
-    return _read_entry(columns, inherited, None, stale, stated_at, handle(id, path, title, first_title), ())
+    return _read_entry(columns, inherited, None, stale, stated_at, handle(id, path, title, first_title), (), {})
 
 
 def with_ref(db: Transaction, selection: Selection, ref: str) -> Selection:
@@ -265,6 +277,12 @@ def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     """Return the bodies of live notes as text, by row id."""
     rows = db.all(f"SELECT n.id, v.body FROM {LIVE} WHERE n.id IN :ids", ids=ids) if ids else ()
     return {id: body.decode(errors="replace") for id, body in rows}
+
+
+def texts_by_uuid(db: Transaction, uuids: list[str]) -> dict[str, str]:
+    """Return what `texts` does, by the notes' UUIDs."""
+    rows = db.all(f"SELECT n.uuid, v.body FROM {LIVE} WHERE n.uuid IN :uuids", uuids=uuids) if uuids else ()
+    return {uuid: body.decode(errors="replace") for uuid, body in rows}
 
 
 def short_knowledge(db: Transaction, ids: list[int], size: int) -> dict[int, Content]:

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from wellkept.model import paths
+from wellkept.model import metadata, paths
 from wellkept.model.content import Content, digest
 from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import NoteRecord, Revision, Space
@@ -131,6 +131,7 @@ def point_at(db: Transaction, note: NoteRecord, revision: Revision, event: int) 
         pinned=content.pinned,
         is_rule=is_rule(content),
         expires=content.expires,
+        pairs=metadata.pairs(content.metadata),
         touched=event,
     )
     _rekey_drafts(db, note, key)

@@ -37,7 +37,7 @@ _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
     v.link, {FIRST_TITLE}, m.name, v.imported,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
-    v.change = 'delete', v.successor, v.shared_head, v.shared_tail,
+    v.metadata, v.change = 'delete', v.successor, v.shared_head, v.shared_tail,
     CASE WHEN length(v.body) <= {_SMALL_BODY} THEN v.body END
 FROM revisions v JOIN notes n ON n.id = v.note_id JOIN spaces s ON s.id = v.space_id
 JOIN principals a ON a.id = v.author_id JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id
@@ -102,6 +102,7 @@ def add(
         speaker=content.speaker,
         said_at=content.time,
         front_matter=content.front_matter,
+        metadata=content.metadata,
         size=len(content.body),
         digest=digest(content.body),
         body=content.body,

@@ -71,10 +71,6 @@ def with_key(db: Transaction, key: str) -> list[Run]:
     return _select(db, "r.key = :key", key=key)
 
 
-def named(db: Transaction, id_or_key: str) -> list[Run]:
-    return [*with_key(db, id_or_key), *with_id(db, id_or_key)]
-
-
 def is_within(db: Transaction, run: Run, outer: Run) -> bool:
     """Whether a run is `outer` itself, or was started within it at any depth."""
     id = run.id

@@ -36,7 +36,7 @@ def all_sealed(db: Transaction, spaces: list[str] | None = None) -> list[str]:
 
 def stored_texts(db: Transaction, spaces: SpaceFilter) -> Iterator[tuple[int, bytes]]:
     """Yield the note's row id and the stored text, labels included, of every revision in some spaces."""
-    sql = f"""SELECT id, note_id, body, path, title, description, refs, speaker, front_matter FROM revisions
+    sql = f"""SELECT id, note_id, body, path, title, description, refs, speaker, front_matter, metadata FROM revisions
     WHERE id > :after AND (SELECT {spaces.condition} FROM spaces z WHERE z.id = space_id) ORDER BY id LIMIT 50"""
     after = 0
     while rows := db.all(sql, after=after, **spaces.parameters):

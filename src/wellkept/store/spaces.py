@@ -58,14 +58,14 @@ def few_below(db: Transaction, name: str) -> dict[int, str] | None:
 
 def in_the_way(db: Transaction, name: str, limit: int) -> list[str]:
     """Return the first names of the spaces below one that would not be deleted with it."""
-    lasting = SpaceFilter(f"{_below(name)} AND kind NOT IN ('agent', 'conversation')", {"name": name})
+    lasting = SpaceFilter(f"{_below(name)} AND kind NOT IN ('agent', 'conversation', 'user')", {"name": name})
     return names_of(db, lasting, limit=limit)
 
 
 def ids_below(db: Transaction, name: str, limit: int) -> list[int]:
-    """Return the row ids of the newest spaces below one, conversations aside, since there is no end to them."""
-    sql = f"SELECT id FROM spaces WHERE {starts_with('name', 'name')} AND kind <> 'conversation' ORDER BY id DESC"
-    return db.column(f"{sql} LIMIT :limit", name=name, limit=limit)
+    """Return the row ids of the newest spaces below one, but for conversations and users, which have no end."""
+    sql = f"SELECT id FROM spaces WHERE {starts_with('name', 'name')} AND kind <> 'conversation' AND kind <> 'user'"
+    return db.column(f"{sql} ORDER BY id + 0 DESC LIMIT :limit", name=name, limit=limit)
 
 
 def agents_in(chosen: SpaceFilter, name: str) -> SpaceFilter:

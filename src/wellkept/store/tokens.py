@@ -48,8 +48,13 @@ def find(db: Transaction, value: str) -> Token | None:
 
 
 def valid(db: Transaction) -> list[Token]:
-    """Return every unexpired token, oldest first."""
-    return _select(db, "ORDER BY t.id")
+    """Return every unexpired token, oldest first, but for users', which are many and soon end."""
+    return _select(db, "AND t.purpose <> 'user' ORDER BY t.id")
+
+
+def of_user(db: Transaction, uuid: str) -> list[Token]:
+    """Return the user's token with this UUID, in a list that may be empty."""
+    return _select(db, "AND t.purpose = 'user' AND t.uuid = :uuid", uuid=uuid)
 
 
 def remove(db: Transaction, token: Token) -> None:

@@ -12,8 +12,9 @@ from wellkept.store import events
 from wellkept.store.db.database import Transaction, moment, starts_with
 from wellkept.store.db.rows import row_reader
 
-_WITHIN = f"(e.space = :space OR {starts_with('e.space', 'space')} OR (:space = '/' AND substr(e.space, 1, 1) <> '@'))"
-"""SQL that the event `e` is in a space or below it. Nobody's personal space is below the whole store."""
+_WITHIN = f"""(e.space = :space OR {starts_with("e.space", "space")} OR (:space = '/' AND substr(e.space, 1, 1) <> '@'))
+    AND replace(e.space, '~', '') = e.space"""
+"""SQL that the event `e` is in a space or below it, but not in a personal space or in a user's."""
 _DUE = """d.due_at IS NOT NULL AND (d.due_at <= :now
     OR (d.body IS NULL AND (SELECT ended_at FROM runs WHERE id = d.run_id) IS NOT NULL))
     AND (d.run_id IS NULL OR NOT (SELECT disabled FROM webhooks WHERE id = d.webhook_id))"""

@@ -9,9 +9,10 @@ from wellkept.local.capture.rules import is_due
 from wellkept.local.capture.transcripts import Chunk
 from wellkept.local.capture.turns import Turn, own_words
 from wellkept.memory.core.client import BaseClient
-from wellkept.memory.notes.log import Message
 from wellkept.memory.upkeep.capture import CapturePolicy, capture_policy, logged_turns
+from wellkept.model import messages as shapes
 from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_MESSAGE
+from wellkept.model.results import Report
 from wellkept.model.times import now, parse_time
 
 AGENT = "capture"
@@ -22,13 +23,15 @@ _SYSTEM_ROLES = frozenset({"system", "developer", "tool", "function", "memory", 
 _QUEUED_FOR = 300
 
 
-def job_if_due(client: BaseClient, messages: Sequence[Message]) -> Job | None:
+def job_if_due(client: BaseClient, given: Sequence[shapes.AnyMessage], report: Report) -> Job | None:
     """Count people's fresh turns, unless logged in bulk. If a pass is due and not queued, queue and return its job."""
+    said = (it for it in map(shapes.read, given) if not it.skipped)
+    messages = [it for it, outcome in zip(said, report.items, strict=True) if outcome.status != "unchanged"]
     if len(messages) > BULK_MESSAGES:
         return None
-    short = (it for it in messages if len(it["text"]) <= MAX_MESSAGE)  # A pass would skip the others.
-    fresh = (it for it in short if not (said := it.get("time")) or now() - parse_time(said) < FRESH)
-    turns = [Turn(words) for it in fresh if (words := _persons_words(it.get("speaker") or "", it["text"]))]
+    short = (it for it in messages if len(it.text) <= MAX_MESSAGE)  # A pass would skip the others.
+    fresh = (it for it in short if not it.time or now() - parse_time(it.time) < FRESH)
+    turns = [Turn(words) for it in fresh if (words := _persons_words(it.speaker, it.text))]
     model = client.is_local_user and jobs.consent_file().exists()
     if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every):
         return None

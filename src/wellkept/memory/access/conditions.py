@@ -53,6 +53,9 @@ class Conditions:
         assert needed in (Role.READER, Role.REVIEWER, Role.OWNER)
         if actor.ceiling < needed:
             return "FALSE"
+        if actor.user_space:
+            granted = self._granted(actor.grants, max(needed, Role.CONTRIBUTOR))
+            return f"(z.name = {self.bind(actor.user_space)} AND {granted})"
         if actor.principal.is_agent:
             narrow = f"{self._is_agents_own()} OR (NOT {_HAS_HOLDER} AND {self._is_party()})"
         elif needed == Role.READER:
@@ -60,6 +63,8 @@ class Conditions:
         else:
             narrow = "TRUE"
         granted = f"{self._granted(actor.grants, needed)} AND z.kind <> 'personal' AND ({narrow})"
+        if needed == Role.READER:
+            granted += f" AND (z.kind <> 'user' OR {self._granted(actor.grants, Role.CONTRIBUTOR)})"
         return f"(({granted}) OR {self._is_personal()})"
 
     def memory_is_on(self) -> str:

@@ -51,7 +51,7 @@ def add_member(
 def grant(session: Session, name: str, role: RoleName, *, agent: bool = False) -> Member:
     """Give a role here to the principal of a name, who is made if need be. The caller must own the space."""
     db, home = session.db, session.home
-    if names.holder_of(home.name) or home.origin:
+    if names.is_own(home.name) or home.origin:
         raise Invalid(f"{home.name} is someone's own space and has no members. Add them to a shared space.")
     identity, name = renew(session, name, agent=agent), names.principal_name(name)
     known = principals.find(db, name)
@@ -69,9 +69,9 @@ def grant(session: Session, name: str, role: RoleName, *, agent: bool = False) -
 
 @reads("members", route="GET /members")
 def members(session: Session) -> list[Member]:
-    """List each role that was given in this space or above it. A personal space has none."""
+    """List each role that was given in this space or above it. A person's or a user's own has none."""
     session.actor.require(Role.READER, session.home, "list members")
-    above = [] if session.home.kind == "personal" else names.lineage(session.home.name)
+    above = [] if session.home.kind in ("personal", "user") else names.lineage(session.home.name)
     return principals.members(session.db, above)
 
 

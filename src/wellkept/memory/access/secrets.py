@@ -129,7 +129,7 @@ def _is_ordinary(value: str) -> bool:
 
 def _notes_holding(session: Session, top: Space, value: str) -> tuple[str, ...]:
     """Return the addresses of the notes at or below a space that hold a value in any revision, held ones too."""
-    within, wanted = visibility.listed(session, top.name), value.encode()
+    within, wanted = visibility.readable(session.actor, top.name), value.encode()
     ids = dict.fromkeys(id for id, text in secrets.stored_texts(session.db, within) if wanted in text)
     # A path that was made of the note's first words may spell the value.
     spellings = [] if _is_ordinary(value) else [paths.fold(value), paths.slugify(value)[:12]]

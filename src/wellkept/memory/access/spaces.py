@@ -10,6 +10,7 @@ from wellkept.guards.rules import check_pattern
 from wellkept.guards.screen import refuse_credentials, screen_name
 from wellkept.memory.access import visibility
 from wellkept.memory.access.lapsing import end_lapsed
+from wellkept.memory.access.users import forget
 from wellkept.memory.core import Limit, Number, Session, reads, writes
 from wellkept.model import names
 from wellkept.model.administration import SpaceInfo
@@ -30,6 +31,8 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
     """Make a space, a project unless `kind` says otherwise. `@NAME` is a person's or an agent's own."""
     screen_name("space's name", name)
     name = names.space_name(name)
+    if kind == "user" or names.is_user(name):
+        raise Invalid("a user's space is made by the first write for them. Name the user there instead.")
     if names.holder_of(name):
         space = session.space(name)
         if kind not in (None, space.kind):
@@ -95,7 +98,7 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
     if session.home.name == names.ROOT and set(differing) - {"memory", "conversation_days"}:
         raise Invalid(f"{names.ROOT} stands for the whole store, and has only memory and conversation_days.")
-    if new.public and session.home.kind in ("personal", "agent", "conversation"):
+    if new.public and session.home.kind in ("personal", "agent", "conversation", "user"):
         raise Invalid(f"a space of the kind {session.home.kind} cannot be published. Move the notes to a shared one.")
     refuse_credentials("rule", "\n".join([*new.keywords, *new.patterns]))
     for pattern in new.patterns:
@@ -114,7 +117,7 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
 
 @writes("delete_space", "if_notes", route="DELETE /space", erases=True)
 def delete_space(session: Session, *, if_notes: Number | None = None) -> SpaceInfo:
-    """Delete this space for good, with its notes, their history, and its agents' and conversations' own spaces.
+    """Delete this space for good, with its notes, their history, and its agents', conversations' and users' own.
 
     Any other space below it must be deleted first. `if_notes` is how many live notes you saw it hold.
     """
@@ -129,8 +132,11 @@ def delete_space(session: Session, *, if_notes: Number | None = None) -> SpaceIn
         held = counted(described.notes, "note")
         raise Changed(f"nothing was deleted, because {space.name} now holds {held}. Look again, and then decide.")
     for each in [*session.below(space), space]:
-        spaces.remove(session.db, each)
-        session.record("space.delete", each)
+        if each.kind == "user":
+            forget(session, each.name)
+        else:
+            spaces.remove(session.db, each)
+            session.record("space.delete", each)
     end_lapsed(session.db, session.actor.principal)  # Roles went with the space.
     session.db.needs_scrub = True
     return described

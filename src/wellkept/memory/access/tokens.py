@@ -46,6 +46,8 @@ def create_token(
     if names.principal_name(principal) != session.actor.principal.name:
         renew(session, principal)
     holder, within = principal_named(session.db, principal), [session.space(it) for it in spaces]
+    if any(it.kind == "user" for it in within):
+        raise Invalid("a token for one user is made from the application's space, with `user_token`.")
     unconfined = holder == session.actor.principal or _has_the_database(session)
     if not unconfined:
         within = within or [session.home]
@@ -87,8 +89,13 @@ def list_tokens(session: Session) -> list[TokenInfo]:
 
 @writes("revoke_token", "id", route="DELETE /tokens/{id}")
 def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> TokenInfo:
-    """End a token at once, on every node, with the tokens of the runs that it started."""
+    """End a token at once, on every node, with those that it made for runs and users. A user's takes its whole id."""
     in_use = session.caller.token
+    for token in tokens.of_user(session.db, id):
+        session.actor.require(Role.CONTRIBUTOR, session.space(token.spaces[0]), "revoke tokens")
+        tokens.remove(session.db, token)
+        _record(session, "token.revoke", token)
+        return describe(token)
     if not (in_use and in_use.uuid == id):
         _require_a_person(session, "revoke tokens")
     found = [it for it in tokens.valid(session.db) if it.uuid.startswith(id) and _answers_for(session, it)]

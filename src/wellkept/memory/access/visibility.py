@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from wellkept.memory.access.conditions import Conditions
 from wellkept.memory.core import Session
-from wellkept.model import names
+from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.roles import Actor
@@ -77,6 +77,8 @@ def view(session: Session) -> list[Space]:
 def beside(session: Session) -> list[str]:
     """Return the names of the spaces that are in the view, besides home and those above, if they exist and are open."""
     home, run = session.home, session.run
+    if session.actor.user_space:
+        return []
     found = [*_agent_spaces(session, home.name), *_personal_space(session), *(run.attached if run else ())]
     if home.name == session.caller.project:
         found += session.caller.beside
@@ -86,13 +88,13 @@ def beside(session: Session) -> list[str]:
 def subtree(session: Session, also: Iterable[Space] = ()) -> Subtree:
     """Select the spaces whose queues and history the caller gets: home, those below it, their own, and `also` these.
 
-    However many are below, it loads none of them.
+    However many are below, it loads none of them. Users' spaces are there for reviewers and owners only.
     """
     actor, home = session.actor, session.home
     require_open(session, Role.READER, home, "read history")
     own = [it for it in view(session) if names.holder_of(it.name) and sees_history(session, it)]
     named = list(dict.fromkeys([home, *own, *also]))
-    few = {} if names.holder_of(home.name) else spaces.few_below(session.db, home.name)
+    few = {} if names.is_own(home.name) else spaces.few_below(session.db, home.name)
     sql = Conditions(actor, home.name)
 
     def having(role: Role, *, open: bool = False) -> str:
@@ -100,6 +102,7 @@ def subtree(session: Session, also: Iterable[Space] = ()) -> Subtree:
         if few == {}:
             return among
         below = f"{sql.below(home.name)} AND z.kind <> 'personal' AND {sql.has_role(max(role, Role.READER))}"
+        below += f" AND (z.kind <> 'user' OR {sql.has_role(Role.REVIEWER)})"
         return f"({among} OR ({below}{f' AND {sql.memory_is_on()}' if open else ''}))"
 
     chosen, owned = SpaceFilter(having(Role.HEIR, open=True), sql.parameters), having(Role.OWNER)
@@ -139,12 +142,12 @@ def readable(actor: Actor, top: str = names.ROOT, role: Role = Role.READER) -> S
 
 
 def listed(session: Session, top: str = names.ROOT) -> SpaceFilter:
-    """Select the `readable` spaces, with those that the caller only inherits from, and an agent's own `@NAME`."""
+    """Select the `readable` spaces but users', those that the caller only inherits from, and an agent's `@NAME`."""
     actor, sql = session.actor, Conditions(session.actor, top)
     above = {each for name in actor.grants for each in names.lineage(name)[1:-1]}
     others = session.existing([*above, names.own_space(actor.principal.name)])
     among = f"z.id IN {sql.bind([it.id for it in others if actor.role(it)])}"
-    condition = f"{sql.within_top()} AND ({sql.has_role(Role.READER)} OR {among})"
+    condition = f"{sql.within_top()} AND z.kind <> 'user' AND ({sql.has_role(Role.READER)} OR {among})"
     return SpaceFilter(condition, sql.parameters, (*sql.ranges(), among))
 
 
@@ -167,12 +170,20 @@ def sees_path(session: Session, space: Space, note: NoteRecord) -> bool:
 
 def reaches_by_id(session: Session, space: Space) -> bool:
     """Whether a note's id alone finds it in this space: in the view for an agent, and with any role for a person."""
-    return space in view(session) if session.actor.principal.is_agent else session.actor.role(space) > Role.NONE
+    if session.actor.principal.is_agent or session.actor.user_space:
+        return space in view(session)
+    return session.actor.role(space) >= (Role.REVIEWER if space.kind == "user" else Role.HEIR)
 
 
-def live_notes(session: Session, **filters: Any) -> Selection:
-    """Select the live notes of the view. The `filters` are fields of `Selection`."""
-    return Selection([space.id for space in view(session)], session.home.name, **filters)
+def sees_section(session: Session, space: Space, path: str) -> bool:
+    """Whether the caller gets a space's notes in the section of this path. A user may get only the shared ones."""
+    return session.actor.user_space in (None, space.name) or paths.section_of(path) in paths.SHARED_SECTIONS
+
+
+def live_notes(session: Session, spaces: Iterable[Space] | None = None, **filters: Any) -> Selection:
+    """Select the live notes of the view, or of some of its `spaces`. The `filters` are fields of `Selection`."""
+    ids, home = [it.id for it in (view(session) if spaces is None else spaces)], session.home
+    return Selection(ids, home.name, whole=home.id if session.actor.user_space else None, **filters)
 
 
 def revisions_in(session: Session, within: Iterable[Space] | None = None) -> RevisionFilter:

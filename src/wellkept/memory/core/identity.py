@@ -32,6 +32,8 @@ class Caller:
     """What a server let the user in with. Without one, they have the database itself."""
     beside: tuple[str, ...] = ()
     """More spaces to have in view with `project`, if the caller may read them."""
+    end_user: str | None = None
+    """The id of the application's user in whose memory to act. The space is then the application's."""
 
 
 def identify(db: Transaction, caller: Caller, *, check_token: bool = False) -> tuple[Actor, Run | None]:
@@ -40,6 +42,8 @@ def identify(db: Transaction, caller: Caller, *, check_token: bool = False) -> t
     With `check_token`, raise `Unauthenticated` if the token that let them in has ended since.
     """
     name, token = caller.acting_as or caller.user, caller.token if check_token else None
+    if caller.token and caller.token.user_space:  # Its holder is a stranger, who must not make or pose as agents.
+        caller = replace(caller, agent=None)
     found = principals.with_grants(db, names.principal_name(name), token)
     if token and not found:
         raise Unauthenticated("the token has expired or been revoked. Run `wellkept login` for a new one.")
@@ -102,12 +106,29 @@ def check_key(key: str) -> str:
     return key
 
 
+def is_for_user(caller: Caller) -> bool:
+    """Whether the caller names an application's user: by id, by their space's name or with their token."""
+    return _user_part(caller) is not None
+
+
+def stored_key(caller: Caller, key: str) -> str:
+    """Return a run's key as it is stored. Each of an application's users has keys of their own."""
+    return f"{part} {key}" if (part := _user_part(caller)) else key
+
+
+def _user_part(caller: Caller) -> str | None:
+    if caller.end_user is not None:
+        return names.user_part(caller.end_user)
+    name = (caller.token and caller.token.user_space) or caller.space or caller.project or ""
+    return name.rpartition("/")[2] if names.is_user(name) else None
+
+
 def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:
     if caller.token and caller.token.run:
         return _within(db, runs.with_id(db, caller.token.run)[0], caller.run)
     if caller.run is None:
         return None
-    for run in runs.with_key(db, check_key(caller.run)):
+    for run in runs.with_key(db, stored_key(caller, check_key(caller.run))):
         if run.launcher == launcher.name:
             return run
     if not (found := runs.with_id(db, caller.run)) and not _is_short_id(caller.run):

@@ -69,7 +69,7 @@ class Signature:
         """Check and convert arguments from JSON or a query, and add the defaults. Bytes are base64 unless `native`."""
         struct = self.type
         try:
-            plain = msgspec.to_builtins(arguments, builtin_types=native)
+            plain = msgspec.to_builtins(arguments, builtin_types=native, enc_hook=_as_json)
             return msgspec.structs.asdict(msgspec.convert(plain, struct, strict=False, builtin_types=native))
         except (msgspec.ValidationError, TypeError, UnicodeError, RecursionError) as error:
             problem = mask_credentials(str(error).replace("`$.", "`"))
@@ -122,6 +122,8 @@ class Operation(Generic[P, R]):
     """It destroys text, so its caller must drop their own copies too."""
     reads_exposure: bool = False
     """It reads what runs were served, so what this process has yet to record is written first."""
+    always_exposes: bool = False
+    """What it serves is recorded as exposure even outside a run."""
     indexes: bool = False
     """It changes no note, but stores vectors."""
 
@@ -158,3 +160,10 @@ def writes(
 ) -> Callable[[Callable[Concatenate[Session, P], R]], Operation[P, R]]:
     """Declare, as `reads` does, an operation that changes the store. Unless `concurrent`, it is the only writer."""
     return lambda function: Operation(Signature(function, name, arguments), True, concurrent, **traits)
+
+
+def _as_json(value: Any) -> Any:
+    """Return a pydantic model as a dictionary. The SDKs of OpenAI and Anthropic give messages and their parts so."""
+    if not hasattr(value, "model_dump"):
+        raise TypeError(f"A value of the type {type(value).__name__} is not JSON")
+    return value.model_dump(mode="json", exclude_none=True)

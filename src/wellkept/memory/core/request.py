@@ -37,7 +37,7 @@ class Request:
     key: str | None = None
     memo: Memo = field(default_factory=Memo)
     served: Sequence[Entry] = ()
-    """Afterwards, the notes whose text went to a run."""
+    """Afterwards, the notes whose text went out, if that is to be recorded as exposure."""
 
     def read(self) -> list[Any]:
         while True:
@@ -79,7 +79,8 @@ class Request:
 
     def _run(self, session: Session) -> list[Any]:
         results = [self._invoke(session, index) for index in range(len(self.calls))]
-        self.served = session.served if session.run or self.caller.run else ()
+        always = any(it.operation.always_exposes for it in self.calls)
+        self.served = session.served if session.run or self.caller.run or always else ()
         if session.db.needs_scrub:
             replies.clear_replies(session.db)
         return results

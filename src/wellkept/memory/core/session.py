@@ -8,14 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from wellkept.guards.screen import refuse_credentials
-from wellkept.memory.core.identity import Caller, identify, principal_named
+from wellkept.memory.core import confinement
+from wellkept.memory.core.identity import Caller, identify, principal_named, stored_key
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound, TooLarge
 from wellkept.model.memo import Memo
 from wellkept.model.nouns import UNSAVED, Origin, Role, Run, Space
 from wellkept.model.policy import MB, PRESETS, SpaceKind
 from wellkept.model.results import Entry
-from wellkept.store import events, principals, runs, secrets, spaces
+from wellkept.store import events, principals, runs, secrets, spaces, users
 from wellkept.store.db.database import Transaction
 from wellkept.store.vault import Vault
 
@@ -36,6 +37,8 @@ class Session:
         self.vault = vault
         self.caller = caller
         self.actor, self.run = identify(db, caller, check_token=live)
+        if user_space := confinement.user_space(caller, self.run, self._place):
+            self.actor = replace(self.actor, user_space=user_space)
         self.prepared: Any = None
         self.served: list[Entry] = []
         """Notes whose text the request hands out, which is recorded if that is to a run."""
@@ -94,9 +97,16 @@ class Session:
             key = self.caller.run
             refuse_credentials("run's name", key or "")
             label = self._label if key is None else "conversation" if self.caller.agent else key
-            self.run = runs.add(self.db, self.actor, self.home.name, label=label, key=key)
+            self.run = runs.add(
+                self.db, self.actor, self.run_home, label=label, key=key and stored_key(self.caller, key)
+            )
             self.actor = replace(self.actor, run=key and self.run.uuid)
         return self.run
+
+    @property
+    def run_home(self) -> str:
+        """The name of the space for a new run. A new user is saved first, or forgetting would not find the run."""
+        return (self.save(self.home) if self.actor.user_space else self.home).name
 
     def record(
         self, action: str, space: Space, note: str | None = None, revision: int | None = None, detail: str = ""
@@ -131,6 +141,19 @@ class Session:
             self.caller, self.run = caller, outer
 
     @contextmanager
+    def for_user(self, application: Space, id: str) -> Iterator[None]:
+        """Have a block act in the memory of one of an application's users, as if the caller had named them."""
+        caller, actor = self.caller, self.actor
+        self.caller = replace(caller, end_user=id)
+        self.actor = replace(actor, user_space=names.user_space(application.name, id))
+        self.reload()
+        try:
+            yield
+        finally:
+            self.caller, self.actor = caller, actor
+            self.reload()
+
+    @contextmanager
     def dry_run(self, enabled: bool) -> Iterator[None]:
         """If `enabled`, take back all that the block does, any run or space that it makes included."""
         run, actor = self.run, self.actor
@@ -143,16 +166,21 @@ class Session:
     @cached_property
     def home(self) -> Space:
         """The space that the request is made in."""
+        return self.space(self.actor.user_space or self._place)
+
+    @property
+    def _place(self) -> str:
+        """The space that the caller names, or else that of their run or their project."""
         caller, started_in = self.caller, self.run.space if self.run else None
         # A conversation's run starts wherever its first write goes, which must not draw it away from its folder.
         conversing = caller.agent and not (self.run and names.is_id(id := caller.run or "") and id in self.run.uuid)
         usual = (caller.project or started_in) if conversing else (started_in or caller.project)
-        return self.space((usual or names.ROOT) if caller.space is None else caller.space)
+        return (usual or names.ROOT) if caller.space is None else caller.space
 
     @property
     def conversation(self) -> Space | None:
         """The space for notes that matter to this run alone, which may not be saved yet. None without a run."""
-        if not (run := self.run) or not (shared := run.space.partition("@")[0].rstrip("/")):
+        if not (run := self.run) or self.actor.user_space or not (shared := names.before_holder(run.space)):
             return None
         space = _preset(f"{shared}/conversation-{run.uuid[:8]}", "conversation")
         return replace(space, origin=Origin(run.uuid, run.principal, run.launcher))
@@ -164,6 +192,8 @@ class Session:
             name = names.own_space(self.actor.launcher.name) + name.removeprefix(names.ME)
         if found := self.existing([name]):
             return found[0]
+        if names.is_user(name):
+            return self._new_user_space(name)
         if names.is_past(name):
             return self._past_space(*name.split("/", 1))
         if holder := names.holder_of(name):
@@ -193,14 +223,20 @@ class Session:
         self.lock(space.name)
         if names.is_past(space.name):
             self.save(self.space(space.name.partition("/")[0]))
+        elif space.kind == "user":
+            self.actor.require(Role.CONTRIBUTOR, space, "write")
+            refuse_credentials("user's id", self.caller.end_user or "")
+            application = self.save(self.space(names.before_holder(space.name)))
         elif names.holder_of(space.name) or space == self.conversation:
             self.save(self.space(names.lineage(space.name)[1]))
         elif self.actor.granted(space.name) < Role.OWNER:
             raise Forbidden(f"only an owner can make a space. Ask one to run: wellkept space create {space.name}")
-        refuse_credentials("space's name", space.name)
+        refuse_credentials("space's name", space.name.partition("/~")[0])
         if not self.db.writable:
             return space
         made = spaces.add(self.db, space)
+        if space.kind == "user":
+            users.add(self.db, made, application, self.caller.end_user or "")
         self.reload()
         self.record("space.create", made, detail=f"kind={space.kind}")
         return made
@@ -226,6 +262,14 @@ class Session:
             raise Invalid(f"{holder.name} is a person, not an agent. Their own space is @{holder.name}.")
         name = names.own_space(holder.name, self.space(within).name)
         return next(iter(self.existing([name])), _preset(name, "agent" if holder.is_agent else "personal"))
+
+    def _new_user_space(self, name: str) -> Space:
+        """Return the unsaved space of the user whose id the caller gave. Its name alone would not say who they are."""
+        if name != self.actor.user_space or self.caller.end_user is None:
+            raise NotFound("there is no such user. They may have been forgotten.")
+        if self.space(names.before_holder(name)).origin:
+            raise Invalid("users belong to an application's space, and a conversation cannot be one. Name its project.")
+        return _preset(name, "user")
 
     def _past_space(self, personal: str, project: str) -> Space:
         person = principals.find(self.db, personal.removeprefix("@"))

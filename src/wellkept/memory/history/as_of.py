@@ -28,9 +28,9 @@ def past_revision(session: Session, moment: str, address: str) -> Revision:
     named, rest = addresses.split(session, address)
     then, path = past_view(session, moment), paths.normalise(rest)
     for space in [named] if named else visibility.view(session):
-        if names.is_id(rest) and (found := then.with_id(space.id, rest)):
-            return found
+        found = then.with_id(space.id, rest) if names.is_id(rest) else None
         for each in dict.fromkeys([session.in_namespace(path), path]):
-            if found := then.find(space.id, each):
-                return found
+            found = found or then.find(space.id, each)
+        if found and visibility.sees_section(session, space, found.content.path):
+            return found
     raise NotFound(f"there was no {address} in {session.home.name} then. See `list --as-of`, or its `history`.")

@@ -66,5 +66,6 @@ def _changes(session: Session, after: int | None, last: int, limit: int) -> Chan
     visibility.require_open(session, Role.READER, session.home, "read history")
     if after is None or after >= last:
         return Changes(items=(), cursor=last)
-    found = events.seen_after(session.db, after, visibility.subtree(session, visibility.view(session)), limit)
+    in_view = () if session.actor.user_space else visibility.view(session)
+    found = events.seen_after(session.db, after, visibility.subtree(session, in_view), limit)
     return Changes(items=tuple(found), cursor=found[-1].seq if len(found) == limit else last)

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from wellkept.memory.core import Session
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.history.exposure import KEPT_FOR
 from wellkept.model.errors import Unavailable, WellkeptError
+from wellkept.model.nouns import Run
 from wellkept.model.results import Entry
 from wellkept.model.times import now
-from wellkept.store import exposures, usage
+from wellkept.store import exposures, runs, usage
 from wellkept.store.db import locks
 from wellkept.store.db.database import Collision, Database, Transaction
 from wellkept.system.files import write_atomically
@@ -87,8 +89,20 @@ class Recorder:
         for caller, served in batch:
             # A conversation that only reads gets its run here. Its caller may have been removed meanwhile.
             with suppress(WellkeptError), db.savepoint():
-                exposures.add(db, run := self._session_of(db, caller).writing_run(), dict(served))
+                exposures.add(db, run := self._run_of(db, caller, served[0][1]), dict(served))
                 usage.mark_used(db, run)
+
+    def _run_of(self, db: Transaction, caller: Caller, at: datetime) -> Run:
+        """Return the caller's run or, outside any, the day's. A read makes no user, so a new one's is nobody's."""
+        session = self._session_of(db, caller)
+        if session.run is None and session.actor.user_space and not session.home.id:
+            session = self._session_of(db, caller := replace(caller, end_user=None, run=None))
+        if session.run or caller.run:
+            return session.writing_run()
+        actor, home = session.actor, session.home.name
+        key = f"context {at:%Y-%m-%d} {actor.principal.id} {session.home.id}"
+        found = [it for it in runs.with_key(db, key) if it.launcher == actor.launcher.name]
+        return found[0] if found else runs.add(db, actor, home, label="context", key=key)
 
     def _keep(self, batch: _Batch, patience: float) -> None:
         if patience > locks.MOMENT:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Cursor, Limit, Session, reads, writes
-from wellkept.memory.core.identity import actor_for, agent_named, check_key
+from wellkept.memory.core.identity import actor_for, agent_named, check_key, stored_key
 from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
@@ -32,6 +32,10 @@ def start_run(
     view, and the caller must be able to read them.
     """
     outer, actor = session.run, session.actor
+    if actor.user_space and attach:
+        raise Invalid("a user's run sees their memory and the application's knowledge alone. Attach no space to it.")
+    if actor.token and actor.token.user_space:  # Its holder chooses no agent's name.
+        agent = None
     if agent is not None and not actor.principal.is_agent:
         actor = actor_for(session.db, agent_named(session.db, agent), actor.launcher, actor.token)
     elif agent not in (None, actor.principal.name, actor.principal.uuid):
@@ -47,7 +51,7 @@ def start_run(
     run = runs.add(
         session.db,
         actor,
-        session.home.name,
+        session.run_home,
         label=label,
         namespace=namespace or session.namespace,
         untrusted=untrusted or bool(outer and outer.untrusted),
@@ -109,9 +113,14 @@ def audit(
     return events.newest(session.db, home.name, owned, limit, cursor, **equal)
 
 
+def runs_named(session: Session, id_or_key: str) -> list[Run]:
+    """Return the runs that have this key, or whose id is or starts with it."""
+    return [*runs.with_key(session.db, stored_key(session.caller, id_or_key)), *runs.with_id(session.db, id_or_key)]
+
+
 def find_run(session: Session, id_or_key: str) -> Run:
     """Return the one run with this id or key, or raise `NotFound`. Of several, the caller's launcher's own wins."""
-    found = runs.named(session.db, check_key(id_or_key))
+    found = runs_named(session, check_key(id_or_key))
     found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
     if len(found) != 1:
         problem = "several runs match" if found else "there is no run"

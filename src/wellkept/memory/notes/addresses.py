@@ -18,7 +18,7 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
     if not colon:
         return None, address
     for space in visibility.view(session):
-        if space.name == name or (name == names.ME and space.kind == "personal"):
+        if space.name == name or (name == names.ME and space.kind in ("personal", "user")):
             return space, rest
     raise Invalid(
         f"the path holds ':', and {quoted(name)} before it is not a space in view. Leave it out, or use --space."
@@ -67,7 +67,7 @@ def matches(session: Session, address: str) -> Iterator[tuple[Space, NoteRecord]
     path = paths.unquarantined(paths.normalise(rest))
     namespaced, by_id = session.in_namespace(path), with_id(session, rest)
     for space in [named] if named else visibility.view(session):
-        for each in dict.fromkeys([namespaced, path]):
+        for each in dict.fromkeys([namespaced, path]) if visibility.sees_section(session, space, path) else ():
             yield from ((space, only(note, by_id, rest)) for note in notes.all_at(session.db, space, each))
     yield from by_id
 
@@ -95,6 +95,7 @@ def with_id(session: Session, id: str) -> list[tuple[Space, NoteRecord]]:
     found = notes.with_id(session.db, id.lower()) if names.is_id(id.lower()) else []
     pairs = [(spaces.by_id(session.db, note.space_id), note) for note in found]
     pairs = [(space, note) for space, note in pairs if visibility.reaches_by_id(session, space)]
+    pairs = [(space, note) for space, note in pairs if visibility.sees_section(session, space, note.key)]
     if len(pairs) > 1:
         choices = " or ".join(note.uuid for _, note in pairs)
         raise Invalid(f"several notes have an id that starts with {id}. Give more of it: {choices}.")

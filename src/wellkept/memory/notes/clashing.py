@@ -25,13 +25,14 @@ MAX_SPACES_BELOW = 50
 def update(session: Session, space: Space, note: NoteRecord, content: Content) -> bool:
     """Record which notes a note's new live content clashes with, and return whether any does.
 
-    They are looked for wherever one reader could meet both: above its space, below it, and in the writer's view.
+    They are looked for wherever one reader could meet both: above its space, below it, and in the writer's view. A
+    user's notes clash only among themselves, or what a user claims would seem to outdate what the application knows.
     """
     earlier = clashes.remove(session.db, note) if note.live else []
     if not overlap.can_clash(content):
         return False
     below = spaces.ids_below(session.db, space.name, MAX_SPACES_BELOW) if space.policy.inherit else []
-    near = [*session.existing(names.lineage(space.name)[:-1]), *_view(session)]
+    near = [space] if space.kind == "user" else [*session.existing(names.lineage(space.name)[:-1]), *_view(session)]
     others = overlap.clashing(session.db, list({*(it.id for it in near), *below}), note.id, content, earlier)
     for name in notes.spaces_of(session.db, others) if others else ():  # Or one could be rewritten meanwhile.
         session.lock(name)
@@ -41,7 +42,7 @@ def update(session: Session, space: Space, note: NoteRecord, content: Content) -
 
 def find_all(db: Transaction, space: Space) -> None:
     """Record afresh the clashes of each live note of a space, within it and with the spaces above."""
-    near = [it.id for it in spaces.named(db, names.lineage(space.name)[:-1])]
+    near = [space.id] if space.kind == "user" else [it.id for it in spaces.named(db, names.lineage(space.name)[:-1])]
     for note, content in inspection.live_notes(db, space.id):
         earlier = clashes.remove(db, note)
         if overlap.can_clash(content):

@@ -4,7 +4,7 @@ from typing import Any
 
 from wellkept.memory.core import Session
 from wellkept.memory.notes import replacing
-from wellkept.model import names, paths
+from wellkept.model import metadata, names, paths
 from wellkept.model.content import Content, change_between
 from wellkept.model.diffs import diff
 from wellkept.model.handles import handle
@@ -36,6 +36,7 @@ def note(session: Session, revision: Revision) -> Note:
         stale=any(found for _, found in cited.values()),
         stated_at=revision.stated_at,
         handle=_handle(revision, path),
+        metadata=metadata.decode(content.metadata),
         body=body or "",
         data=content.body if body is None else None,
         state=revision.state,

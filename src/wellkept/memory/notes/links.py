@@ -20,6 +20,7 @@ def called(session: Session, name: str, only: Space | None = None) -> NoteRecord
     for space in [only] if only else visibility.view(session):
         counts = postings.counts(session.db, [space.id], wanted)
         rows = notes.labelled(session.db, space, sorted(counts, key=counts.__getitem__)[:_RAREST])
+        rows = [row for row in rows if visibility.sees_section(session, space, row[1])]
         ranked = [(aliases.closeness(name, *labels), id, labels[0]) for id, *labels in rows]
         if best := max((rank for rank, *_ in ranked), default=0):
             found = {path: id for rank, id, path in ranked if rank == best}

@@ -1,5 +1,6 @@
-"""Taking credentials and stored secrets out of a draft, for a person who would rather keep the rest of it."""
+"""Taking credentials and stored secrets out of a draft, so that the rest of it can be kept."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,8 +8,9 @@ from wellkept.guards.credentials import MASK
 from wellkept.memory.access import secrets
 from wellkept.memory.core import Session
 from wellkept.memory.notes.write import agent_space
-from wellkept.model import paths
+from wellkept.model import metadata as _metadata, paths
 from wellkept.model.content import Draft, digest, first_words
+from wellkept.model.metadata import Metadata
 
 MASKED = "masked"
 _IN_YAML = "<credential>"
@@ -43,4 +45,16 @@ def masked(session: Session, draft: Draft) -> Draft:
         refs=draft.refs and [mask(ref) for ref in draft.refs],
         speaker=draft.speaker and mask(draft.speaker),
         front_matter=front_matter,
+        metadata=draft.metadata and masked_metadata(draft.metadata, mask),
     )
+
+
+def masked_metadata(metadata: Metadata, mask: Callable[[str], str]) -> Metadata:
+    """Return metadata with its texts masked. Each is read after its key, which may be what gives a password away."""
+
+    def after_key(key: str, text: str) -> str:
+        shown = mask(f"{key}: {text}")
+        return shown.removeprefix(f"{key}: ") if shown.startswith(f"{key}: ") else text
+
+    checked: Metadata = _metadata.with_texts(_metadata.decode(_metadata.encode(metadata)), after_key)
+    return checked

@@ -20,7 +20,6 @@ from wellkept.model.records import Record
 from wellkept.model.results import Entry, Note, Outcome, Written
 from wellkept.store import events, listing, notes, revisions
 from wellkept.store.db.database import WouldWrite
-from wellkept.store.listing import Selection
 
 WHOLE = ("knowledge", "soul", "kv")
 WHOLE_PREFIXES = tuple(f"{section}/" for section in WHOLE)
@@ -121,7 +120,7 @@ def survey(
     places = list(dict.fromkeys(places))
     if view is None and after is not None and not events.any_since(db, after, places):
         return None
-    live, cursor = Selection([space.id for space in in_view], home.name), events.last_seq(db)
+    live, cursor = visibility.live_notes(session), events.last_seq(db)
     view_now = " ".join([_identity(session), *(f"{space.id}:{space.name}" for space in in_view)])
     ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
     selections, changed = [replace(live, section=section) for section in WHOLE], None

@@ -18,6 +18,7 @@ from wellkept.model import names, paths
 from wellkept.model.content import Content, Draft, first_words
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.etags import ETags
+from wellkept.model.metadata import Metadata
 from wellkept.model.nouns import Role, Space
 from wellkept.model.results import Written
 from wellkept.model.times import has_passed
@@ -28,7 +29,7 @@ Audience = Literal["project", "person", "agent", "conversation"]
 
 @writes(
     "write",
-    "path body title description kind refs pinned expires agent replaces if_revision untrusted",
+    "path body title description kind refs pinned expires metadata agent replaces if_revision untrusted",
     route="PUT /notes/{path}",
     concurrent=True,
 )
@@ -43,6 +44,7 @@ def write(
     refs: Sequence[str] | None = None,
     pinned: bool | None = None,
     expires: str | None = None,
+    metadata: Metadata | None = None,
     agent: str | None = None,
     replaces: str | None = None,
     if_revision: Number | None = None,
@@ -53,9 +55,9 @@ def write(
     `agent` names, by name or id, the agent whose own memory within this space the note is for. `if_revision` is the
     revision that you last saw, or 0 for a note that must be new. An `untrusted` write lands in quarantine. The note
     that it `replaces` is archived when this one goes live, and their histories name each other. Name it as `PATH@3` if
-    it must still be at revision 3.
+    it must still be at revision 3. `metadata` is a small JSON object of your own, which `search` and `list` filter by.
     """
-    draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent)
+    draft = Draft(path, body.encode(), title, description, kind, refs, pinned, expires, agent=agent, metadata=metadata)
     return _in_place_of(session, change_for(session, draft, if_revision=if_revision, untrusted=untrusted), replaces)
 
 
@@ -83,7 +85,10 @@ def attach(session: Session, path: str, data: bytes, *, description: str | None 
 
 
 @writes(
-    "remember", "text to path title kind refs pinned replaces overwrite untrusted", route="POST /notes", concurrent=True
+    "remember",
+    "text to path title kind refs pinned metadata replaces overwrite untrusted",
+    route="POST /notes",
+    concurrent=True,
 )
 def remember(
     session: Session,
@@ -95,6 +100,7 @@ def remember(
     kind: str | None = None,
     refs: Sequence[str] | None = None,
     pinned: bool | None = None,
+    metadata: Metadata | None = None,
     replaces: str | None = None,
     overwrite: bool = False,
     untrusted: bool = False,
@@ -102,7 +108,7 @@ def remember(
     """Keep a fact, named after its first words. The same text twice is one note.
 
     It never overwrites a different note unless given that note's `path` and `overwrite`. The note that it `replaces`
-    is archived when this one goes live.
+    is archived when this one goes live. `metadata` is as for `write`. In a user's memory, every `to` means that user.
     """
     if not text.strip():
         raise Invalid("there is nothing to remember. Give some text.")
@@ -120,7 +126,8 @@ def remember(
         raise Conflict(
             f"{target.handle} already says something else. Change it with `edit`, or choose to overwrite it."
         )
-    draft = Draft(target.path, text.encode(), title or (None if old else first_words(text)), None, kind, refs, pinned)
+    title = title or (None if old else first_words(text))
+    draft = Draft(target.path, text.encode(), title, None, kind, refs, pinned, metadata=metadata)
     return _in_place_of(session, Change(target, draft.apply_to(old or Content(target.path))), replaces)
 
 
@@ -231,7 +238,9 @@ def locate(session: Session, address: str, space: Space | None = None, *, untrus
 
 
 def agent_space(session: Session, agent: str) -> Space:
-    """Return an agent's own space within the home space."""
+    """Return an agent's own space within the home space. What it keeps for a user is that user's."""
+    if session.actor.user_space:
+        return session.home
     return session.space(names.own_space(principal_named(session.db, agent).name, session.home.name))
 
 
@@ -254,6 +263,8 @@ def _in_place_of(session: Session, change: Change, address: str | None) -> Writt
 def _audience(session: Session, to: Audience) -> Space:
     """Return the space that `to` stands for. For "conversation" it starts a run if there is none."""
     actor = session.actor
+    if actor.user_space:
+        return session.home
     if to == "person":
         if actor.person is None:
             raise Invalid("no person launched this run. Remember it for the project or the agent instead.")

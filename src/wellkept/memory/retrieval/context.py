@@ -67,7 +67,8 @@ def news(session: Session, cursor: Position | None) -> News:
     view = visibility.view(session)
     spaces = [space.name for space in view]
     after = now.cursor if cursor is None else cursor
-    changes, total = events.published_since(session.db, after, spaces, except_by=session.run, limit=MAX_NOTICES)
+    watched = [home] if (home := session.actor.user_space) else spaces  # They get only a part of the others.
+    changes, total = events.published_since(session.db, after, watched, except_by=session.run, limit=MAX_NOTICES)
     rivals = clashing.rivals(session, [it.id for it in changes])
     notices = tuple(_notice(it, session.home.name, [other for other, _ in rivals.get(it.id, ())]) for it in changes)
     decided, waiting = tuple(verdicts.to_tell(session, view, after)), verdicts.awaiting_launcher(session)
@@ -85,8 +86,9 @@ def hook_brief(session: Session, *, cap: Number, tools: bool = True) -> Passage:
 
 def compose_brief(session: Session, budget: int, *, tools: bool = True, past: Past | None = None) -> ComposedBrief:
     """Return the brief of the caller's view. One of the `past` has no clashes, which are known only for the present."""
-    group = partial(clashing.grouped, session)
-    return compose(session.db, session.home, visibility.view(session), budget, group, tools=tools, past=past)
+    group, view = partial(clashing.grouped, session), visibility.view(session)
+    everything = visibility.live_notes(session, view, current=True)
+    return compose(session.db, session.home, view, everything, budget, group, tools=tools, past=past)
 
 
 def knowledge(session: Session) -> Selection:

@@ -17,7 +17,6 @@ from wellkept.model.policy import SpaceKind
 from wellkept.model.records import Record
 from wellkept.model.results import Entry
 from wellkept.store import folders, listing, notes, principals, revisions, runs, spaces
-from wellkept.store.listing import Selection
 from wellkept.text.passages import SNIPPET
 
 MAX_LISTED = 200
@@ -96,14 +95,14 @@ def places_near(session: Session) -> list[Place]:
     """List the `places` that are this space, above it or in view, and the first agents' own spaces within it."""
     home = session.home.name
     agents = spaces.agents_in(visibility.listed(session), home)
-    found = [] if names.holder_of(home) else spaces.names_of(session.db, agents, kind="agent", limit=MAX_LISTED)
+    found = [] if names.is_own(home) else spaces.names_of(session.db, agents, kind="agent", limit=MAX_LISTED)
     return _places(session, sorted({*names.lineage(home)[:-1], *_in_view(session), *found}))
 
 
 @reads("tree", "prefix within")
 def tree(session: Session, prefix: str = "", *, within: str | None = None) -> list[Folder]:
     """List the sections in view, and the folders beside and below each step of `prefix`, in the order of a tree."""
-    selection = select(session, prefix, None, None, within=within)
+    selection = select(session, prefix, None, None, within=within or session.actor.user_space)
     steps = paths.fold(selection.prefix or "").split("/")
     tasks = runs.namespaces(session.db, session.home.name) if steps[0] == "kv" else {}
 
@@ -137,7 +136,9 @@ def excerpts(session: Session, snippets: dict[str, str]) -> dict[str, str]:
 @reads("list_refs")
 def list_refs(session: Session) -> list[str]:
     """List the refs that notes in view carry."""
-    return sorted(listing.known_refs(session.db, [space.id for space in visibility.view(session)]))
+    return sorted(
+        listing.known_refs(session.db, select(session, None, None, None, within=session.actor.user_space).spaces)
+    )
 
 
 @reads("agents")
@@ -186,6 +187,6 @@ def _places(session: Session, wanted: list[str]) -> list[Place]:
 def _texts(session: Session, ids: list[str]) -> dict[str, str]:
     """Return by id the text of each of these notes that is live, and is in view or the caller's past message."""
     rows = [note.id for id in ids if names.is_id(id) for note in notes.with_id(session.db, id)]
-    within = [it.id for it in (*visibility.view(session), visibility.open_past(session)) if it]
-    found = listing.entries(session.db, Selection(within, ids=rows))
+    within = filter(None, (*visibility.view(session), visibility.open_past(session)))
+    found = listing.entries(session.db, visibility.live_notes(session, within, ids=rows))
     return {found[row].id: text for row, text in listing.texts(session.db, list(found)).items()}

@@ -8,6 +8,7 @@ from wellkept.memory.retrieval import context
 from wellkept.model import names, paths
 from wellkept.model.content import check_kind
 from wellkept.model.errors import Invalid, NotFound, quoted
+from wellkept.model.metadata import Metadata, wanted
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
 from wellkept.model.policy import MB, MIN_BUDGET
 from wellkept.model.refs import with_kind
@@ -58,7 +59,7 @@ def _read(session: Session, path: str, revision: int | None, as_of: str | None) 
     raise NotFound(f"there is no {what} in {session.home.name}.{hint or ' Find it with `search` or `list`.'}")
 
 
-@reads("list_notes", "prefix within kind ref as_of limit cursor", route="GET /notes")
+@reads("list_notes", "prefix within kind ref metadata as_of limit cursor", route="GET /notes")
 def list_notes(
     session: Session,
     prefix: str | None = None,
@@ -66,6 +67,7 @@ def list_notes(
     within: str | None = None,
     kind: str | None = None,
     ref: str | None = None,
+    metadata: Metadata | None = None,
     as_of: Moment | None = None,
     limit: Limit | None = None,
     cursor: Cursor | None = None,
@@ -73,9 +75,9 @@ def list_notes(
     """List the live notes in view, the one updated last first. A prefix matches whole segments of a path.
 
     `within` narrows it to one space of the view. A `ref` finds the notes that carry it, those that name that file and,
-    in a resource space, those that name that table.
+    in a resource space, those that name that table. `metadata` is as for `search`.
     """
-    selection = select(session, prefix, kind, ref, within=within)
+    selection = select(session, prefix, kind, ref, within=within, metadata=metadata)
     if as_of is not None:
         return past_view(session, as_of).page(selection, limit or 2**31, cursor, ref and with_kind(ref))
     page = listing.page(session.db, selection, limit or 2**31, cursor)
@@ -112,6 +114,7 @@ def select(
     ref: str | None,
     *,
     within: str | None = None,
+    metadata: Metadata | None = None,
     current: bool = False,
 ) -> Selection:
     """Select the live notes in view that pass the filters of `list_notes`. With `current`, none that has expired."""
@@ -122,11 +125,12 @@ def select(
         if only.id and only not in visibility.view(session):
             raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Go there with --space.")
         spaces = [space for space in spaces if space == only]
-    selection = Selection(
-        [space.id for space in spaces],
-        session.home.name,
+    selection = visibility.live_notes(
+        session,
+        spaces,
         prefix=paths.normalise_prefix(prefix) if prefix else None,
         kind=check_kind(kind) if kind else None,
+        pairs=wanted(metadata),
         current=current,
     )
     if ref is None:

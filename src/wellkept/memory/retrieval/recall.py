@@ -15,19 +15,19 @@ from wellkept.store.listing import Selection
 USUAL_LIMIT = 3
 
 
-def _read_prompt(engine: Engine, prompt: str, previous: str = "", **_: object) -> dict[str, Query]:
+def read_prompt(engine: Engine, prompt: str, previous: str = "", **_: object) -> dict[str, Query]:
     """Return each reading of a prompt with its embedding."""
     readings = prompts.readings(prompt, previous)
     return {text: engine.embed_query(prompts.ends(text, prompts.MAX_EMBEDDED)) for text in readings}
 
 
-def _readings(session: Session, within: Selection) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
-    """Return what `_read_prompt` made, ready for a search, and any notice."""
+def readings_of(session: Session, within: Selection) -> tuple[dict[str, EmbeddedQuery | None], str | None]:
+    """Return what `read_prompt` made, ready for a search, and any notice."""
     found = {text: query.within(session.db, within.spaces) for text, query in session.prepared.items()}
     return {text: embedded for text, (embedded, _) in found.items()}, next(iter(found.values()))[1]
 
 
-@reads("recall", "prompt limit explain", route="POST /recall", prepare=_read_prompt)
+@reads("recall", "prompt limit explain", route="POST /recall", prepare=read_prompt)
 def recall(
     session: Session, prompt: str, *, limit: Annotated[int, Meta(ge=1, le=20)] = USUAL_LIMIT, explain: bool = False
 ) -> Recalled:
@@ -35,17 +35,17 @@ def recall(
 
     With `explain`, each hit has every signal's share of its score.
     """
-    readings, notice = _readings(session, knowledge := context.knowledge(session))
+    readings, notice = readings_of(session, knowledge := context.knowledge(session))
     hits = pipeline.bearing_on(session.db, knowledge, readings, limit, explain=explain)
     given, text = context.serve(session, hits, limit=limit)
     framed, by_meaning = context.framed(text, "this prompt"), any(readings.values()) or not notice
     return Recalled(items=tuple(given), text=framed, mode="hybrid" if by_meaning else "keyword", notice=notice)
 
 
-@reads("for_prompt", "prompt skip previous", prepare=_read_prompt)
+@reads("for_prompt", "prompt skip previous", prepare=read_prompt)
 def for_prompt(session: Session, prompt: str, *, skip: Sequence[str] = (), previous: str = "") -> context.Passage:
     """Return what `recall` does, without its frame and the notes in `skip`. A follow-up is read with `previous`."""
-    readings, _ = _readings(session, knowledge := context.knowledge(session))
+    readings, _ = readings_of(session, knowledge := context.knowledge(session))
     # Skipping comes after the cut, or a repeated prompt would dig up ever weaker matches.
     hits = pipeline.bearing_on(session.db, knowledge, readings, USUAL_LIMIT)
     given, text = context.serve(session, hits, skip, limit=USUAL_LIMIT)

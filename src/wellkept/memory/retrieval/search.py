@@ -10,6 +10,7 @@ from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.retrieval import context
 from wellkept.memory.retrieval.read import select
 from wellkept.model import names
+from wellkept.model.metadata import Metadata
 from wellkept.model.nouns import Role
 from wellkept.model.paths import Section
 from wellkept.model.results import Hits, Indexed
@@ -23,7 +24,7 @@ INDEX_SECONDS = 1.0
 
 @reads(
     "search",
-    "query limit within section prefix kind ref author since until explain",
+    "query limit within section prefix kind ref metadata author since until explain",
     route="GET /search",
     prepare=searching.prepare,
 )
@@ -37,6 +38,7 @@ def search(
     prefix: str | None = None,
     kind: str | None = None,
     ref: str | None = None,
+    metadata: Metadata | None = None,
     author: str | None = None,
     since: str | None = None,
     until: str | None = None,
@@ -46,12 +48,13 @@ def search(
 
     `within` narrows the search to one space of the view. `since` and `until` are dates or moments, of a message's own
     time or else of the note's last change, and a date includes its whole day. With `explain`, each hit has every
-    signal's share of its score.
+    signal's share of its score. With `metadata`, a note must have each of those keys, with that value or with a list
+    that holds it.
 
     Notes that clash come together, newer first. One that a filter or the limit keeps out is still in `clashes`.
     """
     selection = replace(
-        select(session, prefix, kind, ref, within=within, current=True),
+        select(session, prefix, kind, ref, within=within, metadata=metadata, current=True),
         section=section,
         author=None if author is None else names.principal_name(author),
         since=None if since is None else parse_time(since),

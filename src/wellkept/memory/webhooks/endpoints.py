@@ -52,7 +52,7 @@ def add_webhook(
     Messages follow the Standard Webhooks specification, and hold counts, authors and a link, never a note's text.
     """
     home, url, others = session.home, url.strip(), _own(session)
-    if names.holder_of(home.name) or home.origin:
+    if names.is_own(home.name) or home.origin:
         raise Invalid(f"{home.name} is someone's own space, and has no webhooks. Add it to a shared space.")
     if (problem := session.prepared) and not isinstance(problem, Unavailable):
         raise problem

@@ -14,6 +14,7 @@ def adds_nothing(copy: Content, kept: Content) -> bool:
         and (kept.expires is None or (copy.expires is not None and copy.expires <= kept.expires))
         and copy.description in ("", kept.description)
         and copy.front_matter in ("", kept.front_matter)
+        and copy.metadata in ("", kept.metadata)
         and _title_within(copy, kept)
         and (copy.body.strip() == kept.body.strip() or _text_within(copy.text or "", kept.text or ""))
     )

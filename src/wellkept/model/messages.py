@@ -1,0 +1,132 @@
+"""Messages as applications have them, in Wellkept's shape, OpenAI's or Anthropic's, and which were sent before."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Annotated, Any, TypedDict
+
+import msgspec
+
+from wellkept.model.errors import Invalid
+
+Content = str | list[str | dict[str, Any]] | None
+
+
+class Message(TypedDict, total=False):
+    """One turn of a conversation: a `text` and its `speaker`, or a `content` and its `role`, as a model's API has them.
+
+    `content` is text or a list of parts. `time` is an ISO 8601 moment, and `metadata` a small JSON object.
+    """
+
+    id: str | int | None
+    text: str
+    speaker: str | None
+    time: str | None
+    metadata: dict[str, Any] | None
+    role: str
+    content: Content
+
+
+def _either(*types: str) -> dict[str, object]:
+    return {"anyOf": [{"type": it} for it in (*types, "null")]}
+
+
+# Not `Message` itself, which would drop other fields before they could be reported.
+_PROPERTIES = {
+    "id": _either("string", "integer"),
+    "text": {"type": "string"},
+    "speaker": _either("string"),
+    "time": _either("string"),
+    "metadata": _either("object"),
+    "role": {"type": "string"},
+    "content": {"anyOf": [{"type": "string"}, {"type": "array", "items": {}}, {"type": "null"}]},
+}
+AnyMessage = Annotated[
+    Mapping[str, Any],
+    msgspec.Meta(
+        description=Message.__doc__, extra_json_schema={"properties": _PROPERTIES, "additionalProperties": True}
+    ),
+]
+
+_NOT_SAID = {
+    "system": "is a system prompt, which holds the application's words and what was recalled",
+    "developer": "is a system prompt, which holds the application's words and what was recalled",
+    "tool": "is a tool's result, which is content from outside",
+    "function": "is a tool's result, which is content from outside",
+}
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_ENOUGH_ALIKE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What is kept of a message. `left_out` names its other parts and fields. `skipped` says why nothing is kept."""
+
+    text: str = ""
+    speaker: str = ""
+    id: str | None = None
+    time: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    left_out: tuple[str, ...] = ()
+    skipped: str | None = None
+
+
+def read(given: Mapping[str, Any], number: int = 1) -> Turn:
+    """Return what to keep of a message, or raise `Invalid` if it has no known shape. `number` is its place in a list."""
+    is_plain = "text" in given
+    if not (is_plain or given.keys() & {"content", "parts", "role", "type"}):
+        raise Invalid(f"message {number} has no `content` or `text`. Give it one of them.")
+    known = {name: given[name] for name in ("id", "text", "speaker", "time", "metadata") if name in given}
+    role, name = (it if isinstance(it := given.get(field), str) else "" for field in ("role", "name"))
+    if not is_plain:
+        known["content"] = given.get("content", given.get("parts")) or given.get("refusal")
+    try:
+        message = msgspec.convert(known, Message, strict=False)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"message {number} cannot be read. {str(error).replace('`$.', '`')}.") from None
+    text, parts = (message["text"], []) if is_plain else _text_of(message["content"])
+    used = {*known, "role", "name", *(() if is_plain else ("parts", "refusal", "type"))}
+    left_out = tuple(dict.fromkeys([*parts, *(field for field, it in given.items() if it and field not in used)]))
+    if not is_plain and (why := _NOT_SAID.get(role.lower()) or (None if text.strip() else "has no text")):
+        return Turn(skipped=why, left_out=left_out)
+    speaker = (message.get("speaker") or (f"{role} ({name})" if role and name else role or name)).strip()
+    id = None if message.get("id") is None else str(message["id"])
+    return Turn(text, speaker, id, message.get("time"), message.get("metadata"), left_out)
+
+
+def sent_before(kept: Sequence[Hashable], given: Sequence[Hashable]) -> dict[int, int]:
+    """Return, by its place in `given`, the place in `kept` of each message that is one of those sent again.
+
+    That is none unless the list is the thread's history, or a window on it. A "yes" by itself is said anew.
+    """
+    start = next((at for at, pair in enumerate(zip(kept, given, strict=False)) if pair[0] != pair[1]), None)
+    if start is None:
+        return {at: at for at in range(min(len(kept), len(given)))}
+    # The matcher prefers the earliest of equal runs, and a window is at the end.
+    return max((_aligned(kept, given, it) for it in (max(len(kept) - len(given), 0), 0)), key=len)
+
+
+def _aligned(kept: Sequence[Hashable], given: Sequence[Hashable], start: int) -> dict[int, int]:
+    blocks = SequenceMatcher(None, kept[start:], given).get_matching_blocks()[:-1]
+    runs = [(start + old, new, size) for old, new, size in blocks]
+
+    def shows_history(old: int, new: int, size: int) -> bool:
+        at_an_end = old == 0 or old + size == len(kept)
+        return size >= min(_ENOUGH_ALIKE, len(kept)) or (at_an_end and (new == 0 or size > 1))
+
+    if not any(shows_history(*it) for it in runs):
+        return {}
+    return {new + step: old + step for old, new, size in runs for step in range(size)}
+
+
+def _text_of(content: Content) -> tuple[str, list[str]]:
+    """Return the text of a message's parts, and the types of those that are not text."""
+    texts, others = [], []
+    for part in content if isinstance(content, list) else [content or ""]:
+        if isinstance(part, str):
+            texts.append(part)
+        elif part.get("type", "text") in _TEXT_PARTS and isinstance(text := part.get("text", part.get("refusal")), str):
+            texts.append(text)
+        else:
+            others.append(str(part.get("type", "a part with no type")))
+    return "\n\n".join(filter(None, texts)), others
