@@ -92,7 +92,8 @@ def api():
             yield f"{route} is {it['operationId']}"
             yield _needs(route, [p["name"] for p in it["parameters"] if p.get("required")])
             for p in it["parameters"]:
-                yield from _argument(f"{route} {p['in']} {p['name']}", p["schema"], shapes, p.get("required"))
+                schema = p.get("content", {}).get("application/json", p)["schema"]
+                yield from _argument(f"{route} {p['in']} {p['name']}", schema, shapes, p.get("required"))
             body = it.get("requestBody", {}).get("content", {}).get("application/json", {})
             yield from _takes(f"{route} body", body.get("schema", {"properties": {}}), shapes)
             for media, content in it["responses"]["200"]["content"].items():

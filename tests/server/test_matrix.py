@@ -45,6 +45,11 @@ TABLE = {
     "brief": row(READERS),
     "search": row(READERS, query="recipe"),
     "recall": row(READERS, prompt="marmalade primrose pendulum quagmire recipe"),
+    "context": row(READERS, prompt="marmalade primrose pendulum quagmire tamarind recipe"),
+    "list_users": row(WRITERS),
+    "user_info": row(READERS),
+    "user_token": row(WRITERS, id="ann"),
+    "forget_user": row(WRITERS, id="ann"),
     "history": row(READERS, path="live"),
     "activity": row(READERS),
     "changes": row(READERS, after=0),
@@ -161,6 +166,7 @@ WHO_MAY_SEE = {
     "pendulum": REVIEWERS,  # someone else's proposals
     "quagmire": REVIEWERS,  # quarantined
     "agave": REVIEWERS,  # another agent's own memory
+    "tamarind": REVIEWERS,  # a user's, to a request that does not name them
     "sesame": OWNERS,  # a secret's value
     "sorrel": {"contributor"},  # a suggestion
     "primrose": set(),  # dana's personal notes and past conversations
@@ -202,6 +208,7 @@ def world(tmp_path_factory):
         ):
             ids, callers = furnish(server.local), gather(server)
             runs = {who: client.do("start_run")["run"] for who, client in callers.items()}
+            callers["bob"] = Client(server.url, callers["bot"].do("user_token", "acme", id="bob")["token"])
             live.backup(start)
             yield World(callers | {"nobody": Client(server.url)}, ids, runs, live, start)
 
@@ -235,6 +242,7 @@ def furnish(store):
     heard.space("acme")._client.call(file_facts, [Fact(text="A sorrel recipe.", quote="sorrel")], suggest=True)
     ids["suggestion"] = heard.suggestions()[0].id
     ids["agents"] = store.acting_as("rival").space("acme/@rival").write("own", "An agave recipe.").id
+    ids["users"] = acme.user("ann").write("own", "A tamarind recipe.", title="tamarind").id
     ids["webhook"] = acme.add_webhook("http://127.0.0.1/hook").id  # This server sends nothing.
     ids["message"] = acme._client.call(queue_test, ids["webhook"]).id
     return ids | {"token": store.create_token("rival", spaces=["acme"]).id}
@@ -283,16 +291,37 @@ def test_only_those_in_its_row_may_call_an_operation(world, operation, monkeypat
         assert placeless or is_refusal(reply, changed), (who, reply)
 
 
+@pytest.mark.parametrize("operation", TABLE)
+def test_no_operation_takes_a_request_for_one_user_beyond_them(world, operation):
+    """The store's owner acts for the user `bob`, and so does `bob`'s own token."""
+    *_, arguments = TABLE[operation]
+    ids = world.ids | {"space": "acme", "run": world.ids["run in acme"]}
+    arguments = json.loads(Template(json.dumps(arguments)).substitute(ids))
+    others = "SELECT * FROM revisions WHERE space_id NOT IN (SELECT space_id FROM users WHERE external_id = 'bob')"
+    for who in ("store-owner", "bob"):
+        body = {"calls": [{"operation": operation, "arguments": arguments}], "user": "bob"}
+        reply = world.callers[who].send("POST", "batch?space=acme", body)
+        assert reply.status < 500
+        assert not [word for word in [*WHO_MAY_SEE, '"ann"'] if word in reply.text and word != "marmalade"], reply
+        assert world.live.execute(others).fetchall() == world.start.execute(others).fetchall()
+        if who == "bob":
+            assert not [name for name in ("olive", "rival", "dana") if name in reply.text], reply
+        world.start.backup(world.live)
+
+
 def test_no_id_path_or_revision_number_leads_to_hidden_text(world):
-    ways = [{"path": path} for path in ("$private", "$said", "$proposed", "$agents", "@dana:live", "untrusted/live")]
+    ways = [
+        {"path": path}
+        for path in ("$private", "$said", "$proposed", "$agents", "$users", "@dana:live", "untrusted/live")
+    ]
     ways += [{"path": "live", "revision": number} for number in (1, 2, 3)]
     others = ("history", "current", "editable")
     seen = {
         who: "".join(world.attempt(who, "read", "acme", way)[0].text for way in ways)
-        + "".join(world.attempt(who, other, "acme", way)[0].text for way in ways[:6] for other in others)
+        + "".join(world.attempt(who, other, "acme", way)[0].text for way in ways[:7] for other in others)
         for who in ANYONE
     }
-    assert all(word in seen["reviewer"] for word in ("marmalade", "pendulum", "quagmire", "agave"))
+    assert all(word in seen["reviewer"] for word in ("marmalade", "pendulum", "quagmire", "agave", "tamarind"))
 
 
 def test_every_route_but_the_open_ones_asks_for_a_token(world):

@@ -29,7 +29,7 @@ BATCH_ONLY = {
     *("append_line", "relabel"),  # MCP's edit tool, and following renames
     *("check_space", "write_draft", "delivery"),  # the command line
     *("list_refs", "places", "places_near", "tree", "brief_in_full", "openings", "agents", "queue"),  # the web app
-    *("current", "editable", "excerpts", "proposal", "decisions"),
+    *("current", "editable", "excerpts", "proposal", "decisions", "user_info"),
 }
 
 

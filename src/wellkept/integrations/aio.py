@@ -82,10 +82,6 @@ class AsyncMemory(_Threaded[Memory]):
     run = _async_context(Memory.run, lambda run: AsyncRun(run))
     batch = _async_context(Memory.batch, lambda batch: batch)  # It only collects changes: nothing to await.
 
-    def user(self, id: str) -> "AsyncMemory":
-        """`Memory.user`. It touches no store, so there is nothing to await."""
-        return AsyncMemory(self.sync.user(id))
-
     if TYPE_CHECKING:
         remember = _awaited(Memory.remember)
         write = _awaited(Memory.write)
@@ -110,6 +106,8 @@ class AsyncMemory(_Threaded[Memory]):
         history = _awaited(Memory.history)
         activity = _awaited(Memory.activity)
         undo = _awaited(Memory.undo)
+
+        async def user(self, id: str) -> "AsyncMemory": ...
 
 
 class AsyncRun(AsyncMemory):

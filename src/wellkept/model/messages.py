@@ -72,7 +72,7 @@ class Turn:
 
 
 def read(given: Mapping[str, Any], number: int = 1) -> Turn:
-    """Return what to keep of a message, or raise `Invalid` if it has no known shape. `number` is its place in a list."""
+    """Return what to keep of a message, or raise `Invalid` if it has no known shape. `number` is its place."""
     is_plain = "text" in given
     if not (is_plain or given.keys() & {"content", "parts", "role", "type"}):
         raise Invalid(f"message {number} has no `content` or `text`. Give it one of them.")

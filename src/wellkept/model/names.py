@@ -83,6 +83,13 @@ def before_holder(name: str) -> str:
     return name.partition("@")[0].partition("~")[0].rstrip("/")
 
 
+def check_application(name: str) -> str:
+    """Return the application that a shared space or one of its users' stands for, or raise `Invalid` for any other."""
+    if name == ROOT or holder_of(name):
+        raise Invalid(f"users belong to an application's space, and {name} cannot be one. Name a shared space.")
+    return before_holder(name)
+
+
 def user_space(application: str, id: str) -> str:
     """Return the name of the space of an application's user. It has a digest of their id, which may be any text."""
     return f"{application}/{user_part(id)}"

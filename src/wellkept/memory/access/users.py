@@ -92,9 +92,9 @@ def forget(session: Session, name: str) -> User | None:
 def _application(session: Session, doing: str) -> Space:
     """Return the space whose users the request is about, if the caller is a contributor there."""
     name = session.home.name
-    if name == names.ROOT or names.holder_of(name):
-        raise Invalid(f"users belong to an application's space, and {name} cannot be one. Name a shared space.")
-    session.actor.require(Role.CONTRIBUTOR, space := session.space(names.before_holder(name)), doing)
+    space = session.space(names.before_holder(name)) if names.is_user(name) else session.home
+    session.actor.require(Role.CONTRIBUTOR, space, doing)
+    names.check_application(name)
     return space
 
 

@@ -2,7 +2,7 @@
 
 from wellkept.memory.core.identity import Caller
 from wellkept.model import names
-from wellkept.model.errors import Forbidden, Invalid
+from wellkept.model.errors import Forbidden
 from wellkept.model.nouns import Run
 
 _OPEN_TO_USERS = frozenset(
@@ -20,9 +20,7 @@ def user_space(caller: Caller, run: Run | None, place: str) -> str | None:
         return None
     name = names.space_name(own if own and caller.space is None else place)
     if caller.end_user is not None:
-        if name == names.ROOT or names.holder_of(name):
-            raise Invalid(f"users belong to an application's space, and {name} cannot be one. Name a shared space.")
-        name = names.user_space(names.before_holder(name), caller.end_user)
+        name = names.user_space(names.check_application(name), caller.end_user)
     if own and name not in (own, names.before_holder(own)):
         raise Forbidden("this token reaches one user alone, in one application. Leave out the space and the user.")
     name = own or name

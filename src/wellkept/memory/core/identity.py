@@ -116,6 +116,11 @@ def stored_key(caller: Caller, key: str) -> str:
     return f"{part} {key}" if (part := _user_part(caller)) else key
 
 
+def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
+    """Return the runs that have this key, or whose id is or starts with it."""
+    return [*runs.with_key(db, stored_key(caller, id_or_key)), *runs.with_id(db, id_or_key)]
+
+
 def _user_part(caller: Caller) -> str | None:
     if caller.end_user is not None:
         return names.user_part(caller.end_user)

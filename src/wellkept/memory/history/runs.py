@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Cursor, Limit, Session, reads, writes
-from wellkept.memory.core.identity import actor_for, agent_named, check_key, stored_key
+from wellkept.memory.core.identity import actor_for, agent_named, check_key, runs_named
 from wellkept.memory.notes import addresses
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound
@@ -113,14 +113,9 @@ def audit(
     return events.newest(session.db, home.name, owned, limit, cursor, **equal)
 
 
-def runs_named(session: Session, id_or_key: str) -> list[Run]:
-    """Return the runs that have this key, or whose id is or starts with it."""
-    return [*runs.with_key(session.db, stored_key(session.caller, id_or_key)), *runs.with_id(session.db, id_or_key)]
-
-
 def find_run(session: Session, id_or_key: str) -> Run:
     """Return the one run with this id or key, or raise `NotFound`. Of several, the caller's launcher's own wins."""
-    found = runs_named(session, check_key(id_or_key))
+    found = runs_named(session.db, session.caller, check_key(id_or_key))
     found = [run for run in found if run.launcher == session.actor.launcher.name and len(found) > 1] or found
     if len(found) != 1:
         problem = "several runs match" if found else "there is no run"

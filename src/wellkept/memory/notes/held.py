@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from wellkept.memory.access import visibility
 from wellkept.memory.core import Session
-from wellkept.memory.history.runs import runs_named
+from wellkept.memory.core.identity import runs_named
 from wellkept.memory.notes import addresses
 from wellkept.memory.notes.preconditions import split_revision
 from wellkept.model import names, paths
@@ -51,7 +51,7 @@ def _named(session: Session, target: str, visible: RevisionFilter, state: State 
     address, number = split_revision(target)
     if number is not None:
         return _at(session, address, number, visible, state, own=own)
-    of_run = [run.id for run in runs_named(session, target)] if target.isprintable() else []
+    of_run = [run.id for run in runs_named(session.db, session.caller, target)] if target.isprintable() else []
     try:
         found = _at(session, target, None, visible, state, own=own)
     except Invalid:
