@@ -25,7 +25,7 @@ class Client:
     def _write(self, text: str) -> tuple[bool, float]:
         raise NotImplementedError
 
-    def search(self, query: str, *, best: bool = False) -> tuple[list[str], float]:
+    def search(self, query: str, *, best: bool = False, limit: int = LIMIT) -> tuple[list[str], float]:
         """The hits' texts and the seconds taken, in the default mode or in the one with the best recall."""
         raise NotImplementedError
 
@@ -45,8 +45,8 @@ class Library(Client):
     def _write(self, text: str) -> tuple[bool, float]:
         return self.call("write", text=text)
 
-    def search(self, query: str, *, best: bool = False) -> tuple[list[str], float]:
-        return self.call("search", query=query, limit=LIMIT)
+    def search(self, query: str, *, best: bool = False, limit: int = LIMIT) -> tuple[list[str], float]:
+        return self.call("search", query=query, limit=limit)
 
 
 class Server(Client):
@@ -74,8 +74,8 @@ class Wellkept(Server):
         reply, seconds = self.tool("remember", text=text)
         return reply.startswith("Saved "), seconds
 
-    def search(self, query: str, *, best: bool = False) -> tuple[list[str], float]:
-        reply, seconds = self.tool("search", query=query, limit=LIMIT)
+    def search(self, query: str, *, best: bool = False, limit: int = LIMIT) -> tuple[list[str], float]:
+        reply, seconds = self.tool("search", query=query, limit=limit)
         return reply.split("\n- ")[1:], seconds
 
 
@@ -87,9 +87,9 @@ class Mempalace(Server):
         outcome = json.loads(reply)
         return outcome.get("success") and outcome.get("reason") != "already_exists", seconds
 
-    def search(self, query: str, *, best: bool = False) -> tuple[list[str], float]:
+    def search(self, query: str, *, best: bool = False, limit: int = LIMIT) -> tuple[list[str], float]:
         mode = {"candidate_strategy": "union"} if best else {}
-        reply, seconds = self.tool("mempalace_search", query=query, limit=LIMIT, **mode)
+        reply, seconds = self.tool("mempalace_search", query=query, limit=limit, **mode)
         outcome = json.loads(reply)
         if "error" in outcome or outcome.get("vector_disabled"):
             raise Failure(f"mempalace_search failed, or ran without its vectors: {reply[:500]}")
@@ -104,7 +104,7 @@ class MemoryService(Server):
         reply, seconds = self.tool("memory_store", content=text, conversation_id="bench")
         return "stored successfully" in reply, seconds
 
-    def search(self, query: str, *, best: bool = False) -> tuple[list[str], float]:
+    def search(self, query: str, *, best: bool = False, limit: int = LIMIT) -> tuple[list[str], float]:
         mode = {"mode": "hybrid"} if best else {}
-        reply, seconds = self.tool("memory_search", query=query, limit=LIMIT, **mode)
+        reply, seconds = self.tool("memory_search", query=query, limit=limit, **mode)
         return re.findall(r"^\d+\. (.*)", reply, re.MULTILINE), seconds

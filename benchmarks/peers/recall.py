@@ -32,7 +32,7 @@ def _found(cache: Path, system: System, package: Package, conversation: Conversa
     def make(folder: Path) -> None:
         with scratch(cache) as store:
             if system.is_peer:
-                found = _ask_peer(system, package, store, conversation)
+                found = ask_peer(system, package, store, conversation)
             else:
                 found = _ask_wellkept(package, store, conversation, model)
         (folder / "found.json").write_text(json.dumps(found))
@@ -44,14 +44,16 @@ def _found(cache: Path, system: System, package: Package, conversation: Conversa
     return json.loads((kept(shelf, key, make) / "found.json").read_text())
 
 
-def _ask_peer(system: System, package: Package, store: Path, conversation: Conversation) -> list[list[str]]:
+def ask_peer(
+    system: System, package: Package, store: Path, conversation: Conversation, limit: int = LIMIT
+) -> list[list[str]]:
     turns: dict[str, list[str]] = {}
     for turn in conversation.turns:
         turns.setdefault(as_note(turn), []).append(turn.id)
     fill(package, store, list(turns))
     client = system.client(package, store)
     with client.process:
-        answers = [client.search(question.text, best=True)[0] for question in conversation.questions]
+        answers = [client.search(question.text, best=True, limit=limit)[0] for question in conversation.questions]
     if unknown := {hit for hits in answers for hit in hits} - turns.keys():
         raise Failure(f"a hit is not one of the turns, so it can't be scored: {unknown.pop()}")
     return [[id for hit in hits for id in turns[hit]] for hits in answers]
