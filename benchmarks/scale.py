@@ -68,8 +68,7 @@ def multiply(admin: psycopg.Connection, source: str, target: str, copies: int) -
             admin.execute(f"SELECT setval(pg_get_serial_sequence('{target}.{table}', '{name}'), {last})")
         for each in (source, target):
             admin.execute(f"VACUUM ANALYZE {each}.{table}")
-    last = f"(SELECT max(id) FROM {target}.passages)"
-    admin.execute(f"INSERT INTO {target}.models SELECT id, name, {last} FROM {source}.models")
+    admin.execute(f"INSERT INTO {target}.models SELECT * FROM {source}.models")
     admin.execute("CHECKPOINT")
 
 

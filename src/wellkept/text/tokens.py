@@ -2,17 +2,22 @@
 
 import re
 
-_WORD = re.compile(r" ?(?<![A-Za-z0-9])([A-Z]?[a-z]{1,20}|[A-Z])(?![A-Za-z0-9])")
-_PLAINLY_ENGLISH = re.compile(r"\b(?:the|and|you|to|of|is|it|that|for|with|my|I)\b")
-_FAMILIAR = re.compile(r"[\u0400-\u045f]")
-_CJK = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff00-\uffef\u0900-\u097f\u0e00-\u0e7f\u2010-\u2027]")
+_WORD = re.compile(
+    r"""\ ?(?<![A-Za-z0-9])
+    (?![A-Za-z]{0,16}?[bcdfgjklmnpqrtvwxz]{4})  # A run of consonants such as no language has.
+    ([A-Z]?[a-z]{1,20}|[A-Z])(?![A-Za-z0-9])""",
+    re.VERBOSE,
+)
+_ENGLISH = re.compile(r"\b(?:[Tt]he|and|[Yy]our?|[Ii]t|[Tt]hat|[Tt]his|with|are|have|I)\b")
+_LETTERS_A_TOKEN = {"english": 6, "other": 3}
+# Cyrillic; punctuation; Devanagari and Thai; Japanese, Chinese and Korean.
+_COMMON = re.compile("[\u0400-\u045f\u2010-\u2027\u0900-\u097f\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
 
 
-def count(line: str) -> int:
+def count(text: str) -> int:
     """Return the estimate for a line, or for a few. It is never below a quarter of the characters."""
-    words = _WORD.findall(line)
-    letters = 6 if _PLAINLY_ENGLISH.search(line) else 3
-    rest = _WORD.sub("", line)
-    # At worst, a tokenizer makes a token of each byte.
-    others = len(rest.encode()) - len(_FAMILIAR.findall(rest)) - len(_CJK.findall(rest))
-    return max(sum(-(-len(it) // letters) for it in words) + others, -(-len(line) // 4))
+    letters = _LETTERS_A_TOKEN["english" if _ENGLISH.search(text) else "other"]
+    words = sum(-(-len(it) // letters) for it in _WORD.findall(text))
+    # At worst a tokenizer makes a token of each byte. Of a common script's letter it makes at least one fewer.
+    rest = _WORD.sub("", text)
+    return max(words + len(rest.encode()) - len(_COMMON.findall(rest)), -(-len(text) // 4))

@@ -19,8 +19,8 @@ from wellkept.recall.search import pipeline
 from wellkept.store import listing
 from wellkept.store.listing import Selection
 
-MAX_RECALLED, MAX_FOUND, MAX_WEAK = 5, 200, 5
-FAR_BEHIND = 100.0
+MAX_RECALLED, MAX_FOUND = 5, 200
+FAR_BEHIND = 8.0
 """A match whose score is this far below the best one's is left out, even if there is room."""
 _TOKENS_A_MATCH, _BYTES_A_TOKEN = 16, 4
 
@@ -63,6 +63,6 @@ def _matches(session: Session, selection: Selection, readings: dict[str, Embedde
     """Return the notes that recall is sure of, and then what a search finds among notes and messages, best first."""
     recalled = pipeline.bearing_on(session.db, replace(selection, section="knowledge"), readings, MAX_RECALLED)
     prompt, embedded = next(iter(readings.items()))
-    found = pipeline.search(session.db, selection, prompt, min(MAX_WEAK + room, MAX_FOUND), embedded, explain=False)
-    near = [it for it in found[: MAX_WEAK if found.weak else None] if it.score > found[0].score - FAR_BEHIND]
+    found = pipeline.search(session.db, selection, prompt, min(MAX_RECALLED + room, MAX_FOUND), embedded, explain=False)
+    near = [it for it in found if it.score > found[0].score - FAR_BEHIND]
     return list({it.id: it for it in [*recalled, *near] if paths.section_of(it.path) in ("knowledge", "chat")}.values())
