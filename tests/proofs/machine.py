@@ -23,6 +23,7 @@ from tests.proofs.rules import (
     PERSONAL,
     REVIEWER,
     SPACES,
+    USERS,
     Model,
     Refused,
     Run,
@@ -50,6 +51,8 @@ ACTIONS = Counter(
     undo=3,
     erase=1,
     sync=2,
+    write_for_user=2,
+    forget=1,
 )
 
 
@@ -86,6 +89,10 @@ class Machine(RuleBasedStateMachine):
     def write(self, random):
         space, path = self.place(random)
         self.write_as(self.someone(random, space), space, path, random, untrusted=random.random() < 0.2)
+
+    def write_for_user(self, random):
+        space = random.choice(list(USERS))
+        self.write_as(self.someone(random, space), space, self.path(random), random, untrusted=random.random() < 0.2)
 
     def propose(self, random):
         space, path = self.place(random, ["acme", "acme/pay"])
@@ -144,15 +151,23 @@ class Machine(RuleBasedStateMachine):
         who = self.someone(random, space, OWNER)
         self.step(Run(who), space, "erase", (space, path, only), lambda it: it.erase("untrusted/" * only + path))
 
+    def forget(self, random):
+        space = random.choice(list(USERS))
+        gone = {it.id for it in self.model.notes if it.space == space}
+        if self.step(
+            Run(self.someone(random, space)), "acme/pay", "forget", (space,), lambda it: it.forget_user(USERS[space])
+        ):
+            self.replayed = {id: number for id, number in self.replayed.items() if id not in gone}
+            self.folders = [it for it in self.folders if it[2] != space]
+            self.home = space
+
     def sync(self, random):
         """Check out a folder, perhaps let the note change meanwhile, save one file, and sync."""
         space, path = self.place(random)
         who = random.choice([it for it in EVERYONE if it.role(space)])
         run, root = self.start(who, space), self.scratch / str(next(self.numbers))
         checkout.create(self.memory(run, space)._client, root)
-        assert routes.in_folder(root) == markers([it.live for it in self.model.live_in(who.view(space))]), (
-            "leak: folder"
-        )
+        assert routes.in_folder(root) == markers([it.live for it in self.model.in_view(who, space)]), "leak: folder"
         made_from, body = self.model.at(space, path).live, f"{TOPIC} {self.marker()}."
         if random.random() < 0.3:
             self.write_as(STEWARDS[space], space, path, random)
@@ -166,7 +181,7 @@ class Machine(RuleBasedStateMachine):
             return item
 
         if self.step(run, space, "save_file", (space, path, body, made_from), filed):
-            self.folders = [*self.folders[-1:], (who, root)]
+            self.folders = [*self.folders[-1:], (who, root, space)]
 
     @invariant()
     def the_store_is_as_the_model_says(self):
@@ -180,7 +195,7 @@ class Machine(RuleBasedStateMachine):
             expected = [(it.number, it.state, it.run.by.name, it.text.title) for it in reversed(note.revisions)]
             assert [(it.revision, it.state, it.author, it.title) for it in history] == expected, "history"
         self.look(self.watchers)
-        for who, root in self.folders:
+        for who, root, _ in self.folders:
             routes.look_in_folder(self.model, who, self.memory(Run(who), None), root)
         self.failed = False
 
@@ -217,7 +232,7 @@ class Machine(RuleBasedStateMachine):
     def step(self, run, home, name, arguments, act):
         tell(f"{run.by} in {home}: {name}{arguments}"[:400])
         self.failed, self.home = True, home
-        before, known = deepcopy((self.model, self.long_runs)), routes.known_to(self.model, run.by)
+        before, known = deepcopy((self.model, self.long_runs)), routes.known_to(self.model, run.by, home)
         states = {note: [it.state for it in note.revisions] for note in self.model.notes}
         try:
             expected = getattr(self.model, name)(run, *arguments)
@@ -231,7 +246,7 @@ class Machine(RuleBasedStateMachine):
         assert status == expected, f"verdict: {name} by {run.by} in {home} should be {expected}: {result}"
         given = [it for it in arguments if isinstance(it, str | Text)]
         own = [it.text for note in self.model.notes for it in note.revisions if run.by.answers_for(it.run.by)]
-        stray = markers(result) - known - routes.known_to(self.model, run.by) - markers(given, own)
+        stray = markers(result) - known - routes.known_to(self.model, run.by, home) - markers(given, own)
         assert not stray, f"leak: the answer to {name} shows {stray} to {run.by}: {result}"
         self.tally[f"{name} {status or 'done'}"] += 1
         self.touched = []
@@ -254,8 +269,8 @@ class Machine(RuleBasedStateMachine):
         """Some changes are a run of their own, and the others belong to their author's one long run."""
         if random.random() < 0.6:
             return self.step(Run(who), space, name, arguments, act)
-        if who not in self.long_runs:
-            self.long_runs[who] = self.start(who, space)
+        if who not in self.long_runs:  # One that started in a user's memory could not go on to another's.
+            self.long_runs[who] = self.start(who, "acme/pay" if space in USERS else space)
         return self.step(self.long_runs[who], space, name, arguments, act)
 
     def write_as(self, who, space, path, random, untrusted=False):
@@ -279,7 +294,8 @@ class Machine(RuleBasedStateMachine):
         """As a hook or a tool makes it, with no check up front, so that each operation has to make its own."""
         client = self.store.acting_as(run.by.launcher)._client
         agent = "helper" if run.by.name == "helper" else None
-        return wellkept.Memory(client.with_caller(agent=agent, space=home, run=run.id))
+        place = {"space": "acme/pay", "end_user": USERS[home]} if home in USERS else {"space": home}
+        return wellkept.Memory(client.with_caller(agent=agent, run=run.id, **place))
 
     def start(self, who, space):
         return Run(who, self.memory(Run(who), space)._client.call(start_run).run)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import wellkept
-from tests.proofs.rules import READER, REVIEWER, SPACES
+from tests.proofs.rules import READER, REVIEWER, SPACES, USERS
 from wellkept.local.folder import checkout
 from wellkept.memory.notes import sync, transfer
 from wellkept.memory.retrieval import context, overview, recall, triggers
@@ -17,8 +17,12 @@ def markers(*things):
     return set(re.findall(r"zq\d+x", repr(things).lower()))
 
 
-def known_to(model, who):
-    return markers([(it.text, it.reason) for note in model.notes for it in note.visible_to(who)])
+def known_to(model, who, home=None):
+    """In a user's memory, even an owner gets only what is live of the spaces above."""
+    seen = ((note, it) for note in model.reached_from(home) for it in note.visible_to(who))
+    return markers(
+        [(it.text, it.reason) for note, it in seen if home not in USERS or note.space == home or it.state == "live"]
+    )
 
 
 def in_folder(root):
@@ -34,8 +38,8 @@ def synced(memory, root):
 def look(model, who, home, memory, notes, moment):
     """Read all that `who` can from `home`, and ask for each of `notes` by name."""
     view, call = who.view(home), memory._client.call
-    live = markers([it.live for it in model.live_in(view)])
-    known = known_to(model, who)
+    live = markers([it.live for it in model.in_view(who, home)])
+    known = known_to(model, who, home)
     once_live = known & markers([it.text for note in model.notes if note.space in view for it in note.published])
     # A run is told that a note in its view has gone, and so hears the last path of a deleted one.
     last_paths = markers([note.path for note in model.notes if note.space in view and note.published])
@@ -53,11 +57,12 @@ def look(model, who, home, memory, notes, moment):
 
     listed = check("list", live, memory.list)
     assert (listed is not None) == bool(view), f"leak or lock-out: list for {who} in {home}"
-    expected = {(it.space, it.path, it.live.title, it.published[-1].number) for it in model.live_in(view)}
+    expected = {(it.space, it.path, it.live.title, it.published[-1].number) for it in model.in_view(who, home)}
     assert {(it.space, it.path, it.title, it.revision) for it in listed or ()} == expected, f"list for {who} in {home}"
     if (hits := check("search", live, lambda: memory.search("walruses", limit=200))) is not None:
         assert {(it.space, it.path, it.title, it.revision) for it in hits} == expected, f"search for {who} in {home}"
     check("brief", live, memory.brief)
+    check("context", live, lambda: memory.context(TOPIC, tokens=4000))
     check("health", live, memory.health)
     check("overlaps", live, lambda: memory.overlaps(limit=3))
     check("tree", live, lambda: call(overview.tree, "knowledge"))
@@ -72,7 +77,9 @@ def look(model, who, home, memory, notes, moment):
         ),
     )
     check("hook on a file", live, lambda: call(triggers.for_files, ["src/a.py"]))
-    check("hook's notices", last_paths, lambda: call(context.news, 0))
+    own = [it for note in model.notes for it in note.revisions if it.run.by == who and not it.untrusted]
+    verdicts = known & markers([(it.text, it.reason) for it in own])
+    check("hook's notices", last_paths | verdicts, lambda: call(context.news, 0))
     check("list as of now", live, lambda: memory.list(as_of=now))
     check("brief as of then", once_live, lambda: memory.brief(as_of=moment))
     check("activity", known, lambda: memory.activity(limit=5))
@@ -94,7 +101,7 @@ def look(model, who, home, memory, notes, moment):
         }
         assert not hidden & {(it.note, it.revision) for it in feed.items}, f"leak: changes for {who} in {home}"
     anywhere = markers([it.live for it in model.live_in([space for space in SPACES if who.role(space)])])
-    check("files for a folder", anywhere, lambda: call(sync.check_out, ids[-5:]))
+    check("files for a folder", live if home in USERS else anywhere, lambda: call(sync.check_out, ids[-5:]))
     for note in notes:
         _ask_for(note, memory, check, known, once_live, moment)
 

@@ -4,12 +4,15 @@ Bodies are one line, so two edits of a body always clash, and a merge is a matte
 """
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import NamedTuple
 
 NONE, HEIR, READER, CONTRIBUTOR, REVIEWER, OWNER = range(6)
 
 PERSONAL, AGENTS = "@carl", "acme/pay/@helper"
-SPACES = ("acme", "acme/pay", "other", PERSONAL, AGENTS)
+USERS = {f"acme/pay/~{sha256(id.encode()).hexdigest()[:24]}": id for id in ("AbC", "abc")}
+"""By the name of their space, the ids of two users of the application acme/pay."""
+SPACES = ("acme", "acme/pay", "other", PERSONAL, AGENTS, *USERS)
 REVIEWED = ("acme", "acme/pay")
 GRANTS = {
     "owner": ("", OWNER),
@@ -46,13 +49,15 @@ class Who(NamedTuple):
             role = OWNER if self.launcher == "carl" else NONE
         elif space == AGENTS and self.name != "helper":
             role = role if role >= REVIEWER else NONE
+        elif space in USERS:
+            role = role if role >= CONTRIBUTOR else NONE
         elif not role and where.startswith(f"{space}/"):
             role = HEIR
         return min(role, CONTRIBUTOR) if self.is_agent else role
 
     def view(self, home):
         above = [it for it in SPACES if home.startswith(f"{it}/")]
-        own = [PERSONAL, *[AGENTS] * (self.name == "helper" and home == "acme/pay")]
+        own = [] if home in USERS else [PERSONAL, *[AGENTS] * (self.name == "helper" and home == "acme/pay")]
         return {it for it in (home, *above, *own) if self.role(home) and self.role(it)}
 
     def answers_for(self, author):
@@ -174,6 +179,20 @@ class Model:
 
     def live_in(self, spaces):
         return [it for it in self.notes if it.live and it.space in spaces]
+
+    def reached_from(self, home):
+        """The notes that a request made there might get, whoever makes it. For a user that is very few."""
+        if home not in USERS:
+            return self.notes
+        shared = [it for it in self.notes if it.live and it.path.startswith("knowledge/")]
+        return [it for it in self.notes if it.space == home or (it in shared and home.startswith(f"{it.space}/"))]
+
+    def in_view(self, who, home):
+        return [it for it in self.live_in(who.view(home)) if it in self.reached_from(home)]
+
+    def forget(self, run, space):
+        need(run.by.role("acme/pay") >= CONTRIBUTOR)
+        self.notes = [it for it in self.notes if it.space != space]
 
     def write(self, run, space, text, untrusted=False):
         note = self.at(space, text.path)

@@ -15,7 +15,7 @@ from tests.proofs.machine import Machine
 from wellkept.memory.access import visibility
 from wellkept.memory.history import undo
 from wellkept.memory.notes import gate
-from wellkept.model import roles
+from wellkept.model import paths, roles
 from wellkept.model.nouns import Role
 from wellkept.store import events
 
@@ -52,6 +52,10 @@ def the_owner_reads_personal_notes(patch):
     patch.setattr(roles.Actor, "role", lambda who, space: max(role(who, space), who.grants.get("/", Role.NONE)))
 
 
+def a_user_gets_all_of_the_applications_notes(patch):
+    patch.setattr(paths, "SHARED_SECTIONS", paths.SECTIONS)
+
+
 def review_is_skipped(patch):
     patch.setattr(gate, "verdict", lambda _, target, __: "quarantined" if target.untrusted else "live")
 
@@ -71,6 +75,7 @@ def undo_leaves_what_the_run_wrote(patch):
     [
         (held_text_shows_to_every_reader, "leak|pending|verdict"),
         (the_owner_reads_personal_notes, "leak|list|verdict"),
+        (a_user_gets_all_of_the_applications_notes, "leak|list"),
         (review_is_skipped, "verdict"),
         (a_change_goes_live_under_another_name, "replay"),
         (undo_leaves_what_the_run_wrote, "replay|verdict"),
