@@ -180,16 +180,17 @@ SAMPLES = [
         "all.json",
         {
             "all.json": json.dumps(
-                {"results": [CRUST | {"user_id": "ines", "metadata": {"shop": 2}, "expiration_date": "2099-01-02"}]},
+                {"results": [CRUST | {"agent_id": "till", "metadata": {"shop": 2}, "expiration_date": "2099-01-02"}]},
                 indent=1,
             )
         },
         {
-            f"mem0/ines/{CRUST['id']}.md": {
+            f"mem0/{CRUST['id']}.md": {
                 "title": "Likes dark crusts",
                 "body": "Likes dark crusts.",
                 "expires": "2099-01-03 00:00:00+00:00",
-                "front_matter": f"mem0:\n  id: {CRUST['id']}\n  user_id: ines\n  metadata:\n    shop: 2\n",
+                "front_matter": f"mem0:\n  id: {CRUST['id']}\n  agent_id: till\n",
+                "metadata": {"agent_id": "till", "shop": 2},
             }
         },
     ),

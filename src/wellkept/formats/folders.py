@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice, pairwise
+from math import inf
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
-from wellkept.formats import dates, frontmatter, headings, importer, markdown
+from wellkept.formats import dates, export, frontmatter, headings, importer, markdown
 from wellkept.formats.frontmatter import Field
 from wellkept.formats.importer import Entry, Source
 from wellkept.guards.credentials import mask_credentials
-from wellkept.model import paths
+from wellkept.model import metadata, paths
 from wellkept.model.content import KINDS, MAX_DESCRIPTION, MAX_REFS, MAX_TITLE, Draft
 from wellkept.model.errors import WellkeptError
+from wellkept.system import roots
 
 INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 INDEX = "MEMORY.md"
@@ -36,9 +39,25 @@ def has_many_topics(file: Path) -> bool:
 
 def plain(source: Source) -> list[Entry]:
     """Read Markdown in Wellkept's own format, and the files that an export writes byte for byte."""
+    export_around = cache(lambda folder: roots.nearest(folder, export.MANIFEST))
+    positions = cache(lambda root: {it: at for at, it in enumerate(export.read_listing(root / export.MANIFEST, str))})
+    raw_metadata = cache(lambda root: export.read_listing(root / export.RAW_METADATA, dict[str, Any]))
+
+    def listed(file: Path, listing: Callable[[Path], dict[str, Any]]) -> Any:
+        """Return what a listing of the export that a file is in says of it, or None."""
+        root = export_around(file.parent)
+        return root and listing(Path(root)).get(file.relative_to(root).as_posix())
+
+    def order(file: Path) -> tuple[bool, float]:
+        """Put an export's messages in the order in which they were logged, which their names need not tell."""
+        at = listed(file, positions) if "chat" in file.parts else None
+        return importer.defaults_at(source.name(file)).propose, inf if at is None else at
 
     def load(file: Path) -> list[Draft]:
         defaults = importer.defaults_for(file) if file == source.asked else importer.defaults_at(source.name(file))
+        if markdown.is_raw(defaults.path) and (found := listed(file, raw_metadata)):
+            metadata.encode(found)
+            defaults = replace(defaults, metadata=found)
         draft = markdown.parse(source.read(file), defaults)
         if draft.refs is None and draft.front_matter:
             draft = replace(draft, refs=_refs(frontmatter.parse_fields(draft.front_matter)))
@@ -47,7 +66,7 @@ def plain(source: Source) -> list[Entry]:
         return [draft if is_placed else dates.as_log(draft)]
 
     files = source.files(lambda name: markdown.is_markdown(name) or markdown.is_raw(importer.defaults_at(name).path))
-    return [source.entry(it, load, has_many_topics(it)) for it in files]
+    return [source.entry(it, load, has_many_topics(it)) for it in sorted(files, key=order)]
 
 
 def instructions(source: Source) -> list[Entry]:

@@ -12,12 +12,17 @@ import yaml
 
 from wellkept.model.content import MAX_FRONT_MATTER
 from wellkept.model.errors import Invalid, TooLarge
+from wellkept.model.metadata import MAX_SIZE as MAX_METADATA
 
 MAX_NESTING = 20
+METADATA = "wellkept_metadata"
+"""The key for a note's metadata. Other tools' files have a `metadata` of their own, which stays front matter."""
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\r?\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)([\w$@](?: *+[\w$@./-])*+) *+\1[ \t]*+:(?!//)(.*)""")
+_METADATA_LINE = re.compile(rf"(?m)^{METADATA}:.{{0,{5 * MAX_METADATA}}}\n")
+"""Metadata has a limit of its own, and YAML's escapes can make it four times as long."""
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _Anchors = dict[str | None, str | None]
@@ -47,7 +52,7 @@ def split(text: str) -> tuple[list[Field] | None, str]:
         return None, text  # A rule above ordinary prose.
     if closing is None:
         raise Invalid(f"the front matter that opens on line {first_line - 1} never closes. End it with a line of ---.")
-    if len(block) > MAX_FRONT_MATTER:
+    if len(_METADATA_LINE.sub("", block, count=1)) > MAX_FRONT_MATTER:
         raise TooLarge(f"the front matter is over {MAX_FRONT_MATTER} characters. Move some of it into the body.")
     entries: list[tuple[int, list[str]]] = []
     for number, line in enumerate(block.split("\n"), first_line):

@@ -17,6 +17,9 @@ from wellkept.system import roots
 MAX_FILES = 100_000
 MAX_DEPTH = 100
 
+_Place = tuple[str | None, str | None, str]
+"""A note's user, agent and path."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -30,6 +33,10 @@ class Entry:
     """Why it is not to be loaded."""
     personal: bool = False
     """It comes from the export of someone's own space."""
+    of_user: bool = False
+    """That someone is an application's user."""
+    remark: Callable[[Draft], str] = lambda _: ""
+    """What the report should say of how one of its notes was read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +100,7 @@ class Source:
 
 def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]] | None = None) -> Iterator[Item]:
     """Yield each entry's notes or errors, such as a repeated path. `divide` is given each draft and `many_topics`."""
-    taken: dict[tuple[str | None, str], str] = {}
+    taken: dict[_Place, str] = {}
     for done, entry in enumerate(entries, 1):
         try:
             dated = [dates.dated(it) for it in entry.load()]
@@ -107,13 +114,14 @@ def items(entries: Iterable[Entry], divide: Callable[[Draft, bool], list[Draft]]
         else:
             for number, draft in enumerate(drafts, 1):
                 source = f"{entry.source}, part {number}" if len(drafts) > 1 else entry.source
-                yield Item(source, _claimed(draft, source, taken), done, remark)
+                remarks = [remark, entry.remark(draft)]
+                yield Item(source, _claimed(draft, source, taken), done, "; ".join(filter(None, remarks)))
 
 
-def _claimed(draft: Draft, source: str, taken: dict[tuple[str | None, str], str]) -> Draft | WellkeptError:
+def _claimed(draft: Draft, source: str, taken: dict[_Place, str]) -> Draft | WellkeptError:
     """Return the draft, or the error if its path is invalid or `taken`. A proposal may share a path; others take it."""
     try:
-        place = (draft.agent, paths.fold(paths.normalise(draft.path)))
+        place = (draft.user, draft.agent, paths.fold(paths.normalise(draft.path)))
     except WellkeptError as error:
         return error
     except UnicodeError:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from wellkept.formats.export import USER
 from wellkept.formats.folders import has_many_topics
 from wellkept.formats.importer import MAX_DEPTH, MAX_FILES, Entry
 from wellkept.formats.markdown import is_markdown
@@ -71,6 +72,8 @@ def _reason(reading: Reading, file: Path, name: str, *, ignored: bool) -> str:
     is_hidden_note = bool(_RULES_FILE.fullmatch(file.name)) or (hidden and is_note)
     if name.lower().endswith(".local.md"):
         return "it is one person's own. Import it by itself, with --space @me."
+    if file.name == USER:
+        return ""
     if file.name.startswith("._") or (ignored and not (is_in_place or is_hidden_note or has_many_topics(file))):
         return ""
     if os.path.isdir(file) or (is_note and os.path.islink(file)):  # noqa: PTH112, PTH114 (pathlib can raise)

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
+import msgspec
+
 from wellkept.formats import frontmatter
-from wellkept.formats.frontmatter import Field
-from wellkept.model import markers, names, paths
+from wellkept.formats.frontmatter import METADATA, Field
+from wellkept.model import markers, metadata, names, paths
 from wellkept.model.content import Draft, check_kind
 from wellkept.model.errors import Invalid, TooLarge
 from wellkept.model.policy import MAX_FILE, describe_size
@@ -60,6 +62,7 @@ def parse(
     if paths.section_of(defaults.path) == "untrusted":  # A file cannot talk its own way out of quarantine.
         path = paths.in_quarantine(paths.normalise(path))
     known |= {"path": path, "agent": agent, "propose": bool(known.pop("proposed_by", defaults.propose))}
+    known["metadata"] = known.pop(METADATA, defaults.metadata)
     return replace(defaults, body=body, front_matter=unknown, **known)
 
 
@@ -112,7 +115,7 @@ def check_scope(scope: str | None, agent: str | None) -> None:
 
 
 def render(note: Note, *, with_location: bool = True) -> bytes:
-    """Return a note as a file, bare if it `is_raw`. Unless `with_location`, it omits its path, agent and date."""
+    """Return a note as a file, bare if it `is_raw`. Its path, agent, date and metadata need `with_location`."""
     if is_raw(note.path):
         return note.body.encode() if note.data is None else note.data
     fields: dict[str, object] = {}
@@ -124,6 +127,8 @@ def render(note: Note, *, with_location: bool = True) -> bytes:
     optional["time"] = note.time and note.time.isoformat()
     if with_location and note.stated_at and not note.time:
         optional["stated_at"] = note.stated_at.isoformat()
+    if with_location:
+        optional[METADATA] = metadata.encode(note.metadata)
     if with_location and (agent := agent_of(note)):
         optional |= {"scope": PERSONA, "agent": agent}
     if note.state == "pending":
@@ -159,7 +164,7 @@ def _read(field: Field, key: str) -> Any:
         if key == "refs" and value is not None:
             return [ref for ref in (value.split(", ") if isinstance(value, str) else value) if ref]
         if not isinstance(value, str):
-            if key not in ("title", "description"):
+            if key not in ("title", "description", METADATA):
                 raise Invalid("it must be one value.")
             value = field.source.partition(":")[2]  # `title: [Draft]` is a list only to YAML.
         return _READERS[key](value.strip()) if value.strip() or key in ("description", "expires") else None
@@ -171,6 +176,16 @@ def _boolean(value: str) -> bool:
     if value.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise Invalid("it must be true or false.")
     return value.lower() in ("true", "yes", "on", "1")
+
+
+def _metadata(value: str) -> metadata.Metadata:
+    """Read JSON, which keeps each value's type. YAML would take `no` for false, and `1.10` for a number."""
+    try:
+        found = msgspec.json.decode(value, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        raise Invalid('it must be a JSON object, such as {"source": "ticket-17"}.') from None
+    metadata.encode(found)
+    return found
 
 
 def _expiry(value: str) -> str:
@@ -188,4 +203,5 @@ _READERS: dict[str, Callable[[str], object]] = {
     "expires": _expiry,
     "time": parse_time,
     "stated_at": parse_time,
+    METADATA: _metadata,
 }

@@ -1,4 +1,4 @@
-"""Reading JSON within limits, and the formats that are a list of records: Wellkept's own, and mem0's."""
+"""Reading JSON within limits, lists of records, and Wellkept's own export, which is one."""
 
 import re
 from collections.abc import Callable
@@ -15,8 +15,8 @@ from msgspec import Raw, Struct
 from wellkept.formats import frontmatter
 from wellkept.formats.export import is_personal
 from wellkept.formats.importer import MAX_FILES, Entry, Source
-from wellkept.model import markers, names, paths
-from wellkept.model.content import MAX_FRONT_MATTER, Draft, digest, first_words
+from wellkept.model import markers, metadata, names, paths
+from wellkept.model.content import Draft, digest
 from wellkept.model.errors import Invalid, TooLarge, WellkeptError
 from wellkept.model.policy import MB, describe_size
 
@@ -26,7 +26,7 @@ MAX_VALUES = 4_000_000
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{},"))
-_COPIED = ("title", "description", "kind", "refs", "pinned", "speaker", "time")
+_COPIED = ("title", "description", "kind", "refs", "pinned", "speaker", "time", "metadata")
 
 
 class _Export(Struct):
@@ -52,19 +52,8 @@ class _Note(Struct):
     stated_at: datetime | None = None
     updated_at: datetime | None = None
     front_matter: str = ""
+    metadata: dict[str, Any] | None = None
     state: Literal["live", "pending", "quarantined"] = "live"
-
-
-class _Results(Struct):
-    results: list[Raw]
-    relations: list[Raw] | None = None
-
-
-class _Memory(Struct):
-    memory: str
-    id: str | int | None = None
-    user_id: str | int | None = None
-    expiration_date: str | None = None
 
 
 def wellkept(source: Source) -> list[Entry]:
@@ -76,6 +65,7 @@ def wellkept(source: Source) -> list[Entry]:
     def load(raw: Raw) -> Draft:
         it = decode(raw, _Note)
         frontmatter.parse_fields(it.front_matter)  # Or a later export would fail on it.
+        metadata.encode(it.metadata or {})
         return Draft(
             paths.in_quarantine(paths.normalise(it.path)) if it.state == "quarantined" else it.path,
             it.body.encode() if it.data is None else it.data,
@@ -87,34 +77,8 @@ def wellkept(source: Source) -> list[Entry]:
             **{name: getattr(it, name) for name in _COPIED},
         )
 
-    return [replace(it, personal=is_personal(export.space)) for it in _entries(source.part, data, export.items, load)]
-
-
-def mem0(source: Source) -> list[Entry]:
-    """Read what mem0's `get_all` returns, a list of the hosted client's pages, or a bare list of memories."""
-    data = read(source.part)
-    found = document(data, source.part, _Results | list[Raw])
-    records = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
-
-    def load(raw: Raw) -> Draft:
-        it, fields = decode(raw, _Memory), decode(raw, dict[str, Any])
-        folder = "mem0" if it.user_id is None else f"mem0/{file_name(str(it.user_id))}"
-        name = digest(it.memory.encode()) if it.id is None else file_name(str(it.id))
-        unused = ("memory", "hash", "score", "expiration_date")
-        kept = {key: value for key, value in fields.items() if key not in unused and value not in (None, {}, [])}
-        if len(msgspec.json.encode(kept).decode()) > MAX_FRONT_MATTER:  # Before it is written as YAML, which is slow.
-            raise TooLarge(f"its metadata is over {MAX_FRONT_MATTER} characters. Shorten it.")
-        draft = Draft(f"knowledge/{folder}/{name}.md", it.memory.encode(), first_words(it.memory))
-        front_matter = frontmatter.dump({"mem0": kept}) if kept else ""
-        return replace(draft, expires=it.expiration_date or "never", front_matter=front_matter)
-
-    entries = _entries(source.part, data, records, load)
-    if isinstance(found, _Results) and found.relations:
-        name = f"{source.part.name}: relations ({len(found.relations)})"
-        entries.append(
-            Entry(name, source.part, list, skipped="they are derived from the memories, which become notes.")
-        )
-    return entries
+    found = entries(source.part, data, export.items, load)
+    return [replace(it, personal=is_personal(export.space), of_user=names.is_user(export.space)) for it in found]
 
 
 def is_json(path: Path) -> bool:
@@ -135,14 +99,7 @@ def file_name(name: str) -> str:
     return slug if slug == name else f"{slug}-{digest(f'<{name}>'.encode())[:6]}"
 
 
-def _unpaged(raw: Raw) -> list[Raw]:
-    try:
-        return msgspec.json.decode(raw, type=_Results).results
-    except msgspec.DecodeError:
-        return [raw]
-
-
-def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], Draft]) -> list[Entry]:
+def entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], Draft]) -> list[Entry]:
     """Return an entry for each record of the JSON `data`. Its name and its errors say which line it is on."""
 
     def located(raw: Raw, where: str) -> list[Draft]:
@@ -153,13 +110,13 @@ def _entries(file: Path, data: bytes, records: list[Raw], load: Callable[[Raw], 
 
     check_count(file, len(records))
     share_lines = data.count(b"\n") < len(records)
-    entries, line, start, end = [], 1, 0, 0
+    listed, line, start, end = [], 1, 0, 0
     for number, raw in enumerate(records, 1):
         found = data.index(raw, end)
         line, start, end = line + data.count(b"\n", start, found), found, found + len(raw)
         source = f"{file.name}:{line}, item {number}" if share_lines else f"{file.name}:{line}"
-        entries.append(Entry(source, file, partial(located, raw, f"item {number}, on line {line}")))
-    return entries
+        listed.append(Entry(source, file, partial(located, raw, f"item {number}, on line {line}")))
+    return listed
 
 
 def refuse(where: str, error: WellkeptError) -> NoReturn:

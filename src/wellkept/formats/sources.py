@@ -8,8 +8,8 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-from wellkept.formats import folders, graph, leftovers, letta, nesting, records
-from wellkept.formats.export import MANIFEST, PERSONAL
+from wellkept.formats import folders, graph, leftovers, letta, mem0, nesting, records
+from wellkept.formats.export import MANIFEST, PERSONAL, USER
 from wellkept.formats.folders import INDEX, INSTRUCTIONS
 from wellkept.formats.importer import Entry, Source
 from wellkept.formats.markdown import is_markdown
@@ -81,7 +81,7 @@ FORMATS = {
     "wellkept": Format(records.wellkept, detect=_start_matches(rb'"format"\s*:\s*"wellkept-notes"')),
     "letta": Format(letta.read, detect=_is_agent_file),
     "mcp-memory": Format(graph.read, detect=_start_matches(_GRAPH)),
-    "mem0": Format(records.mem0, detect=_start_matches(rb'"(memory|results)"\s*:')),
+    "mem0": Format(mem0.read, detect=_start_matches(rb'"(memory|results)"\s*:')),
     "instructions": Format(folders.instructions, detect=lambda it: it.name != INDEX and folders.has_many_topics(it)),
     "codex": Format(folders.codex, (".codex/memories",), detect=_has_files(INDEX, "memory_summary.md")),
     "gemini": Format(partial(folders.claude, folder="gemini"), (".gemini/tmp/*/memory",)),
@@ -130,8 +130,13 @@ def entries(path: Path, format: str | None, project: Path | None = None) -> list
         raise Invalid(f"{error.filename or path} cannot be read: {error.strerror}. Check its permissions.") from None
     if all(it.skipped for it in found):
         raise Invalid(_nothing_in(path, name, found))
-    personal = cache(lambda folder: roots.nearest(folder, PERSONAL) is not None)
-    return [replace(it, personal=True) if personal(it.file.parent) else it for it in found]
+    marked = cache(lambda folder, *marks: roots.nearest(folder, *marks) is not None)
+    return [
+        replace(it, personal=True, of_user=it.of_user or marked(it.file.parent, USER))
+        if marked(it.file.parent, PERSONAL, USER)
+        else it
+        for it in found
+    ]
 
 
 def _read(format: str, source: Source, project: Path | None) -> list[Entry]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 
 from wellkept.formats import export as exporter, importer
 from wellkept.formats.importer import Entry, Item
@@ -17,13 +17,14 @@ from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.outcomes import refusal, safe_to_show
 from wellkept.memory.core.session import PAGE_BYTES, PAGE_ITEMS
 from wellkept.memory.notes.masking import MASKED
-from wellkept.memory.notes.transfer import export_page, import_drafts
-from wellkept.model import paths
+from wellkept.memory.notes.transfer import ExportPage, Feature, export_page, import_drafts
+from wellkept.model import names, paths
 from wellkept.model.administration import SpaceInfo
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
 from wellkept.model.policy import PRESETS
 from wellkept.model.results import Exported, Note, Outcome, Report
+from wellkept.text.counts import counted
 
 T = TypeVar("T")
 Progress = Callable[[int, int | None], object]
@@ -54,24 +55,23 @@ def import_notes(
     from wellkept.formats import headings  # Hooks import this module, and have little time.
 
     def divide(draft: Draft, always: bool) -> list[Draft]:
-        return headings.divide(draft, always, (PRESETS["agent"] if draft.agent else space.policy).max_size)
+        policy = PRESETS["user"] if _is_for_user(draft, space) else PRESETS["agent"] if draft.agent else space.policy
+        return headings.divide(draft, always, policy.max_size)
 
     with _entries_at(source, format, client.caller.space or client.caller.project, left_out) as found:
         space, entries = client.call(info), [it for it in found if not it.skipped]
-        if not share and not exporter.is_personal(space.name) and any(it.personal for it in entries):
-            raise Invalid(
-                f"{source.name or source} holds personal notes, so nothing was imported. "
-                f"Import them with --space @me or, to let everyone in {space.name} read them, with --share."
-            )
+        if not share:
+            _refuse_personal(source.name or str(source), entries, space.name)
         items = partial(importer.items, entries, divide if split else None)
         # A note on a later page must not be archived for one on an earlier page.
-        keep = [it.note.path for it in items() if isinstance(it.note, Draft)] if make_room else []
+        every = (it.note for it in items() if isinstance(it.note, Draft))
+        keep = [it.path for it in every if not _is_for_user(it, space)] if make_room else []
         options = {"untrusted": untrusted, "dry_run": dry_run, "mask": mask, "make_room": make_room}
         simulated, run, outcomes = _DryRun(space), None, list[Outcome]()
         for page in pages(items(), _size):
             drafts = [item.note for item in page if isinstance(item.note, Draft)]
             earlier = simulated.affecting(drafts)
-            report = client.call(import_drafts, [*earlier, *drafts], keep=keep, **options)
+            report = _send(client, [*earlier, *drafts], keep=keep, **options)
             verdicts = report.items[len(earlier) :]
             keep += [it.path for it in verdicts if make_room and MASKED in it.flags]
             if dry_run:
@@ -87,6 +87,45 @@ def import_notes(
         if it.skipped
     ]
     return Report(run=run, items=tuple(outcomes), skipped=tuple(skipped))
+
+
+def _is_for_user(draft: Draft, space: SpaceInfo) -> bool:
+    """Whether a draft goes to a user's memory below the space, and not to the space itself."""
+    return draft.user is not None and not names.is_own(space.name)
+
+
+def _refuse_personal(source: str, entries: Sequence[Entry], space: str) -> None:
+    """Raise `Invalid` if others could read, in the space, what comes from the export of someone's own."""
+    if space.startswith("@"):
+        return
+    if any(it.personal and not it.of_user for it in entries):
+        readers = (
+            f"the contributors of {names.before_holder(space)}" if names.is_user(space) else f"everyone in {space}"
+        )
+        raise Invalid(
+            f"{source} holds personal notes, so nothing was imported. "
+            f"Import them with --space @me or, to let {readers} read them, with --share."
+        )
+    if not names.is_user(space) and any(it.of_user for it in entries):
+        raise Invalid(
+            f"{source} holds one user's personal notes, so nothing was imported. "
+            f"Import them with --user ID or, to let everyone in {space} and all its users read them, with --share."
+        )
+
+
+def _send(client: BaseClient, drafts: Sequence[Draft], **options: Any) -> Report:
+    """Import a page of drafts, unless the store is a server that would drop their users or their metadata."""
+    if needs := [name for name in get_args(Feature) if any(getattr(it, name) for it in drafts)]:
+        options["needs"] = needs
+    try:
+        return client.call(import_drafts, drafts, **options)
+    except Invalid as error:
+        if "`needs`" not in error.message:
+            raise
+        raise Invalid(
+            "the server is too old to keep users and metadata, so the import stopped before the notes that have them. "
+            "Have it upgraded, and import again."
+        ) from None
 
 
 @contextmanager
@@ -137,7 +176,7 @@ class _DryRun:
         for draft, it in zip(drafts, verdicts, strict=True):
             if it.status in ("live", "pending"):
                 self._stored[it.status, it.space, paths.fold(it.path)] = draft, _parent_folders(it.path)
-                self._added[it.status] += 1
+                self._added[it.status] += not _is_for_user(draft, self._space)
 
     def affecting(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Return the earlier drafts that must be sent before these, for their verdicts to be those of a real import."""
@@ -156,7 +195,7 @@ class _DryRun:
         for (status, _, path), (draft, folders) in self._stored.items():
             if path in near or not own.isdisjoint(folders):
                 found.append(draft)
-            elif may_fill[status]:
+            elif may_fill[status] and not _is_for_user(draft, space):
                 found.append(replace(draft, body=b"."))  # Only its place counts, and a request has a limit.
         return found
 
@@ -170,10 +209,13 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
     first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()
+    withheld = 0
 
     def notes() -> Iterator[Note]:
+        nonlocal withheld
         page = first
         while True:
+            withheld += page.withheld
             for note in page.notes:
                 states[note.state] += 1
                 yield note
@@ -183,9 +225,19 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
                 return
             page = client.call(export_page, page.after)
 
-    exporter.write(target, space, notes())
-    notice = None if first.reviewer else "Pending notes are left out: only a reviewer can export them."
+    exporter.write(target, space, notes(), first.user)
+    notice = " ".join(_left_out(first, withheld)) or None
     return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
+
+
+def _left_out(first: ExportPage, withheld: int) -> Iterator[str]:
+    """Yield a sentence on each kind of note that an export lacks."""
+    if withheld:
+        yield f"It leaves out {counted(withheld, 'note')} in review or quarantine, which a reviewer can let in."
+    elif not first.reviewer and first.user is None:
+        yield "Pending notes are left out: only a reviewer can export them."
+    if first.has_users:
+        yield "Users' notes and messages are left out. Export each user with --user ID."
 
 
 def pages(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:

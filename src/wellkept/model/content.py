@@ -108,6 +108,8 @@ class Draft:
     stated_at: datetime | None = None
     """When its source says that the text was written. Only an import keeps it."""
     metadata: Metadata | None = None
+    user: str | None = None
+    """The id of the application's user whose note this is. Only an import reads it."""
 
     def refuse_conflict(self, path: str) -> None:
         """Raise `Conflict` if a file for `path` holds git's markers. A message or an attachment may quote them."""

@@ -1,14 +1,17 @@
 """Commands that move notes in and out as files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from wellkept.cli.app import Invocation, Untrusted, command, not_empty
-from wellkept.cli.import_report import imported
+from wellkept.cli.import_report import MAX_NAMED, imported
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import plain
 from wellkept.formats import sources
-from wellkept.model.results import Exported
+from wellkept.memory.notes.transfer import WHOSE
+from wellkept.model import names
+from wellkept.model.results import Exported, Report
 from wellkept.text.counts import counted
 
 
@@ -37,7 +40,7 @@ def import_notes(
     with cli.progress("Trying" if dry_run else "Importing") as progress:
         report = cli.memory.import_notes(path, format=format, dry_run=dry_run, progress=progress, **options)
     failed = bool(report.refused)
-    cli.show(report, lambda _: imported(report, sources.recognise(Path(path), format)[0], split), failed=failed)
+    cli.show(report, lambda _: _imported(report, sources.recognise(Path(path), format)[0], split), failed=failed)
 
 
 @command("export notes/", "export mine.json --space @me")
@@ -51,6 +54,18 @@ def export(
     with cli.progress("Exporting") as progress:
         result = cli.memory.export(path, progress=progress)
     cli.show(result, _exported)
+
+
+def _imported(report: Report, format: str, split: bool) -> str:
+    """Return an import's report, under how many users it is for. A long one lists no note just to say whose it is."""
+    theirs = [it for it in report.items if names.is_user(it.space) and not it.code and WHOSE.match(it.reason or "")]
+    if not theirs:
+        return imported(report, format, split)
+    total = f"For {counted(len({it.space for it in theirs}), 'user')}: {counted(len(theirs), 'note')}."
+    if len(report.items) > MAX_NAMED:
+        items = (replace(it, reason=None) if WHOSE.fullmatch(it.reason or "") else it for it in report.items)
+        report, total = replace(report, items=tuple(items)), f"{total} --json says whose each is."
+    return f"{total}\n{imported(report, format, split)}"
 
 
 def _exported(it: Exported) -> str:
