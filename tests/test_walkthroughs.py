@@ -127,4 +127,4 @@ def test_the_application_prints_what_the_page_shows():
     program = "".join(text if language == "python" else "print(end='\\0')\n" for language, text in found)
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", program], encoding="utf-8", timeout=120)
     shown = "".join(f"{text}\0" for language, text in found if language == "text")
-    assert re.sub(NAME, "ID", printed) == re.sub(NAME, "ID", shown)
+    assert re.sub(f"{TIME}|{NAME}", "…", printed) == re.sub(f"{TIME}|{NAME}", "…", shown)

@@ -6,6 +6,7 @@ from wellkept.guards.credentials import find_credentials
 from wellkept.guards.fields import Field, labels_of
 from wellkept.guards.instructions import find_instructions
 from wellkept.guards.rules import find_rules
+from wellkept.guards.shapes import find_vendor_keys
 from wellkept.model.content import Content, title_from_path
 from wellkept.model.diffs import common_ends
 from wellkept.model.errors import CredentialRefused
@@ -19,6 +20,14 @@ MARGIN = 2048
 def refuse_credentials(field: str, text: str, first_line: int | None = None) -> None:
     """Raise `CredentialRefused` if `text` holds one. The message names `field`, and a line if `first_line` is set."""
     _refuse_credentials(Field(field, text, first_line), Memo())
+
+
+def screen_user_id(id: str) -> None:
+    """Refuse an id that is a key in a vendor's format. Looking random is no reason, since most providers' ids do."""
+    for found in find_vendor_keys(id, 0, len(id)):
+        raise CredentialRefused(
+            f"the user's id looks like a credential ({found.rule}), so nothing was stored. Give one that is no secret."
+        )
 
 
 def screen_name(field: str, name: str) -> None:

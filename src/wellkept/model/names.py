@@ -107,6 +107,15 @@ def is_user(name: str) -> bool:
     return "/~" in name
 
 
+def forgotten(name: str) -> str:
+    """Return what events and runs say in place of a user's space once that user is forgotten, such as `support/~`."""
+    return f"{before_holder(name)}/~"
+
+
+def is_forgotten(name: str) -> bool:
+    return name.endswith("/~")
+
+
 def is_own(name: str) -> bool:
     """Whether this names a space that is a person's, an agent's or a user's own."""
     return is_user(name) or holder_of(name) is not None

@@ -43,9 +43,9 @@ def count(db: Transaction, application: Space) -> int:
 def remove_traces(db: Transaction, space: Space, id: str) -> None:
     """End a user's tokens, and take their id and their space's name out of runs and events. Call it before it goes.
 
-    Their own runs become the application's, unnamed. Another that wrote or read their notes loses a name with their id.
+    Their own runs lose their names. So does any other that wrote or read their notes, if its name holds their id.
     """
-    application = names.before_holder(space.name)
+    nobody = names.forgotten(space.name)
     unnamed = "key = NULL, label = 'forgotten', namespace = NULL"
     sql = f"""UPDATE runs SET {unnamed} WHERE id IN (
         SELECT run_id FROM events WHERE space = :name
@@ -53,6 +53,6 @@ def remove_traces(db: Transaction, space: Space, id: str) -> None:
     ) AND (replace(label, :id, '') <> label OR replace(namespace, :id, '') <> namespace
         OR replace(key, :id, '') <> key)"""
     db.execute(sql, name=space.name, space=space.id, id=id)
-    db.execute(f"UPDATE runs SET {unnamed}, space = :above WHERE space = :name", name=space.name, above=application)
-    db.execute("UPDATE events SET space = :nobody WHERE space = :name", name=space.name, nobody=f"{application}/~")
+    db.execute(f"UPDATE runs SET {unnamed}, space = :nobody WHERE space = :name", name=space.name, nobody=nobody)
+    db.execute("UPDATE events SET space = :nobody WHERE space = :name", name=space.name, nobody=nobody)
     db.execute("DELETE FROM tokens WHERE expires IS NOT NULL AND spaces = :name", name=space.name)

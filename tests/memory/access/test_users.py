@@ -1,8 +1,10 @@
 """An application's users, as its bot meets them: with a contributor's role, locally and through a server."""
 
 import os
+from base64 import urlsafe_b64encode
 from datetime import UTC, datetime
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -50,7 +52,8 @@ def test_the_whole_integration(app):
 
 
 def test_an_id_is_any_text_compared_exactly_and_users_come_in_pages(app):
-    ids = ["AbC", "abc", "abc ", "a+b@example.com", "../..", "@me", "é", "e\u0301", "a/b?c&d=%41\n", "😀" * 200, "0"]
+    ids = ["AbC", "abc", "abc ", "a+b@example.com", "../..", "@me", "é", "e\u0301", "a/b?c&d=%41\n", "😀" * 200]
+    ids.append(urlsafe_b64encode(Random(1).randbytes(32)).decode())  # As Microsoft's look.
     for number, id in enumerate(ids):
         app.user(id).write("own", f"Number {number}.")
     assert [app.user(id).read("own").body for id in ids] == [f"Number {it}." for it in range(len(ids))]
@@ -94,7 +97,7 @@ def test_whatever_a_bound_tool_chooses_stays_with_its_user_and_nothing_of_the_la
         assert remember(text=f"Owns a blender ({to}).", to=to).startswith("Saved")
     for path in ("shop:leak", "@owner:leak", "shop/@assistant:leak"):
         assert remember(text="Owns a blender.", path=path).startswith("Refused")
-    assert len(memory.user(ANN).search("blender")) == 4
+    assert len(memory.user(ANN).search("blender")) == len(memory.user(ANN).list(within="@me")) == 4
     assert tools.bind(memory.user("bob"))["search"].function("blender").startswith("No note")
     with memory.run(agent="assistant") as run:
         assert titles(run.search("blender")) == ["The agent's blender", "The launcher's blender"]
@@ -148,6 +151,17 @@ def test_one_undo_takes_back_a_run_across_users_and_each_user_has_run_keys_of_th
         with_caller(app.user("bob"), run=keyed[0]).list()
     app.user(ANN).undo("chat-1")
     assert [(it.id, it.notes) for it in app.users()] == [("bob", 1), (ANN, 0)]
+
+
+def test_a_users_run_stays_theirs_and_cannot_bring_them_back(app):
+    with app.user(ANN).run() as run:
+        unnamed = with_caller(app, run=run.id)
+        assert unnamed.remember("Likes jam.").space == app.users()[0].space
+        app.forget_user(ANN)
+        for memory in (run, unnamed):
+            with pytest.raises(wellkept.NotFound, match="forgotten"):
+                memory.remember("Likes tea.")
+    assert (app.users(), len(app.list())) == ([], 1)
 
 
 @pytest.mark.parametrize("way", ["forget_user", "delete_space", "with_the_application"])

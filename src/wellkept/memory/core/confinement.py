@@ -14,19 +14,26 @@ _OPEN_TO_USERS = frozenset(
 
 
 def user_space(caller: Caller, run: Run | None, place: str) -> str | None:
-    """Return the name of the user's space that a request is confined to, or None. `place` is where it is made."""
-    own = caller.token and caller.token.user_space
+    """Return the name of the user's space that a request is confined to, or None. `place` is where it is made.
+
+    A user's token or a user's run confines it even if it names only their application, or no space at all.
+    """
+    by_token = caller.token and caller.token.user_space
+    by_run = run.space if run and names.is_user(run.space) else None
+    if by_token and run and run.space != by_token:
+        raise Forbidden("that run is not this user's. Leave it out, or start one for them.")
+    if by_run and names.is_forgotten(by_run):
+        return by_run
+    own = by_token or by_run
     if not (own or caller.end_user is not None or names.is_user(place)):
         return None
     name = names.space_name(own if own and caller.space is None else place)
     if caller.end_user is not None:
         name = names.user_space(names.check_application(name), caller.end_user)
     if own and name not in (own, names.before_holder(own)):
-        raise Forbidden("this token reaches one user alone, in one application. Leave out the space and the user.")
-    name = own or name
-    if run and run.space != name and (own or names.is_user(run.space)):
-        raise Forbidden("that run is not this user's. Leave it out, or start one for them.")
-    return name
+        what = "token" if by_token else "run"
+        raise Forbidden(f"this {what} is for one user alone, in one application. Leave out the space and the user.")
+    return own or name
 
 
 def check_operation(caller: Caller, name: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from wellkept.guards.screen import refuse_credentials
+from wellkept.guards.screen import refuse_credentials, screen_user_id
 from wellkept.memory.core import confinement
 from wellkept.memory.core.identity import Caller, identify, principal_named, stored_key
 from wellkept.model import names, paths
@@ -187,8 +187,12 @@ class Session:
 
     def space(self, name: str) -> Space:
         """Return the space of this name, or the unsaved one that a first write would make, or raise `NotFound`."""
+        if names.is_forgotten(name):
+            raise NotFound("that user has been forgotten, and their runs have ended with them.")
         given, name = name, names.space_name(name)
-        if name.partition("/")[0] == names.ME:
+        if name == names.ME and self.actor.user_space:
+            name = self.actor.user_space
+        elif name.partition("/")[0] == names.ME:
             name = names.own_space(self.actor.launcher.name) + name.removeprefix(names.ME)
         if found := self.existing([name]):
             return found[0]
@@ -225,7 +229,7 @@ class Session:
             self.save(self.space(space.name.partition("/")[0]))
         elif space.kind == "user":
             self.actor.require(Role.CONTRIBUTOR, space, "write")
-            refuse_credentials("user's id", self.caller.end_user or "")
+            screen_user_id(self.caller.end_user or "")
             application = self.save(self.space(names.before_holder(space.name)))
         elif names.holder_of(space.name) or space == self.conversation:
             self.save(self.space(names.lineage(space.name)[1]))
