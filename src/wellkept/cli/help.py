@@ -20,6 +20,7 @@ GROUPS = {
     "Capture": ["capture", "suggestions", "conversations"],
     "Upkeep": ["check", "reaffirm", "settle", "health", "tidy", "reindex", "verify"],
     "Move data": ["import", "export", "backup", "recover"],
+    "Applications": ["context", "user"],
     "Spaces and access": ["space", "member", "token", "secret"],
     "Team server": ["serve", "login", "logout", "whoami", "demo", "webhook"],
     "Coding agents": ["disconnect", "mcp", "hook"],

@@ -25,11 +25,12 @@ MODULES = {
     "read": ["list", "show", "brief"],
     "review": ["review", "pending", "confirm", "reject", "withdraw", "quarantine", "promote"],
     "runs": ["run", "checkout", "sync", "sync-drafts", "fetch"],
-    "search": ["search", "recall"],
+    "search": ["search", "recall", "context"],
     "secrets": ["secret"],
     "serve": ["serve", "mcp"],
     "spaces": ["space", "member"],
     "upkeep": ["check", "reaffirm", "settle", "reindex", "verify", "tidy", "health"],
+    "users": ["user"],
     "webhooks": ["webhook"],
     "write": ["remember", "write", "append", "edit", "move", "delete", "archive"],
 }
@@ -87,7 +88,7 @@ def _dispatch(arguments: list[str]) -> int:
 def _usage_message(error: click.UsageError) -> str:
     """Return the message for a wrong command line, ending with the help to read."""
     problem = " ".join(error.format_message().replace(ESCAPE, "").split()).removeprefix("Invalid value: ").rstrip(".")
-    if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--run", "--as"):
+    if (option := getattr(error, "option_name", None)) in ("--json", "--space", "--user", "--run", "--as"):
         problem = f"{option} comes after a command, and takes {'no' if option == '--json' else 'a'} value"
     stop = "" if problem.endswith("?") else "."
     return f"{problem}{stop} See: {error.ctx.command_path if error.ctx else 'wellkept'} --help"

@@ -1,11 +1,13 @@
 """Results as a person reads them. Each public function returns the text for the kind of result that it takes."""
 
+import json
 import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
+from wellkept.cli import places
 from wellkept.cli.terminal import bold, coloured, diff, dim, line, plain, table, when
 from wellkept.model import results
 from wellkept.model.administration import Member, SpaceInfo
@@ -30,9 +32,8 @@ def written(result: results.Written) -> str:
     if result.status == "pending" and result.change == "delete":
         verb += " deleting"
     about = f"{result.status}, revision {result.revision}"
-    lines = [
-        f"{coloured(verb, _COLOURS.get(result.status))} {bold(_name(result))} in {result.space} {dim(f'({about})')}"
-    ]
+    where = places.name(result.space)
+    lines = [f"{coloured(verb, _COLOURS.get(result.status))} {bold(_name(result))} in {where} {dim(f'({about})')}"]
     if result.flags:
         lines.append(f"  Flagged: {_flags(result.flags)}")
     lines += [f"  Archived to make room: {path}" for path in result.archived]
@@ -41,12 +42,13 @@ def written(result: results.Written) -> str:
     similar = () if result.replaces or result.clashes else result.similar
     lines += [f"  It takes the place of {result.replaces}"] if result.replaces else _similar(similar, "  ")
     if similar and result.status == "live" and similar[0].space == result.space:
-        command = shlex.join(["archive", _name(similar[0]), "--replaced-by", _name(result), "--space", result.space])
-        lines.append(dim(f"  To replace it: wellkept {command}"))
+        command = shlex.join(["archive", _name(similar[0]), "--replaced-by", _name(result)])
+        lines.append(dim(f"  To replace it: wellkept {command} {places.options(result.space)}"))
     if result.clashes:
         lines += [f"  {it}" for it in [*_clashes(result.clashes, result.space), _how_to_settle(result)]]
     if result.confirm_command:
-        lines.append(f"  It waits for a reviewer: {result.confirm_command}")
+        command = result.confirm_command.rpartition(" --space ")[0]
+        lines.append(f"  It waits for a reviewer: {command} {places.options(result.space)}")
     elif result.status == "live":
         lines.append(dim(f"  Undo: wellkept undo {result.run}"))
     return "\n".join(lines)
@@ -73,8 +75,9 @@ def note(it: results.Note) -> str:
         about.append(f"{'expired' if has_passed(it.expires) else 'expires'} {when(it.expires)}")
     if it.stale:
         about.append(coloured(STALE, "yellow"))
-    head = [bold(line(it.title)), dim(f"{_name(it)} in {it.space}"), dim(" · ".join(about))]
+    head = [bold(line(it.title)), dim(f"{_name(it)} in {places.name(it.space)}"), dim(" · ".join(about))]
     head += [dim(line(text)) for text in [it.description, ", ".join(it.refs)] if text]
+    head += [dim(plain(f"metadata: {json.dumps(it.metadata, ensure_ascii=False)}"))] if it.metadata else []
     head += [*_clashes(it.clashes, it.space), _how_to_settle(it)] if it.clashes else []
     body = plain(it.body) if it.data is None else f"A binary file of {describe_size(it.size)}. Save it with --raw."
     return "\n".join([*head, "", body])
@@ -82,7 +85,7 @@ def note(it: results.Note) -> str:
 
 def entries(found: Sequence[results.Entry]) -> str:
     if not found:
-        return 'No notes here. Add one with: wellkept remember "…"'
+        return f'No notes here. Add one with: wellkept remember "…"{places.same_user()}'
     mixed = len({it.space for it in found}) > 1 or found[0].inherited
     rows = [
         [_name(it), _space(it) if mixed else "", it.task or "", it.kind, it.author, when(it.updated_at), _title(it)]
@@ -99,7 +102,7 @@ def hits(found: Sequence[results.Hit]) -> str:
     if said := next((it for it in found if it.conversation), None):
         blocks.append(dim(f"To see what was said around one: wellkept show {_name(said)}"))
     if any(it.clashes for it in found):
-        blocks.append(dim("To keep one of those that disagree: wellkept settle PATH"))
+        blocks.append(dim(f"To keep one of those that disagree: wellkept settle PATH{places.same_user()}"))
     return "\n".join(blocks) or "No note matches. Try other words."
 
 
@@ -115,7 +118,7 @@ def settled(found: Sequence[results.Written]) -> str:
         return "No note clashes with that one, so nothing was changed."
     if found[0].status != "unchanged":
         return all_written(found)
-    kept = [f"{coloured('Kept', 'green')} {bold(_name(it))} in {it.space}" for it in found]
+    kept = [f"{coloured('Kept', 'green')} {bold(_name(it))} in {places.name(it.space)}" for it in found]
     return "\n".join([*kept, "  They are no longer shown as clashing.", dim(f"  Undo: wellkept undo {found[0].run}")])
 
 
@@ -134,15 +137,15 @@ def proposals(found: Sequence[results.Proposal]) -> str:
         return "Nothing is waiting."
     blocks = [proposal(it, most=40) for it in found]
     first = found[0]
-    name = shlex.quote(f"{first.path}@{first.revision}") + f" --space {first.space}"
+    name = shlex.quote(f"{first.path}@{first.revision}") + f" {places.options(first.space)}"
     verb = "promote" if first.state == "quarantined" else "confirm"
     hint = f"Accept one: wellkept {verb} {name}{first.etag and f' --if-match {first.etag}'}"
     hint += f"\nTurn one down: wellkept reject {name}"
     if verb == "confirm":
-        hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} --space {first.space}"
+        hint += f"\nAccept all of a run: wellkept confirm --run {first.run[:8]} {places.options(first.space)}"
         if any(it.similar and not it.replaces for it in found):
             hint += "\nAccept one in the place of a similar note: add --replaces PATH"
-        hint += "\nGo through them, a key for each: wellkept review"
+        hint += f"\nGo through them, a key for each: wellkept review{places.same_user()}"
     return "\n".join([*blocks, waiting(len(found), min(it.created_at for it in found)), dim(hint)])
 
 
@@ -179,7 +182,7 @@ def events(found: Sequence[results.Event]) -> str:
     rows = []
     for it in found:
         who, run = _by(it.principal, it), (it.run or "")[:8]
-        rows.append([str(it.seq), when(it.at), who, it.action, it.space, _subject(it), run, it.detail])
+        rows.append([str(it.seq), when(it.at), who, it.action, places.name(it.space), _subject(it), run, it.detail])
     return table(["seq", "at", "who", "action", "space", "note", "run", "detail"], rows) if found else "No events."
 
 
@@ -198,14 +201,16 @@ def report(result: results.Report, *, dry_run: bool = False, most: int | None = 
     lines.append(f"{totals}. This was a dry run: nothing changed." if dry_run else f"{totals}.")
     lines += ["Other runs were served what it takes back:", exposure(result.exposure)] if result.exposure else []
     if (held := [it.space for it in result.items if it.status == "pending"]) and result.run:
-        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} --space {min(held, key=len)}")
+        lines.append(f"They wait for a reviewer: wellkept confirm {result.run} {places.options(min(held, key=len))}")
     if any(it.status in ("live", "deleted") for it in result.items) and result.run:
         lines.append(dim(f"Undo: wellkept undo {result.run}"))
     return "\n".join(lines)
 
 
 def space(it: SpaceInfo) -> str:
-    memory = _value(it.memory) + (f" (set in {it.memory_set_in})" if it.memory_set_in else " (the default)")
+    memory = _value(it.memory) + (
+        f" (set in {places.name(it.memory_set_in)})" if it.memory_set_in else " (the default)"
+    )
     policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
     inherited = f"as above, or else {CONVERSATION_DAYS}"
     days = it.policy.conversation_days
@@ -215,7 +220,7 @@ def space(it: SpaceInfo) -> str:
     about = [it.kind, parent, counted(it.notes, "note"), f"{it.pending} pending{since}", f"your role: {it.role}"]
     lines = [f"  {dim(f'{key:<16}')} {line(value)}" for key, value in policy.items()]
     lines += [dim(f"  {'etag':<16} {it.etag}")] if it.etag else []
-    return "\n".join([f"{bold(it.name)}  {dim(' · '.join(filter(None, about)))}", *lines])
+    return "\n".join([f"{bold(places.name(it.name))}  {dim(' · '.join(filter(None, about)))}", *lines])
 
 
 def spaces(found: Sequence[SpaceInfo]) -> str:
@@ -256,8 +261,8 @@ def _clashes(found: Sequence[results.Clash], space: str) -> list[str]:
 def _how_to_settle(it: results.Written | results.Note) -> str:
     # Both notes are in view only from the lower space, and someone's own space is in view from any.
     shared = [space for space in (it.space, *(other.space for other in it.clashes)) if not holder_of(space)]
-    where = ["--space", max(shared, key=len)] if shared else []
-    command = shlex.join(["wellkept", "settle", it.id[:SHORT_ID], *where])
+    where = f" {places.options(max(shared, key=len))}" if shared else ""
+    command = f"wellkept settle {it.id[:SHORT_ID]}{where}"
     return dim(f"To keep only this one: {command} (add --both if both hold)")
 
 
@@ -283,7 +288,8 @@ def _exact(text: str) -> str:
 
 def _revision(it: results.Version, state: str, launcher: str = "") -> str:
     """Return the heading that stands above a revision's diff."""
-    about = [f"{it.change} by {_by(_who(it.author, launcher), it)}", it.space, when(it.created_at), f"run {it.run[:8]}"]
+    author = _by(_who(it.author, launcher), it)
+    about = [f"{it.change} by {author}", places.name(it.space), when(it.created_at), f"run {it.run[:8]}"]
     if it.reviewer:
         about.append(f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}")
     lines = [f"{bold(f'{_exact(it.path)}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}"]
@@ -318,7 +324,7 @@ def _by(name: str, it: results.Version | results.Event) -> str:
 
 
 def _touch(it: results.Touch) -> str:
-    return f"{it.change:<6}  {it.path}  {dim(it.space)}  {_state(it.state)}"
+    return f"{it.change:<6}  {it.path}  {dim(places.name(it.space))}  {_state(it.state)}"
 
 
 def _subject(it: results.Event) -> str:
@@ -336,7 +342,7 @@ def _state(state: str) -> str:
 
 
 def _space(it: results.Entry) -> str:
-    return f"{it.space} (inherited)" if it.inherited else it.space
+    return f"{it.space} (inherited)" if it.inherited else places.name(it.space)
 
 
 def _value(value: object) -> str:

@@ -44,7 +44,11 @@ def drop_unwritten() -> None:
 
 
 def print_json(value: object) -> None:
-    print_bytes(msgspec.json.encode(value) + b"\n")
+    """Print a value as one line of JSON, with an escape for each character that a terminal would obey."""
+    data = msgspec.json.encode(value)
+    if not data.isascii() or b"\x7f" in data:
+        data = _UNSAFE.sub(lambda it: it[0] if it[0] < " " else f"\\u{ord(it[0]):04x}", data.decode()).encode()
+    print_bytes(data + b"\n")
 
 
 def print_bytes(data: bytes) -> None:

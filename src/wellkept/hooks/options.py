@@ -21,6 +21,8 @@ class Options:
             name, equals, value = word.partition("=")
             if name in ("--space", "--as", "--run"):
                 values[name] = value if equals else next(words, "")
+            elif name == "--user":
+                raise BadInput("a hook takes no --user, but follows that of `wellkept run`")
             else:
                 clients.append(word)
         if len(clients) != 1 or clients[0] not in AGENTS or not all(values.values()):

@@ -6,10 +6,11 @@ from uuid import uuid4
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
 from wellkept.integrations.aio import AsyncMemory
+from wellkept.mcp import wording
 from wellkept.memory.access.spaces import check_space
 from wellkept.memory.access.tokens import whoami
 from wellkept.model import names
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Proposal
 
 
@@ -21,7 +22,7 @@ class Agent:
         given = memory.sync if isinstance(memory, AsyncMemory) else memory
         if not isinstance(given, Memory):
             raise Invalid(f"an adapter takes a Memory, and this is {type(memory).__name__}. Give it store.space(NAME).")
-        self._client, self._name = client_of(given), names.principal_name(name)
+        self._given, self._client, self._name = given, client_of(given), names.principal_name(name)
         self._run = self._client.caller.run or (f"conversation:{uuid4()}" if one_run else None)
 
     @cached_property
@@ -34,6 +35,10 @@ class Agent:
     @cached_property
     def space(self) -> str:
         return client_of(self.memory).call(check_space)
+
+    def refusal(self, error: WellkeptError) -> str:
+        """Return an error as the text that the agent's model is shown."""
+        return wording.refusal(error, self._given)
 
     def proposals(self) -> list[Proposal]:
         """Return the agent's own waiting proposals in its space. An agent never reviews, so it sees no others."""

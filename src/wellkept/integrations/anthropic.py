@@ -3,16 +3,15 @@
 import asyncio
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from wellkept.api.memory import Memory
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
-from wellkept.mcp.tools import refusal
-from wellkept.model import paths
+from wellkept.model import names, paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.lines import DISPUTED, plain
 from wellkept.model.results import Clash, Written
@@ -27,6 +26,8 @@ except ImportError as error:
     raise ImportError(missing_extra("the memory tool", "anthropic")) from error
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
+
+_Method = TypeVar("_Method", bound=Callable[..., str])
 
 _ROOT = "/memories"
 _WAITS = "your change waits for review"
@@ -44,12 +45,15 @@ class _File:
     """The text that the agent has proposed for it."""
 
 
-@contextmanager
-def _as_tool_errors() -> Iterator[None]:
-    try:
-        yield
-    except WellkeptError as error:
-        raise ToolError(refusal(error)) from error
+def _as_tool_errors(method: _Method) -> _Method:
+    @wraps(method)
+    def refusing(self: "MemoryTool", *args: Any, **kwargs: Any) -> Any:
+        try:
+            return method(self, *args, **kwargs)
+        except WellkeptError as error:
+            raise ToolError(self._agent.refusal(error)) from error
+
+    return cast(_Method, refusing)
 
 
 class MemoryTool(BetaAbstractMemoryTool):
@@ -73,7 +77,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     def call(self, input: object) -> Any:
         return self.execute(_parse_command(input))
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
         path = self._note_path(command.path)
         if isinstance(found := self._find(path), list):
@@ -85,12 +89,12 @@ class MemoryTool(BetaAbstractMemoryTool):
         waits = f" ({_WAITS})" if file.pending else ""
         return f"Here's the content of {command.path} with line numbers{waits}:\n{shown}{_clashing(file.clashes)}"
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
         written = self._agent.memory.write(self._unused_path(command.path), command.file_text, if_revision=0)
         return _outcome([written], f"File created successfully at: {self._tool_path(written.path)}")
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
         file, text = self._read(command.path, self._find(self._note_path(command.path)))
         old = command.old_str
@@ -107,7 +111,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         done = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
         return _outcome([self._agent.memory.write(file.path, new, if_revision=file.revision)], f"{done}\n{snippet}")
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
         file, text = self._read(command.path, self._find(self._note_path(command.path)))
         lines = text.removesuffix("\n").split("\n") if text else []
@@ -121,11 +125,11 @@ class MemoryTool(BetaAbstractMemoryTool):
         written = self._agent.memory.write(file.path, new, if_revision=file.revision)
         return _outcome([written], f"The file {command.path} has been edited.")
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
         return _outcome(self._delete(self._existing_files(command.path)), f"Successfully deleted {command.path}")
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
         files = self._existing_files(command.old_path)
         old, new = self._note_path(command.old_path), self._unused_path(command.new_path)
@@ -136,7 +140,7 @@ class MemoryTool(BetaAbstractMemoryTool):
                 batch.move(file.path, "/".join([new, *_parts_below(old, file.path)]))
         return _outcome(batch.results, f"Successfully renamed {command.old_path} to {command.new_path}")
 
-    @_as_tool_errors()
+    @_as_tool_errors
     def clear_all_memory(self) -> str:
         """Archive every note in the folder or, where that needs review, propose it."""
         return _outcome(self._delete(self._files(self._folder)), "All memory cleared")
@@ -254,9 +258,10 @@ def _outcome(results: Sequence[Written], done: str) -> str:
     if any(it.status == "quarantined" for it in results):
         return "Not saved to memory: the text is in quarantine, and no agent sees it unless a person promotes it."
     if waiting := [it.confirm_command for it in results if it.status == "pending" and it.confirm_command]:
+        commands = "" if names.is_user(results[0].space) else f" A reviewer can run: {'; '.join(waiting[:5])}"
         return (
             "Proposed, and not yet in effect: the change waits for a person's review, and no other agent sees it. "
-            f"Do not repeat it. A reviewer can run: {'; '.join(waiting[:5])}"
+            f"Do not repeat it.{commands}"
         )
     done += _clashing([clash for it in results for clash in it.clashes])
     archived = [path for it in results for path in it.archived]

@@ -13,7 +13,7 @@ from wellkept.api.memory import Memory
 from wellkept.integrations._agent import Agent
 from wellkept.integrations.aio import AsyncMemory
 from wellkept.mcp import schema
-from wellkept.mcp.tools import TOOLS, refusal
+from wellkept.mcp.tools import TOOLS
 from wellkept.model.errors import Invalid, WellkeptError, quoted
 
 __all__ = ["Tool", "bind"]
@@ -77,7 +77,7 @@ def _bind_tool(name: str, agent: Agent, approve: _Approve | None) -> Tool:
                 raise TypeError("`approve` is async, so nothing was changed. Await the tool's `async_function`.")
             return run_if_approved(arguments, answer)
         except WellkeptError as error:
-            return refusal(error)
+            return agent.refusal(error)
 
     async def async_function(*args: Any, **kwargs: Any) -> str:
         try:
@@ -87,7 +87,7 @@ def _bind_tool(name: str, agent: Agent, approve: _Approve | None) -> Tool:
                 answer = await answer
             return await asyncio.to_thread(run_if_approved, arguments, answer)
         except WellkeptError as error:
-            return refusal(error)
+            return agent.refusal(error)
 
     for each in (function, async_function):
         each.__name__ = each.__qualname__ = name

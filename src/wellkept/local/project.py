@@ -87,7 +87,7 @@ def read_config(root: Path) -> Project:
         raise Invalid(f"{file} cannot be read: {error}. Correct it, or delete it and run `wellkept init`.") from None
     space, switches = config.get("space"), {key: config.get(key, False) for key in ("review", "folder")}
     # The file comes with a clone, so it may not point at anyone's own space.
-    if not isinstance(space, str) or "@" in space or space == names.ROOT:
+    if not isinstance(space, str) or "@" in space or "~" in space or space == names.ROOT:
         raise Invalid(f'{file} must name a shared space, as in space = "shop". Correct it.')
     if wrong := [key for key, value in switches.items() if not isinstance(value, bool)]:
         raise Invalid(f"in {file}, {wrong[0]} must be true or false, without quotes. Correct it.")

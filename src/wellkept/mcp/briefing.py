@@ -44,8 +44,14 @@ def brief_text(memory: Memory, cap: int = USUAL_CAP) -> str:
 
 
 def hook_names(client: str, memory: Memory) -> set[str]:
-    """Return the agents whose hooks this client may run, going by its own name and by the one that it acts under."""
-    return {in_hooks(client), client_of(memory).caller.agent or ""}.intersection(AGENTS)
+    """Return the agents whose hooks this client may run, going by its own name and by the one that it acts under.
+
+    There are none for an application's user who is named by their id or token, since no hook gives that user's brief.
+    """
+    caller = client_of(memory).caller
+    if caller.end_user is not None or (caller.token and caller.token.user_space):
+        return set()
+    return {in_hooks(client), caller.agent or ""}.intersection(AGENTS)
 
 
 def shares_id(agent: str, conversation: str | None) -> bool:

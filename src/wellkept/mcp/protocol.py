@@ -10,7 +10,8 @@ from wellkept.api.memory import Memory
 from wellkept.hooks.clients import agent_for
 from wellkept.mcp import schema
 from wellkept.mcp.briefing import Briefing, optional
-from wellkept.mcp.tools import TOOLS, refusal
+from wellkept.mcp.tools import TOOLS
+from wellkept.mcp.wording import refusal
 from wellkept.model.errors import WellkeptError
 from wellkept.model.names import name_from
 
@@ -132,6 +133,7 @@ class Connection:
         if name not in TOOLS:
             raise ProtocolError(INVALID_PARAMS, f"No such tool. The tools are {', '.join(TOOLS)}.")
         conversation = next((str(meta[key]) for key in _CONVERSATION_KEYS if meta.get(key)), None)
+        memory = None
         try:
             checked = schema.check_arguments(name, arguments)
             memory = self._memory_for(self.agent, conversation)
@@ -140,7 +142,7 @@ class Connection:
                 lacks_brief = self._briefing.is_due(self.agent, conversation, memory)
             texts = [schema.signature(name).invoke(memory, checked)]
         except WellkeptError as error:
-            return _tool_result([refusal(error)], failed=True)
+            return _tool_result([refusal(error, memory)], failed=True)
         with optional("The brief"):  # The tool has done its work, and must not seem to have failed.
             if lacks_brief and (brief := self._briefing.give(conversation, memory)):
                 texts.append(_GAP + brief)

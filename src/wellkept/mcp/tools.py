@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -10,12 +9,13 @@ from msgspec import Meta
 from wellkept.api import conversations
 from wellkept.api.memory import Memory
 from wellkept.api.wrapper import client_of
-from wellkept.memory.access.spaces import check_space
+from wellkept.mcp.wording import current_space
 from wellkept.memory.notes import revise, write
 from wellkept.memory.notes.write import Audience
 from wellkept.model.content import Kind
-from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.errors import Invalid
 from wellkept.model.lines import address, date, quote, rivals, summary, whole
+from wellkept.model.names import is_user
 from wellkept.model.results import Hit, Written
 from wellkept.recall import past
 
@@ -80,7 +80,7 @@ def remember(
 def search(memory: Memory, query: str, limit: Limit = 8) -> str:
     """Search the team's memory with a question or keywords. Do it before you assume, or ask the user again."""
     hits = conversations.search(client_of(memory), query, limit=limit)
-    space = _current_space(memory)
+    space = current_space(memory)
     if not hits:
         return "No note matches. Try other words, or list.\n" + (hits.notice or "")
     notes, said = ([hit for hit in hits if bool(hit.conversation) is wanted] for wanted in (False, True))
@@ -106,7 +106,7 @@ def read(memory: Memory, path: Path, offset: Annotated[int, Meta(ge=0)] = 0) -> 
     about += "".join(f", {ref}" for ref in note.refs)
     body = note.body[offset : offset + MAX_READ] if note.data is None else f"(a binary file of {note.size} bytes)"
     more = f"\n\n(Cut here. Read on with offset={offset + MAX_READ}.)" if len(note.body) > offset + MAX_READ else ""
-    space = _current_space(memory)
+    space = current_space(memory)
     clashes = f"It clashes with:\n{rivals(note.clashes, space)}{_SETTLE}\n" if note.clashes else ""
     return f"{_BACKGROUND}{summary(note, space)}({about})\n{clashes}\n{body}{more}"
 
@@ -116,7 +116,7 @@ def list_notes(
 ) -> str:
     """List notes by path and title, newest first."""
     entries = memory.list(prefix, limit=limit + 1)
-    space = _current_space(memory)
+    space = current_space(memory)
     more = "There are more: narrow the prefix, raise the limit, or search.\n" if len(entries) > limit else ""
     return "".join(summary(entry, space) for entry in entries[:limit]) + more if entries else "No notes there yet."
 
@@ -178,16 +178,6 @@ TOOLS = {
 }
 
 
-def refusal(error: WellkeptError) -> str:
-    """Return an error as the text that a model is shown."""
-    return f"Refused ({error.code}): {error.message}"
-
-
-@lru_cache(maxsize=8)
-def _current_space(memory: Memory) -> str:
-    return client_of(memory).call(check_space)
-
-
 def _hit(hit: Hit, space: str) -> str:
     """Return a hit with its date: a short note whole, and of a longer one the part that matched."""
     if len(hit.snippet.encode()) + len("\r\n") >= hit.size > 0 and not hit.snippet.endswith("…"):
@@ -201,18 +191,19 @@ def _settle(memory: Memory, path: str, *, both: bool) -> str:
         return "No note clashes with that one, so nothing was changed."
     if not both:
         return _report(memory, *results)
-    kept = ", ".join(address(it, _current_space(memory)) for it in results)
-    return f"Kept {kept}; they are no longer shown as clashing.\n{_undo(results[-1])}"
+    kept = ", ".join(address(it, current_space(memory)) for it in results)
+    return f"Kept {kept}; they are no longer shown as clashing.{_undo(results[-1])}"
 
 
 def _report(memory: Memory, *results: Written) -> str:
     """Return what became of each write, and how to undo them."""
-    space = _current_space(memory)
-    return "\n".join([*(_describe(written, space) for written in results), _undo(results[-1])])
+    space = current_space(memory)
+    return "\n".join(_describe(written, space) for written in results) + _undo(results[-1])
 
 
 def _undo(written: Written) -> str:
-    return f"To take back all of this run's changes: wellkept undo {written.run}"
+    """Return a last line with the command that undoes a write, or "" for a user's model, which has no shell."""
+    return "" if is_user(written.space) else f"\nTo take back all of this run's changes: wellkept undo {written.run}"
 
 
 def _describe(written: Written, space: str) -> str:
@@ -235,6 +226,7 @@ def _describe(written: Written, space: str) -> str:
 
 
 def _describe_status(written: Written, name: str) -> str:
+    command = "" if is_user(written.space) else f" A reviewer can run: {written.confirm_command}"
     match written.status:
         case "live" if written.change == "delete":
             return f"Archived {name}; the change is live."
@@ -242,14 +234,11 @@ def _describe_status(written: Written, name: str) -> str:
             return f"Saved {name} (revision {written.revision}); it is live."
         case "pending" if written.change == "delete":
             return (
-                f"Proposed archiving {name}; that is pending and waits for review, and until then the note stays. "
-                f"A reviewer can run: {written.confirm_command}"
+                f"Proposed archiving {name}; that is pending and waits for review, and until then the note stays."
+                f"{command}"
             )
         case "pending":
-            return (
-                f"Proposed {name}; it is pending and waits for review, so no one else sees it yet. "
-                f"A reviewer can run: {written.confirm_command}"
-            )
+            return f"Proposed {name}; it is pending and waits for review, so no one else sees it yet.{command}"
         case "quarantined":
             return f"Quarantined {name}; no agent sees it unless a person promotes it."
         case "unchanged":

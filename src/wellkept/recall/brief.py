@@ -6,7 +6,7 @@ from functools import lru_cache
 from heapq import merge
 from itertools import chain, islice, zip_longest
 
-from wellkept.model import lines
+from wellkept.model import lines, user_labels
 from wellkept.model.content import opens_with
 from wellkept.model.nouns import Space
 from wellkept.model.paths import section_of
@@ -29,6 +29,7 @@ or ">".{advice}
 """
 _ADVICE = """ Use the wellkept tools (search, read, list, remember, edit, forget), the `wellkept` command, or the \
 folder in $WELLKEPT_FOLDER if that is set."""
+_ADVICE_FOR_A_USER = " If you have memory tools, use them to find more and to keep what you learn."
 
 Grouper = Callable[[list[Entry]], list[list[tuple[Entry, str | None]]]]
 """Gathers notes with those that they clash with, newer first. It gives the text of each note that has a clash."""
@@ -213,7 +214,8 @@ def _fit(priority: list[_Item], others: list[_Item], room: int) -> dict[_Item, s
 
 
 def _framed(home: Space, body: str, omitted: int, *, tools: bool) -> str:
-    opening = _OPENING.format(space=home.name, advice=_ADVICE if tools else "")
+    advice = _ADVICE_FOR_A_USER if home.kind == "user" else _ADVICE
+    opening = _OPENING.format(space=user_labels.place(home.name), advice=advice if tools else "")
     noun = "note" if omitted == 1 else "notes"
     hint = "; reach them with search or list" if tools else ""
     return f"{opening}{body}\nEnd of memory. {omitted} {noun} left out{hint}.\n"

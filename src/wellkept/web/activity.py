@@ -30,7 +30,7 @@ def activity(visit: Visit) -> Response:
 def run(visit: Visit) -> Response:
     found = visit.call(runs.activity, visit.query.get("run", ""), changes=CHANGES)
     if not found:
-        raise NotFound(f"this run changed nothing that you can see from {visit.info.name}.")
+        raise NotFound(f"this run changed nothing that you can see from {visit.place(visit.info.name)}.")
     return visit.render("run.html", run=found[0])
 
 

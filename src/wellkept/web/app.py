@@ -53,7 +53,7 @@ def _not_found(_: Visit) -> Response:
 
 def pending_count(visit: Visit) -> int:
     try:
-        return visit.call(overview.queue).pending
+        return visit.client_in(visit.application).call(overview.queue).pending
     except WellkeptError:
         return 0
 

@@ -32,7 +32,7 @@ def editor(visit: Visit) -> Response:
     info = visit.info_of(note.space if note else None)
     curated = note is None or paths.section_of(note.path) == "knowledge"
     limit, unit = size_limit(info.policy.max_size) if curated else (MAX_TEXT, "bytes")
-    may_write_for_agents = note is None and visit.can("reviewer") and info.kind != "personal"
+    may_write_for_agents = note is None and visit.can("reviewer") and info.kind not in ("personal", "user")
     agents = visit.call(overview.agents) if may_write_for_agents else []
     sent = visit.text("note").rpartition(":")[2], visit.number("proposal")
     decided = visit.call(verdicts.recent) if visit.text("proposal") else []

@@ -144,4 +144,5 @@ def _context(visit: Visit, now: Current) -> dict[str, object]:
     read_only = home not in (visit.info.name, names.own_space(visit.me.name))
     no_role_at_home = not visit.is_open(home)
     may = {role: not read_only and visit.can(role, home) for role in ("contributor", "owner")}
-    return {"now": now, "home": home, "read_only": read_only, "no_role_at_home": no_role_at_home, "may": may}
+    rights = {"read_only": read_only, "no_role_at_home": no_role_at_home, "may": may}
+    return {"now": now, "home": home, "shows_history": not (no_role_at_home or (read_only and visit.in_user)), **rights}

@@ -1,6 +1,7 @@
 """The Jinja environment and its filters. Everything is escaped unless `prose` made it."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from wellkept.model import lines, paths
+from wellkept.model import lines, paths, user_labels
 from wellkept.model.content import KINDS
 from wellkept.model.etags import ABSENT
 from wellkept.model.policy import describe_size
@@ -23,6 +24,7 @@ _ADVICE = {
     r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
     r": wellkept member add .*": ".",
     r": wellkept token create \S+$": ", under Tokens.",
+    rf"(?<![\w./-]){user_labels.SPACE}": "this user's memory",
     r", or write it with --untrusted .*": ".",
     r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
     r"^(.*), but you expected (?:revision )?\d+\. Read it again.*": r"nothing was changed, because \1. Look again.",
@@ -74,6 +76,9 @@ templates.filters |= {
     "revealed": revealed,
     "diff_lines": diff_lines,
     "sentence": sentence,
+    "place": user_labels.place,
+    "shown_id": user_labels.shown,
+    "json_text": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
     "size": describe_size,
     "short": paths.short,
     "stated": lines.date,
@@ -82,5 +87,6 @@ templates.filters |= {
 }
 _static_bytes = b"".join(it.read_bytes() for it in sorted(STATIC.iterdir()))
 templates.tests["disputed"] = lines.is_disputed
+templates.tests["forgotten"] = user_labels.is_forgotten
 templates.tests["expired"] = lambda note: has_passed(note.expires)
 templates.globals |= {"kinds": KINDS, "static_version": hashlib.sha256(_static_bytes).hexdigest()[:8]}

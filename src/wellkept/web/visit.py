@@ -14,12 +14,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from wellkept.api.client import Client
-from wellkept.memory.access import spaces, tokens
+from wellkept.memory.access import spaces, tokens, users
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call, Operation
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.retrieval import overview
-from wellkept.model import names
+from wellkept.model import names, user_labels
 from wellkept.model.administration import Identity, SpaceInfo
 from wellkept.model.errors import Invalid, NotFound, WellkeptError
 from wellkept.model.nouns import Role
@@ -63,13 +63,14 @@ class Visit:
         """The form has been done before, and gets its first result again."""
         self.difference = ""
         """A diff from what the refused form showed to what there is now."""
+        self._user_ids: dict[str, str | None] = {}
 
     @cached_property
     def space(self) -> str:
         """The space in the address, or else the shared one last looked at, or else the first, or else `@me`."""
         if "space" in self.query:
             return self.query["space"]
-        if (last := self.cookie("space")) and not names.holder_of(last):
+        if (last := self.cookie("space")) and not names.is_own(last):
             with suppress(NotFound, Invalid):
                 if any(it.name == last and it.open for it in self.client_in(last).call(overview.places_near)):
                     return last
@@ -88,6 +89,36 @@ class Visit:
     @cached_property
     def info(self) -> SpaceInfo:
         return self.call(spaces.info)
+
+    @property
+    def in_user(self) -> bool:
+        """Whether the current space is that of an application's user."""
+        return names.is_user(self.space)
+
+    @property
+    def application(self) -> str:
+        """The current space or, in a user's, their application's."""
+        return names.before_holder(self.space) if self.in_user else self.info.name
+
+    @cached_property
+    def has_users(self) -> bool:
+        """Whether the `application` has any users, and the visitor may list them."""
+        with suppress(WellkeptError):
+            return self.can("contributor") and bool(self.call(users.list_users, limit=1))
+        return False
+
+    def user_id(self, space: str) -> str | None:
+        """Return the id of the user whose space this is, or None if there is none that the visitor may know."""
+        if space not in self._user_ids and names.is_user(space):
+            self._user_ids[space] = None
+            with suppress(WellkeptError):
+                found = self.client_in(space).call(users.user_info)
+                self._user_ids[space] = found.id if found else None
+        return self._user_ids.get(space)
+
+    def place(self, space: str) -> str:
+        """Return what to call a space."""
+        return user_labels.place(space, self.user_id(space))
 
     @cached_property
     def me(self) -> Identity:
@@ -173,6 +204,7 @@ class Visit:
     def note_url(self, note: Placed, page: str = "/note", /, *, by_id: bool = False, **query: object) -> str:
         """Return the address of a note's page. One that is inherited or personal opens within the current space."""
         in_view = note.space in (*names.lineage(self.info.name)[1:], names.own_space(self.me.name))
+        in_view = in_view and not self.in_user  # From there, a note of the application's would have no history.
         prefix = f"{note.space}:" if in_view and note.space != self.info.name and not by_id else ""
         path = note.id if by_id else prefix + note.path
         return self.url(page, space=self.space if in_view else note.space, path=path, **query)
@@ -193,7 +225,7 @@ class Visit:
         if notice:
             self.set_cookie(response, "notice", "")
         if self.caller and "space" in self.query and not self.error and not names.holder_of(self.space):
-            self.set_cookie(response, "space", self.space)
+            self.set_cookie(response, "space", names.before_holder(self.space) or self.space)
         return response
 
     def done(self, notice: str = "", *, to: str | None = None, undo: str | None = None) -> Response:

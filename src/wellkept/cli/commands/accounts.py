@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 import click
 
 import wellkept
-from wellkept.cli import terminal
+from wellkept.cli import places, terminal
 from wellkept.cli.app import IfMatch, Invocation, command, subcommands
 from wellkept.cli.commands.spaces import MemberName, member
 from wellkept.cli.parsing import Argument, Option
@@ -156,7 +156,7 @@ def _revoke_sign_in(server: settings.Server) -> None:
 
 
 def _limits(it: TokenInfo) -> str:
-    limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(it.spaces)}"]
+    limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(map(places.name, it.spaces))}"]
     if it.role != "owner":
         limits.append(f"up to {it.role}")
     if it.expires:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import click
 
-from wellkept.cli import render
+from wellkept.cli import places, render
 from wellkept.cli.app import IfMatch, IfRevision, Invocation, NotePath, Yes, command
 from wellkept.cli.parsing import Argument, Option
 from wellkept.memory.history.undo import SHOWN, OnConflict
@@ -58,7 +58,7 @@ def undo(
     if dry_run and report.etag and any(it.status != "conflict" for it in report.items):
         skips = not force and any(it.status == "conflict" for it in report.items)
         flags = ["--force"] * force + ["--skip-conflicts"] * skips + ["--if-match", report.etag]
-        lines.append(f"To do exactly this: {shlex.join(['wellkept', 'undo', undone, *flags])}")
+        lines.append(f"To do exactly this: {shlex.join(['wellkept', 'undo', undone, *flags])}{places.same_user()}")
     cli.show(report, lambda _: "\n".join(lines))
 
 
@@ -73,7 +73,7 @@ def erase(cli: Invocation, path: NotePath, yes: Yes = False, if_revision: IfRevi
     """Destroy a note and its whole history, for good."""
     cli.require_consent(yes, "destroys every revision of the note, and cannot be undone")
     erased = cli.memory.erase(path, if_revision=if_revision)
-    cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {it.space}. {it.notice}")
+    cli.show(erased, lambda it: f"Erased {counted(it.revisions, 'revision')} in {places.name(it.space)}. {it.notice}")
 
 
 @command("audit", "audit deploy-day", "audit --space / --limit 100000 --json")

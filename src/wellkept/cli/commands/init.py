@@ -37,8 +37,8 @@ def init(
     root = Path(project_root(Path.cwd(), by_config=False))
     found = project.for_folder(root, alone=True)
     name = cli.space or (names.name_from(root.name) if found == project.NO_PROJECT else found.space)
-    if "@" in name or name == names.ROOT:
-        raise Invalid("a repository is tied to a shared space. Give --space a name without @.")
+    if "@" in name or "~" in name or name == names.ROOT:
+        raise Invalid("a repository is tied to a shared space. Give --space a name without @ or ~.")
     earlier = project.read_config(root) if (root / project.CONFIG).is_file() else found
     # The folder is left alone until the policy is in place, or its files would skip review.
     space = cli.client.call(create_space, name, exist_ok=True)

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from wellkept.api import conversations
-from wellkept.cli import render, terminal
-from wellkept.cli.app import Invocation, NotePath, OfKind, WithRef, command
+from wellkept.cli import places, render, terminal
+from wellkept.cli.app import Invocation, NotePath, OfKind, WithMetadata, WithRef, command, json_object
 from wellkept.cli.parsing import Argument, Option
 from wellkept.memory.access import spaces
 from wellkept.memory.retrieval import read
@@ -19,14 +19,18 @@ def list_notes(
     limit: Annotated[int | None, Option(metavar="N", help="Show at most this many.")] = None,
     kind: OfKind = None,
     ref: WithRef = None,
+    metadata: WithMetadata = None,
     as_of: AsOf = None,
 ) -> None:
     """List the live notes in view, newest first."""
     here = cli.here
-    cli.show(here.call(read.list_notes, prefix, kind=kind, ref=ref, as_of=as_of, limit=limit), render.entries)
+    found = here.call(
+        read.list_notes, prefix, kind=kind, ref=ref, metadata=json_object(metadata), as_of=as_of, limit=limit
+    )
+    cli.show(found, render.entries)
     if not cli.json and (info := here.call(spaces.info)).oldest_pending:
         waiting = render.waiting(info.pending, info.oldest_pending)
-        terminal.print_text(terminal.dim(f"{waiting} See: wellkept pending"), err=True)
+        terminal.print_text(terminal.dim(f"{waiting} See: wellkept pending{places.same_user()}"), err=True)
 
 
 @command("show deploy-profile", "show ops/runbook.md --revision 2", "show files/logo.png --raw > logo.png")

@@ -21,6 +21,7 @@ from wellkept.local.folder.folder import Folder
 from wellkept.local.folder.patience import ImpatientBackend
 from wellkept.memory.access.secrets import reveal_secrets
 from wellkept.memory.access.tokens import run_token
+from wellkept.memory.core.identity import is_for_user
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.history.runs import activity, end_run, start_run
 from wellkept.model.errors import Forbidden, Invalid, NotFound, Unavailable, WellkeptError
@@ -52,7 +53,8 @@ def run(
     store = ImpatientBackend(cli.client.backend)
     cli.cleanup.pop_all()  # It would close the store with no bound on the wait.
     cli.cleanup.callback(store.close)
-    Store(anywhere := replace(cli.client, backend=store)).whoami()  # A read first, since a write may wait its turn.
+    anywhere = replace(cli.client, backend=store)
+    Store(anywhere.with_caller(end_user=None)).whoami()  # A read first, since a write may wait its turn.
     store.on_delay = lambda: terminal.warn("wellkept: waiting for the store, which is busy or slow. Ctrl-C stops.")
     here = anywhere.in_space(cli.space)
     secrets = here.call(reveal_secrets, secret) if secret else {}
@@ -179,7 +181,8 @@ def _tell(cli: Invocation, run: str, ending: launch.Ending, kept: str | None) ->
 def _reopen(cli: Invocation, root: Path) -> Folder:
     """Return a checked-out folder, or raise `NotFound` if its run is in another store."""
     folder = checkout.reopen(cli.client, root)
-    if run := folder.client.caller.run:  # A write would take an id that no run has for a new key, so look it up first.
+    # A write would take an id that no run has for a new key. The store itself checks a user's folder.
+    if (run := folder.client.caller.run) and not is_for_user(folder.client.caller):
         folder.client.call(activity, run, changes=1)
     return folder
 

@@ -4,7 +4,7 @@ import os
 from typing import Annotated
 
 from wellkept.cli import terminal
-from wellkept.cli.app import Invocation, OfKind, WithRef, command, not_empty
+from wellkept.cli.app import Invocation, OfKind, WithMetadata, WithRef, command, json_object, not_empty
 from wellkept.cli.parsing import Argument, Option
 from wellkept.embeddings import loading
 from wellkept.model.paths import Section
@@ -19,6 +19,7 @@ def search(
     prefix: Annotated[str | None, Option("--prefix", metavar="PREFIX", help="Only this section or folder.")] = None,
     kind: OfKind = None,
     ref: WithRef = None,
+    metadata: WithMetadata = None,
     within: Annotated[
         str | None, Option("--in", metavar="SPACE", callback=not_empty, help="Only this space of those in view.")
     ] = None,
@@ -44,6 +45,7 @@ def search(
         prefix=prefix,
         kind=kind,
         ref=ref,
+        metadata=json_object(metadata),
         author=author,
         since=since,
         until=until,
@@ -70,6 +72,26 @@ def recall(
     cli.show(found, render.recalled)
     if found.notice and not cli.json:
         terminal.print_text(terminal.dim(terminal.line(found.notice)), err=True)
+
+
+@command('context "Which plan am I on?" --space support --user dana@example.com --tokens 800')
+def context(
+    cli: Invocation,
+    prompt: Annotated[list[str], Argument(metavar="PROMPT", help="What someone has said to the application.")],
+    tokens: Annotated[int, Option(metavar="N", min=1, max=100_000, help="The block's largest size.")] = 1000,
+    metadata: WithMetadata = None,
+) -> None:
+    """Print one block for a model's prompt: standing facts, then the notes and past messages that bear on it."""
+    _start_model(cli)
+    from wellkept.memory.retrieval import prompt_context
+
+    found = cli.here.call(prompt_context.context, " ".join(prompt), tokens=tokens, metadata=json_object(metadata))
+    if found.text or cli.json:  # A script may put the output in a prompt, so all else goes to standard error.
+        cli.show(found, lambda it: terminal.plain(it.text))
+    nothing = not (found.text or found.omitted) and "Memory has nothing for this prompt."
+    cut = found.omitted and f"{found.omitted} more did not fit in {tokens} tokens."
+    for remark in filter(None, [] if cli.json else [nothing, cut, found.notice]):
+        terminal.print_text(terminal.dim(terminal.line(str(remark))), err=True)
 
 
 def _start_model(cli: Invocation) -> None:

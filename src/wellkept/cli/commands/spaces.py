@@ -1,16 +1,18 @@
 """Commands for spaces and their members."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Annotated, Any, cast
 
-from wellkept.cli import render
+from wellkept.cli import places, render
 from wellkept.cli.app import IfMatch, Invocation, Yes, command, subcommands
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import coloured, dim
 from wellkept.memory.access.members import RoleName
 from wellkept.memory.access.spaces import create_space
 from wellkept.model.administration import Member, Removed
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, WellkeptError
+from wellkept.model.names import is_user
 from wellkept.model.policy import SpaceKind
 from wellkept.text.counts import counted
 
@@ -88,8 +90,12 @@ def space_set(
 def space_delete(cli: Invocation, name: SpaceName, yes: Yes = False) -> None:
     """Destroy a space with its notes and their history."""
     memory = cli.store.space(name)
-    cli.require_consent(yes, f"destroys {name} with all of its notes, and cannot be undone")
-    cli.show(memory.delete_space(), lambda it: f"Deleted {it.name} and its {counted(it.notes, 'note')}.")
+    users = ""
+    with suppress(WellkeptError):  # It can have no users, or the deletion itself will be refused.
+        users = " and all that is known of its users" if memory.users(limit=1) and not is_user(name) else ""
+    called = places.name(name)
+    cli.require_consent(yes, f"destroys {called} with all of its notes{users}, and cannot be undone")
+    cli.show(memory.delete_space(), lambda it: f"Deleted {called} and its {counted(it.notes, 'note')}{users}.")
 
 
 @command("member add dana --role reviewer", "member add helper --role contributor --agent", group=member)

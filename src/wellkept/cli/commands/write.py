@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import click
 
 from wellkept.cli import render, terminal
-from wellkept.cli.app import IfRevision, Invocation, NotePath, Replaces, Untrusted, Yes, command
+from wellkept.cli.app import IfRevision, Invocation, NotePath, Replaces, Untrusted, Yes, command, json_object
 from wellkept.cli.parsing import Argument, Option
 from wellkept.local import project
 from wellkept.memory.notes.write import Audience, remember as remember_text, write_draft
@@ -23,10 +23,15 @@ from wellkept.model.times import in_local_zone
 Title = Annotated[str | None, Option(metavar="TEXT", help="One line, of up to 200 characters.")]
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="fact, feedback, project or reference.")]
 Refs = Annotated[list[str] | None, Option("--ref", metavar="REF", help="What it is about, such as file:src/app.py.")]
+Metadata = Annotated[str | None, Option("--metadata", metavar="JSON", help="An object of your own to keep with it.")]
 Pin = Annotated[bool | None, Option("--pin/--no-pin", help="A pinned note is always in the brief.")]
 
 
-@command('remember "Deploys happen on Tuesdays."', 'remember "I prefer short answers." --to person')
+@command(
+    'remember "Deploys happen on Tuesdays."',
+    'remember "I prefer short answers." --to person',
+    """remember "Prefers German." --user dana@example.com --metadata '{"source": "ticket-17"}'""",
+)
 def remember(
     cli: Invocation,
     text: Annotated[str, Argument(metavar="TEXT", help="The fact.")],
@@ -35,6 +40,7 @@ def remember(
     kind: Kind = None,
     refs: Refs = None,
     pin: Pin = None,
+    metadata: Metadata = None,
     replaces: Replaces = None,
     untrusted: Untrusted = False,
 ) -> None:
@@ -47,6 +53,7 @@ def remember(
         kind=kind,
         refs=refs,
         pinned=pin,
+        metadata=json_object(metadata),
         replaces=replaces,
         untrusted=untrusted,
     )
@@ -73,6 +80,7 @@ def write(
     kind: Kind = None,
     refs: Refs = None,
     pin: Pin = None,
+    metadata: Metadata = None,
     replaces: Replaces = None,
     expires: Annotated[str | None, Option(metavar="WHEN", help="Its last day, a span such as 30d, or never.")] = None,
     if_revision: IfRevision = None,
@@ -97,6 +105,7 @@ def write(
     given = {"path": path, "title": title, "description": description, "kind": kind, "refs": refs, "pinned": pin}
     given |= {"expires": expires and in_local_zone(expires, "after")}
     flags: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    flags |= {} if metadata is None else {"metadata": json_object(metadata)}
     draft = replace(draft, **flags)
     if not draft.path and path is None:
         if not title:

@@ -9,6 +9,7 @@ from wellkept.local.folder.manifest import Manifest
 from wellkept.memory.access.spaces import check_space
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.retrieval.read import list_notes, read
+from wellkept.model import names
 from wellkept.model.errors import Conflict, NotFound
 from wellkept.model.results import Entry
 
@@ -25,8 +26,9 @@ def check_empty(root: Path) -> None:
 
 def create(client: BaseClient, root: Path) -> Folder:
     """Write the view of the client's run to `root`, and return the folder."""
-    folder = Folder(client, root, root / MANIFEST, Layout())
-    folder.state = Manifest(home=client.call(check_space), run=client.caller.run)
+    home = client.call(check_space)
+    folder = Folder(_by_name(client, home), root, root / MANIFEST, Layout())
+    folder.state = Manifest(home=home, run=client.caller.run)
     with folder.locked():
         folder.refresher().run()
     return folder
@@ -37,7 +39,8 @@ def reopen(client: BaseClient, root: Path) -> Folder:
     if not (state := manifest.load(root / MANIFEST)):
         problem = "is not a checked-out folder, or has been emptied" if root.is_dir() else "is missing"
         raise NotFound(f"{root} {problem}, so nothing was filed or deleted. Make one with: wellkept checkout DIR")
-    return Folder(client.with_caller(run=state.run, space=None, project=None), root, root / MANIFEST, Layout())
+    client = client.with_caller(run=state.run, space=None, project=None, end_user=None)
+    return Folder(_by_name(client, state.home), root, root / MANIFEST, Layout())
 
 
 def fetch(folder: Folder, address: str) -> dict[str, Entry]:
@@ -51,3 +54,8 @@ def fetch(folder: Folder, address: str) -> dict[str, Entry]:
     if not fetched:
         raise Conflict(f"{address} is held, holds a credential, or has a file in its way. Try `wellkept show`.")
     return fetched
+
+
+def _by_name(client: BaseClient, home: str) -> BaseClient:
+    """Return a client that names a user by their space. An id could make them anew, and a run outlives its user."""
+    return client.with_caller(space=home, end_user=None) if names.is_user(home) else client

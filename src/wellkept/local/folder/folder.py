@@ -15,7 +15,8 @@ from wellkept.local.folder.scan import Scan, Scanner
 from wellkept.local.folder.surveyor import Surveyor
 from wellkept.local.folder.watch import Watch
 from wellkept.memory.core.client import BaseClient
-from wellkept.model.errors import Unavailable
+from wellkept.model import names
+from wellkept.model.errors import NotFound, Unavailable
 from wellkept.model.results import Outcome, Report
 
 LOCK_TIMEOUT = 60
@@ -62,6 +63,10 @@ class Folder:
                 journal.replay(self._journal, self.root, self.state)
                 try:
                     yield
+                except NotFound:
+                    if names.is_user(self.state.home):  # They have been forgotten, so the copies of their notes go.
+                        self.refresher().clear()
+                    raise
                 finally:
                     manifest.save(self._manifest_file, self.state)
                     self._journal.unlink(missing_ok=True)

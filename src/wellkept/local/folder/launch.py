@@ -19,7 +19,7 @@ from wellkept.local.folder.folder import Folder
 from wellkept.local.folder.mirror import Mirror
 from wellkept.local.folder.patience import AFTER_SIGNAL, SILENCE, ImpatientBackend
 from wellkept.memory.history.runs import end_run
-from wellkept.model.errors import Forbidden, Invalid, MemoryOff, Unauthenticated, Unavailable, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.results import Outcome
 from wellkept.system import programs
 
@@ -162,8 +162,8 @@ def _look(folder: Folder, filed: list[Outcome]) -> bool:
         with folder.locked(wait=0):
             folder.push(filed, watching=True, retry=False)
             folder.refresher().run()
-    except (Forbidden, Unauthenticated, MemoryOff):
-        # A run that is shut out would never hear of an erasure, and deleting its space or its person shuts it out.
+    except (Forbidden, Unauthenticated, MemoryOff, NotFound):
+        # A run that is shut out would never hear of an erasure, and deleting its space, person or user shuts it out.
         with folder.locked(wait=0):
             folder.refresher().clear()
     return True

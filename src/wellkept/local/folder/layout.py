@@ -8,7 +8,7 @@ from wellkept.formats import markdown
 from wellkept.local.folder.manifest import Manifest
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.notes.sync import INDEX_LENGTH, INDEXED, WHOLE, WHOLE_PREFIXES, Survey
-from wellkept.model import paths
+from wellkept.model import paths, user_labels
 from wellkept.model.content import Draft
 from wellkept.model.errors import Invalid
 from wellkept.model.lines import DISPUTED, date
@@ -64,13 +64,13 @@ class Layout:
     def render_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
         """Return the text of each index, by its file's name."""
         on_disk = {tracked.id for tracked in manifest.files.values()}
-        text = _CHECKOUT_INTRODUCTION.format(space=survey.home)
+        text = _CHECKOUT_INTRODUCTION.format(space=user_labels.place(survey.home))
         self._lines = {it.id: self._line(it, survey) for it in survey.entries}
         for space in survey.spaces:
             entries = [it for it in survey.entries if it.space == space and it.path.startswith(WHOLE_PREFIXES)]
             inherited = " (inherited, read-only)" if any(it.inherited for it in entries) else ""
             where = "" if space == survey.home else f", in {self.file_for(space, '', survey.home)}"
-            text += f"\n## {space}{where}{inherited}\n\n"
+            text += f"\n## {user_labels.place(space)}{where}{inherited}\n\n"
             listed = sorted((it for it in entries if it.id in on_disk), key=lambda it: it.path)
             text += "".join(self._lines[it.id][1] for it in listed)
             if withheld := len(entries) - len(listed):

@@ -25,7 +25,7 @@ class Mirror:
     def __init__(self, client: BaseClient, root: Path) -> None:
         # The manifest describes one working tree against one store, so it is kept out of the repository.
         key = fingerprint(f"{root.resolve()} {client.backend.location}".encode(errors="replace"))
-        author = client.with_caller(acting_as=None, agent=AUTHOR, run=None)
+        author = client.with_caller(acting_as=None, agent=AUTHOR, run=None, end_user=None)
         self._root = root
         self._folder = Folder(author, root / MEMORY_FOLDER, settings.home() / f"folders/{key}.json", RepositoryLayout())
         self._lock = threading.Lock()

@@ -113,11 +113,12 @@ def survey(
     Given the `view` of the survey that was made at `after`, it always answers, if it can with only the notes that have
     changed or are `fetched`. If nothing at all has happened, the cursor stays at `after`.
     """
+    _require_users_run(session)
     db, home, actor = session.db, session.home, session.actor
     own = [names.own_space(actor.launcher.name), names.own_space(actor.principal.name, home.name)]
+    own = [] if actor.user_space else own if actor.principal.is_agent else own[:1]
     in_view = visibility.view(session)
-    places = [home.name, *(space.name for space in in_view), *(own if actor.principal.is_agent else own[:1])]
-    places = list(dict.fromkeys(places))
+    places = list(dict.fromkeys([home.name, *(space.name for space in in_view), *own]))
     if view is None and after is not None and not events.any_since(db, after, places):
         return None
     live, cursor = visibility.live_notes(session), events.last_seq(db)
@@ -156,6 +157,8 @@ def adopt_space(session: Session) -> None:
 @reads("identify_space", "known")
 def identify_space(session: Session, known: str | None = None) -> Standing:
     """Say whether this space exists, or whether the one that was `known` from an earlier survey was deleted."""
+    if session.actor.user_space:
+        raise Forbidden("a repository's memory folder never holds a user's notes. Check out a folder for them.")
     # Before the role is checked, since roles go with their space.
     if known and known != _identity(session) and _was_deleted(session, known):
         return Standing(None, deleted=True)
@@ -181,6 +184,7 @@ def check_out(session: Session, ids: Sequence[str]) -> list[Note]:
 @writes("sync_files", "changes", concurrent=True)
 def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, list[Filed]]:
     """Submit each change to the gate, and return the run's id with each result. A refusal does not stop the rest."""
+    _require_users_run(session)
     run, results = session.writing_run(), []
     for change in changes:
         session.start_item()
@@ -190,6 +194,14 @@ def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, li
         except WellkeptError as error:
             results.append(Filed(refusal(change.space, change.draft.path, error)))
     return run.uuid, results
+
+
+def _require_users_run(session: Session) -> None:
+    """Raise `NotFound` for a user's folder whose run is no longer theirs, as once they have been forgotten."""
+    if (space := session.actor.user_space) and not (session.run and session.run.space == space):
+        raise NotFound(
+            "this folder's user has been forgotten, or is in another store, so nothing was filed. Delete it."
+        )
 
 
 def _changed(session: Session, ids: list[str]) -> tuple[tuple[str, ...], list[int]]:
