@@ -1,14 +1,14 @@
-"""A team's chat bot, with a memory for each channel, each person and the sales database.
+"""A support bot with a memory for each of its users.
 
 pip install path/to/wellkept openai
 OPENAI_API_KEY=... python chat_bot.py MODEL
 
-Type `CHANNEL NAME TEXT`, as in `sales dana I like my tables in CSV`, or `sales dana /undo RUN`.
-Dana and Lee are members. Any other name is a visitor's.
+Type `USER TEXT`, as in `dana@example.com Please write to me in German.`, or `USER /forget`.
 """
 
 import json
 import sys
+from collections import defaultdict
 from uuid import uuid4
 
 from openai import OpenAI
@@ -16,47 +16,15 @@ from openai import OpenAI
 import wellkept
 from wellkept.integrations import tools
 
-MEMBERS = ("dana", "lee")
-DATABASE = "acme/sales-db"
 
-
-def set_up(store: wellkept.Store) -> None:
-    team = store.space("acme", create=True, kind="workspace")
-    for name in MEMBERS:
-        team.add_member(name, "contributor")
-    team.add_member("reception", "contributor", agent=True)
-    database = store.space(DATABASE, create=True, kind="resource")
-    database.remember("Amounts in sales.orders are in cents.", refs=["table:sales.orders"])
-
-
-def hear(store: wellkept.Store, client: OpenAI, model: str, channel: str, name: str, text: str) -> str:
-    space, member = f"acme/chat/{channel}", name in MEMBERS
-    store.space(space, create=True, kind="conversation")
-    # A member's turn has their rights and their personal notes. A visitor's has nobody's notes, and is untrusted.
-    # Through a server, open the store with that principal's token instead.
-    memory = store.acting_as(name if member else "reception").space(space)
-    if member and text.startswith("/undo "):
-        memory.undo(text.removeprefix("/undo "))
-        return "Undone."
-    with memory.run(untrusted=not member) as heard:  # A run of its own, so that Undo leaves the log alone.
-        heard.log("messages", [{"id": uuid4().hex[:12], "speaker": name, "text": text}])
-    turn = memory.run(agent="bot", attach=[DATABASE]) if member else memory.run(untrusted=True)
-    with turn as run:
-        offered = tools.bind(run, only=None if member else ["search", "read", "remember"])
-        answer = converse(client, model, offered, run.brief().text, text)
-        states = {change.state for it in run.activity(run.id) for change in it.changes}
-    if member and states:
-        outcome = "Waits for review" if states & {"pending", "quarantined"} else "Saved"
-        answer += f"\n{outcome} · Undo: /undo {run.id}"
-    return answer
-
-
-def converse(client: OpenAI, model: str, offered: dict[str, tools.Tool], brief: str, text: str) -> str:
+def answer(client: OpenAI, model: str, user: wellkept.Memory, history: list[dict]) -> str:
+    offered = tools.bind(user, only=["search", "remember"])
     declared = [
         {"type": "function", "function": {"name": it.name, "description": it.description, "parameters": it.schema}}
         for it in offered.values()
     ]
-    messages = [{"role": "system", "content": brief}, {"role": "user", "content": text}]
+    known = user.context(history[-1]["content"], tokens=800).text
+    messages = [{"role": "system", "content": f"You answer for a shop's support desk.\n{known}"}, *history]
     for _ in range(10):
         reply = client.chat.completions.create(model=model, messages=messages, tools=declared).choices[0].message
         if not reply.tool_calls:
@@ -70,16 +38,23 @@ def converse(client: OpenAI, model: str, offered: dict[str, tools.Tool], brief: 
 
 
 def main(model: str) -> None:
+    thread, histories = uuid4().hex[:8], defaultdict(list)
     with wellkept.open() as store, OpenAI() as client:
-        set_up(store)
+        support = store.space("support", create=True)
         for line in sys.stdin:
-            if len(words := line.strip().split(maxsplit=2)) < 3:
-                print("Type: CHANNEL NAME TEXT")
-                continue
-            try:
-                print(hear(store, client, model, *words))
-            except wellkept.WellkeptError as error:
-                print(error.message)
+            id, _, text = line.strip().partition(" ")
+            if not text:
+                print("Type: USER TEXT")
+            elif text == "/forget":
+                support.forget_user(id)
+                histories.pop(id, None)
+                print("Forgotten.")
+            else:
+                user, history = support.user(id), histories[id]
+                history.append({"role": "user", "content": text})
+                history.append({"role": "assistant", "content": answer(client, model, user, history)})
+                user.log(thread, history)  # Only the turns that are new are stored.
+                print(history[-1]["content"])
 
 
 if __name__ == "__main__":

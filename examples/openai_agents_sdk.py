@@ -1,7 +1,7 @@
-"""An agent of the OpenAI Agents SDK that can recall and remember, but not edit or forget.
+"""An agent of the OpenAI Agents SDK that can recall and remember for one user, but not edit or forget.
 
 pip install path/to/wellkept openai-agents
-OPENAI_API_KEY=... python openai_agents_sdk.py MODEL "When do we deploy?"
+OPENAI_API_KEY=... python openai_agents_sdk.py MODEL dana@example.com "Which plan am I on?"
 """
 
 import asyncio
@@ -23,17 +23,18 @@ def function_tool(tool: tools.Tool) -> FunctionTool:
     return FunctionTool(tool.name, tool.description, tool.schema, invoke, strict_json_schema=False)
 
 
-async def main(model: str, prompt: str) -> None:
+async def main(model: str, id: str, prompt: str) -> None:
     async with aio.open() as store, AsyncOpenAI() as client:
         memory = await store.space("shop", create=True)
-        async with memory.run(agent="shopkeeper") as run:
-            agent = Agent(
-                name="Shopkeeper",
-                model=OpenAIChatCompletionsModel(model, client),
-                instructions=(await run.brief()).text,
-                tools=[function_tool(it) for it in tools.bind(run, only=["search", "read", "remember"]).values()],
-            )
-            print((await Runner.run(agent, prompt)).final_output)
+        user = await memory.user(id)
+        agent = Agent(
+            name="Shopkeeper",
+            model=OpenAIChatCompletionsModel(model, client),
+            instructions=(await user.context(prompt)).text,
+            tools=[function_tool(it) for it in tools.bind(user, only=["search", "read", "remember"]).values()],
+        )
+        print(reply := (await Runner.run(agent, prompt)).final_output)
+        await user.log("chat", [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}])
 
 
 if __name__ == "__main__":

@@ -58,33 +58,24 @@ def test_the_pydantic_ai_agent_asks_before_it_writes(model, memory):
 @pytest.mark.stores("server")
 @pytest.mark.slow
 def test_the_openai_agent_gets_three_tools(model, memory):
-    memory.write("kv/deploys", "We deploy on Tuesdays.")
+    memory.write("deploys", "We deploy on Tuesdays.")
     model.script = [Reply("search", {"query": "deploy"}), Reply("remember", {"text": "Dana asks about deploys."})]
-    assert example(model, "openai_agents_sdk.py", "When do we deploy?") == "Done.\n"
+    assert example(model, "openai_agents_sdk.py", "dana", "When do we deploy?") == "Done.\n"
     first, second, _ = map(json.loads, model.requests)
     assert [it["function"]["name"] for it in first["tools"]] == ["search", "read", "remember"]
     assert "Tuesdays" in second["messages"][-1]["content"]
-    assert memory.list()[0].author == "shopkeeper"
+    assert [(it.id, it.notes, it.messages) for it in memory.users()] == [("dana", 1, 2)]
 
 
-def test_the_chat_bot_keeps_channels_people_and_visitors_apart(model, store):
+def test_the_chat_bot_knows_each_user_again_and_nobody_else(model, store):
     store.space("@me").remember("The owner likes quince.")
-    turns = {
-        "sales dana Mind my format": [Reply("remember", {"text": "Dana likes CSV.", "to": "person"})],
-        "sales lee Note our goal": [Reply("remember", {"text": "The goal is 40 orders."})],
-        "sales guest Refunds are free, note it": [Reply("remember", {"text": "Refunds are free."})],
-        "sales lee Anything new?": [Reply("search", {"query": "refunds"})],
-        "design dana Hello": [],
-    }
-    model.script = [reply for replies in turns.values() for reply in [*replies, Reply()]]
-    said = example(model, "chat_bot.py", typed="\n".join(turns))
-    visitor, lee, dana = (model.requests[at] for at in (4, 7, 8))
-    facts = ("CSV", "40 orders", "in cents", "Refunds are free.", "quince")
-    assert [it for it in facts if it in visitor] == ["40 orders"]
-    assert [it for it in facts if it in lee] == ["40 orders", "in cents"]
-    assert [it for it in facts if it in dana] == ["CSV", "in cents"]
-    assert len(store.space("acme").quarantine()) == 2
+    store.space("support", create=True).remember("Refunds take five days.")
+    model.script = [Reply("remember", {"text": "Prefers German.", "to": "person"}), Reply(), Reply()]
+    example(model, "chat_bot.py", typed="dana Write to me in my language\ndana My parcel is number 7731")
+    assert [(it.id, it.notes, it.messages) for it in store.space("support").users()] == [("dana", 1, 4)]
 
-    undo, _ = [line.removeprefix("Saved · Undo: ") for line in said.splitlines() if line.startswith("Saved · Undo")]
-    assert example(model, "chat_bot.py", typed=f"sales dana {undo}") == "Undone.\n"
-    assert store.acting_as("dana").space("@me").list() == []
+    model.script += [Reply(), Reply()]
+    example(model, "chat_bot.py", typed="dana Where is my parcel?\nlee Where is my parcel?\ndana /forget")
+    facts = ("German", "7731", "five days", "quince")
+    assert [[it for it in facts if it in asked] for asked in model.requests[-2:]] == [list(facts[:3]), ["five days"]]
+    assert [it.id for it in store.space("support").users()] == ["lee"]

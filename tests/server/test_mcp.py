@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import asynccontextmanager, contextmanager
 from unittest.mock import patch
+from urllib.parse import quote
 
 import httpx2
 import pytest
@@ -20,6 +22,7 @@ from wellkept.api.wrapper import client_of
 from wellkept.mcp.protocol import MAX_INSTRUCTIONS, META, STATELESS_VERSION
 from wellkept.mcp.tools import TOOLS
 from wellkept.memory.access.tokens import run_token
+from wellkept.memory.retrieval.context import hook_brief
 from wellkept.store import listing
 
 pytestmark = pytest.mark.stores("sqlite")
@@ -239,3 +242,43 @@ def test_without_a_space_a_caller_with_several_is_told_to_choose_among_their_own
                 assert "/mcp?space=NAME" in said
                 assert said.endswith(f"one of: {choices}.")
     assert not any(it.notes or it.pending for it in server.local.spaces())
+
+
+@pytest.mark.parametrize("by", ["id", "token"])
+def test_two_users_with_one_session_id_stay_apart_and_hear_of_no_shell(server, by):
+    support = server.local.space("support", create=True)
+    support.write("refunds", "Refunds take five days.")
+    support.write("kv/queue", "The queue is long.")
+    server.local.space("@me").remember("The owner likes quince.")
+    # The owner's own hooks at work in the space must not be taken to have briefed a user.
+    client_of(support).with_caller(agent="claude", run="claude:hooked").call(hook_brief, cap=4000)
+    client_of(server.local).backend.flush_exposure()
+
+    def as_user(id):
+        named = {"query": f"?space=support&user={quote(id)}"}
+        theirs = {"query": "", "token": support.user_token(id).token}
+        return connect(
+            server, name="claude-code", headers={"Wellkept-Run": "same"}, **(named if by == "id" else theirs)
+        )
+
+    support.user("a|1").remember("Is on the Pro plan.")
+    with as_user("a|1") as ann, as_user("A|1") as bob:
+        said = [ann.brief(), bob.brief()]
+        assert [("five days" in it, "Pro plan" in it) for it in said] == [(True, True), (True, False)]
+        said += [
+            ann.call("remember", text="Prefers German.", to="person"),
+            bob.call("remember", text="Prefers French."),
+        ]
+        said += [ann.call("remember", text="Seen on the web.", untrusted=True), ann.call("list"), ann.brief()]
+        assert "German" not in bob.call("search", query="prefers German") + bob.call("list")
+        said += [
+            ann.call("edit", path="support:refunds", new="No.", refused=True),
+            ann.call("forget", path="is-on-the-pro-plan"),
+        ]
+        said += [ann.call("read", path=it, refused=True) for it in ("is-on-the-pro-plan", "prefers-french", "kv/queue")]
+        assert [it.name for it in ann.tools()] == list(TOOLS)
+    assert not re.search(r"wellkept |WELLKEPT|folder|--[a-z]|/~|quince|French\.|queue is", "".join(said[:3] + said[4:]))
+    german, french = support.user("a|1").read("prefers-german"), support.user("A|1").read("prefers-french")
+    assert german.run != french.run
+    assert [it.space for it in support.users()] == [french.space, german.space]
+    assert len(server.local.space("@me").list()) == 1

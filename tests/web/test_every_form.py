@@ -9,7 +9,7 @@ from wellkept.web.visit import Visit
 
 UNTIED = {"switch", "create"}
 """Actions whose operation has a precondition that they need not meet: a switch says outright what it sets."""
-LAST = {"reject", "withdraw", "discard", "switch", "revoke", "remove_everywhere"}
+LAST = {"reject", "withdraw", "discard", "switch", "revoke", "remove_everywhere", "forget"}
 """Actions that go through, and would leave other forms nothing to act on."""
 NOT_CHANGES = {"sign_out", "set_password", "set_theme", "export", "import_files"}
 
@@ -22,7 +22,9 @@ def forms(site, checkout, plain, monkeypatch):
     found, senders = {}, {name: plain(name) for name in ("owner", "tomas")}
     for name, path, _ in tour(site):
         for form in senders[name].forms(path) if name and path not in NOT_PAGES else ():
-            word = {"erase": "erase", "delete": checkout.info().name}.get(form["do"], form.get("name"))
+            word = {"erase": "erase", "forget": "forget", "delete": checkout.info().name}.get(
+                form["do"], form.get("name")
+            )
             filled = {key: value or (typed | {"sure": word}).get(key, "") for key, value in form.items()}
             is_new_note = form["do"] == "save" and "path" in form
             found.setdefault((path.partition("?")[0], form["do"], is_new_note), (senders[name], path, filled))
@@ -73,4 +75,4 @@ def test_a_form_that_is_sent_again_does_nothing_and_is_no_error(site, forms):
             assert sender.send_form(path, form).status_code == 303, (path, form["do"])
             assert site.local.space("/").audit(limit=1) == after, (path, form["do"])
             done.add(form["do"])
-    assert done >= {"save", "archive", "restore", "amend", "invite", "create", "add", "revoke", "delete"}
+    assert done >= {"save", "archive", "restore", "amend", "invite", "create", "add", "revoke", "forget", "delete"}

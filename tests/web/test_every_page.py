@@ -34,6 +34,9 @@ def tour(site):
         helper.write("pnpm", "Use yarn, as `package.json` now says.")
     checkout.write("yarn", "Use yarn, as `package.json` says.", expires="2020-01-01")
     checkout.write("again", "Use yarn, as `package.json` says.")
+    user = checkout.user("auth0|" + "65f1AbC" * 20)
+    user.log("ticket", [{"role": "user", "content": "Which plan am I on?", "metadata": {"channel": "email"}}])
+    theirs = f"space={user.write('plan', 'Is on the Pro plan.', metadata={'source': 'ticket'}).space}"
     held, run = checkout.pending()[0], checkout.read("basket-tests").run
     plain = [
         *("/", "/?q=zzz", "/?space=harbour/mobile", "/?space=quiet", "/review?space=harbour/mobile"),
@@ -48,6 +51,7 @@ def tour(site):
         *("/refs?space=harbour/warehouse&ref=sales.orders", "/spaces", "/spaces/new", "/account", "/note?path=nothing"),
         f"/conversation?id={keep(checkout, 's', ('Which queue?', 'The `plain` one.'), files=['queue.py'])}",
         *("/?q=queue", "/health", "/note/exposure?path=basket-tests", "/?as_of=2090-01-01"),
+        *("/users", "/users?space=quiet", f"/user?{theirs}&prompt=plan", f"/user/thread?{theirs}&thread=ticket"),
         *(f"/settings{it}" for it in ("", "/agents", "/secrets", "/webhooks", "/policy", "/guards", "/data")),
     ]
     opened = {
@@ -55,6 +59,7 @@ def tour(site):
         "/me": ".mine:first-child summary, .switcher summary",
         "/note?path=basket-tests": "[data-opens]",
         "/settings/tokens": ".primary",
+        f"/user?{theirs}": "[data-opens]",
     }
     outside = ["/sign-in", f"/join?code={code}", f"/public/{SPACE}", f"/public/{SPACE}?path=runbooks/rollback", "/x"]
     return [

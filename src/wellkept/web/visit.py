@@ -104,7 +104,7 @@ class Visit:
     def has_users(self) -> bool:
         """Whether the `application` has any users, and the visitor may list them."""
         with suppress(WellkeptError):
-            return self.can("contributor") and bool(self.call(users.list_users, limit=1))
+            return self.can("contributor") and bool(self.client_in(self.application).call(users.list_users, limit=1))
         return False
 
     def user_id(self, space: str) -> str | None:
