@@ -15,6 +15,7 @@ from wellkept.memory.core.request import Request
 from wellkept.memory.core.session import Session
 from wellkept.memory.history.recorder import READ_PATIENCE, Recorder
 from wellkept.memory.upkeep.pruning import Pruner
+from wellkept.memory.upkeep.retention import Retention
 from wellkept.model.errors import TooLarge
 from wellkept.model.memo import Memo, Runner
 from wellkept.model.names import ROOT
@@ -46,6 +47,7 @@ class LocalBackend:
         self.location = str(location)
         self.engine = Engine(self.database, model)
         self.pruner = Pruner(self.database)
+        self.retention = Retention(self.database)
         self._exposure = Recorder(
             self.database, _spool(location), lambda db, caller: Session(db, self.vault, caller, "read", live=False)
         )
@@ -66,6 +68,7 @@ class LocalBackend:
             self._exposure.flush(LOCK_TIMEOUT if writes else READ_PATIENCE)
         if any(it.operation.erases for it in calls):
             self.database.finish_scrub()  # First, since an erase that is repeated finds no note and ends there.
+        self.retention.before_request()
         with checked_input():
             for authorise in filter(None, {it.operation.authorise for it in calls}):
                 with self.database.transaction() as db:
@@ -78,6 +81,9 @@ class LocalBackend:
         if writes:
             self.engine.after_write()
             self.pruner.after_write()
+            if any(it.operation.name == "configure" for it in calls):
+                self.retention.look_soon()
+            self.retention.after_write()
         return results
 
     def flush_exposure(self) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypedDict
 
 import msgspec
 
+from wellkept.model.content import digest
 from wellkept.model.errors import Invalid
 
 Content = str | list[str | dict[str, Any]] | None
@@ -56,6 +57,10 @@ _NOT_SAID = {
 }
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _ENOUGH_ALIKE = 3
+_AGENT_ROLES = frozenset(
+    {"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"}
+)
+_SYSTEM_ROLES = frozenset({"system", "developer", "tool", "function", "memory", "observation", "environment"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,7 @@ class Turn:
     metadata: Mapping[str, Any] | None = None
     left_out: tuple[str, ...] = ()
     skipped: str | None = None
+    role: str = ""
 
 
 def read(given: Mapping[str, Any], number: int = 1) -> Turn:
@@ -91,7 +97,22 @@ def read(given: Mapping[str, Any], number: int = 1) -> Turn:
         return Turn(skipped=why, left_out=left_out)
     speaker = (message.get("speaker") or (f"{role} ({name})" if role and name else role or name)).strip()
     id = None if message.get("id") is None else str(message["id"])
-    return Turn(text, speaker, id, message.get("time"), message.get("metadata"), left_out)
+    return Turn(text, speaker, id, message.get("time"), message.get("metadata"), left_out, role=role)
+
+
+def role_in(speaker: str) -> str:
+    """Return the first word of a speaker's name in lower case: `tool` for both `tool:search` and `toolResult`."""
+    words = "".join(it if it.isalpha() else " " for it in speaker).lower().split()
+    return words[0].removesuffix("result") if words else ""
+
+
+def is_agents(speaker: str) -> bool:
+    return role_in(speaker) in _AGENT_ROLES
+
+
+def is_persons(speaker: str) -> bool:
+    """Whether a speaker is named like neither an agent nor a part of the system."""
+    return role_in(speaker) not in _AGENT_ROLES | _SYSTEM_ROLES
 
 
 def sent_before(kept: Sequence[Hashable], given: Sequence[Hashable]) -> dict[int, int]:
@@ -104,6 +125,26 @@ def sent_before(kept: Sequence[Hashable], given: Sequence[Hashable]) -> dict[int
         return {at: at for at in range(min(len(kept), len(given)))}
     # The matcher prefers the earliest of equal runs, and a window is at the end.
     return max((_aligned(kept, given, it) for it in (max(len(kept) - len(given), 0), 0)), key=len)
+
+
+def mark(speaker: str, text_digest: str) -> str:
+    """Return a checksum of a message that is too short to tell what it said."""
+    return digest(f"{speaker} {text_digest}".encode(errors="replace"))[:6]
+
+
+def count_erased(last_erased: Sequence[str], kept: Sequence[str], given: Sequence[str]) -> int:
+    """Return how many messages at the start of `given` are a thread's erased ones, sent again. All are marks.
+
+    They end with the last two that were erased, or start the list with the last. A "yes" by itself is said anew.
+    """
+    for end in range(1, len(given) + 1):
+        if (ending := list(given[max(end - 2, 0) : end])) != list(last_erased[-len(ending) :]):
+            continue
+        if kept and (kept[0] in given[end:] or (end > 2 and set(kept).isdisjoint(given[:end]))):
+            return end
+        if not kept and (end < len(given) or len(ending) == len(last_erased)):
+            return end
+    return 0
 
 
 def _aligned(kept: Sequence[Hashable], given: Sequence[Hashable], start: int) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -33,7 +33,8 @@ class Policy:
     space above. `keywords` and `patterns` are the space's own guard rules, and `brief_budget` is in bytes. `capture` is
     "save" or "suggest": what to do with the facts that `capture_model` finds every `capture_every` turns. A run's own
     conversation space below this one is pruned once it has gone unused for `conversation_days`: 0 means never, and None
-    follows the space above, or else means 90.
+    follows the space above, or else means 90. Messages here and below, users' included, are erased once they are
+    `message_days` old: 0 means never, and None follows the space above, or else means never.
     """
 
     review: bool = False
@@ -52,6 +53,7 @@ class Policy:
     capture_every: int = 5
     capture_model: str | None = "claude-haiku-5-5"
     conversation_days: int | None = None
+    message_days: int | None = None
 
 
 PRESETS: Mapping[SpaceKind, Policy] = {
@@ -78,6 +80,11 @@ def with_settings(policy: Policy, settings: Mapping[str, Setting]) -> Policy:
         except (ValueError, KeyError, TypeError, OverflowError, csv.Error):
             raise Invalid(f"{key} takes {expected}.") from None
     return replace(policy, **values)
+
+
+def message_days(nearest_first: Iterable[Policy]) -> int:
+    """Return how many days a space's messages last, or 0 for no limit, given its policy and those above."""
+    return next((it.message_days for it in nearest_first if it.message_days is not None), 0)
 
 
 def size_limit(max_size: str) -> tuple[int, Literal["bytes", "characters"]]:
@@ -172,5 +179,6 @@ _SETTINGS: Mapping[str, tuple[Callable[[Setting], Any], str]] = {
     "capture_every": (lambda value: _integer(value, 0, 1000), "a number of turns up to 1000, or 0 for no capture"),
     "capture_model": (_model, "the name of a Claude model, such as claude-haiku-5-5, or none"),
     "conversation_days": (_days, "a number of days up to 36500, never or inherit"),
+    "message_days": (_days, "a number of days up to 36500, never or inherit"),
     "brief_budget": (lambda value: _integer(value, MIN_BUDGET, MB), f"a number of bytes from {MIN_BUDGET} to {MB}"),
 }

@@ -32,7 +32,7 @@ def _watch(outbox: Outbox, stopping: threading.Event) -> None:
     """Give each webhook with a message due a thread until an attempt fails, so that a slow receiver keeps none."""
 
     def drain(endpoint: Endpoint) -> None:
-        with _logging_failures():
+        with logging_failures():
             while not stopping.is_set() and (tried := outbox.send(endpoint)):
                 logs.log("webhook", webhook=endpoint.uuid[:8], id=tried.uuid, attempt=tried.attempts, error=tried.error)
                 if tried.error:
@@ -43,13 +43,13 @@ def _watch(outbox: Outbox, stopping: threading.Event) -> None:
     with ThreadPoolExecutor(SENDERS) as senders:
         while not stopping.wait(pause):
             busy, pause = {id: work for id, work in busy.items() if not work.done()}, AFTER_FAILURE
-            with _logging_failures():
+            with logging_failures():
                 busy |= {it.id: senders.submit(drain, it) for it in outbox.gather() if it.id not in busy}
                 pause = INTERVAL
 
 
 @contextmanager
-def _logging_failures() -> Iterator[None]:
+def logging_failures() -> Iterator[None]:
     """Log an exception and go on. What was due stays in the database, and is tried again."""
     try:
         yield

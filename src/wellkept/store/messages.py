@@ -6,7 +6,8 @@ from wellkept.model.content import digest
 from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_FACT, MAX_MESSAGE
 from wellkept.model.nouns import Principal, Space
 from wellkept.model.times import now
-from wellkept.store.db.database import Row, Transaction, moment
+from wellkept.store import revisions
+from wellkept.store.db.database import Row, Transaction, moment, starts_with
 
 _MAX_AGE = timedelta(days=30)
 _BURST_WINDOW = 5_000_000  # Microseconds.
@@ -17,7 +18,8 @@ _MAX_UNPUBLISHED = 500
 def messages(db: Transaction, space: Space, launcher: Principal, after: int) -> list[Row]:
     """Return the id, path, speaker, body and time of the next live messages after the revision `after`, in order.
 
-    Only the launcher's trusted ones count, and none that came in bulk or was old when it was logged.
+    Only the launcher's trusted ones count, and none that came in bulk, was old when it was logged, or was queued for
+    the operator's model.
     """
     sql = f"""SELECT v.id, v.path, v.speaker, v.body, v.created_at FROM revisions v JOIN (
         SELECT v.id, count(*) OVER (
@@ -25,7 +27,7 @@ def messages(db: Transaction, space: Space, launcher: Principal, after: int) -> 
         ) AS burst
         FROM revisions v JOIN runs r ON r.id = v.run_id JOIN notes n ON n.id = v.note_id
         WHERE v.id > :near AND v.space_id + 0 = :space AND r.launcher_id = :launcher AND n.section = 'chat'
-        AND n.live AND v.number = n.current_number AND NOT v.untrusted AND v.created_at > :since
+        AND n.unread IS NULL AND n.live AND v.number = n.current_number AND NOT v.untrusted AND v.created_at > :since
         AND v.size <= {MAX_MESSAGE} AND (v.said_at IS NULL OR v.said_at > v.created_at - :fresh)
     ) logged ON logged.id = v.id WHERE v.id > :after AND burst <= {BULK_MESSAGES} ORDER BY v.id LIMIT {_PAGE_SIZE}"""
     near = after - 10 * BULK_MESSAGES  # A burst may have begun before `after`.
@@ -52,3 +54,29 @@ def states_of(db: Transaction, spaces: list[int], text: str) -> set[str]:
     sql = """SELECT v.state FROM revisions v JOIN notes n ON n.id = v.note_id
     WHERE v.space_id IN :spaces AND v.digest = :digest AND n.section = 'knowledge' AND v.state <> 'quarantined'"""
     return set(db.column(sql, spaces=spaces, digest=digest(text.encode())))
+
+
+def quoting(db: Transaction, space: Space) -> list[Row]:
+    """Return the row id and front matter of each revision of a space's knowledge that has a quote."""
+    sql = f"""SELECT v.id, v.front_matter FROM notes n JOIN revisions v ON v.note_id = n.id
+    WHERE n.space_id = :space AND {starts_with("n.key", "section")} AND v.front_matter LIKE '%quote:%'"""
+    return db.all(sql, space=space.id, section="knowledge")
+
+
+def suggested(db: Transaction, space: Space) -> list[Row]:
+    """Return the row id and the fact, as JSON, of each open suggestion of a space."""
+    return db.all("SELECT id, fact FROM suggestions WHERE space_id = :space AND fact IS NOT NULL", space=space.id)
+
+
+def texts(db: Transaction, notes: list[int]) -> list[str]:
+    """Return the text of every revision of some notes."""
+    ids = db.column("SELECT id FROM revisions WHERE note_id IN :notes", notes=notes)
+    return [it.text or "" for it in revisions.contents(db, ids).values()]
+
+
+def set_front_matter(db: Transaction, revision: int, front_matter: str) -> None:
+    db.update("revisions", revision, front_matter=front_matter)
+
+
+def remove_suggestion(db: Transaction, id: int) -> None:
+    db.execute("DELETE FROM suggestions WHERE id = :id", id=id)

@@ -1,8 +1,11 @@
 """The messages that a thread has had."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from wellkept.model.nouns import Space
+from wellkept.model.content import digest
+from wellkept.model.messages import mark
+from wellkept.model.nouns import NoteRecord, Space
 from wellkept.model.paths import fold
 from wellkept.store.db.database import Transaction, starts_with
 
@@ -27,3 +30,27 @@ def latest(db: Transaction, space: Space, folder: str, limit: int) -> list[Kept]
     rows = db.all(sql, space=space.id, folder=fold(folder), limit=limit)
     found = (Kept(path, speaker, digest, bool(live)) for path, speaker, digest, live in reversed(rows))
     return [it for it in found if fold(it.path).rpartition("/")[0] == fold(folder)]
+
+
+def last_erased(db: Transaction, space: Space, folder: str) -> list[str]:
+    """Return the marks of the last two messages that a thread has lost to their age."""
+    sql = "SELECT marks FROM erased_threads WHERE space_id = :space AND thread = :thread"
+    return str(db.value(sql, space=space.id, thread=_key(folder)) or "").split()
+
+
+def mark_erased(db: Transaction, space: Space, messages: Sequence[NoteRecord]) -> None:
+    """Record where the erased part of each thread ends, before these messages are erased for their age."""
+    sql = """SELECT n.key, v.speaker, v.digest FROM notes n JOIN revisions v ON v.note_id = n.id AND v.number = 1
+    WHERE n.id IN :ids ORDER BY n.id"""
+    marks: dict[str, list[str]] = {}
+    for key, speaker, text_digest in db.all(sql, ids=[it.id for it in messages]):
+        marks.setdefault(key.rpartition("/")[0], []).append(mark(speaker, text_digest))
+    sql = """INSERT INTO erased_threads VALUES (:space, :thread, :marks)
+    ON CONFLICT (space_id, thread) DO UPDATE SET marks = excluded.marks"""
+    for folder, new in marks.items():
+        last = [*last_erased(db, space, folder), *new][-2:]
+        db.execute(sql, space=space.id, thread=_key(folder), marks=" ".join(last))
+
+
+def _key(folder: str) -> str:
+    return digest(fold(folder).encode())

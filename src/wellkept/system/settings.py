@@ -99,6 +99,18 @@ def webhook_networks() -> "list[Network]":
         raise Invalid("WELLKEPT_WEBHOOK_NETWORKS takes addresses or networks, as in 127.0.0.1,10.2.0.0/16.") from None
 
 
+def capture_endpoint() -> dict[str, str]:
+    """Return what the operator has set of the model for logged messages, by the names of `Endpoint`'s fields."""
+    variables = {
+        "url": "WELLKEPT_CAPTURE_URL",
+        "api": "WELLKEPT_CAPTURE_API",
+        "model": "WELLKEPT_CAPTURE_MODEL",
+        "daily_limit": "WELLKEPT_CAPTURE_DAILY_LIMIT",
+        "timeout": "WELLKEPT_CAPTURE_TIMEOUT",
+    }
+    return {name: value for name, it in variables.items() if (value := os.environ.get(it, "").strip())}
+
+
 def saved_login() -> Server | None:
     """Return the server that `wellkept login` saved, if any."""
     file = home() / LOGIN_FILE

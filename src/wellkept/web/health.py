@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from wellkept.local.capture import backlog_status
 from wellkept.memory.notes import write
 from wellkept.memory.retrieval import overview
 from wellkept.memory.upkeep import staleness, tidy
@@ -24,8 +25,17 @@ def health(visit: Visit) -> Response:
     clashes = lines.pairs(found.clashing)
     moved = {old: f"{old} (renamed to {new})" for old, new in found.renamed.items()}
     cites = {it.id: ", ".join(moved.get(ref, ref) for ref in it.refs) for it in found.stale}
+    backlog = backlog_status.load(visit.client_in(visit.space))
+    capture = backlog_status.describe(backlog) if backlog and backlog.waiting else None
     return visit.render(
-        "health.html", health=found, clashes=clashes, overlaps=overlaps, snippets=snippets, queue=queue, cites=cites
+        "health.html",
+        health=found,
+        clashes=clashes,
+        overlaps=overlaps,
+        snippets=snippets,
+        queue=queue,
+        cites=cites,
+        capture=capture,
     )
 
 

@@ -12,7 +12,7 @@ from wellkept.web.visit import Visit
 
 _SWITCHES = ("review", "inherit", "public")
 _VALUES = ("max_size", "when_full", "brief_budget", "capture", "capture_every")
-_OPTIONAL = ("max_notes", "max_pending", "capture_model", "conversation_days")
+_OPTIONAL = ("max_notes", "max_pending", "capture_model", "conversation_days", "message_days")
 _SECTIONS = ("kv", "chat", "files")
 
 

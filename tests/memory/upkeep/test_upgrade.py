@@ -26,6 +26,8 @@ ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN importe
 DROP INDEX events_by_time; DROP INDEX reaffirmations; DROP INDEX reaffirmations_by_note; DROP INDEX notes_rewritten;
 DROP TABLE users; DROP INDEX spaces_listed; DROP INDEX runs_by_space; DROP INDEX tokens_by_expiry;
 ALTER TABLE revisions DROP COLUMN metadata; ALTER TABLE notes DROP COLUMN pairs;
+DROP TABLE capture_model; DROP TABLE captures; DROP INDEX notes_unread; ALTER TABLE notes DROP COLUMN unread;
+DROP TABLE retention; DROP TABLE retention_due; DROP INDEX messages_by_age; DROP TABLE erased_threads;
 UPDATE wellkept_format SET version = 1"""
 
 

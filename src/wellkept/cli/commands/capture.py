@@ -13,18 +13,32 @@ from typing import Annotated, Any, Literal, get_args
 from click import BadParameter, confirm
 
 from wellkept.api.client import Client, open_client
+from wellkept.api.local_backend import LocalBackend
 from wellkept.cli import render, terminal
 from wellkept.cli.app import Invocation, command
 from wellkept.cli.parsing import Argument, Option
 from wellkept.hooks.conversation import enclosing_runs
-from wellkept.local.capture import checks, consent, dropped, endpoint, jobs, passes, threads
+from wellkept.local.capture import (
+    backlog_status,
+    checks,
+    consent,
+    dropped,
+    endpoint,
+    jobs,
+    operators,
+    passes,
+    queued,
+    threads,
+)
 from wellkept.local.capture.agent import DEFAULT_DAILY_LIMIT, Agent, ClientName
 from wellkept.local.capture.consent import Consent
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.memory.upkeep import suggestions as operations
+from wellkept.memory.upkeep.backlog import Backlog
 from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.memory.upkeep.suggestions import Suggestion
 from wellkept.model.errors import Forbidden, Invalid, NotFound, WellkeptError
+from wellkept.model.facts import Reach
 from wellkept.system import settings
 from wellkept.text.counts import counted
 
@@ -66,6 +80,7 @@ def capture(
         _show_status(cli)
     elif switch == "off":
         consent.refuse()
+        _tell_store(cli)
         cli.show({"url": None}, lambda _: "No model reads your conversations. Plain statements are still suggested.")
     else:
         if cli.client.caller.agent:
@@ -75,6 +90,7 @@ def capture(
         base = Agent(client) if client else None if url or api else _to_adjust(options)
         chosen = replace(base, **options) if base else endpoint.Endpoint(*_address(api, url), **options)
         consent.give(chosen)
+        _tell_store(cli)
         cli.show(chosen, _turned_on)
 
 
@@ -127,6 +143,37 @@ def suggestions(
         cli.show(client.execute(calls), render.all_written)
 
 
+def _own_backlog(cli: Invocation) -> Backlog | None:
+    """Return the messages that wait for the operator's model, if this machine's user has the database itself."""
+    backend = cli.client.backend
+    return Backlog(backend.database, backend.vault) if isinstance(backend, LocalBackend) else None
+
+
+def _tell_store(cli: Invocation) -> None:
+    """Have a local store queue its users' messages from now on, or stop. A server looks for itself."""
+    with suppress(WellkeptError):  # The choice is saved, and `capture` and `serve` tell the store too.
+        if not settings.server() and (backlog := _own_backlog(cli)):
+            model = operators.load()
+            backlog.set_reach(model.reach if model else Reach.NOBODY)
+
+
+def _read_backlog(cli: Invocation) -> list[passes.Outcome]:
+    """Read the messages that wait in a local store for the operator's model, if one is set."""
+    try:
+        backlog, model = _own_backlog(cli), operators.load()
+    except Invalid as error:
+        return [passes.Outcome(failure=passes.cause(error))]
+    if not (backlog and model) or cli.acting_as or cli.client.caller.agent:
+        return []
+    results = list(queued.read_all(backlog, model))
+    kept = sum((it.kept for it in results), Counter[str]())
+    notices = [f"Wellkept {did} {counted(count, 'fact')} from logged messages." for did, count in kept.items()]
+    notices += dropped.notice(sum((it.dropped for it in results), Counter[str]()))
+    hold = backlog.hold(model.endpoint.daily_limit) if backlog.idle(model.reach) else None
+    each = (passes.Outcome(it.messages, [], it.failure, it.dropped) for it in results)
+    return [*each, passes.Outcome(notices=notices, postponed=hold)]
+
+
 def _run_in_background(name: str) -> None:
     """Run one saved job for the process that started this one, which sends the store and token on standard input."""
     if (job := jobs.load(name)) is None:
@@ -150,6 +197,7 @@ def _catch_up(cli: Invocation) -> None:
     own = threads.job_for(client, policy)
     own.save()
     outcomes = _run_jobs(cli.client, [job for job in jobs.load_all() if job.launcher in ("", policy.launcher)])
+    outcomes += _read_backlog(cli)
     turns = sum(it.turns for it in outcomes)
     notices = [notice for it in outcomes for notice in it.notices]
     failures = list(dict.fromkeys(it.failure for it in outcomes if it.failure))
@@ -173,13 +221,17 @@ def _show_status(cli: Invocation) -> None:
     except WellkeptError as error:  # All the rest is known without the store.
         policy = None
         lines.append(f"this space's settings cannot be read: {error.message}")
+    if policy and policy.on_server:
+        lines.append(f"the server's model reads the threads that you log in {policy.space}")
+    if (queue := backlog_status.load(cli.here) if policy else None) and queue.waiting:
+        lines.append(backlog_status.describe(queue))
     if policy and not policy.every:
         lines.append(f"in {policy.space} capture is off, or you cannot write there")
     elif policy and state.model and not policy.model:
         lines.append(f"the space {policy.space} forbids every model, so nothing said here is sent")
     text = "\n".join(_wrapped(terminal.line(it[0].upper() + it[1:]), indent="  ") for it in lines)
-    healthy = all(it.status != "broken" for it in findings)
-    cli.show({"ok": healthy, **vars(state), "space": policy}, lambda _: text, failed=not healthy)
+    healthy = all(it.status != "broken" for it in findings) and not (queue and queue.failed)
+    cli.show({"ok": healthy, **vars(state), "space": policy, "queue": queue}, lambda _: text, failed=not healthy)
 
 
 def _run_jobs(client: Client, wanted: list[jobs.Job], *, background: bool = False) -> list[passes.Outcome]:
@@ -217,6 +269,7 @@ def _turned_on(chosen: Consent) -> str:
         said += " Only turns that may hold a lasting fact are sent."
     else:
         said += f" If it needs a key, set {endpoint.KEY} where your agent starts."
+        said += " So do the messages of an application's users, in a store or a server on this machine."
     said += f" The limit is {counted(chosen.daily_limit, 'call')} a day." if chosen.daily_limit else ""
     return f"{_wrapped(said)}\nTo see its use: wellkept capture status. To stop: wellkept capture off"
 

@@ -52,11 +52,14 @@ def run_server(
     workers: int = 1,
 ) -> None:
     """Serve the store at `location`, or the default one, until stopped. A first sign-in link leads to `landing`."""
+    from wellkept.local.capture import operators
     from wellkept.memory.access.accounts import first_code
     from wellkept.server import process
     from wellkept.server.workers import listeners, supervise
 
     settings.webhook_networks()  # A wrong setting is refused before anything starts.
+    if endpoint := operators.from_environment():
+        endpoint.check()
     backend = cli.cleanup.enter_context(closing(open_database(location)))
     listener = cli.cleanup.enter_context(process.listen(host, port))
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -84,7 +87,7 @@ def _serve_as_worker(location: str | None, url: str, rate: int, listener: "socke
 
 def _serve(backend: LocalBackend, url: str, rate: int, listener: "socket", announce: Callable[[], object]) -> None:
     from wellkept.memory.webhooks.outbox import Outbox
-    from wellkept.server import process, webhooks
+    from wellkept.server import capture, process, webhooks
     from wellkept.server.app import create_app
     from wellkept.server.node import Node
     from wellkept.server.rate_limits import Buckets
@@ -94,7 +97,12 @@ def _serve(backend: LocalBackend, url: str, rate: int, listener: "socket", annou
         app = create_app(node, pages())
         announce()
         outbox = Outbox(backend.database, backend.vault, url, settings.webhook_networks())
-        with webhooks.sending(outbox), backend.pruner.in_background():
+        with (
+            webhooks.sending(outbox),
+            capture.capturing(backend),
+            backend.pruner.in_background(),
+            backend.retention.in_background(),
+        ):
             process.serve(app, node, listener)
 
 

@@ -9,6 +9,7 @@ from wellkept.cli.app import IfRevision, Invocation, NotePath, command
 from wellkept.cli.parsing import Option
 from wellkept.cli.terminal import bold, coloured, dim, line, plain, table
 from wellkept.local import cited
+from wellkept.local.capture import backlog_status
 from wellkept.memory.retrieval.search import drop_vectors, index_some
 from wellkept.memory.upkeep.staleness import MAX_LISTED
 from wellkept.memory.upkeep.verify import Verified
@@ -24,6 +25,7 @@ _HEALTH = {
     "clashing": "Clashing",
     "overlaps": "Overlapping",
     "unserved": "Served to no run in 90 days",
+    "capture": "Capture",
 }
 
 
@@ -129,9 +131,11 @@ def health(cli: Invocation) -> None:
         parts[name].append(dim(f"Only {MAX_LISTED} notes are listed. {rest}"))
     if not overlaps.complete:
         parts["overlaps"].append(dim("There may be more."))
+    queue = backlog_status.load(cli.here)
+    parts["capture"] = [line(backlog_status.describe(queue))] if queue and queue.waiting else []
     text = "\n\n".join("\n  ".join([bold(_HEALTH[name]), *lines]) for name, lines in parts.items() if lines)
     truncated = found.truncated + (() if overlaps.complete else ("overlaps",))
-    result = {**vars(found), "overlaps": overlaps.pairs, "truncated": truncated}
+    result = {**vars(found), "overlaps": overlaps.pairs, "truncated": truncated, "capture": queue}
     cli.show(result, lambda _: text or "No note wants attention.")
 
 

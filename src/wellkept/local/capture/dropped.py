@@ -23,6 +23,10 @@ _NOT_FACTS = {
     DAMAGED_ROW: ("{}", "damaged transcript row"),
     NO_CUE: ("{} with no sign of a lasting fact", "turn"),
     REFUSED: ("{} that the model would not read, apart from any plain statement", "turn"),
+    "switched_off": ("{} for which capture was switched off meanwhile", "message"),
+    "too_old": ("{} that had waited for 30 days", "message"),
+    "too_large": ("{} of over 64 KB", "message"),
+    "deleted": ("{} deleted meanwhile", "message"),
     DISPLACED: ("{} to make room for newer ones", "old suggestion"),
 }
 _REASONS = {
@@ -32,6 +36,8 @@ _REASONS = {
     "too_long": f"over {MAX_FACT} characters",
     "too_many": f"past the {MAX_FACTS} that one reply may hold",
     "credential": "with a credential",
+    "outdated": "older than the note that it would replace",
+    "overtaken": "whose message or user changed or went meanwhile",
     "no_place": "that the space would not take",
 }
 

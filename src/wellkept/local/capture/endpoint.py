@@ -52,7 +52,7 @@ class Endpoint:
         """Raise `Unavailable` if the SDK is not installed, or if Anthropic's API has no key."""
         self.check_installed()
         if self.url == ANTHROPIC and not self._key():
-            raise Unavailable(f"capture has no API key. Set {KEY} where your coding agent starts.")
+            raise Unavailable(f"capture has no API key. Set {KEY} where your coding agent or your server starts.")
 
     def ask(self, model: str, system: str, text: str) -> str:
         """Return a model's reply to `text` under the prompt `system`, or raise `Unavailable`."""
@@ -134,6 +134,6 @@ def _cause(error: Exception) -> str:
     if status:
         return f"answered with status {status}. Check {KEY if status in (401, 403) else 'the model and the address'}"
     return {
-        "APITimeoutError": TOO_SLOW,
+        "APITimeoutError": TOO_SLOW + (", or set WELLKEPT_CAPTURE_TIMEOUT" if settings.capture_endpoint() else ""),
         "APIConnectionError": "cannot be reached. Check the address, that it is up, and any HTTPS_PROXY or HTTP_PROXY",
     }.get(type(error).__name__, "did not answer as that API does. Check the address")

@@ -19,7 +19,7 @@ from wellkept.model.facts import Fact
 
 SHORT_PAUSE = 30
 """The most seconds that a pass waits when a provider asks it to. After a longer pause, a later pass goes on."""
-_HARMLESS = Turn("What time is it?")
+HARMLESS = Turn("What time is it?")
 
 
 class Reading(NamedTuple):
@@ -87,7 +87,7 @@ def read(turns: Sequence[Turn], model: Model | None, *, again: bool) -> Iterator
     except Unavailable:
         if not again:
             raise
-        extract.by_model([_HARMLESS], model.ask)
+        extract.by_model([HARMLESS], model.ask)
         if half := len(turns) // 2:
             yield from read(turns[:half], model, again=True)
             yield from read(turns[half:], model, again=True)

@@ -11,15 +11,10 @@ from wellkept.local.capture.turns import Turn, own_words
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.upkeep.capture import CapturePolicy, capture_policy, logged_turns
 from wellkept.model import messages as shapes
-from wellkept.model.facts import BULK_MESSAGES, FRESH, MAX_MESSAGE
+from wellkept.model.facts import AGENT, BULK_MESSAGES, FRESH, MAX_MESSAGE
 from wellkept.model.results import Report
 from wellkept.model.times import now, parse_time
 
-AGENT = "capture"
-_AGENT_ROLES = frozenset(
-    {"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"}
-)
-_SYSTEM_ROLES = frozenset({"system", "developer", "tool", "function", "memory", "observation", "environment"})
 _QUEUED_FOR = 300
 
 
@@ -33,7 +28,7 @@ def job_if_due(client: BaseClient, given: Sequence[shapes.AnyMessage], report: R
     fresh = (it for it in short if not it.time or now() - parse_time(it.time) < FRESH)
     turns = [Turn(words) for it in fresh if (words := _persons_words(it.speaker, it.text))]
     model = client.is_local_user and jobs.consent_file().exists()
-    if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every):
+    if not (is_due(turns, 1, model=model) and (policy := client.call(capture_policy)).every) or policy.on_server:
         return None
     job = job_for(client, policy)
     job.save()
@@ -60,7 +55,7 @@ def read(client: BaseClient, cursor: int) -> Chunk:
     messages = client.call(logged_turns, cursor)
     turns, replies = [], dict[str, str]()
     for it in messages:
-        if _role(it.speaker) in _AGENT_ROLES:
+        if shapes.is_agents(it.speaker):
             replies[it.thread] = it.text
         elif words := _persons_words(it.speaker, it.text):
             turns.append(Turn(words, replies.pop(it.thread, ""), it.position, it.speaker, it.logged_at))
@@ -68,10 +63,4 @@ def read(client: BaseClient, cursor: int) -> Chunk:
 
 
 def _persons_words(speaker: str, text: str) -> str:
-    return "" if _role(speaker) in _AGENT_ROLES | _SYSTEM_ROLES else own_words(text)
-
-
-def _role(speaker: str) -> str:
-    """Return the first word of a speaker's name in lower case: `tool` for both `tool:search` and `toolResult`."""
-    words = "".join(it if it.isalpha() else " " for it in speaker).lower().split()
-    return words[0].removesuffix("result") if words else ""
+    return own_words(text) if shapes.is_persons(speaker) else ""

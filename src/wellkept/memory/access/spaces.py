@@ -18,12 +18,13 @@ from wellkept.model.errors import Changed, Conflict, Invalid
 from wellkept.model.etags import ETags, etag, require_match
 from wellkept.model.nouns import UNSAVED, Role, Space
 from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, with_settings
-from wellkept.store import folders, revisions, spaces, usage
+from wellkept.store import folders, retention, revisions, spaces, usage
 from wellkept.text.counts import counted
 
 Words = Annotated[str, Meta(max_length=2 * names.MAX_SPACE_NAME)]
 """A space's name, or a part of one."""
 _DESCRIBED_AT_ONCE = 1000
+_LATER_SETTINGS = ("conversation_days", "message_days")
 
 
 @writes("create_space", "name kind exist_ok", route="POST /spaces", concurrent=True)
@@ -96,8 +97,10 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
     require_match(if_match, _etag(session.home.policy), "the policy has changed since you looked")
     old, new = session.home.policy, with_settings(session.home.policy, settings)
     differing = [field.name for field in fields(Policy) if getattr(old, field.name) != getattr(new, field.name)]
-    if session.home.name == names.ROOT and set(differing) - {"memory", "conversation_days"}:
-        raise Invalid(f"{names.ROOT} stands for the whole store, and has only memory and conversation_days.")
+    if session.home.name == names.ROOT and set(differing) - {"memory", *_LATER_SETTINGS}:
+        raise Invalid(
+            f"{names.ROOT} stands for the whole store, and has only memory, conversation_days and message_days."
+        )
     if new.public and session.home.kind in ("personal", "agent", "conversation", "user"):
         raise Invalid(f"a space of the kind {session.home.kind} cannot be published. Move the notes to a shared one.")
     refuse_credentials("rule", "\n".join([*new.keywords, *new.patterns]))
@@ -108,6 +111,9 @@ def configure(session: Session, settings: Mapping[str, Setting], *, if_match: ET
         spaces.set_policy(session.db, space, new)
         if "conversation_days" in differing:
             usage.make_due(session.db, space)
+        if "message_days" in differing:
+            session.lock(names.ROOT)  # Two spaces must not both be the store's first to ask.
+            retention.start(session.db, space)
         # Guard rules quote the very words that must stay out of the store's records.
         said = [key if key in ("keywords", "patterns") else f"{key}={getattr(new, key)}" for key in differing]
         session.record("space.set", space, detail=" ".join(said))
@@ -149,7 +155,7 @@ def describe(session: Session, space: Space) -> SpaceInfo:
 
 def _etag(policy: Policy) -> str:
     """Return a policy's ETag. A later setting counts only once it is set, so that ETags outlast an upgrade."""
-    return etag({key: it for key, it in asdict(policy).items() if (key, it) != ("conversation_days", None)})
+    return etag({key: it for key, it in asdict(policy).items() if it is not None or key not in _LATER_SETTINGS})
 
 
 def _describe_all(session: Session, found: list[Space]) -> list[SpaceInfo]:

@@ -1,14 +1,24 @@
 """Erasing: the one change that cannot be undone."""
 
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
 from wellkept.memory.core import Number, Session, writes
 from wellkept.memory.notes import addresses
 from wellkept.memory.notes.preconditions import require_revision
-from wellkept.model import paths
+from wellkept.model import names, paths
 from wellkept.model.content import Content
+from wellkept.model.facts import MAX_FACT
 from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.model.results import Erased
 from wellkept.recall.search import index
-from wellkept.store import fingerprints, folders, notes, revisions, suggestions
+from wellkept.store import fingerprints, folders, messages, notes, revisions, suggestions
+from wellkept.store.db.database import Transaction
+from wellkept.text.terms import terms
+
+_QUOTE = re.compile(r'^quote: (".*")\r?(?:\n|\Z)', re.MULTILINE)
 
 
 @writes("erase", "path if_revision", route="POST /erase/{path}", erases=True)
@@ -38,14 +48,46 @@ def erase(session: Session, path: str, *, if_revision: Number | None = None) -> 
 def erase_note(session: Session, space: Space, note: NoteRecord, *, only_untrusted: bool = False) -> int:
     """Erase a note for an owner of its space, and return how many revisions it had."""
     db = session.db
+    if paths.section_of(note.key) == "chat" and not (only_untrusted or names.is_past(space.name)):
+        remove_quotes(db, space, [note])
+    if erased := remove(db, space, note, only_untrusted=only_untrusted):
+        detail = f"revisions={erased} quarantined" if only_untrusted else f"revisions={erased}"
+        session.record("erase", space, note.uuid, detail=detail)
+    db.needs_scrub = True
+    return erased
+
+
+def remove(db: Transaction, space: Space, note: NoteRecord, *, only_untrusted: bool = False) -> int:
+    """Take a note out of the tables and the index, and return how many revisions it had. It records no event."""
     if note.live and not only_untrusted:
         index.update(db, note, Content(note.key).tombstone())
         folders.adjust(db, space.id, note.key, -1)
     suggestions.erase(db, space, note)
-    if erased := revisions.erase(db, note, only_untrusted=only_untrusted):
-        detail = f"revisions={erased} quarantined" if only_untrusted else f"revisions={erased}"
-        session.record("erase", space, note.uuid, detail=detail)
+    erased = revisions.erase(db, note, only_untrusted=only_untrusted)
     fingerprints.drop_unused(db, note)
     notes.remove_if_empty(db, note)
-    db.needs_scrub = True
     return erased
+
+
+def remove_quotes(db: Transaction, space: Space, erasing: Sequence[NoteRecord]) -> None:
+    """Take capture's quotes of some messages out of a space's facts, and drop the suggestions that have one."""
+    facts, suggested = messages.quoting(db, space), [] if space.kind == "user" else messages.suggested(db, space)
+    said = [set(terms(it)) for it in messages.texts(db, [it.id for it in erasing])] if facts or suggested else []
+
+    def is_said(quote: str) -> bool:
+        # By its terms, since a quote may skip pasted code, and may be cut within its last word.
+        wanted = set(terms(quote)[: -1 if len(quote) >= MAX_FACT else None])
+        return any(wanted <= it for it in said)
+
+    for id, front_matter in facts:
+        if (found := _QUOTE.search(front_matter)) and is_said(_unquoted(found[1])):
+            messages.set_front_matter(db, id, front_matter.replace(found[0], ""))
+    for id, fact in suggested:
+        if is_said(json.loads(fact)["quote"]):
+            messages.remove_suggestion(db, id)
+
+
+def _unquoted(value: str) -> str:
+    with suppress(ValueError):
+        return str(json.loads(value))
+    return value

@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from itertools import count
 
 from wellkept.memory.access import secrets, visibility
 from wellkept.memory.core import Session, writes
 from wellkept.memory.core.outcomes import attempt, outcome_of, safe_to_show
+from wellkept.memory.notes import queueing
 from wellkept.memory.notes.change import Change
 from wellkept.memory.notes.gate import submit
 from wellkept.memory.notes.masking import MASKED, masked_metadata
 from wellkept.memory.notes.write import locate
-from wellkept.model import messages as shapes, metadata, paths
+from wellkept.model import messages as shapes, metadata, names, paths
 from wellkept.model.content import Content, digest
 from wellkept.model.errors import Conflict
 from wellkept.model.messages import AnyMessage, Turn
-from wellkept.model.nouns import Role
-from wellkept.model.policy import MAX_TEXT
+from wellkept.model.nouns import Role, Space
+from wellkept.model.policy import MAX_TEXT, message_days
 from wellkept.model.results import Outcome, Report
-from wellkept.model.times import parse_time
+from wellkept.model.times import now, parse_time
 from wellkept.store import notes, threads
 from wellkept.store.threads import Kept
 
@@ -44,21 +46,19 @@ def log(session: Session, thread: str, messages: Sequence[AnyMessage], *, untrus
     session.lock(home.name)
     run = session.writing_run()
     texts = [it.text if len(it.text) > MAX_TEXT else secrets.mask(session, home, it.text) for it in said]
-    kept = (
-        threads.latest(session.db, session.home, folder, len(said) + LOOK_BACK)
-        if any(it.id is None for it in said)
-        else []
-    )
     given = [(it.speaker, digest(text.encode(errors="replace"))) for it, text in zip(said, texts, strict=True)]
-    earlier = shapes.sent_before([(it.speaker, it.digest) for it in kept], given)
-    unused, items = _unused_paths(session, folder, kept), []
-    for at, (turn, text) in enumerate(zip(said, texts, strict=True)):
+    kept, gone = _history(session, folder, given, compare=any(it.id is None for it in said))
+    earlier = shapes.sent_before([(it.speaker, it.digest) for it in kept], given[gone:])
+    unused, items, new = _unused_paths(session, folder, kept), [_too_old(home, folder)] * gone, dict[str, Turn]()
+    for at, (turn, text) in enumerate(zip(said[gone:], texts[gone:], strict=True)):
         same = kept[earlier[at]] if at in earlier and turn.id is None else None
         if same and not (same.live and turn.metadata):
             items.append(Outcome(space=home.name, path=same.path, status="unchanged"))
             continue
         path = same.path if same else next(unused) if turn.id is None else f"{folder}/{paths.escape(turn.id)}.md"
-        items.append(attempt(session, path, partial(_keep, session, path, turn, text, untrusted, same is not None)))
+        items.append(attempt(session, path, partial(_keep, session, path, turn, text, untrusted, bool(same), new)))
+    unread = queueing.queue(session, new)
+    items = [_with_reason(it, unread.get(it.path)) for it in items]
     skipped = (
         Outcome(space=home.name, path=safe_to_show(folder), status="skipped", reason=_why_skipped(it, number))
         for number, it in enumerate(turns, 1)
@@ -67,9 +67,27 @@ def log(session: Session, thread: str, messages: Sequence[AnyMessage], *, untrus
     return Report(run=run.uuid, items=tuple(items), skipped=tuple(skipped))
 
 
-def _keep(session: Session, path: str, turn: Turn, text: str, untrusted: bool, is_resent: bool) -> Outcome:
-    """Submit a message with its masked `text`. One that `is_resent` has only its metadata to add."""
+def _history(session: Session, folder: str, given: list[tuple[str, str]], *, compare: bool) -> tuple[list[Kept], int]:
+    """Return a thread's last messages if there is need to `compare`, and how many of `given` were erased for age."""
+    last_erased = threads.last_erased(session.db, session.home, folder)
+    kept = threads.latest(session.db, session.home, folder, len(given) + LOOK_BACK) if compare or last_erased else []
+    if not last_erased:
+        return kept, 0
+    marks = [shapes.mark(it.speaker, it.digest) for it in kept]
+    return kept, shapes.count_erased(last_erased, marks, [shapes.mark(*it) for it in given])
+
+
+def _keep(
+    session: Session, path: str, turn: Turn, text: str, untrusted: bool, is_resent: bool, new: dict[str, Turn]
+) -> Outcome:
+    """Submit a message with its masked `text`. One that `is_resent` has only its metadata to add.
+
+    If new words go live, the turn is added to `new` under its path.
+    """
     target = locate(session, path, untrusted=untrusted)
+    days = message_days(it.policy for it in session.existing(names.lineage(target.space.name)))
+    if days and turn.time and parse_time(turn.time) <= now() - timedelta(days):
+        return _too_old(target.space, target.path)
     if target.live and paths.stem_of(target.live.path) != paths.stem_of(target.path):
         raise Conflict(f"{target.live.path} has an id that differs only in case. Give this message another id.")
     given = metadata.encode(turn.metadata or {})
@@ -88,8 +106,19 @@ def _keep(session: Session, path: str, turn: Turn, text: str, untrusted: bool, i
     )
     content = replace(target.live, metadata=masked) if is_resent and target.live else content
     outcome = outcome_of(submit(session, Change(target, content, reaffirm=False)))
+    if outcome.status == "live" and not (target.live and target.live.body == content.body):
+        new[outcome.path] = turn
     flags = (*outcome.flags, MASKED) if (text, masked) != (turn.text, given) else outcome.flags
-    return replace(outcome, flags=flags, reason=outcome.reason or _left_out(turn) or None)
+    return _with_reason(replace(outcome, flags=flags), _left_out(turn))
+
+
+def _with_reason(outcome: Outcome, reason: str | None) -> Outcome:
+    return replace(outcome, reason="; ".join(filter(None, [outcome.reason, reason]))) if reason else outcome
+
+
+def _too_old(space: Space, path: str) -> Outcome:
+    reason = "not stored: it is past the age that message_days allows"
+    return Outcome(space=space.name, path=safe_to_show(path), status="unchanged", reason=reason)
 
 
 def _unused_paths(session: Session, folder: str, kept: list[Kept]) -> Iterator[str]:

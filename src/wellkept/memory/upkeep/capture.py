@@ -11,15 +11,16 @@ from wellkept.guards.screen import refuse_credentials
 from wellkept.memory.access import visibility
 from wellkept.memory.access.secrets import at_hand, refuse_secrets
 from wellkept.memory.core import Position, Session, reads, writes
+from wellkept.memory.notes import queueing
 from wellkept.memory.upkeep import facts as _facts
 from wellkept.model import names
 from wellkept.model.content import Content
 from wellkept.model.errors import CredentialRefused, Full, InstructionRefused, Invalid, TooLarge
-from wellkept.model.facts import MAX_FACTS, Fact
+from wellkept.model.facts import AGENT, MAX_FACTS, Fact, Reach
 from wellkept.model.nouns import Role
 from wellkept.model.records import Record
 from wellkept.model.results import Written
-from wellkept.store import messages, suggestions
+from wellkept.store import backlog, messages, suggestions
 
 Dropped = Literal["known", "unsupported", "malformed", "too_long", "too_many", "credential", "no_place"]
 """Why a fact was neither saved nor suggested."""
@@ -32,6 +33,8 @@ class CapturePolicy(Record):
     launcher: str
     every: int
     model: str | None
+    on_server: bool = False
+    """The server's model reads what the caller logs here, so no pass of theirs need."""
 
 
 class Logged(Record):
@@ -57,13 +60,33 @@ class Filed(Record):
     displaced: int = 0
 
 
+class Queue(Record):
+    """Whether the operator's model `is_on`, how many users and spaces are `waiting` for it, and how many `failed`."""
+
+    is_on: bool
+    waiting: int
+    failed: int
+    since: datetime | None
+    failure: str | None
+
+
 @reads("capture_policy")
 def capture_policy(session: Session) -> CapturePolicy:
     """Return this space's capture settings, or `every=0` and no model if you cannot write here or memory is off."""
     home = session.home
     able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
     every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
-    return CapturePolicy(space=home.name, launcher=session.actor.launcher.name, every=every, model=model)
+    launcher, on_server = session.actor.launcher.name, able and queueing.is_on(session)
+    return CapturePolicy(space=home.name, launcher=launcher, every=every, model=model, on_server=on_server)
+
+
+@reads("capture_queue")
+def capture_queue(session: Session) -> Queue:
+    """Say how many users and spaces, here and below, have messages that wait for the operator's model. For owners."""
+    session.actor.require(Role.OWNER, session.home, "see capture's queue")
+    waiting, failed, since, failure = backlog.summary(session.db, session.home.name)
+    is_on = backlog.reach(session.db) > Reach.NOBODY
+    return Queue(is_on=is_on, waiting=waiting, failed=failed, since=since, failure=failure)
 
 
 @reads("logged_turns", "after")
@@ -90,13 +113,17 @@ def file_facts(
 
     Known and invalid ones are dropped, as are those with a credential, and all of them where capture is off.
     """
+    return file(session, facts, suggest)
+
+
+def file(session: Session, facts: Sequence[Fact], suggest: bool) -> Filed:
     home, actor, outer = session.home, session.actor, session.run
     visibility.require_open(session, Role.CONTRIBUTOR, home, "capture")
     for space in (home.name, names.own_space(actor.launcher.name)):  # The second guards their suggestions.
         session.lock(space)
     attached = outer.attached if outer else ()
     waited = suggestions.count(session.db, actor.person) if actor.person else 0
-    with session.run_in(home, "capture", untrusted=actor.untrusted, attached=attached) as run:
+    with session.run_in(home, AGENT, untrusted=actor.untrusted, attached=attached) as run:
         results = [_try_filing(session, fact, suggest or home.policy.capture == "suggest") for fact in facts]
     written = tuple(it for it in results if isinstance(it, Written))
     dropped = tuple(it for it in results if isinstance(it, str) and it != "suggested")

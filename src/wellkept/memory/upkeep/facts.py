@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from wellkept.memory.access import visibility
@@ -42,9 +43,15 @@ def is_known(session: Session, fact: Fact, *, untrusted: bool) -> bool:
         texts.append(body.decode(errors="replace"))
         if front_matter == _front_matter(fact) and _subjects(texts[-1]) >= _subjects(fact.text):
             return True
+    return is_in_view(session, fact, texts)
+
+
+def is_in_view(session: Session, fact: Fact, also: Sequence[str] = ()) -> bool:
+    """Whether a live note in view, or one of the texts in `also`, has the gist of a fact or of its quote."""
+    texts = list(also)
     for section in ("knowledge", "soul"):
         selection = visibility.live_notes(session, section=section, current=True)
-        texts += [describe.text(session, hit) for hit in by_keyword(db, selection, fact.text, _CANDIDATES)]
+        texts += [describe.text(session, hit) for hit in by_keyword(session.db, selection, fact.text, _CANDIDATES)]
     known = {gist(part) for text in texts for part in (text, *clauses(text))}
     # Words that a note holds were recalled and pasted, whatever a model makes of them.
     return not known.isdisjoint([gist(fact.text), gist(fact.quote)])
