@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CLIENTS = Path(__file__).parent.parent / ".clients/node_modules"
+TYPESCRIPT = Path(__file__).parent.parent / "clients/typescript"
 # The shell is the same engine without a window's tabs and toolbars, which cost more than the pages do.
 CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 # Debian keeps PostgreSQL's programs off the PATH.

@@ -38,6 +38,7 @@ def test_the_document_is_valid_openapi():
     for schema in [*components.values(), *values_of("schema", document["paths"])]:
         Draft202012Validator.check_schema(schema)
     assert {ref.rpartition("/")[2] for ref in values_of("$ref", document)} <= components.keys()
+    assert not [it for it in components if "." in it], "two types have one name, so each is named by its module"
     assert not [it for it in values_of("pattern", document) if re.search(r"\\[AZ]", it)], "only Python reads these"
     ids = [it["operationId"] for it in operations(document)]
     assert len(ids) == len(set(ids))

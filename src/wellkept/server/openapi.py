@@ -29,8 +29,8 @@ _PRECONDITIONS = [
     ("header", "If-None-Match", "`*`, for something that must not exist yet."),
 ]
 
-_Problem = msgspec.defstruct("Problem", [("code", Literal[tuple(STATUS)]), ("message", str)])
-_Failure = msgspec.defstruct("Failure", [("error", _Problem)])
+_Reason = msgspec.defstruct("Reason", [("code", Literal[tuple(STATUS)]), ("message", str)])
+_Failure = msgspec.defstruct("Failure", [("error", _Reason)])
 _Results = msgspec.defstruct("Results", [("items", list[dict[str, Any]])])
 _Nothing = msgspec.defstruct("Nothing", [("value", None)])
 _After = msgspec.defstruct("events", [("after", Position | None, None)])
