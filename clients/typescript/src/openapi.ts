@@ -293,6 +293,9 @@ export interface paths {
          * Put each draft through the gate. One that is already there is left alone. A `dry_run` keeps nothing.
          * @description A person may `mask` credentials instead of having their notes refused. A note past the space's cap is refused,
          *     unless you `make_room` where its policy archives. That never archives a draft's note, or one at a path in `keep`.
+         *
+         *     A draft with a `user` goes to that user's memory, unless this space is one that cannot have users. An older server
+         *     would ignore that field and `metadata`. Name those that the import `needs`, and it refuses the request instead.
          */
         post: operations["import_drafts"];
         delete?: never;
@@ -1382,6 +1385,8 @@ export interface components {
             time: string | null;
             /** @default null */
             title: string | null;
+            /** @default null */
+            user: string | null;
         };
         /** drop_vectors_reply */
         drop_vectors_reply: {
@@ -1467,11 +1472,20 @@ export interface components {
         /**
          * ExportPage
          * @description Some of a space's notes. `after` asks for the next page, and is None on the last.
+         *
+         *     In a user's memory, `user` is their id, and `withheld` counts the revisions in review or quarantine that this page
+         *     leaves out. In an application's space, the first page says whether it `has_users`, whose notes are on no page.
          */
         ExportPage: {
             after: number | null;
+            /** @default false */
+            has_users: boolean;
             notes: components["schemas"]["Note"][];
             reviewer: boolean;
+            /** @default null */
+            user: string | null;
+            /** @default 0 */
+            withheld: number;
         };
         /**
          * Exposure
@@ -2959,6 +2973,8 @@ export interface operations {
                     make_room?: boolean;
                     /** @default false */
                     mask?: boolean;
+                    /** @default [] */
+                    needs?: ("metadata" | "user")[];
                     /** @default false */
                     untrusted?: boolean;
                 };
