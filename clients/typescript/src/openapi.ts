@@ -1798,7 +1798,8 @@ export interface components {
          *     space above. `keywords` and `patterns` are the space's own guard rules, and `brief_budget` is in bytes. `capture` is
          *     "save" or "suggest": what to do with the facts that `capture_model` finds every `capture_every` turns. A run's own
          *     conversation space below this one is pruned once it has gone unused for `conversation_days`: 0 means never, and None
-         *     follows the space above, or else means 90.
+         *     follows the space above, or else means 90. Messages here and below, users' included, are erased once they are
+         *     `message_days` old: 0 means never, and None follows the space above, or else means never.
          */
         Policy: {
             /** @default 8000 */
@@ -1823,6 +1824,8 @@ export interface components {
             max_size: string;
             /** @default null */
             memory: boolean | null;
+            /** @default null */
+            message_days: number | null;
             /** @default [] */
             patterns: string[];
             /** @default false */
