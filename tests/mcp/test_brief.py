@@ -122,3 +122,12 @@ def test_it_is_given_although_the_last_conversation_cannot_be_read(memory, monke
     monkeypatch.setattr(briefing.pick_up, "last", Mock(side_effect=Unavailable("the store is busy.")))
     assert RULE in briefing.LocalBriefing().give(None, memory)
     assert "the store is busy" in caplog.text
+
+
+def test_a_server_for_one_user_gives_their_brief_even_where_hooks_run(memory):
+    memory.user("ann").remember("Is on the Pro plan.")
+    presence.record("claude", str(Path.cwd()))
+    with connect(*SHOP, "--user", "ann", name="claude-code") as agent:
+        brief = agent.brief()
+        assert "wellkept" not in agent.call("remember", text="Prefers German.", to="person") + brief
+    assert (RULE in brief, "Pro plan" in brief, memory.users()[0].notes) == (True, True, 2)

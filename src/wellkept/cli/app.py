@@ -15,8 +15,7 @@ from wellkept.cli import places, terminal
 from wellkept.cli.parsing import Argument, Command, Group, Option, to_click
 from wellkept.cli.program import program
 from wellkept.hooks.conversation import enclosing_runs
-from wellkept.model import names
-from wellkept.model.errors import Forbidden, Invalid, WellkeptError
+from wellkept.model.errors import Invalid, WellkeptError
 
 if TYPE_CHECKING:  # Imports are most of a command's time, so each waits until it is needed.
     from wellkept.api.client import Client
@@ -139,15 +138,6 @@ class Invocation:
         """Whether a person can be asked: input and output are both a terminal, and `--json` is off."""
         return not self.json and os.isatty(0) and os.isatty(1)
 
-    def stay_with_the_runs_user(self) -> None:
-        """Inside `run --user`, take the application's space to mean that user's, and refuse any other."""
-        own = os.environ.get("WELLKEPT_SPACE", "")
-        if self.space is None or not (names.is_user(own) and os.environ.get("WELLKEPT_RUN")):
-            return
-        if names.space_name(self.space) not in (own, names.before_holder(own)):
-            raise Forbidden("this run is for one user, and reaches no other space. Leave out --space.")
-        self.space = own
-
     def take_run(self) -> str | None:
         """Return `--run` and forget it, for a command that selects that run and does not act within it."""
         run, self.run = self.run, None
@@ -201,7 +191,6 @@ def command(*examples: str, group: Group = program) -> Callable[[F], F]:
             if invocation.user is not None and full_name not in FOR_A_USER:
                 instead = _INSTEAD.get(full_name, "Leave out --user.")
                 raise Invalid(f"`{full_name}` does not take --user, so nothing was done. {instead}")
-            invocation.stay_with_the_runs_user()
             with _running(invocation):
                 function(invocation, **arguments)
 

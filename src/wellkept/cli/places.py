@@ -52,7 +52,7 @@ def _invocation() -> "Invocation | None":
 
 
 def _user_id(space: str) -> str | None:
-    if not names.is_user(space) or user_labels.is_forgotten(space) or (cli := _invocation()) is None:
+    if not names.is_user(space) or names.is_forgotten(space) or (cli := _invocation()) is None:
         return None
     if cli.user is not None and space.endswith(names.user_part(cli.user)):
         return cli.user

@@ -10,13 +10,8 @@ def place(space: str, id: str | None = None) -> str:
     """Return what to call a space. A user's is called by their `id` if that is known, and any other by its name."""
     if not names.is_user(space):
         return space
-    who = "a forgotten user" if is_forgotten(space) else "a user" if id is None else f"user {shown(id)}"
+    who = "a forgotten user" if names.is_forgotten(space) else "a user" if id is None else f"user {shown(id)}"
     return f"{who} of {names.before_holder(space)}"
-
-
-def is_forgotten(space: str) -> bool:
-    """Whether this is the name that events have in the place of a forgotten user's space."""
-    return space.endswith("/~")
 
 
 def shown(id: str) -> str:

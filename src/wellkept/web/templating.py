@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from wellkept.model import lines, paths, user_labels
+from wellkept.model import lines, names, paths, user_labels
 from wellkept.model.content import KINDS
 from wellkept.model.etags import ABSENT
 from wellkept.model.policy import describe_size
@@ -87,6 +87,6 @@ templates.filters |= {
 }
 _static_bytes = b"".join(it.read_bytes() for it in sorted(STATIC.iterdir()))
 templates.tests["disputed"] = lines.is_disputed
-templates.tests["forgotten"] = user_labels.is_forgotten
+templates.tests["forgotten"] = names.is_forgotten
 templates.tests["expired"] = lambda note: has_passed(note.expires)
 templates.globals |= {"kinds": KINDS, "static_version": hashlib.sha256(_static_bytes).hexdigest()[:8]}

@@ -57,5 +57,5 @@ def fetch(folder: Folder, address: str) -> dict[str, Entry]:
 
 
 def _by_name(client: BaseClient, home: str) -> BaseClient:
-    """Return a client that names a user by their space. An id could make them anew, and a run outlives its user."""
+    """Return a client that names a user by their space, so that nothing can make them anew or fall back on another."""
     return client.with_caller(space=home, end_user=None) if names.is_user(home) else client

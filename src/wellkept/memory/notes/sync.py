@@ -197,8 +197,8 @@ def sync_files(session: Session, changes: Sequence[FileChange]) -> tuple[str, li
 
 
 def _require_users_run(session: Session) -> None:
-    """Raise `NotFound` for a user's folder whose run is no longer theirs, as once they have been forgotten."""
-    if (space := session.actor.user_space) and not (session.run and session.run.space == space):
+    """Raise `NotFound` for a user's folder whose run is not in this store, or whose user has been forgotten."""
+    if (space := session.actor.user_space) and (session.run is None or names.is_forgotten(space)):
         raise NotFound(
             "this folder's user has been forgotten, or is in another store, so nothing was filed. Delete it."
         )
