@@ -58,6 +58,8 @@ def test_printed_commands_work_as_printed_and_no_id_moves_the_cursor(quick, memo
     follow(quick, quick.text("remember", "Owns a cat.", *theirs), "undo")
     quick.text("remember", "Owns a dog.", "--run", "ticket", *theirs)
     follow(quick, quick.text("undo", "ticket", "--dry-run", *theirs), "undo")
+    quick.text("space", "set", "shop", "memory=off", f"--user={id}")
+    follow(quick, quick.run("list", *theirs).stderr, "space")
     assert [it.title for it in user.list()] == ["Likes tea"]
     shown += [quick.text(*it.split(), "--space", "shop") for it in ("user list", "user list --json", "audit")]
     assert json.loads(shown[-2])["items"][0]["id"] == id

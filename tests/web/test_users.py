@@ -95,3 +95,14 @@ def test_every_page_names_a_user_by_an_id_that_stays_text(plain, checkout):
         assert ("x-evil" in shown, "/~" in shown) == (True, False), path
     assert f"a forgotten user of {SPACE}" in answer.text
     assert "also erases" in owner.page("/settings/data").text
+
+
+def test_a_users_note_is_promoted_and_undone_from_the_applications_pages(plain, checkout):
+    owner, dana = plain(), checkout.user("dana")
+    held = dana.remember("Likes tea.", untrusted=True)
+    (form,) = [it for it in owner.forms("/review") if it["do"] == "promote" and held.id in it["target"]]
+    assert owner.send_form("/review", form).status_code == 303
+    assert dana.read("likes-tea").space == held.space
+    path = f"/run/undo?run={held.run}"
+    assert owner.send_form(path, owner.forms(path)[0]).status_code == 303
+    assert checkout.users()[0].notes == 0

@@ -41,8 +41,9 @@ def same_user() -> str:
 
 
 def in_message(message: str) -> str:
-    """Return an error's message with users named as in other output, except where a space's name is to be typed."""
-    message = re.sub(rf"--space ({user_labels.SPACE})", lambda it: options(it[1]), message)
+    """Return an error's message with users named as in other output, in any command that it offers too."""
+    typed = rf"(--space|space set) ({user_labels.SPACE})"
+    message = re.sub(typed, lambda it: it[1] + options(it[2]).removeprefix("--space"), message)
     return re.sub(rf"\b(in|to|from) ({user_labels.SPACE})(?!:)", lambda it: f"{it[1]} {name(it[2])}", message)
 
 

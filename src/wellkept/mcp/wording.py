@@ -11,8 +11,8 @@ from wellkept.memory.core.identity import is_for_user
 from wellkept.model import names, user_labels
 from wellkept.model.errors import Unauthenticated, Unavailable, WellkeptError
 
-_ADVICE = re.compile(r"(?<=[.;]) (?:(?![.;] ).)*(?:`wellkept |: wellkept | --[a-z]).*")
-"""The end of a message, from the first sentence or clause after its opening one that has a command or a flag."""
+_ADVICE = re.compile(r"(?<=[.;]) (?:(?![.;] ).)*(?:`wellkept |: wellkept | --[a-z]|name it as |without naming).*")
+"""The end of a message, from the first later sentence whose remedy is a command, a flag or another space."""
 
 
 @lru_cache(maxsize=8)

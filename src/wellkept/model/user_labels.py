@@ -2,7 +2,7 @@
 
 from wellkept.model import names
 
-SPACE = r"[\w./-]+/~[0-9a-f]{24}"
+SPACE = r"(?<![\w./-])[\w./-]+/~[0-9a-f]{24}"
 """A pattern for the name of a user's space within a message."""
 
 

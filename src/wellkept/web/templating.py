@@ -24,7 +24,7 @@ _ADVICE = {
     r"(?: with)?: wellkept space set \S+ \S+$": " in the space's policy.",
     r": wellkept member add .*": ".",
     r": wellkept token create \S+$": ", under Tokens.",
-    rf"(?<![\w./-]){user_labels.SPACE}": "this user's memory",
+    user_labels.SPACE: "this user's memory",
     r", or write it with --untrusted .*": ".",
     r"Use --skip-conflicts .*": "Choose below what becomes of such notes.",
     r"^(.*), but you expected (?:revision )?\d+\. Read it again.*": r"nothing was changed, because \1. Look again.",
