@@ -32,7 +32,7 @@ def test_notes_outlast_the_store_that_wrote_them(location):
 
 def test_reading_makes_no_space(store):
     assert (store.space().list(), store.space().brief().omitted, store.spaces()) == ([], 0, [])
-    with pytest.raises(wellkept.NotFound, match="space create"):
+    with pytest.raises(wellkept.NotFound, match="create=True"):
         store.space("missing")
 
 

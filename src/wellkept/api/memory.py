@@ -52,7 +52,8 @@ class Memory(Wrapper):
         """Collect changes, and make all or none of them, as one run, when the block ends."""
         yield (batch := Batch())
         calls = batch._calls  # noqa: SLF001 (an attribute would be public, and so promised)
-        batch.results = tuple(self._client.execute(calls) if calls else ())
+        with self._remedies(*(value for call in calls for value in call.arguments.values())):
+            batch.results = tuple(self._client.execute(calls) if calls else ())
 
     @contextmanager
     def run(
@@ -69,9 +70,10 @@ class Memory(Wrapper):
         A `namespace` confines its `kv/` writes to that folder, `attach` adds spaces to its view, and all that an
         `untrusted` run writes lands in quarantine.
         """
-        started = self._client.call(
-            runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
-        )
+        with self._remedies(label, namespace):
+            started = self._client.call(
+                runs.start_run, agent=agent, label=label, namespace=namespace, attach=attach, untrusted=untrusted
+            )
         client = self._client.with_caller(run=started.run)
         try:
             yield Run(client)
@@ -83,7 +85,8 @@ class Memory(Wrapper):
         """Embed every passage of the store that lacks a vector, if embeddings are on. It can be stopped and resumed."""
         done = 0
         while True:
-            step = self._client.call(_search.index_some)
+            with self._remedies():
+                step = self._client.call(_search.index_some)
             done += step.passages
             if progress:
                 progress(done, done + step.remaining)
@@ -98,11 +101,16 @@ class Memory(Wrapper):
         """
         if folder is not None and not os.path.isdir(check_place(folder)):  # noqa: PTH112 (pathlib raises for a long name)
             raise Invalid("the folder to check against does not exist. Give the repository's.")
-        return cited.check(self._client, Path(folder or "").absolute(), mark=mark)
+        with self._remedies():
+            return cited.check(self._client, Path(folder or "").absolute(), mark=mark)
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Exported:
-        """Write this space's notes as Markdown to a folder or a `.zip` or, for a path that ends in `.json`, as JSON."""
-        return import_export.export(self._client, Path(check_place(path)), progress)
+        """Write this space's notes as Markdown to a folder or a `.zip` or, for a path that ends in `.json`, as JSON.
+
+        From `user(id)` it is that user's notes, messages and id, and nothing else. An application's has no user's.
+        """
+        with self._remedies(place := check_place(path)) as remedies:
+            return remedies.in_result(import_export.export(self._client, Path(place), progress))
 
     def import_notes(
         self,
@@ -123,17 +131,22 @@ class Memory(Wrapper):
         becomes a note for each heading. A `dry_run` gives the same report and stores nothing.
 
         `mask` stores a note with its credentials replaced. `make_room` lets a space at its cap archive its oldest
-        notes. `share` lets the export of a personal space into a shared one.
+        notes. `share` lets the export of a personal space, or of a user, into a shared one.
+
+        Each of mem0's memories that has a `user_id` goes to that user, whom its item's `reason` names.
         """
         options = {"format": format, "split": split, "untrusted": untrusted, "dry_run": dry_run, "progress": progress}
         options |= {"mask": mask, "make_room": make_room, "share": share}
-        return self._client.import_notes(Path(check_place(path)), **options)
+        source = Path(check_place(path))
+        with self._remedies(str(source), source.name) as remedies:
+            return remedies.in_result(self._client.import_notes(source, **options))
 
     def test_webhook(self, id: str) -> Delivery:
         """Send one of this space's webhooks a test message, which is tried once, and return what became of it."""
         from wellkept.api import webhooks
 
-        return webhooks.test(self._client, id)
+        with self._remedies(id):
+            return webhooks.test(self._client, id)
 
     remember = method_for(_write.remember)
     append = method_for(_write.append)

@@ -26,6 +26,9 @@ WRITE_TIMEOUT = 2 * LOCK_TIMEOUT
 PATIENCE = 5
 """Seconds that a request waits, in all, when the server asks it to slow down."""
 
+USER_AGENT = "Wellkept"
+"""It tells a server to word remedies for the command line. For a program, they are put in Python's terms here."""
+
 _NO_TUNNEL = "Tunnel connection failed: "
 _ERRORS = {error.code: error for error in WellkeptError.__subclasses__()}
 
@@ -85,6 +88,7 @@ class RemoteBackend:
         if len(data := msgspec.json.encode(body)) > MAX_REQUEST:
             raise TooLarge(f"a request to a server is limited to {describe_size(MAX_REQUEST)}. Send it in parts.")
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **headers}
+        headers["User-Agent"] = USER_AGENT
         lost = False
         for retries in reversed(range(PATIENCE + 1)):
             response, answer, lost = self._send(method, f"{self._url.path}/api/v1{path}", data, headers, sent=lost)

@@ -6,7 +6,8 @@ from typing import Self
 
 from wellkept.api.client import open_client
 from wellkept.api.memory import Memory
-from wellkept.api.wrapper import Wrapper, check_name, check_place, method_for
+from wellkept.api.remedies import Remedies
+from wellkept.api.wrapper import ProgramClient, Wrapper, check_name, check_place, method_for
 from wellkept.memory.access import members as _members, spaces as _spaces, tokens as _tokens
 from wellkept.memory.upkeep import suggestions as _suggestions, verify as _verify
 from wellkept.memory.upkeep.verify import Verified
@@ -21,7 +22,9 @@ def open(location: str | os.PathLike[str] | None = None, *, token: str | None = 
     `WELLKEPT_HOME`. Whoever opens a database is its owner, under their operating-system name.
     """
     place = None if location is None else check_place(location)
-    return Store(open_client(place, None if token is None else check_name(token)))
+    with Remedies("python", arguments=[place]):
+        client = open_client(place, None if token is None else check_name(token))
+    return Store(ProgramClient(client.backend, client.caller))
 
 
 class Store(Wrapper):
@@ -33,7 +36,8 @@ class Store(Wrapper):
         With no name it is the space of the working directory, as on the command line, and the first write makes it.
         With `create`, a space that is missing is made now, as a `kind` of space or else as a project.
         """
-        return Memory(self._client.in_space(None if name is None else check_name(name), create=create, kind=kind))
+        with self._remedies(name):
+            return Memory(self._client.in_space(None if name is None else check_name(name), create=create, kind=kind))
 
     def acting_as(self, principal: str) -> Self:
         """Return the same store with another principal's rights. A server does not allow this."""
@@ -41,11 +45,12 @@ class Store(Wrapper):
 
     def verify(self, *, repair: bool = False) -> Verified:
         """Check the database, every note's history and every index. With `repair`, rebuild any wrong index."""
-        found = self._client.call(_verify.verify)
-        if repair and (spaces := sorted({it.space for it in found.items if it.repairable and it.space})):
-            self._client.call(_verify.rebuild, spaces)
-            return replace(self._client.call(_verify.verify), repaired=tuple(spaces))
-        return found
+        with self._remedies() as remedies:
+            found = self._client.call(_verify.verify)
+            if repair and (spaces := sorted({it.space for it in found.items if it.repairable and it.space})):
+                self._client.call(_verify.rebuild, spaces)
+                found = replace(self._client.call(_verify.verify), repaired=tuple(spaces))
+            return remedies.in_result(found)
 
     spaces = method_for(_spaces.list_spaces)
     whoami = method_for(_tokens.whoami)

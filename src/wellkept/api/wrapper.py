@@ -8,13 +8,26 @@ from functools import wraps
 from typing import Concatenate
 
 from wellkept.api.client import Client
+from wellkept.api.remedies import Remedies
+from wellkept.memory.core.identity import is_for_user
 from wellkept.memory.core.operation import Operation, P, R
 from wellkept.model.errors import Invalid
+
+
+class ProgramClient(Client):
+    """The client of a program that called `wellkept.open`. The command line and MCP wrap plain ones."""
 
 
 class Wrapper:
     def __init__(self, client: Client) -> None:
         self._client = client
+
+    def _remedies(self, *arguments: object) -> Remedies:
+        """Return the wording for a call with these arguments, which for a program is in Python's terms."""
+        if not isinstance(self._client, ProgramClient):
+            return Remedies(None)
+        caller = self._client.caller
+        return Remedies("python", caller.space or caller.project, is_for_user(caller), arguments)
 
 
 def client_of(wrapper: Wrapper) -> Client:
@@ -27,7 +40,8 @@ def method_for(operation: Operation[P, R]) -> Callable[Concatenate[Wrapper, P], 
 
     @wraps(operation.signature.function)
     def method(self: Wrapper, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return client_of(self).call(operation, *args, **kwargs)
+        with self._remedies(*args, *kwargs.values()) as remedies:
+            return remedies.in_result(client_of(self).call(operation, *args, **kwargs))
 
     signature = inspect.signature(method)
     first, *rest = signature.parameters.values()

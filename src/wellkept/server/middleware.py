@@ -15,7 +15,7 @@ from wellkept.model.errors import Forbidden, TooLarge, Unavailable, WellkeptErro
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.server import logs, metrics, threads
 from wellkept.server.node import Node, bearer_token, client_address
-from wellkept.server.responses import error_response
+from wellkept.server.responses import error_response, remedies_for
 
 MAX_ANONYMOUS_BODY = 16_384
 DRAIN_TIMEOUT = 5
@@ -63,8 +63,8 @@ class RequestMiddleware:
             if not isinstance(error, WellkeptError):
                 logs.log_exception(error)
             if not status:
-                failure = error_response(error) if isinstance(error, WellkeptError) else error_response(_BUG, 500)
-                await failure(scope, receive, respond)
+                known = remedies_for(request).in_error(error) if isinstance(error, WellkeptError) else None
+                await (error_response(known) if known else error_response(_BUG, 500))(scope, receive, respond)
         if "principal" in scope and credential not in rates:
             rates.take(credential)
         method = scope["method"] if scope["method"] in _METHODS else "other"

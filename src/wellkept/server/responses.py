@@ -1,11 +1,15 @@
 """Results and failures as HTTP: the same JSON as the command line's, with a status to match."""
 
 import msgspec
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from wellkept.api.remedies import Remedies
+from wellkept.api.remote_backend import USER_AGENT
 from wellkept.memory.core.outcomes import safe_to_show
 from wellkept.model.errors import WellkeptError
 from wellkept.server.rate_limits import RateLimited
+from wellkept.server.routes import PREFIX
 
 STATUS = {
     "invalid": 400,
@@ -20,6 +24,17 @@ STATUS = {
     "instruction": 422,
     "unavailable": 503,
 }
+
+
+def remedies_for(request: HTTPConnection) -> Remedies:
+    """Return the wording for a request: the REST API's, but not for pages, MCP or Wellkept's own client."""
+    path, query = request.scope["path"], request.query_params
+    # Its earlier versions send batches with no User-Agent.
+    is_own = request.headers.get("user-agent", USER_AGENT if path == f"{PREFIX}/batch" else "") == USER_AGENT
+    if is_own or not path.startswith(f"{PREFIX}/"):
+        return Remedies(None)
+    space = query.get("space")
+    return Remedies("rest", space, "user" in query, request.scope.get("arguments", ()))
 
 
 def json_response(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:

@@ -24,7 +24,7 @@ from wellkept.model.errors import Conflict, Invalid, NotFound, TooLarge, quoted
 from wellkept.model.etags import ABSENT
 from wellkept.model.names import space_name
 from wellkept.server.node import node_of
-from wellkept.server.responses import error_response, json_response
+from wellkept.server.responses import error_response, json_response, remedies_for
 from wellkept.server.routes import DEFAULT_LIMIT
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -66,7 +66,8 @@ def operation_endpoint(operation: Operation[..., Any]) -> Endpoint:
                 given |= (precondition := _precondition(request, signature))
                 (result,) = await _execute(request, node.client(caller), [Call(operation, signature.parse(given))])
         except Conflict as error:
-            return error_response(error, 412 if precondition and not isinstance(error, KeyUsed) else None)
+            status = 412 if precondition and not isinstance(error, KeyUsed) else None
+            return error_response(remedies_for(request).in_error(error), status)
         etag = getattr(result, "revision", None) or getattr(result, "etag", None)
         return json_response(wire.reply(signature, result), headers={"ETag": f'"{etag}"'} if etag else None)
 
@@ -121,7 +122,9 @@ async def _execute(request: Request, client: Client, calls: list[Call]) -> list[
     if sum(len(it.arguments.get("messages") or it.arguments.get("drafts") or ()) for it in calls) > MAX_BATCH:
         raise TooLarge(f"a request takes up to {MAX_BATCH} messages or notes. Send it in parts.")
     key, writes = request.headers.get("idempotency-key"), any(it.operation.may_wait for it in calls)
-    return await node_of(request).in_thread(lambda: client.execute(calls, key), writes=writes)
+    request.scope["arguments"] = [value for it in calls for value in it.arguments.values()]
+    in_result = remedies_for(request).in_result
+    return await node_of(request).in_thread(lambda: list(map(in_result, client.execute(calls, key))), writes=writes)
 
 
 def _parse_batch(body: bytes) -> tuple[Batch, list[Call]]:
