@@ -74,7 +74,7 @@ def test_a_zip_that_cannot_be_read_says_why(memory):
 def test_a_personal_export_enters_a_shared_space_only_when_told_to(memory, store, target, source):
     (mine := store.space("@me")).write("crusts", "I like dark crusts.")
     mine.export(target)
-    with pytest.raises(wellkept.Invalid, match=r"--space @me .* --share"):
+    with pytest.raises(wellkept.Invalid, match=r'space\("@me"\).* `share=True`'):
         memory.import_notes(source)
     assert memory.info().notes == 0
     assert statuses(mine.import_notes(source)) == {"knowledge/crusts.md": "unchanged"}

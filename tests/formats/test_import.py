@@ -247,7 +247,7 @@ def test_a_repository_gives_its_memory_files_and_init_lists_commands_for_the_sam
 @sqlite
 def test_a_repository_with_no_memory_files_imports_no_readme(memory):
     subprocess.run(["git", "init", "--quiet", folder({"README.md": "Hello."})], check=True)
-    with pytest.raises(wellkept.WellkeptError, match="--format markdown"):
+    with pytest.raises(wellkept.WellkeptError, match='format="markdown"'):
         bring(memory, "in")
     with pytest.raises(wellkept.WellkeptError, match="no notes"):
         bring(memory, "in", format="claude")

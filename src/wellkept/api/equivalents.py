@@ -91,7 +91,7 @@ _COMMANDS = [
 _IN_WORDS = {
     "bring back a backup with `wellkept recover`": "have whoever runs it recover a backup from their shell",
     "Run `wellkept backup`, and `wellkept recover` into": "Whoever runs it can, from their shell, move its backup into",
-    "To take a conversation out of it: wellkept conversations forget ID": "Its person can forget one from their shell.",
+    "To take a conversation out of it: wellkept conversations forget ID": "Its person can take a conversation out of it from their shell.",
     "which `wellkept sync` keeps in step": "which its memory folder keeps in step with the store",
     "delete it and run `wellkept init`": "delete it and set the project up again from a shell",
 }
@@ -121,6 +121,7 @@ _FLAGS = [
     Equivalent("Leave out --as", "Leave out `acting_as`"),
     Equivalent("Export each user with --user ID", "Export each with `memory.user(id).export(…)`"),
     Equivalent("with --user ID", "with `memory.user(id)`", "with `?user=ID`"),
+    Equivalent("with --space or", "with `store.space(name)` or"),
     Equivalent("with --space $space", "with `$memory`", "with `$query`"),
     Equivalent("with --space", "with `store.space(name)`", "with `?space=NAME`"),
     Equivalent("or use --space", "or use `store.space(name)`", "or use `?space=NAME`"),

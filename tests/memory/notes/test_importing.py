@@ -76,7 +76,7 @@ def test_a_credential_is_offered_masking_and_masked_in_every_field(memory):
     fields = f"title: Use {key}\ndescription: {secret}\nrefs: ['url:{secret}']\ntill:\n  key: {key} or so\n"
     files = {"a.md": f"---\n{fields}---\nIt is {key}, or {secret}.", f"{key}.md": "One.", f"{made_up_key()}.md": "Two."}
     source = folder(files | {"clean.md": "Clean."})
-    assert ["--mask" in it.reason for it in memory.import_notes(source).refused] == [True] * 3
+    assert ["mask=True" in it.reason for it in memory.import_notes(source).refused] == [True] * 3
     report = memory.import_notes(source, mask=True)
     assert sorted((it.status, it.flags) for it in report.items) == [*[("live", ("masked",))] * 3, ("unchanged", ())]
     assert memory.read("a").body == "It is [credential], or [credential]."
@@ -105,7 +105,7 @@ def test_a_note_that_masking_cannot_clean_is_refused_and_not_cut(memory):
 
 def test_an_agent_is_not_offered_masking_and_may_not_mask(team):
     source = folder({"a.md": made_up_key()})
-    assert "--mask" not in team.bot.import_notes(source).refused[0].reason
+    assert "mask=True" not in team.bot.import_notes(source).refused[0].reason
     with pytest.raises(wellkept.Forbidden, match="only a person"):
         team.bot.import_notes(source, mask=True)
 

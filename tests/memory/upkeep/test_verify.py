@@ -43,7 +43,7 @@ def test_a_wrong_index_is_named_and_rebuilt(store, lived_in, sql, part):
     before = lived_in.list(), lived_in.search("ledger"), lived_in.list(ref="file:ops/a.sh"), lived_in.brief()
     assert store.verify().items == ()
     damage(store, sql)
-    assert any(part in it.problem and "--repair" in it.remedy for it in store.verify().items)
+    assert any(part in it.problem and "repair=True" in it.remedy for it in store.verify().items)
     repaired = store.verify(repair=True)
     assert (repaired.items, repaired.repaired) == ((), ("acme",))
     assert (lived_in.list(), lived_in.search("ledger"), lived_in.list(ref="file:ops/a.sh"), lived_in.brief()) == before
