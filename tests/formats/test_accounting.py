@@ -66,15 +66,15 @@ def test_ordinary_markdown_beside_an_agents_files_is_imported_or_named(memory, g
     report = memory.import_notes(in_git(source) if git else source)
     stored = set(bodies(memory).values())
     assert skipped(report).keys() == {it for it in ordinary if f"About {it}." not in stored}
-    assert all("--format markdown" in it for it in skipped(report).values())
+    assert all('format="markdown"' in it for it in skipped(report).values())
     memory.import_notes(source, format="markdown")
     assert set(ordinary) <= bodies(memory).keys()
 
 
 def test_what_looks_like_memory_in_a_repository_is_named_with_its_reason(memory):
     reasons = {
-        "README.md": "--format markdown",
-        "CLAUDE.local.md": "--space @me",
+        "README.md": 'format="markdown"',
+        "CLAUDE.local.md": 'store.space("@me")',
         "build/AGENTS.md": "git ignores it",
         ".kiro/steering/tech.md": "hidden",
         "web/.cursor/rules/a.mdc": "hidden",

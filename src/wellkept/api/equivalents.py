@@ -91,7 +91,9 @@ _COMMANDS = [
 _IN_WORDS = {
     "bring back a backup with `wellkept recover`": "have whoever runs it recover a backup from their shell",
     "Run `wellkept backup`, and `wellkept recover` into": "Whoever runs it can, from their shell, move its backup into",
-    "To take a conversation out of it: wellkept conversations forget ID": "Its person can take a conversation out of it from their shell.",
+    "To take a conversation out of it: wellkept conversations forget ID": (
+        "Its person can take a conversation out of it from their shell."
+    ),
     "which `wellkept sync` keeps in step": "which its memory folder keeps in step with the store",
     "delete it and run `wellkept init`": "delete it and set the project up again from a shell",
 }

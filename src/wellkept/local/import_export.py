@@ -71,7 +71,7 @@ def import_notes(
         for page in pages(items(), _size):
             drafts = [item.note for item in page if isinstance(item.note, Draft)]
             earlier = simulated.affecting(drafts)
-            report = _send(client, [*earlier, *drafts], keep=keep, **options)
+            report = _send(client, [*earlier, *drafts], keep, **options)
             verdicts = report.items[len(earlier) :]
             keep += [it.path for it in verdicts if make_room and MASKED in it.flags]
             if dry_run:
@@ -113,10 +113,12 @@ def _refuse_personal(source: str, entries: Sequence[Entry], space: str) -> None:
         )
 
 
-def _send(client: BaseClient, drafts: Sequence[Draft], **options: Any) -> Report:
+def _send(client: BaseClient, drafts: Sequence[Draft], keep: Sequence[str], **options: Any) -> Report:
     """Import a page of drafts, unless the store is a server that would drop their users or their metadata."""
     if needs := [name for name in get_args(Feature) if any(getattr(it, name) for it in drafts)]:
         options["needs"] = needs
+    if keep:  # An older server refuses even an empty one.
+        options["keep"] = keep
     try:
         return client.call(import_drafts, drafts, **options)
     except Invalid as error:
