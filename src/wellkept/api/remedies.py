@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
 from wellkept.api.equivalents import EQUIVALENTS
-from wellkept.memory.upkeep.verify import Verified
 from wellkept.model import names
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Hits, Outcome, Report
@@ -55,7 +54,7 @@ class Remedies:
         if isinstance(result, Report):
             items, skipped = (tuple(map(self._in_outcome, it)) for it in (result.items, result.skipped))
             return replace(result, items=items, skipped=skipped)
-        if isinstance(result, Verified):
+        if hasattr(result, "repaired"):  # It is `Verified`, whose module few commands have the time to import.
             return replace(result, items=tuple(replace(it, remedy=self.in_text(it.remedy)) for it in result.items))
         if not (notice := getattr(result, "notice", None)):
             return result
