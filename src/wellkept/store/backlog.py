@@ -53,12 +53,15 @@ def set_reach(db: Transaction, new: Reach) -> None:
     db.execute("UPDATE capture_model SET reach = :reach, paused_until = 0", reach=int(new))
 
 
+def calls_today(db: Transaction) -> int:
+    return db.number("SELECT calls FROM capture_model WHERE day = :day", day=_today())
+
+
 def hold(db: Transaction, daily_limit: int | None) -> str | None:
     """Return until when and why no call may be made, or None if one may."""
-    ((day, calls, paused_until),) = db.all("SELECT day, calls, paused_until FROM capture_model")
-    if daily_limit and day == _today() and calls >= daily_limit:
+    if daily_limit and calls_today(db) >= daily_limit:
         return "until midnight UTC, because the daily limit of calls is reached"
-    if (until := moment(paused_until)) and until > now():
+    if (until := moment(db.number("SELECT paused_until FROM capture_model"))) and until > now():
         return f"until {until:%H:%M:%S} UTC, because the model's provider asked for a pause"
     return None
 

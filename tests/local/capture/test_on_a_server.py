@@ -196,7 +196,8 @@ def test_a_failure_is_shown_and_tried_again_and_one_refused_message_holds_up_no_
     for _ in range(backlog.ALONE_FROM):
         assert "status 400" in cli.run("capture").stdout
     assert "It failed for 1, and tries again" in cli.text("health", "--space", "shop")
-    assert cli.run("capture", "status", "--space", "shop").returncode == 1
+    status = cli.run("capture", "status", "--space", "shop")
+    assert (status.returncode, "operator's model. Calls today: 3" in status.stdout) == (1, True)
     assert cli.json("capture")["dropped"] == {"refused": 1}
     assert known(user) == [FACTS[PRO]]
 

@@ -223,7 +223,9 @@ def _show_status(cli: Invocation) -> None:
         lines.append(f"this space's settings cannot be read: {error.message}")
     if policy and policy.on_server:
         lines.append(f"the server's model reads the threads that you log in {policy.space}")
-    if (queue := backlog_status.load(cli.here) if policy else None) and queue.waiting:
+    if (queue := backlog_status.load(cli.here) if policy else None) and queue.is_on:
+        lines.append(f"this store's users' messages go to its operator's model. Calls today: {queue.calls_today}")
+    if queue and queue.waiting:
         lines.append(backlog_status.describe(queue))
     if policy and not policy.every:
         lines.append(f"in {policy.space} capture is off, or you cannot write there")
@@ -268,8 +270,8 @@ def _turned_on(chosen: Consent) -> str:
     if isinstance(chosen, Agent):
         said += " Only turns that may hold a lasting fact are sent."
     else:
-        said += f" If it needs a key, set {endpoint.KEY} where your agent starts."
         said += " So do the messages of an application's users, in a store or a server on this machine."
+        said += f" If it needs a key, set {endpoint.KEY} where your agent or the server starts."
     said += f" The limit is {counted(chosen.daily_limit, 'call')} a day." if chosen.daily_limit else ""
     return f"{_wrapped(said)}\nTo see its use: wellkept capture status. To stop: wellkept capture off"
 

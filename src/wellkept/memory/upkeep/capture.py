@@ -64,6 +64,7 @@ class Queue(Record):
     """Whether the operator's model `is_on`, how many users and spaces are `waiting` for it, and how many `failed`."""
 
     is_on: bool
+    calls_today: int
     waiting: int
     failed: int
     since: datetime | None
@@ -85,8 +86,8 @@ def capture_queue(session: Session) -> Queue:
     """Say how many users and spaces, here and below, have messages that wait for the operator's model. For owners."""
     session.actor.require(Role.OWNER, session.home, "see capture's queue")
     waiting, failed, since, failure = backlog.summary(session.db, session.home.name)
-    is_on = backlog.reach(session.db) > Reach.NOBODY
-    return Queue(is_on=is_on, waiting=waiting, failed=failed, since=since, failure=failure)
+    is_on, calls = backlog.reach(session.db) > Reach.NOBODY, backlog.calls_today(session.db)
+    return Queue(is_on=is_on, calls_today=calls, waiting=waiting, failed=failed, since=since, failure=failure)
 
 
 @reads("logged_turns", "after")
