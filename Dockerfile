@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY src src
-RUN python -m venv /opt/wellkept && /opt/wellkept/bin/pip install --no-cache-dir '.[postgres]'
+RUN python -m venv /opt/wellkept && /opt/wellkept/bin/pip install --no-cache-dir '.[postgres,capture]'
 
 FROM python:3.11-slim
 # A new volume takes its owner from the folder that it is mounted on.

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-_SHORT = {"--version", "list", "show", "remember", "search", "recall", "brief"}
+_SHORT = {"--version", "list", "show", "remember", "search", "recall", "context", "brief"}
 """Commands that end before garbage matters. Looking for it among what imports make is a tenth of their time."""
 
 

@@ -68,6 +68,7 @@ def commands(command=None, name="wellkept"):
     command = command or main.program
     arguments = [it for it in command.params if it.param_type_name == "argument"]
     labels = {it: f"argument {arguments.index(it) + 1}" if it in arguments else it.opts[0] for it in command.params}
+    labels = {it: label for it, label in labels.items() if not (label == "--user" and it.hidden)}  # It is refused.
     yield _needs(name, [label for it, label in labels.items() if it.required])
     for it, label in labels.items():
         if it in arguments:

@@ -95,6 +95,12 @@ def fill(store):
     )
     keep_conversation(acme, "kept", ("Why the tapes?", "They outlast disks."), files=["tax.py"], days=30)
     acme._client.call(keeping.forget, [keep_conversation(acme, "forgotten", ("To be forgotten.", "Yes."))])
+    shop = store.space("acme/shop")
+    shop.configure({"message_days": 36_500})
+    shop.user("Ann|1").remember("Prefers German.", metadata={"source": "ticket-17", "tags": ["vip"]})
+    shop.user("Ann|1").log("ticket-17", [{"role": "user", "content": "I am on the Pro plan."}])
+    shop.user("gone").remember("To be forgotten.")
+    shop.forget_user("gone")
     acme.index()
 
 
@@ -120,6 +126,8 @@ def answers(store):
             "quarantine": memory.quarantine(),
             "members": memory.members(),
         }
+    shop = store.space("acme/shop")
+    found["users"] = [[it, [shop.user(it.id).read(note.id) for note in shop.user(it.id).list()]] for it in shop.users()]
     return json.loads(json.dumps(msgspec.to_builtins(found, enc_hook=list)))
 
 

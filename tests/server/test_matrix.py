@@ -14,6 +14,7 @@ from tests.past import keep
 from tests.server.calling import Client, client_of
 from tests.support import OWNER
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.history import recorder
 from wellkept.memory.upkeep.capture import file_facts
 from wellkept.memory.webhooks.endpoints import queue_test
 from wellkept.model.facts import Fact
@@ -80,6 +81,7 @@ TABLE = {
     "tidy": row(WRITERS),
     "openings": row(READERS, ids=["$live", "$said", "$private", "$proposed", "$agents"]),
     "capture_policy": row(ANYONE, placeless=True),
+    "capture_queue": row(OWNERS),
     "logged_turns": row(WRITERS),
     "file_facts": row(WRITERS, facts=[{"text": "New.", "quote": "New."}]),
     "list_suggestions": row(PEOPLE, placeless=True),
@@ -187,10 +189,15 @@ class World:
         ids = self.ids | {"space": space, "run": self.ids[f"run in {space}"]}
         before = self.live.execute("PRAGMA data_version").fetchone()
         reply = client.call(operation, space, **json.loads(Template(json.dumps(arguments)).substitute(ids)))
-        if changed := self.live.execute("PRAGMA data_version").fetchone() != before:
-            self.start.backup(self.live)
+        changed = self.live.execute("PRAGMA data_version").fetchone() != before
+        if changed or OPERATIONS[operation].always_exposes:
+            self.reset()
         assert not [word for word, may in WHO_MAY_SEE.items() if word in reply.text and who not in may], (who, reply)
         return reply, changed
+
+    def reset(self):
+        self.callers["store-owner"].call("exposure", path="live")  # Has what was served recorded now, and not later.
+        self.start.backup(self.live)
 
 
 @pytest.fixture(scope="module")
@@ -200,6 +207,7 @@ def world(tmp_path_factory):
         for name, value in {"LOGNAME": OWNER, "WELLKEPT_EMBEDDINGS": "off", "WELLKEPT_HOME": str(home)}.items():
             patch.setenv(name, value)
         patch.setenv("WELLKEPT_WEBHOOK_NETWORKS", "127.0.0.1")
+        patch.setattr(recorder, "FLUSH_AFTER", 3600)
         patch.delenv("WELLKEPT_SECRETS_KEY_FILE", raising=False)
         with (
             servers.in_thread(str(home)) as server,
@@ -306,7 +314,7 @@ def test_no_operation_takes_a_request_for_one_user_beyond_them(world, operation)
         assert world.live.execute(others).fetchall() == world.start.execute(others).fetchall()
         if who == "bob":
             assert not [name for name in ("olive", "rival", "dana") if name in reply.text], reply
-        world.start.backup(world.live)
+        world.reset()
 
 
 def test_no_id_path_or_revision_number_leads_to_hidden_text(world):

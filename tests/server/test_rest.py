@@ -22,7 +22,7 @@ BATCH_ONLY = {
     *("news", "opening", "for_prompt", "for_files", "mark_told"),  # hooks
     *("survey", "adopt_space", "identify_space", "check_out", "sync_files"),  # folders
     *("citing", "citations", "record_citations"),  # checks against files
-    *("capture_policy", "logged_turns", "file_facts"),  # capture
+    *("capture_policy", "logged_turns", "capture_queue", "file_facts"),  # capture
     *("conversation_standing", "keep_conversation", "list_conversations", "show_conversation"),  # past conversations
     *("search_conversations", "around_message", "last_conversation", "related_conversations"),
     *("count_older_conversations", "limit_conversations", "expire_conversations", "forget_conversations"),
@@ -82,7 +82,8 @@ def test_failures_are_the_command_lines_with_a_status(api, connect, memory):
     def compare(status, code, body, *flags, http=api, path="taken", **more):
         response = http.put(f"/notes/{path}", json={"body": body, **more})
         assert refused(response) == (status, code)
-        assert response.json()["error"] == Quick().error("write", path, "--body", body, "--space", "shop", *flags)
+        said = response.json()["error"], Quick().error("write", path, "--body", body, "--space", "shop", *flags)
+        assert len({(it["code"], it["message"][:30]) for it in said}) == 1  # Each goes on with a remedy of its own.
 
     compare(400, "invalid", "Text.", path="a:b*")
     compare(403, "forbidden", "Text.", "--as", "rita", http=connect("rita"))

@@ -212,9 +212,9 @@ def space(it: SpaceInfo) -> str:
         f" (set in {places.name(it.memory_set_in)})" if it.memory_set_in else " (the default)"
     )
     policy = {key: _value(value) for key, value in asdict(it.policy).items()} | {"memory": memory}
-    inherited = f"as above, or else {CONVERSATION_DAYS}"
-    days = it.policy.conversation_days
-    policy["conversation_days"] = inherited if days is None else str(days or "never")
+    for key, usual in (("conversation_days", CONVERSATION_DAYS), ("message_days", "never")):
+        days = getattr(it.policy, key)
+        policy[key] = f"as above, or else {usual}" if days is None else str(days or "never")
     parent = f"in {it.parent}" if it.parent else ""
     since = f" since {when(it.oldest_pending)}" if it.oldest_pending else ""
     about = [it.kind, parent, counted(it.notes, "note"), f"{it.pending} pending{since}", f"your role: {it.role}"]

@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
-import wellkept
+from wellkept.api.client import open_client
+from wellkept.api.store import Store
 from wellkept.clients.commands import this_program
 from wellkept.mcp.protocol import HANDSHAKE_VERSIONS, lookup
 from wellkept.mcp.tools import TOOLS
@@ -112,7 +113,7 @@ class Probe:
 def scratch(root: Path, space: str | None) -> Iterator[Probe]:
     """Yield a `Probe` whose commands use a temporary store, which holds one note in `space`."""
     with TemporaryDirectory(prefix="wellkept-doctor-") as home:
-        with wellkept.open(home) as store:
+        with Store(open_client(str(home))) as store:
             shared = space and space.partition("@")[0].strip("/")
             store.space(shared or "doctor", create=True).remember(_NOTE)
             if space and space != shared:

@@ -79,24 +79,26 @@ class Turn:
 
 def read(given: Mapping[str, Any], number: int = 1) -> Turn:
     """Return what to keep of a message, or raise `Invalid` if it has no known shape. `number` is its place."""
-    is_plain = "text" in given
-    if not (is_plain or given.keys() & {"content", "parts", "role", "type"}):
+    is_plain = isinstance(given.get("text"), str)
+    if not (is_plain or given.keys() & {"content", "parts", "role", "type"} or given.keys() == {"id"}):
         raise Invalid(f"message {number} has no `content` or `text`. Give it one of them.")
-    known = {name: given[name] for name in ("id", "text", "speaker", "time", "metadata") if name in given}
+    known = {name: given[name] for name in ("id", "speaker", "time") if name in given}
     role, name = (it if isinstance(it := given.get(field), str) else "" for field in ("role", "name"))
-    if not is_plain:
-        known["content"] = given.get("content", given.get("parts")) or given.get("refusal")
+    if isinstance(given.get("metadata"), Mapping):  # Some libraries allow any value, which is then left out.
+        known["metadata"] = given["metadata"]
+    sources = ("text",) if is_plain else ("content", "parts", "refusal")
+    known["content"] = next(filter(None, map(given.get, sources)), None)
     try:
         message = msgspec.convert(known, Message, strict=False)
     except msgspec.ValidationError as error:
         raise Invalid(f"message {number} cannot be read. {str(error).replace('`$.', '`')}.") from None
-    text, parts = (message["text"], []) if is_plain else _text_of(message["content"])
-    used = {*known, "role", "name", *(() if is_plain else ("parts", "refusal", "type"))}
+    text, parts = _text_of(message["content"])
+    used = {*known.keys() - {"content"}, *sources, "role", "name", "type"}
     left_out = tuple(dict.fromkeys([*parts, *(field for field, it in given.items() if it and field not in used)]))
     if not is_plain and (why := _NOT_SAID.get(role.lower()) or (None if text.strip() else "has no text")):
         return Turn(skipped=why, left_out=left_out)
     speaker = (message.get("speaker") or (f"{role} ({name})" if role and name else role or name)).strip()
-    id = None if message.get("id") is None else str(message["id"])
+    id = None if message.get("id") in (None, "") else str(message["id"])
     return Turn(text, speaker, id, message.get("time"), message.get("metadata"), left_out, role=role)
 
 
@@ -162,12 +164,13 @@ def _aligned(kept: Sequence[Hashable], given: Sequence[Hashable], start: int) ->
 
 def _text_of(content: Content) -> tuple[str, list[str]]:
     """Return the text of a message's parts, and the types of those that are not text."""
-    texts, others = [], []
-    for part in content if isinstance(content, list) else [content or ""]:
-        if isinstance(part, str):
-            texts.append(part)
-        elif part.get("type", "text") in _TEXT_PARTS and isinstance(text := part.get("text", part.get("refusal")), str):
-            texts.append(text)
-        else:
+    whole, others, after_citation = "", [], False
+    for given in content if isinstance(content, list) else [content or ""]:
+        part = {"text": given} if isinstance(given, str) else given
+        if part.get("type", "text") in _TEXT_PARTS and isinstance(text := part.get("text", part.get("refusal")), str):
+            # Anthropic cuts a sentence into parts wherever a citation starts or ends.
+            runs_on = after_citation or part.get("citations") or not (whole and text)
+            whole, after_citation = whole + ("" if runs_on else "\n\n") + text, bool(part.get("citations"))
+        elif part.get("type") != "step-start":
             others.append(str(part.get("type", "a part with no type")))
-    return "\n\n".join(filter(None, texts)), others
+    return whole, others

@@ -84,6 +84,24 @@ def test_messages_in_the_shapes_of_model_apis_keep_their_text_and_the_report_nam
     assert [it.reason.split()[1] for it in report.skipped] == ["1", "3", "4", "5"]
 
 
+@pytest.mark.stores("sqlite")
+def test_the_oddities_of_real_libraries_lose_no_text(memory):
+    cited = [
+        {"type": "text", "text": it, "citations": cites} for it, cites in (("It is ", None), ("ten", [{}]), (".", []))
+    ]
+    report = memory.log(
+        "desk",
+        [
+            {"id": "", "role": "user", "content": "", "parts": [{"type": "text", "text": "Cost?"}], "metadata": 7},
+            {"type": "configuration_update", "text": {"verbosity": "low"}},
+            {"id": "msg_1"},
+            {"role": "assistant", "content": cited},
+        ],
+    )
+    assert said(memory) == ["Cost?", "It is ten."]
+    assert ([it.reason for it in report.items], len(report.skipped)) == (["left out: metadata", None], 2)
+
+
 def test_the_objects_that_an_sdk_returns_are_messages_too(memory):
     from anthropic.types import TextBlock
 

@@ -10,7 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import click
 
-import wellkept
+from wellkept.api.client import open_client
+from wellkept.api.store import Store
 from wellkept.cli import places, terminal
 from wellkept.cli.app import IfMatch, Invocation, command, subcommands
 from wellkept.cli.commands.spaces import MemberName, member
@@ -57,7 +58,7 @@ def login(
             name = name or (click.prompt("Name", settings.user(), err=True) if os.isatty(0) else settings.user())
             given = {"name": name, "password": _ask_secret("Password")}
             value = remote.request("POST", "/sign-in", given, NewToken).token
-    with wellkept.open(server.url, token=value) as store:
+    with Store(open_client(server.url, value)) as store:
         me = store.whoami()
     earlier = None
     with suppress(Invalid):
@@ -143,7 +144,7 @@ def token_revoke(cli: Invocation, id: Annotated[str, Argument(metavar="ID", help
 def _revoke_sign_in(server: settings.Server) -> None:
     """Revoke a saved token if signing in made it, as any other may be in use elsewhere. If the server fails, warn."""
     try:
-        with wellkept.open(server.url, token=server.token) as store:
+        with Store(open_client(server.url, server.token)) as store:
             in_use = store.whoami().token
             for it in store.tokens():
                 if (it.id, it.name) == (in_use, "sign-in"):

@@ -101,9 +101,9 @@ def _reverse_all(
 def _touched(session: Session, run: Run) -> list[tuple[Space, NoteRecord]]:
     """Return the notes that a run wrote, accepted or marked, but not others' private ones, or raise `Forbidden`."""
     actor = session.actor
-    mine = (run.principal, run.launcher) == (actor.principal.name, actor.launcher.name) or (
-        not actor.principal.is_agent and run.launcher == actor.principal.name
-    )
+    me = actor.principal
+    launched = run.launcher == me.name and (not me.is_agent or me == actor.launcher)
+    mine = launched or (run.principal, run.launcher) == (me.name, actor.launcher.name)
     db = session.db
     ids = [*revisions.notes_of_run(db, run), *fingerprints.marked_in(db, run), *clashes.kept_in(db, run)]
     found = [notes.get(db, id) for id in dict.fromkeys(ids)]
