@@ -103,6 +103,8 @@ def test_a_bot_and_a_users_own_token_export_that_user_and_are_told_what_is_held(
         user = (shop := bot.space("shop")).user("ines")
         user.log("t", [{"role": "user", "content": "Hi."}])
         assert user.export("by-bot").notice is None
+        user.delete(user.remember("Lived in Oldtown.").id)
+        assert "1 deleted or replaced note" in user.export("again").notice
         user.remember("Seen on a web page.", untrusted=True)
         assert "Users' notes and messages are left out" in shop.export("shop.json").notice
         with wellkept.open(server.url, token=shop.user_token("ines").token) as theirs:

@@ -47,7 +47,7 @@ def test_each_memory_goes_to_its_user_in_one_run_that_a_contributor_can_undo(mem
     assert memory.users() == []
     report = bot.import_notes(source)
     assert report.items == trial.items
-    assert [it.reason for it in report.items] == [*(f"for the user '{it}'" for it in ("AbC", "abc", 42, 42)), None]
+    assert [it.reason for it in report.items[:4]] == [f"for the user '{it}'" for it in ("AbC", "abc", 42, 42)]
     assert {it.id: sorted(own(bot.user(it.id))) for it in bot.users()} == {
         "AbC": ["Likes rye."],
         "abc": ["Likes spelt."],
@@ -139,3 +139,12 @@ def test_the_command_says_whose_each_note_is_and_sums_up_a_long_report(memory):
     assert "for the user 'ines'" in short
     long = Quick().text("import", dump(*(said("Likes rye.", it % 30) for it in range(51))), "--space", "shop")
     assert (long.startswith("For 30 users: 51 notes."), "for the user" in long) == (True, False)
+
+
+@pytest.mark.stores("sqlite")
+def test_a_conversations_memory_with_no_user_is_not_shown_to_every_user_unreviewed(memory, tmp_path):
+    memories = [{"memory": "Likes rye.", "user_id": "ines"}, {"memory": "Lives on Elm Street.", "run_id": "t-9"}]
+    (file := tmp_path / "mem0.json").write_text(json.dumps({"results": memories}))
+    own, unowned = memory.import_notes(file).items
+    assert (own.status, unowned.status) == ("live", "pending")
+    assert "every user" in unowned.reason

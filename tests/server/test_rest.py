@@ -9,6 +9,7 @@ import pytest
 
 from tests import servers
 from tests.guards.keys import made_up_key
+from tests.server.calling import Client
 from tests.server.plain import client, feed, ok, refused
 from tests.support import OWNER, Quick
 from wellkept.api.local_backend import open_database
@@ -357,3 +358,25 @@ def test_if_match_ties_an_undo_to_its_preview_and_a_policy_to_its_reading(api):
     assert [api.patch("/space", json=settings, headers=configure).status_code for _ in range(2)] == [200, 412]
     added = [api.put("/members/dana", json={"role": "reader"}, headers={"If-None-Match": "*"}) for _ in range(2)]
     assert [it.status_code for it in added] == [200, 412]
+
+
+@sqlite_only
+def test_a_slip_in_naming_a_user_is_refused_and_a_repeated_parameter_is_not_dropped(server, memory):
+    http, calls = Client(server.url, server.token()), [{"operation": "remember", "arguments": {"text": "Likes jam."}}]
+    for query in ("user=", "user=a&user=b", "userid=a", "User=a", "user[]=a", "user=Ren%E9"):
+        assert http.send("POST", f"batch?space=shop&{query}", {"calls": calls}).status == 400, query
+    assert (memory.list(), memory.users()) == ([], [])
+    assert http.send("GET", "notes?space=shop&ref=file:a&ref=file:b").status == 400
+    made = http.send("POST", "notes?space=shop&refs=file:a&refs=file:b", {"text": "Jam.", "metadata": {"n": 1}}).ok
+    assert made["refs"] == ["file:a", "file:b"]
+    assert [len(http.send("GET", f"notes?space=shop&metadata=%7B%22n%22:{n}%7D").ok["items"]) for n in (1, 2)] == [1, 0]
+
+
+def test_forgetting_a_user_drops_the_kept_answers_about_them_alone(api, memory):
+    def remember(user):
+        return api.post("/notes", params={"user": user}, json={"text": "Likes jam."}, headers=key(user))
+
+    first = {user: remember(user).json() for user in ("ann@example.com", "bob@example.com")}
+    memory.forget_user("ann@example.com")
+    assert remember("bob@example.com").json() == first["bob@example.com"]
+    assert remember("ann@example.com").status_code == 409

@@ -17,7 +17,7 @@ from wellkept.memory.core.identity import Caller, is_for_user
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
 from wellkept.model import names
-from wellkept.model.errors import WellkeptError
+from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.policy import SpaceKind
 from wellkept.model.results import Report, Written
 from wellkept.system import settings
@@ -81,6 +81,8 @@ class Client(BaseClient):
 
     def for_user(self, id: str) -> Self:
         """Return a client for one of the application's users. No folder, cited file or capture pass is theirs."""
+        if not isinstance(id, str):
+            raise Invalid(f"a user's id is text, and this is {type(id).__name__}. Give it as a str.")
         with checked_input():
             names.user_part(id)
         return replace(self.with_caller(end_user=id), mirror=None, has_files=False, captures=False)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Concatenate
 
-from wellkept.api.wrapper import Wrapper, check_name, check_place, method_for
+from wellkept.api.wrapper import Wrapper, check_place, method_for
 from wellkept.local import cited, import_export
 from wellkept.local.import_export import Progress
 from wellkept.memory.access import (
@@ -45,7 +45,7 @@ class Memory(Wrapper):
         An `id` is any text of up to 200 characters, compared exactly. The view is that user's notes and messages, and
         this space's knowledge, which is read-only from there. Nothing of another user's is in it, and nothing of yours.
         """
-        return Memory(self._client.for_user(check_name(id)))
+        return Memory(self._client.for_user(id))
 
     @contextmanager
     def batch(self) -> Iterator["Batch"]:

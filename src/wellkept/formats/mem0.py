@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -37,7 +38,9 @@ def read(source: Source) -> list[Entry]:
     data = records.read(source.part)
     found = records.document(data, source.part, _Results | list[Raw])
     memories = found.results if isinstance(found, _Results) else [it for page in found for it in _unpaged(page)]
-    entries = [replace(it, remark=_remark) for it in records.entries(source.part, data, memories, _load)]
+    has_users = re.search(rb'"user_?[iI]d"\s*:\s*["\d]', data) is not None
+    load, remark = partial(_load, has_users=has_users), partial(_remark, has_users=has_users)
+    entries = [replace(it, remark=remark) for it in records.entries(source.part, data, memories, load)]
     if isinstance(found, _Results) and found.relations:
         name = f"{source.part.name}: relations ({len(found.relations)})"
         reason = "they are derived from the memories, which become notes."
@@ -52,7 +55,7 @@ def _unpaged(raw: Raw) -> list[Raw]:
         return [raw]
 
 
-def _load(raw: Raw) -> Draft:
+def _load(raw: Raw, *, has_users: bool) -> Draft:
     given = records.decode(raw, dict[str, Any])
     fields = {_snake_case(key): value for key, value in given.items() if value not in (None, {}, [])}
     it = records.decode(msgspec.json.encode(fields), _Memory)
@@ -72,6 +75,7 @@ def _load(raw: Raw) -> Draft:
         front_matter=frontmatter.dump({"mem0": rest}) if rest else "",
         metadata=own,
         user=user,
+        propose=has_users and user is None and "run_id" in fields,  # It may be of one user's conversation.
     )
 
 
@@ -96,5 +100,6 @@ def _fits(found: dict[str, Any]) -> bool:
     return False
 
 
-def _remark(draft: Draft) -> str:
-    return _KEPT_APART if "\n  metadata:" in (draft.front_matter or "") else ""
+def _remark(draft: Draft, *, has_users: bool) -> str:
+    shared = "it has no user_id, so every user reads it once it is live" if has_users and draft.user is None else ""
+    return "; ".join(filter(None, [shared, _KEPT_APART if "\n  metadata:" in (draft.front_matter or "") else ""]))

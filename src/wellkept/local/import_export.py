@@ -211,13 +211,13 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
     # The first page comes before any file is made, so that a caller who may not read leaves nothing behind.
     first, space = client.call(export_page), client.call(check_space)
     states: Counter[str] = Counter()
-    withheld = 0
+    withheld = archived = 0
 
     def notes() -> Iterator[Note]:
-        nonlocal withheld
+        nonlocal withheld, archived
         page = first
         while True:
-            withheld += page.withheld
+            withheld, archived = withheld + page.withheld, archived + page.archived
             for note in page.notes:
                 states[note.state] += 1
                 yield note
@@ -228,16 +228,18 @@ def export(client: BaseClient, target: Path, progress: Progress | None) -> Expor
             page = client.call(export_page, page.after)
 
     exporter.write(target, space, notes(), first.user)
-    notice = " ".join(_left_out(first, withheld)) or None
+    notice = " ".join(_left_out(first, withheld, archived)) or None
     return Exported(path=str(target), notes=states["live"], pending=states["pending"], notice=notice)
 
 
-def _left_out(first: ExportPage, withheld: int) -> Iterator[str]:
+def _left_out(first: ExportPage, withheld: int, archived: int) -> Iterator[str]:
     """Yield a sentence on each kind of note that an export lacks."""
     if withheld:
         yield f"It leaves out {counted(withheld, 'note')} in review or quarantine, which a reviewer can let in."
     elif not first.reviewer and first.user is None:
         yield "Pending notes are left out: only a reviewer can export them."
+    if archived:
+        yield f"It leaves out {counted(archived, 'deleted or replaced note')}, which `history` still shows."
     if first.has_users:
         yield "Users' notes and messages are left out. Export each user with --user ID."
 

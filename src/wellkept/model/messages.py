@@ -1,13 +1,11 @@
-"""Messages as applications have them, in Wellkept's shape, OpenAI's or Anthropic's, and which were sent before."""
+"""Messages as applications have them, in Wellkept's shape, OpenAI's or Anthropic's."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Annotated, Any, TypedDict
 
 import msgspec
 
-from wellkept.model.content import digest
 from wellkept.model.errors import Invalid
 
 Content = str | list[str | dict[str, Any]] | None
@@ -56,7 +54,9 @@ _NOT_SAID = {
     "function": "is a tool's result, which is content from outside",
 }
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_ENOUGH_ALIKE = 3
+_ROLES_AS_TYPES = ("system", "human", "ai", "tool")
+"""LangChain's messages have a type in place of a role."""
+_MAX_NAME = 64
 _AGENT_ROLES = frozenset(
     {"assistant", "agent", "ai", "bot", "model", "claude", "codex", "gemini", "chatgpt", "gpt", "pi"}
 )
@@ -83,7 +83,8 @@ def read(given: Mapping[str, Any], number: int = 1) -> Turn:
     if not (is_plain or given.keys() & {"content", "parts", "role", "type"} or given.keys() == {"id"}):
         raise Invalid(f"message {number} has no `content` or `text`. Give it one of them.")
     known = {name: given[name] for name in ("id", "speaker", "time") if name in given}
-    role, name = (it if isinstance(it := given.get(field), str) else "" for field in ("role", "name"))
+    role, name, kind = (_short(given.get(field)) for field in ("role", "name", "type"))
+    role = role or (kind if kind in _ROLES_AS_TYPES else "")
     if isinstance(given.get("metadata"), Mapping):  # Some libraries allow any value, which is then left out.
         known["metadata"] = given["metadata"]
     sources = ("text",) if is_plain else ("content", "parts", "refusal")
@@ -91,7 +92,8 @@ def read(given: Mapping[str, Any], number: int = 1) -> Turn:
     try:
         message = msgspec.convert(known, Message, strict=False)
     except msgspec.ValidationError as error:
-        raise Invalid(f"message {number} cannot be read. {str(error).replace('`$.', '`')}.") from None
+        hint = " A time is text, such as 2026-03-02T10:00Z." if "$.time" in str(error) else ""
+        raise Invalid(f"message {number} cannot be read. {str(error).replace('`$.', '`')}.{hint}") from None
     text, parts = _text_of(message["content"])
     used = {*known.keys() - {"content"}, *sources, "role", "name", "type"}
     left_out = tuple(dict.fromkeys([*parts, *(field for field, it in given.items() if it and field not in used)]))
@@ -112,54 +114,17 @@ def is_agents(speaker: str) -> bool:
     return role_in(speaker) in _AGENT_ROLES
 
 
+def is_systems(speaker: str) -> bool:
+    return role_in(speaker) in _SYSTEM_ROLES
+
+
 def is_persons(speaker: str) -> bool:
     """Whether a speaker is named like neither an agent nor a part of the system."""
-    return role_in(speaker) not in _AGENT_ROLES | _SYSTEM_ROLES
+    return not (is_agents(speaker) or is_systems(speaker))
 
 
-def sent_before(kept: Sequence[Hashable], given: Sequence[Hashable]) -> dict[int, int]:
-    """Return, by its place in `given`, the place in `kept` of each message that is one of those sent again.
-
-    That is none unless the list is the thread's history, or a window on it. A "yes" by itself is said anew.
-    """
-    start = next((at for at, pair in enumerate(zip(kept, given, strict=False)) if pair[0] != pair[1]), None)
-    if start is None:
-        return {at: at for at in range(min(len(kept), len(given)))}
-    # The matcher prefers the earliest of equal runs, and a window is at the end.
-    return max((_aligned(kept, given, it) for it in (max(len(kept) - len(given), 0), 0)), key=len)
-
-
-def mark(speaker: str, text_digest: str) -> str:
-    """Return a checksum of a message that is too short to tell what it said."""
-    return digest(f"{speaker} {text_digest}".encode(errors="replace"))[:6]
-
-
-def count_erased(last_erased: Sequence[str], kept: Sequence[str], given: Sequence[str]) -> int:
-    """Return how many messages at the start of `given` are a thread's erased ones, sent again. All are marks.
-
-    They end with the last two that were erased, or start the list with the last. A "yes" by itself is said anew.
-    """
-    for end in range(1, len(given) + 1):
-        if (ending := list(given[max(end - 2, 0) : end])) != list(last_erased[-len(ending) :]):
-            continue
-        if kept and (kept[0] in given[end:] or (end > 2 and set(kept).isdisjoint(given[:end]))):
-            return end
-        if not kept and (end < len(given) or len(ending) == len(last_erased)):
-            return end
-    return 0
-
-
-def _aligned(kept: Sequence[Hashable], given: Sequence[Hashable], start: int) -> dict[int, int]:
-    blocks = SequenceMatcher(None, kept[start:], given).get_matching_blocks()[:-1]
-    runs = [(start + old, new, size) for old, new, size in blocks]
-
-    def shows_history(old: int, new: int, size: int) -> bool:
-        at_an_end = old == 0 or old + size == len(kept)
-        return size >= min(_ENOUGH_ALIKE, len(kept)) or (at_an_end and (new == 0 or size > 1))
-
-    if not any(shows_history(*it) for it in runs):
-        return {}
-    return {new + step: old + step for old, new, size in runs for step in range(size)}
+def _short(name: object) -> str:
+    return " ".join(name[:_MAX_NAME].split()) if isinstance(name, str) else ""
 
 
 def _text_of(content: Content) -> tuple[str, list[str]]:

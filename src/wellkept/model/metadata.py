@@ -75,8 +75,9 @@ def _json(value: Any) -> str:
 
 
 def _pair(key: str, value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer()  # JavaScript cannot tell 2.0 from 2.
-    return hashlib.sha256(_json([key, int(value) if whole else value]).encode()).hexdigest()[:16]
+    # JavaScript cannot tell 2.0 from 2.
+    plain = json.loads(_json([key, value]), parse_float=lambda it: int(n) if (n := float(it)).is_integer() else n)
+    return hashlib.sha256(_json(plain).encode()).hexdigest()[:16]
 
 
 def _lines(key: str, value: Any) -> Iterator[str]:

@@ -20,6 +20,8 @@ MIN_BUDGET = 600
 CONVERSATION_DAYS = 90
 
 SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal", "user"]
+ONE_PERSON = ("personal", "user")
+"""The kinds of space that are about one person."""
 Setting = str | int | bool | Sequence[str] | None
 
 

@@ -73,7 +73,7 @@ class Actor:
         return granted
 
     def _lends_to_user(self, space: Space, user_space: str) -> bool:
-        """Whether a user inherits from a space. With a token of their own, they do from the application alone."""
+        """Whether a user inherits from a space: any above theirs or, with their own token, only the application's."""
         above = lineage(user_space)[1 : 2 if self.token and self.token.user_space else None]
         return space.policy.inherit and space.name in above and self.granted(user_space) >= Role.CONTRIBUTOR
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wellkept.model import lines, paths
 from wellkept.model.content import Content
+from wellkept.model.messages import is_agents
 from wellkept.model.results import Hit
 from wellkept.model.rules import is_rule
 from wellkept.recall.brief import MAX_SHOWN_WHOLE
@@ -32,6 +33,8 @@ class Item(NamedTuple):
     hit: Hit
     heading: str
     text: str
+    place: int = 0
+    """A message's, in its thread."""
 
     @property
     def day(self) -> str:
@@ -63,9 +66,15 @@ class Block:
 
     @property
     def items(self) -> list[Item]:
-        """In the order shown: by heading, and then newer before older."""
-        newest = sorted(self._items.values(), key=lambda it: (lines.date(it.hit), it.hit.updated_at), reverse=True)
-        return sorted(newest, key=lambda it: _HEADINGS.index(it.heading))
+        """In the order shown: by heading, and then newer before older, but a model's question before its answer."""
+        by_place = {it.place: it for it in self._items.values() if it.place}
+
+        def age(it: Item) -> tuple[object, ...]:
+            answer = by_place.get(it.place + 1) if is_agents(it.hit.title) and "?" in it.text else None
+            dated = answer if answer and answer.day == it.day else it
+            return lines.date(dated.hit), dated.hit.updated_at, dated is answer
+
+        return sorted(sorted(self._items.values(), key=age, reverse=True), key=lambda it: _HEADINGS.index(it.heading))
 
     @property
     def text(self) -> str:
@@ -77,6 +86,7 @@ def compose(
     briefed: Sequence[Sequence[Hit]],
     matches: Sequence[Sequence[Hit]],
     texts: Mapping[str, str],
+    places: Mapping[str, int],
     home: str,
     personal: Collection[str],
     budget: int,
@@ -95,7 +105,8 @@ def compose(
         text, hit = texts[hit.id], matched.get(hit.id, hit)
         hit = hit if hit.snippet else replace(hit, snippet=one_line(text))
         if paths.section_of(hit.path) == "chat":
-            return Item(hit, MESSAGES, _message(hit, text if len(text) <= min(longest, MAX_PASSAGE) else hit.snippet))
+            shown = _message(hit, text if len(text) <= min(longest, MAX_PASSAGE) else hit.snippet)
+            return Item(hit, MESSAGES, shown, places.get(hit.id, 0))
         if len(text) <= max(longest, MAX_SHOWN_WHOLE):
             shown = lines.whole(hit, home, text, dated=True, shortest=True)
         else:

@@ -58,7 +58,7 @@ class _Readers:
         self._tell("problem", problem)
         reach = model.reach if model else Reach.NOBODY
         self._tell("model", model and f"{model.endpoint.url} reads the messages of {reach.name.lower()}.")
-        if model or reach != self._reach:  # A node that starts without a model must not stop those that have one.
+        if model or reach != self._reach:  # A node with no model says so only once, so that those with one prevail.
             self._backlog.set_reach(reach, at_least=reach == self._reach)
         self._reach = reach
         return model

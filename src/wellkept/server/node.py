@@ -142,8 +142,13 @@ def _as_asked(holder: Caller, request: HTTPConnection) -> Caller:
     agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
     query = request.query_params
     # Ignoring a slip here would give one user's request the whole application's view.
-    if len(query.getlist("user")) > 1 or len(query.getlist("space")) > 1 or {"user_id", "userId"} & query.keys():
+    users = [name for name, _ in query.multi_items() if name.casefold().startswith("user")]
+    if users not in ([], ["user"]) or len(set(query.getlist("space"))) > 1:
         raise Invalid("name the space and the user once each, as in ?space=support&user=ID.")
+    try:
+        unquote(request.scope["query_string"], errors="strict")
+    except UnicodeError:  # Two ids would otherwise become one.
+        raise Invalid("the query is not UTF-8. Percent-encode its text as that.") from None
     space, user = query.get("space"), query.get("user")
     return replace(holder, agent=agent, run=run, space=space, end_user=user, project=holder.project or NO_PROJECT.space)
 

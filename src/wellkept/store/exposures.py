@@ -10,6 +10,9 @@ from wellkept.store.db.rows import row_reader
 from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 
 _WRITES_SHOWN = 20
+_LABEL = """CASE WHEN replace(r.space, '~', '') IN (r.space, replace(s.name, '~', '')) OR r.label = 'context'
+    THEN r.label ELSE 'for a user' END"""
+"""The label of a user's run may name them, so it shows only beside their own notes."""
 _read_exposure = row_reader(Exposure)
 
 
@@ -49,7 +52,7 @@ def never_served(db: Transaction, space: int, since: datetime, written_by: datet
 def _select(
     db: Transaction, condition: str, visible: RevisionFilter, since: datetime, limit: int, **parameters: object
 ) -> list[Exposure]:
-    sql = f"""SELECT r.uuid, p.name, l.name, r.label, s.name, v.path, v.number, x.at, r.id
+    sql = f"""SELECT r.uuid, p.name, l.name, {_LABEL}, s.name, v.path, v.number, x.at, r.id
     FROM revisions v JOIN exposures x ON x.note_id = v.note_id AND x.number = v.number
     JOIN spaces s ON s.id = v.space_id JOIN runs r ON r.id = x.run_id
     JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id

@@ -31,6 +31,8 @@ def add(db: Transaction, token: Token, key: str, answered: StoredReply) -> None:
     db.add("replies", token_id=token.id, key=key, created_at=now(), **answered._asdict())
 
 
-def clear_replies(db: Transaction) -> None:
-    """Clear every reply, since one may quote an erased note. The keys stay, so that no request is done twice."""
-    db.execute("UPDATE replies SET request = NULL, reply = NULL WHERE request IS NOT NULL")
+def clear_replies(db: Transaction, holding: str | None = None) -> None:
+    """Clear every reply, or those `holding` a text, after an erasure. The keys stay, so no request is done twice."""
+    only = "" if holding is None else f"AND {db.database.types['position'].format(part=':part', whole='reply')} > 0"
+    sql = f"UPDATE replies SET request = NULL, reply = NULL WHERE request IS NOT NULL {only}"
+    db.execute(sql, part=(holding or "").encode())

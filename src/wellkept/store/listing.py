@@ -279,10 +279,10 @@ def texts(db: Transaction, ids: list[int]) -> dict[int, str]:
     return {id: body.decode(errors="replace") for id, body in rows}
 
 
-def texts_by_uuid(db: Transaction, uuids: list[str]) -> dict[str, str]:
-    """Return what `texts` does, by the notes' UUIDs."""
-    rows = db.all(f"SELECT n.uuid, v.body FROM {LIVE} WHERE n.uuid IN :uuids", uuids=uuids) if uuids else ()
-    return {uuid: body.decode(errors="replace") for uuid, body in rows}
+def texts_and_places(db: Transaction, uuids: list[str]) -> tuple[dict[str, str], dict[str, int]]:
+    """Return, by UUID, the bodies of live notes as text, and the places in their threads of those that are messages."""
+    rows = db.all(f"SELECT n.uuid, v.body, n.place FROM {LIVE} WHERE n.uuid IN :uuids", uuids=uuids) if uuids else ()
+    return {id: body.decode(errors="replace") for id, body, _ in rows}, {id: place for id, _, place in rows if place}
 
 
 def short_knowledge(db: Transaction, ids: list[int], size: int) -> dict[int, Content]:

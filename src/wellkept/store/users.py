@@ -1,5 +1,7 @@
 """An application's users, and taking every trace of one out of what outlives their space."""
 
+import re
+
 from wellkept.model import names
 from wellkept.model.administration import User
 from wellkept.model.nouns import Space
@@ -13,6 +15,11 @@ _COUNT = (
 )
 _SELECT = f"""SELECT u.space_id, u.external_id, (SELECT name FROM spaces WHERE id = u.space_id),
     {_COUNT.format("name <> 'chat'")}, {_COUNT.format("name = 'chat'")}, u.created_at FROM users u"""
+_UNNAMED = {"key": None, "label": "forgotten", "namespace": None}
+_TELLING = 5
+"""A shorter id in the name of a run that never touched the user is likely to be there by chance."""
+_OWN_LABELS = ("undo", "import", "capture", "context")
+"""Wellkept reads these labels, so a user who is called so must not take them away."""
 _read_user = row_reader(User)
 
 
@@ -43,16 +50,23 @@ def count(db: Transaction, application: Space) -> int:
 def remove_traces(db: Transaction, space: Space, id: str) -> None:
     """End a user's tokens, and take their id and their space's name out of runs and events. Call it before it goes.
 
-    Their own runs lose their names. So does any other that wrote or read their notes, if its name holds their id.
+    Their own runs lose their names. Another of the application's, or one that touched them, loses any with their id.
     """
-    nobody = names.forgotten(space.name)
-    unnamed = "key = NULL, label = 'forgotten', namespace = NULL"
-    sql = f"""UPDATE runs SET {unnamed} WHERE id IN (
+    nobody, named = names.forgotten(space.name), re.compile(rf"(?<![^\W_]){re.escape(id)}(?![^\W_])")
+    sql = """SELECT id, key, label, namespace FROM runs WHERE space <> :name AND id IN (
         SELECT run_id FROM events WHERE space = :name
         UNION SELECT x.run_id FROM notes n JOIN exposures x ON x.note_id = n.id WHERE n.space_id = :space
-    ) AND (replace(label, :id, '') <> label OR replace(namespace, :id, '') <> namespace
-        OR replace(key, :id, '') <> key)"""
-    db.execute(sql, name=space.name, space=space.id, id=id)
-    db.execute(f"UPDATE runs SET {unnamed}, space = :nobody WHERE space = :name", name=space.name, nobody=nobody)
-    db.execute("UPDATE events SET space = :nobody WHERE space = :name", name=space.name, nobody=nobody)
+        UNION SELECT id FROM runs WHERE space = :application
+            AND (replace(label, :id, '') <> label OR replace(key, :id, '') <> key)
+    )"""
+    application = names.before_holder(space.name) if len(id) >= _TELLING else ""
+    for run, *values in db.all(sql, name=space.name, space=space.id, application=application, id=id):
+        for column, value in zip(_UNNAMED, values, strict=True):
+            if named.search(value or "") and value not in _OWN_LABELS:
+                db.update("runs", run, **{column: _UNNAMED[column]})
+                db.execute("UPDATE tokens SET name = '' WHERE run_id = :run", run=run)
     db.execute("DELETE FROM tokens WHERE expires IS NOT NULL AND spaces = :name", name=space.name)
+    db.execute("DELETE FROM tokens WHERE run_id IN (SELECT id FROM runs WHERE space = :name)", name=space.name)
+    sql = "UPDATE runs SET space = :nobody, key = :key, label = :label, namespace = :namespace WHERE space = :name"
+    db.execute(sql, name=space.name, nobody=nobody, **_UNNAMED)
+    db.execute("UPDATE events SET space = :nobody WHERE space = :name", name=space.name, nobody=nobody)

@@ -11,7 +11,7 @@ from wellkept.memory.retrieval.current import Editable, editable
 from wellkept.model import paths
 from wellkept.model.content import Draft, first_words
 from wellkept.model.errors import Conflict, Invalid, NotFound
-from wellkept.model.policy import MAX_TEXT, size_limit
+from wellkept.model.policy import MAX_TEXT, ONE_PERSON, size_limit
 from wellkept.model.times import in_local_zone, last_day
 from wellkept.web import forms
 from wellkept.web.note import address, link_from, report_write
@@ -32,7 +32,7 @@ def editor(visit: Visit) -> Response:
     info = visit.info_of(note.space if note else None)
     curated = note is None or paths.section_of(note.path) == "knowledge"
     limit, unit = size_limit(info.policy.max_size) if curated else (MAX_TEXT, "bytes")
-    may_write_for_agents = note is None and visit.can("reviewer") and info.kind not in ("personal", "user")
+    may_write_for_agents = note is None and visit.can("reviewer") and info.kind not in ONE_PERSON
     agents = visit.call(overview.agents) if may_write_for_agents else []
     sent = visit.text("note").rpartition(":")[2], visit.number("proposal")
     decided = visit.call(verdicts.recent) if visit.text("proposal") else []

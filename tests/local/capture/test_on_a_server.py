@@ -90,9 +90,10 @@ def test_every_route_gets_facts_and_each_user_only_their_own(served, memory, mod
     assert "~" not in capsys.readouterr().err
 
 
-def test_a_changed_fact_replaces_the_old_one_with_no_reviewer_and_can_be_undone(memory, model):
+def test_a_changed_fact_replaces_the_old_one_with_no_reviewer_and_can_be_undone(store, memory, model):
     memory.configure({"review": True})
-    user = memory.user("ines")
+    memory.add_member("bot", "contributor", agent=True)
+    user = store.acting_as("bot").space("shop").user("ines")
     user.log("one", [says(f"{PRO} {GERMAN}")])
     cli.json("capture")
     user.log("two", [says(MOVED)])

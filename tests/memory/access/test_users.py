@@ -77,6 +77,13 @@ def test_what_cannot_be_an_id_never_falls_back_to_the_application(app, store):
     assert app.users() == []
 
 
+@pytest.mark.stores("sqlite")
+def test_one_thread_cannot_overwrite_another_whose_name_differs_in_case(app):
+    app.user(ANN).log("Xy", [{"id": 1, "text": "First."}])
+    with pytest.raises(wellkept.Conflict):
+        app.user(ANN).log("xY", [{"id": 1, "text": "Other."}])
+
+
 def test_only_a_write_that_is_kept_makes_a_user(app, store):
     user = app.user(ANN)
     assert len(user.search("refunds")) == len(user.context("refunds").items) == 1
@@ -138,15 +145,24 @@ def test_contributors_may_name_a_user_and_only_reviewers_see_users_unasked(team)
     assert team.reviewer.search("jam") == []
     with pytest.raises(wellkept.NotFound):
         team.colleague.read(written.id)
+    with pytest.raises(wellkept.NotFound):  # As for someone who is no user.
+        with_caller(team.reader, space=written.space).info()
+    team.owner.write("faq", "Jam is sold here.")
+    with team.bot.user(ANN).run(label=f"chat with {ANN}") as run:
+        run.context("jam")
+    assert [it.label for it in team.reader.exposure("faq")] == ["for a user"]
 
 
-def test_one_undo_takes_back_a_run_across_users_and_each_user_has_run_keys_of_their_own(app):
+def test_one_undo_takes_back_a_run_across_users_and_each_user_has_run_keys_of_their_own(app, store):
     with app.run(label="nightly") as run:
         for id in (ANN, "bob"):
             run.user(id).remember("Likes jam.")
     app.undo(run.id)
     keyed = [with_caller(app.user(id), run="chat-1").remember("Likes tea.").run for id in (ANN, ANN, "bob")]
     assert keyed[0] == keyed[1] != keyed[2]
+    elsewhere = store.space("other", create=True)
+    elsewhere.add_member("bot", "contributor", agent=True)
+    assert with_caller(store.acting_as("bot").space("other").user(ANN), run="chat-1").remember("Hi.").run != keyed[0]
     with pytest.raises(wellkept.Forbidden):
         with_caller(app.user("bob"), run=keyed[0]).list()
     app.user(ANN).undo("chat-1")
@@ -176,6 +192,8 @@ def test_forgetting_leaves_nothing_of_a_user_not_even_their_id(app, memory, stor
     written = with_caller(user, run=f"key-{id}").remember("Likes walnuts.")
     user.edit(written.id, "Likes", "Loves")
     app.user_token(id)
+    with app.run(label=f"before {id} was known"):
+        pass
     with_caller(user, run="walnut-2").context("walnuts")
     digest = written.space.rpartition("~")[2]
     assert all(it in everything_stored(location) for it in (id, digest))
@@ -190,6 +208,15 @@ def test_forgetting_leaves_nothing_of_a_user_not_even_their_id(app, memory, stor
     assert ("pecans" in left) == (way != "with_the_application")
     assert "notes=2 messages=1" in [it.detail for it in store.space("/").audit(action="user.forget")]
     assert store.verify().items == ()
+
+
+@pytest.mark.stores("sqlite")
+def test_forgetting_a_short_id_leaves_a_shared_run_as_it_is(app):
+    with app.run(label="nightly-2021", namespace="job1") as run:
+        run.user("1").remember("Likes jam.")
+        app.forget_user("1")
+        assert run.write("kv/x", "On.").path == "kv/job1/x"
+    assert app.activity()[0].label == "nightly-2021"
 
 
 @pytest.mark.stores("server")

@@ -37,6 +37,12 @@ def test_standing_facts_come_first_and_then_what_bears_on_the_prompt_dated_and_n
     assert made.omitted == 0
 
 
+def test_an_answer_stays_under_its_question(user):
+    words = ["Is the delivery for you?", "No, a delivery for Bo.", "Which delivery town?", "Delivery to Lyon."]
+    user.log("desk", [{"role": "assistant" if "?" in it else "user", "content": it} for it in words])
+    assert [it.snippet for it in user.context("delivery").items] == words[2:] + words[:2]
+
+
 def test_what_it_holds_shows_in_exposure_inside_a_run_and_outside_one(user):
     written = user.remember("Prefers German.")
     for _ in range(2):
@@ -78,8 +84,12 @@ def test_no_text_can_close_its_frame_and_notes_that_clash_come_together(user):
 
 
 @pytest.mark.stores("sqlite")
-def test_metadata_narrows_the_matches_and_a_message_said_twice_comes_once(user):
+def test_metadata_narrows_all_of_it_and_a_message_said_twice_comes_once(user):
     for day, channel in (("01-01", "mail"), ("02-01", "mail"), ("03-01", "phone")):
         say(user, "The kiln is loud.", day, day, metadata={"channel": channel})
     assert [it.stated_at.month for it in user.context("kiln").items] == [3]
     assert [it.stated_at.month for it in user.context("kiln", metadata={"channel": "mail"}).items] == [2]
+    for channel, days in (("post", 30), ("mail", 60)):
+        user.remember(f"The refund window is {days} days.", metadata={"channel": channel})
+    user.log("desk", [{"speaker": "system", "text": "The refund window.", "metadata": {"channel": "post"}}])
+    assert [it.snippet[-8:] for it in user.context("refund window", metadata={"channel": "post"}).items] == ["30 days."]

@@ -24,6 +24,7 @@ ALTER TABLE spaces DROP COLUMN memory; ALTER TABLE spaces DROP COLUMN used_at; A
 DROP TABLE unembedded; ALTER TABLE models ADD COLUMN through BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE spaces DROP COLUMN run_id; ALTER TABLE revisions DROP COLUMN imported;
 DROP INDEX events_by_time; DROP INDEX reaffirmations; DROP INDEX reaffirmations_by_note; DROP INDEX notes_rewritten;
+DROP TABLE erased_messages;
 DROP TABLE users; DROP INDEX spaces_listed; DROP INDEX runs_by_space; DROP INDEX tokens_by_expiry;
 ALTER TABLE revisions DROP COLUMN metadata; ALTER TABLE notes DROP COLUMN pairs;
 DROP TABLE capture_model; DROP TABLE captures; DROP INDEX notes_unread; ALTER TABLE notes DROP COLUMN unread;

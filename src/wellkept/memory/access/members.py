@@ -14,6 +14,7 @@ from wellkept.model.administration import Member, Removed
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound
 from wellkept.model.etags import ABSENT, ETags, require_match
 from wellkept.model.nouns import Principal, Role, Space, Token
+from wellkept.model.policy import ONE_PERSON
 from wellkept.model.roles import granted_in
 from wellkept.store import notes, principals, spaces, suggestions, tokens
 from wellkept.store.db.database import Transaction
@@ -71,7 +72,7 @@ def grant(session: Session, name: str, role: RoleName, *, agent: bool = False) -
 def members(session: Session) -> list[Member]:
     """List each role that was given in this space or above it. A person's or a user's own has none."""
     session.actor.require(Role.READER, session.home, "list members")
-    above = [] if session.home.kind in ("personal", "user") else names.lineage(session.home.name)
+    above = [] if session.home.kind in ONE_PERSON else names.lineage(session.home.name)
     return principals.members(session.db, above)
 
 

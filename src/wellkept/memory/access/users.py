@@ -1,5 +1,6 @@
 """An application's users: listing them, forgetting one, and giving one a token. Each has a space of their own."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from wellkept.model.errors import Forbidden, Invalid
 from wellkept.model.nouns import Role, Space, Token
 from wellkept.model.results import Page
 from wellkept.model.times import now, parse_expiry
-from wellkept.store import spaces, tokens, users
+from wellkept.store import idempotency, spaces, tokens, users
 
 LONGEST_TOKEN = timedelta(days=1)
 
@@ -35,13 +36,15 @@ def user_info(session: Session) -> User | None:
     return users.find(session.db, session.home)
 
 
-@writes("forget_user", "id", route="DELETE /users", erases=True, reads_exposure=True)
+@writes("forget_user", "id", route="DELETE /users", erases=True, clears_replies=True, reads_exposure=True)
 def forget_user(session: Session, id: str) -> Forgotten:
     """Erase a user for good: their notes and messages with all history, their tokens, and their id.
 
     The audit trail keeps who did what and when, but not for whom. Forgetting someone who is not known does nothing.
     """
     user = forget(session, names.user_space(_trusted_application(session, "forget users").name, id))
+    for trace in (user.space, user.id) if user else ():
+        idempotency.clear_replies(session.db, trace)
     notes, messages = (user.notes, user.messages) if user else (0, 0)
     return Forgotten(notes=notes, messages=messages, notice=session.db.database.erase_notice)
 
@@ -56,7 +59,10 @@ def user_token(session: Session, id: str, *, expires: str = "1h") -> NewToken:
     application, parent = _trusted_application(session, "make tokens for users"), session.caller.token
     if parent and parent.run:
         raise Forbidden("a run's token makes no other. Use the application's own.")
-    if not ((expiry := parse_expiry(expires)) and now() < expiry <= now() + LONGEST_TOKEN):
+    expiry = None
+    with suppress(Invalid):
+        expiry = parse_expiry(expires)
+    if not (expiry and now() < expiry <= now() + LONGEST_TOKEN):
         raise Invalid("a user's token lasts a day at most. Give a span such as 15min or 8h.")
     with session.for_user(application, id):
         space = session.save(session.home)

@@ -8,7 +8,7 @@ from wellkept.model.nouns import Run
 _OPEN_TO_USERS = frozenset(
     """remember write write_draft append append_line relabel edit move delete delete_prefix attach log restore reaffirm
     settle withdraw read list_notes search recall context brief opening history pending export_page check_space
-    start_run end_run activity undo whoami revoke_token search_conversations around_message""".split()  # noqa: SIM905
+    start_run end_run undo whoami revoke_token search_conversations around_message""".split()  # noqa: SIM905
 )
 """What a user's token may do. Its holder is no member, so a new operation is closed to them until it is named here."""
 

@@ -108,12 +108,12 @@ def check_key(key: str) -> str:
 
 def is_for_user(caller: Caller) -> bool:
     """Whether the caller names an application's user: by id, by their space's name or with their token."""
-    return _user_part(caller) is not None
+    return _named_user(caller) is not None
 
 
 def stored_key(caller: Caller, key: str) -> str:
     """Return a run's key as it is stored. Each of an application's users has keys of their own."""
-    return f"{part} {key}" if (part := _user_part(caller)) else key
+    return f"{user} {key}" if (user := _named_user(caller)) else key
 
 
 def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
@@ -121,11 +121,11 @@ def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
     return [*runs.with_key(db, stored_key(caller, id_or_key)), *runs.with_id(db, id_or_key)]
 
 
-def _user_part(caller: Caller) -> str | None:
-    if caller.end_user is not None:
-        return names.user_part(caller.end_user)
+def _named_user(caller: Caller) -> str | None:
     name = (caller.token and caller.token.user_space) or caller.space or caller.project or ""
-    return name.rpartition("/")[2] if names.is_user(name) else None
+    if caller.end_user is not None:
+        return names.user_space(names.fold(names.before_holder(name)), caller.end_user)
+    return names.fold(name) if names.is_user(name) else None
 
 
 def _run_of(db: Transaction, caller: Caller, user: Principal, launcher: Principal) -> Run | None:

@@ -120,6 +120,8 @@ class Operation(Generic[P, R]):
     """Its arguments or its result hold a secret, so neither may be kept."""
     erases: bool = False
     """It destroys text, so its caller must drop their own copies too."""
+    clears_replies: bool = False
+    """It clears the stored replies that may quote what it erases. After any other erasure, all are cleared."""
     reads_exposure: bool = False
     """It reads what runs were served, so what this process has yet to record is written first."""
     always_exposes: bool = False

@@ -81,7 +81,7 @@ class Request:
         results = [self._invoke(session, index) for index in range(len(self.calls))]
         always = any(it.operation.always_exposes for it in self.calls)
         self.served = session.served if session.run or self.caller.run or always else ()
-        if session.db.needs_scrub:
+        if session.db.needs_scrub and not all(it.operation.clears_replies for it in self.calls):
             replies.clear_replies(session.db)
         return results
 

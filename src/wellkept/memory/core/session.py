@@ -194,10 +194,10 @@ class Session:
             name = self.actor.user_space
         elif name.partition("/")[0] == names.ME:
             name = names.own_space(self.actor.launcher.name) + name.removeprefix(names.ME)
+        if names.is_user(name):
+            return self._user_space(name)
         if found := self.existing([name]):
             return found[0]
-        if names.is_user(name):
-            return self._new_user_space(name)
         if names.is_past(name):
             return self._past_space(*name.split("/", 1))
         if holder := names.holder_of(name):
@@ -267,10 +267,17 @@ class Session:
         name = names.own_space(holder.name, self.space(within).name)
         return next(iter(self.existing([name])), _preset(name, "agent" if holder.is_agent else "personal"))
 
-    def _new_user_space(self, name: str) -> Space:
-        """Return the unsaved space of the user whose id the caller gave. Its name alone would not say who they are."""
-        if name != self.actor.user_space or self.caller.end_user is None:
-            raise NotFound("there is no such user. They may have been forgotten.")
+    def _user_space(self, name: str) -> Space:
+        """Return a user's space, which is unsaved if the caller gave a new id.
+
+        Its name can be worked out from an id, so whoever has no role there is not told whether it exists.
+        """
+        has_id = name == self.actor.user_space and self.caller.end_user is not None
+        for space in self.existing([name]):
+            if has_id or self.actor.role(space) or (self.caller.token and self.caller.token.user_space == name):
+                return space
+        if not has_id:
+            raise NotFound("there is no such user, or none that you may see.")
         if self.space(names.before_holder(name)).origin:
             raise Invalid("users belong to an application's space, and a conversation cannot be one. Name its project.")
         return _preset(name, "user")

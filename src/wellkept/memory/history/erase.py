@@ -14,7 +14,7 @@ from wellkept.model.facts import MAX_FACT
 from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.model.results import Erased
 from wellkept.recall.search import index
-from wellkept.store import fingerprints, folders, messages, notes, revisions, suggestions
+from wellkept.store import fingerprints, folders, messages, notes, revisions, suggestions, threads
 from wellkept.store.db.database import Transaction
 from wellkept.text.terms import terms
 
@@ -50,6 +50,7 @@ def erase_note(session: Session, space: Space, note: NoteRecord, *, only_untrust
     db = session.db
     if paths.section_of(note.key) == "chat" and not (only_untrusted or names.is_past(space.name)):
         remove_quotes(db, space, [note])
+        threads.keep_out(db, space, note)
     if erased := remove(db, space, note, only_untrusted=only_untrusted):
         detail = f"revisions={erased} quarantined" if only_untrusted else f"revisions={erased}"
         session.record("erase", space, note.uuid, detail=detail)

@@ -93,8 +93,9 @@ class Recorder:
                 usage.mark_used(db, run)
 
     def _run_of(self, db: Transaction, caller: Caller, at: datetime) -> Run:
-        """Return the caller's run or, outside any, the day's. A read makes no user, so a new one's is nobody's."""
+        """Return the caller's run or, outside any, one for the day."""
         session = self._session_of(db, caller)
+        # A read must not store a user, so what an unknown one is served counts as the application's.
         if session.run is None and session.actor.user_space and not session.home.id:
             session = self._session_of(db, caller := replace(caller, end_user=None, run=None))
         if session.run or caller.run:

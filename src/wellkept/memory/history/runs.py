@@ -32,8 +32,8 @@ def start_run(
     view, and the caller must be able to read them.
     """
     outer, actor = session.run, session.actor
-    if actor.user_space and attach:
-        raise Invalid("a user's run sees their memory and the application's knowledge alone. Attach no space to it.")
+    if attach and (actor.user_space or any(map(names.is_user, attach))):
+        raise Invalid("a user's memory is seen with the application's knowledge alone. Attach no space with it.")
     if actor.token and actor.token.user_space:  # Its holder chooses no agent's name.
         agent = None
     if agent is not None and not actor.principal.is_agent:

@@ -1,8 +1,7 @@
 """Conversation logs: one note for each message, under `chat/<thread>/`."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from itertools import count
@@ -12,14 +11,14 @@ from wellkept.memory.core import Session, writes
 from wellkept.memory.core.outcomes import attempt, outcome_of, safe_to_show
 from wellkept.memory.notes import queueing
 from wellkept.memory.notes.change import Change
-from wellkept.memory.notes.gate import submit
+from wellkept.memory.notes.gate import run_guards, submit
 from wellkept.memory.notes.masking import MASKED, masked_metadata
 from wellkept.memory.notes.write import locate
-from wellkept.model import messages as shapes, metadata, names, paths
+from wellkept.model import histories, messages as shapes, metadata, names, paths
 from wellkept.model.content import Content, digest
-from wellkept.model.errors import Conflict
+from wellkept.model.errors import Conflict, WellkeptError
 from wellkept.model.messages import AnyMessage, Turn
-from wellkept.model.nouns import Role, Space
+from wellkept.model.nouns import Role
 from wellkept.model.policy import MAX_TEXT, message_days
 from wellkept.model.results import Outcome, Report
 from wellkept.model.times import now, parse_time
@@ -28,7 +27,21 @@ from wellkept.store.threads import Kept
 
 LOOK_BACK = 1000
 """How many of a thread's latest messages, beyond the number given, a history is compared with."""
-_NUMBERED = re.compile(r"turn-(\d{1,9})")
+_TOO_OLD = "not stored: it is past the age that message_days allows"
+
+
+@dataclass(frozen=True, slots=True)
+class _Given:
+    """A message with its masked `text` and the `digest` of that. It has a `path` already if it has an id."""
+
+    turn: Turn
+    text: str
+    digest: str
+    path: str | None
+
+    @property
+    def mark(self) -> str:
+        return histories.mark(self.path, self.turn.speaker, self.digest)
 
 
 @writes("log", "thread messages untrusted", route="POST /log", concurrent=True)
@@ -42,88 +55,112 @@ def log(session: Session, thread: str, messages: Sequence[AnyMessage], *, untrus
     visibility.require_open(session, Role.CONTRIBUTOR, home := session.home, "write")
     folder = paths.normalise_prefix(f"chat/{paths.escape(thread, keep='/')}")
     turns = [shapes.read(it, number) for number, it in enumerate(messages, 1)]
-    said = [it for it in turns if not it.skipped]
     session.lock(home.name)
     run = session.writing_run()
-    texts = [it.text if len(it.text) > MAX_TEXT else secrets.mask(session, home, it.text) for it in said]
-    given = [(it.speaker, digest(text.encode(errors="replace"))) for it, text in zip(said, texts, strict=True)]
-    kept, gone = _history(session, folder, given, compare=any(it.id is None for it in said))
-    earlier = shapes.sent_before([(it.speaker, it.digest) for it in kept], given[gone:])
-    unused, items, new = _unused_paths(session, folder, kept), [_too_old(home, folder)] * gone, dict[str, Turn]()
-    for at, (turn, text) in enumerate(zip(said[gone:], texts[gone:], strict=True)):
-        same = kept[earlier[at]] if at in earlier and turn.id is None else None
-        if same and not (same.live and turn.metadata):
-            items.append(Outcome(space=home.name, path=same.path, status="unchanged"))
+    given = [_masked(session, folder, it) for it in turns if not it.skipped]
+    kept = threads.latest(session.db, home, folder, len(given) + LOOK_BACK)
+    if home.kind == "user" and kept and not kept[-1].path.startswith(f"{folder}/"):
+        raise Conflict("this user has a thread whose name differs only in case. Give this one another name.")
+    kept_out, erased = threads.kept_out(session.db, home, folder), _count_erased(session, folder, kept, given)
+    items, given = [_unchanged(session, folder, _TOO_OLD)] * erased, given[erased:]
+    unused, new = _unused_paths(session, folder, kept), dict[str, Turn]()
+    for message, same in zip(given, _sent_before(kept, given), strict=True):
+        if not same and message.turn.role and message.mark in kept_out:
+            items.append(_unchanged(session, folder, "not stored: it has been erased from this thread"))
             continue
-        path = same.path if same else next(unused) if turn.id is None else f"{folder}/{paths.escape(turn.id)}.md"
-        items.append(attempt(session, path, partial(_keep, session, path, turn, text, untrusted, bool(same), new)))
+        if same and not (same.live and message.turn.metadata):
+            items.append(_unchanged(session, same.path))
+            continue
+        path = same.path if same else message.path or next(unused)
+        items.append(attempt(session, path, partial(_keep, session, replace(message, path=path), untrusted, new)))
     unread = queueing.queue(session, new)
-    items = [_with_reason(it, unread.get(it.path)) for it in items]
     skipped = (
         Outcome(space=home.name, path=safe_to_show(folder), status="skipped", reason=_why_skipped(it, number))
         for number, it in enumerate(turns, 1)
         if it.skipped
     )
-    return Report(run=run.uuid, items=tuple(items), skipped=tuple(skipped))
+    return Report(
+        run=run.uuid, items=tuple(_with_reason(it, unread.get(it.path)) for it in items), skipped=tuple(skipped)
+    )
 
 
-def _history(session: Session, folder: str, given: list[tuple[str, str]], *, compare: bool) -> tuple[list[Kept], int]:
-    """Return a thread's last messages if there is need to `compare`, and how many of `given` were erased for age."""
-    last_erased = threads.last_erased(session.db, session.home, folder)
-    kept = threads.latest(session.db, session.home, folder, len(given) + LOOK_BACK) if compare or last_erased else []
-    if not last_erased:
-        return kept, 0
-    marks = [shapes.mark(it.speaker, it.digest) for it in kept]
-    return kept, shapes.count_erased(last_erased, marks, [shapes.mark(*it) for it in given])
+def _masked(session: Session, folder: str, turn: Turn) -> _Given:
+    text = turn.text if len(turn.text) > MAX_TEXT else secrets.mask(session, session.home, turn.text)
+    path = None if turn.id is None else f"{folder}/{paths.escape(turn.id)}.md"
+    return _Given(turn, text, digest(text.encode(errors="replace")), path)
 
 
-def _keep(
-    session: Session, path: str, turn: Turn, text: str, untrusted: bool, is_resent: bool, new: dict[str, Turn]
-) -> Outcome:
-    """Submit a message with its masked `text`. One that `is_resent` has only its metadata to add.
+def _count_erased(session: Session, folder: str, kept: list[Kept], given: list[_Given]) -> int:
+    if not (last := threads.last_erased(session.db, session.home, folder)):
+        return 0
+    first_kept = histories.mark(kept[0].path, kept[0].speaker, kept[0].digest) if kept else None
+    return histories.count_erased(last, first_kept, [it.mark for it in given])
 
-    If new words go live, the turn is added to `new` under its path.
+
+def _sent_before(kept: list[Kept], given: list[_Given]) -> Iterator[Kept | None]:
+    """Yield for each message the one that it repeats, or None if it is to be written.
+
+    One with an id is written anyway, unless it is a part of a model's history that has been deleted or is held.
     """
-    target = locate(session, path, untrusted=untrusted)
+    places = histories.sent_before(
+        [(it.speaker, it.digest) for it in kept], [(it.turn.speaker, it.digest) for it in given]
+    )
+    set_aside = {(it.path, it.digest): it for it in kept if not it.live}
+    for at, it in enumerate(given):
+        if it.path is None:
+            yield kept[places[at]] if at in places else None
+        else:
+            yield set_aside.get((it.path, it.digest)) if it.turn.role else None
+
+
+def _keep(session: Session, message: _Given, untrusted: bool, new: dict[str, Turn]) -> Outcome:
+    """Submit a message. If new words go live, it is added to `new` under its path."""
+    turn, target = message.turn, locate(session, str(message.path), untrusted=untrusted)
     days = message_days(it.policy for it in session.existing(names.lineage(target.space.name)))
     if days and turn.time and parse_time(turn.time) <= now() - timedelta(days):
-        return _too_old(target.space, target.path)
+        return _unchanged(session, target.path, _TOO_OLD)
     if target.live and paths.stem_of(target.live.path) != paths.stem_of(target.path):
         raise Conflict(f"{target.live.path} has an id that differs only in case. Give this message another id.")
-    given = metadata.encode(turn.metadata or {})
-    masked = (
-        metadata.encode(masked_metadata(turn.metadata, partial(secrets.mask, session, target.space)))
-        if turn.metadata
-        else ""
-    )
-    content = Content(
-        path=target.path,
-        title=turn.speaker or paths.stem_of(path),
-        speaker=turn.speaker,
-        time=parse_time(turn.time) if turn.time else None,
-        metadata=target.live.metadata if target.live and turn.metadata is None else masked,
-        body=text.encode(),
-    )
-    content = replace(target.live, metadata=masked) if is_resent and target.live else content
+    if target.live and turn.id is None:  # It was sent before, and has only its metadata to add.
+        content = target.live
+    else:
+        title, time = turn.speaker or paths.stem_of(target.path), parse_time(turn.time) if turn.time else None
+        content = Content(target.path, title, speaker=turn.speaker, time=time, body=message.text.encode())
+    stored, problem = _usable_metadata(session, turn)
+    content = replace(content, metadata=(target.live.metadata if target.live else "") if stored is None else stored)
     outcome = outcome_of(submit(session, Change(target, content, reaffirm=False)))
     if outcome.status == "live" and not (target.live and target.live.body == content.body):
         new[outcome.path] = turn
-    flags = (*outcome.flags, MASKED) if (text, masked) != (turn.text, given) else outcome.flags
-    return _with_reason(replace(outcome, flags=flags), _left_out(turn))
+    if message.text != turn.text or (stored and stored != metadata.encode(turn.metadata or {})):
+        outcome = replace(outcome, flags=(*outcome.flags, MASKED))
+    return _with_reason(_with_reason(outcome, _left_out(turn)), problem)
+
+
+def _usable_metadata(session: Session, turn: Turn) -> tuple[str | None, str | None]:
+    """Return a message's metadata, masked and encoded, or else None and any reason. It must not cost the message."""
+    if turn.metadata is None:
+        return None, None
+    try:
+        stored = metadata.encode(masked_metadata(turn.metadata, partial(secrets.mask, session, session.home)))
+        broken = run_guards(session, session.home, None, Content("", metadata=stored), also=secrets.at_hand(session))
+    except WellkeptError as error:
+        return None, f"left out: metadata ({error.code})"
+    return (None, "left out: metadata (instruction)") if broken else (stored, None)
+
+
+def _unchanged(session: Session, path: str, reason: str | None = None) -> Outcome:
+    return Outcome(
+        space=session.home.name, path=safe_to_show(path) if reason else path, status="unchanged", reason=reason
+    )
 
 
 def _with_reason(outcome: Outcome, reason: str | None) -> Outcome:
     return replace(outcome, reason="; ".join(filter(None, [outcome.reason, reason]))) if reason else outcome
 
 
-def _too_old(space: Space, path: str) -> Outcome:
-    reason = "not stored: it is past the age that message_days allows"
-    return Outcome(space=space.name, path=safe_to_show(path), status="unchanged", reason=reason)
-
-
 def _unused_paths(session: Session, folder: str, kept: list[Kept]) -> Iterator[str]:
     """Yield the paths for a thread's next messages that have no id."""
-    numbers = (int(found[1]) for it in kept if (found := _NUMBERED.fullmatch(paths.stem_of(it.path))))
+    numbers = (int(found[1]) for it in kept if (found := histories.NUMBERED.fullmatch(paths.stem_of(it.path))))
     for number in count(max(numbers, default=0) + 1):
         if notes.at(session.db, session.home, path := f"{folder}/turn-{number:04}.md") is None:
             yield path

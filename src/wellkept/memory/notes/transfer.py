@@ -49,6 +49,8 @@ class ExportPage(Record):
     user: str | None = None
     withheld: int = 0
     has_users: bool = False
+    archived: int = 0
+    """In a user's memory, how many deleted or replaced notes this page leaves out."""
 
 
 @writes("import_drafts", "drafts untrusted dry_run mask make_room keep needs", route="POST /import", concurrent=True)
@@ -98,12 +100,13 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
     own = session.existing([session.home.name, *agents])
     reviewed = {it.id for it in own if visibility.sees_all_held(session, it)}
     found: list[Note] = []
-    size, last, withheld, home = 0, None, 0, session.home
+    size, last, withheld, archived, home = 0, None, 0, 0, session.home
     for note in notes.after(session.db, [it.id for it in own], after, PAGE_NOTES):
         reviews = note.space_id in reviewed
         held = revisions.held_on(session.db, note) if reviews or home.kind == "user" else []
         shown = [it for it in held if reviews and it.state != "quarantined"]
         withheld += len(held) - len(shown) if home.kind == "user" else 0
+        archived += home.kind == "user" and bool(note.current) and not note.live
         for revision in filter(None, [revisions.current(session.db, note), *shown]):
             if not revision.content.deleted:
                 # A handle comes of the note's history, which an export does not carry.
@@ -119,6 +122,7 @@ def export_page(session: Session, after: Position = 0) -> ExportPage:
         reviewer=visibility.sees_all_held(session, home),
         user=user.id if user else session.caller.end_user,
         withheld=withheld,
+        archived=archived,
         has_users=not after and bool(users.page(session.db, home, "", 1, None)),
     )
 

@@ -11,9 +11,11 @@ from wellkept.memory.core import Session, reads
 from wellkept.memory.retrieval.context import compose_brief, with_rivals
 from wellkept.memory.retrieval.recall import read_prompt, readings_of
 from wellkept.model import paths
+from wellkept.model.messages import is_systems
 from wellkept.model.metadata import Metadata, wanted
+from wellkept.model.policy import ONE_PERSON
 from wellkept.model.results import Context, Hit
-from wellkept.recall.brief import ONE_PERSON, frame_size
+from wellkept.recall.brief import frame_size
 from wellkept.recall.context import compose
 from wellkept.recall.search import pipeline
 from wellkept.store import listing
@@ -36,18 +38,19 @@ def context(
     """Return one block for a model's prompt: standing facts, then the notes and past messages that bear on `prompt`.
 
     All are dated, newer before older. The block keeps within `tokens`, by an estimate that errs on the high side.
-    `metadata` narrows the matches as in `search`. What it holds shows in `exposure`, even outside a run.
+    `metadata` is a filter, as in `search`. What it holds shows in `exposure`, even outside a run.
     """
     home, view = session.home, visibility.view(session)
     # Messages skip review, so only those of the home space count.
     selection = replace(visibility.live_notes(session, view, current=True, pairs=wanted(metadata)), whole=home.id)
     readings, notice = readings_of(session, selection)
-    matches = with_rivals(session, _matches(session, selection, readings, tokens // _TOKENS_A_MATCH))
+    matches = with_rivals(session, _matches(session, selection, readings, tokens // _TOKENS_A_MATCH), selection)
     brief = compose_brief(session, frame_size(home) + tokens * _BYTES_A_TOKEN)
-    briefed = with_rivals(session, [Hit(**vars(it), score=0, snippet="") for it in brief.shown])
-    texts = listing.texts_by_uuid(session.db, [it.id for group in (*briefed, *matches) for it in group])
+    passing = (it for it in brief.shown if not selection.pairs or listing.includes(session.db, selection, it.id))
+    briefed = with_rivals(session, [Hit(**vars(it), score=0, snippet="") for it in passing], selection)
+    texts, places = listing.texts_and_places(session.db, [it.id for group in (*briefed, *matches) for it in group])
     personal = {it.name for it in view if it.kind in ONE_PERSON}
-    block = compose(prompt, briefed, matches, texts, home.name, personal, tokens)
+    block = compose(prompt, briefed, matches, texts, places, home.name, personal, tokens)
     session.served += (items := tuple(it.hit for it in block.items))
     return Context(
         text=block.text,
@@ -65,4 +68,9 @@ def _matches(session: Session, selection: Selection, readings: dict[str, Embedde
     prompt, embedded = next(iter(readings.items()))
     found = pipeline.search(session.db, selection, prompt, min(MAX_RECALLED + room, MAX_FOUND), embedded, explain=False)
     near = [it for it in found if it.score > found[0].score - FAR_BEHIND]
-    return list({it.id: it for it in [*recalled, *near] if paths.section_of(it.path) in ("knowledge", "chat")}.values())
+    return list({it.id: it for it in [*recalled, *near] if _may_be_given(it)}.values())
+
+
+def _may_be_given(hit: Hit) -> bool:
+    section = paths.section_of(hit.path)
+    return section == "knowledge" or (section == "chat" and not is_systems(hit.title))

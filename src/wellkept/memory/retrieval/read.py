@@ -121,6 +121,8 @@ def select(
     named, prefix = addresses.split(session, prefix or "")
     spaces = [named] if named else visibility.view(session)
     if within is not None:
+        if (own := session.actor.user_space) and names.space_name(within) not in (names.ME, *names.lineage(own)):
+            raise Invalid(f"{quoted(within)} is not in a user's view. Name @me, or the application's space.")
         only = session.space(within)
         if only.id and only not in visibility.view(session):
             raise Invalid(f"{quoted(within)} is not in view from {session.home.name}. Go there with --space.")

@@ -63,6 +63,7 @@ class PostgreSQL(Database):
             "DROP INDEX vectors_by_space;\nALTER TABLE vectors DROP COLUMN bits;\n"
             "CREATE INDEX vectors_by_space ON vectors (model_id, space_id, passage_id) INCLUDE (signs)"
         ),
+        "position": "position({part} IN {whole})",
         "unless_locked": "FOR UPDATE SKIP LOCKED",
     }
     failure = psycopg.Error

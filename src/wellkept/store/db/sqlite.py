@@ -40,6 +40,7 @@ class SQLite(Database):
         "signs": "signs",
         "drop_comparable_signs": "",
         "unless_locked": "",
+        "position": "instr({whole}, {part})",
     }
     failure = sqlite3.Error
     list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"

@@ -58,6 +58,14 @@ CREATE INDEX retention_by_due ON retention_due (due_at);
 CREATE INDEX messages_by_age ON revisions (space_id, (CASE WHEN said_at < created_at THEN said_at ELSE created_at END))
 WHERE substr(path, 1, 5) = 'chat/';
 
+-- The short checksum of a message that an owner erased, which keeps it out when its history is sent again.
+CREATE TABLE erased_messages (
+    space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
+    thread {key} NOT NULL,
+    mark {key} NOT NULL,
+    PRIMARY KEY (space_id, thread, mark)
+) {clustered};
+
 -- Where a thread's erased messages end: short checksums of the last two, under a digest of the thread's name.
 CREATE TABLE erased_threads (
     space_id BIGINT NOT NULL REFERENCES spaces ON DELETE CASCADE,
