@@ -148,7 +148,7 @@ export interface paths {
         /**
          * Return one block for a model's prompt: standing facts, then the notes and past messages that bear on `prompt`.
          * @description All are dated, newer before older. The block keeps within `tokens`, by an estimate that errs on the high side.
-         *     `metadata` narrows the matches as in `search`. What it holds shows in `exposure`, even outside a run.
+         *     `metadata` is a filter, as in `search`. What it holds shows in `exposure`, even outside a run.
          */
         post: operations["context"];
         delete?: never;
@@ -1478,6 +1478,8 @@ export interface components {
          */
         ExportPage: {
             after: number | null;
+            /** @default 0 */
+            archived: number;
             /** @default false */
             has_users: boolean;
             notes: components["schemas"]["Note"][];
