@@ -1,6 +1,11 @@
+from itertools import chain, repeat
+from pathlib import Path
+from unittest.mock import patch
+
 import pytest
 
 import wellkept
+from wellkept.store.db import sqlite
 
 WORD = "zq7larkspur"
 
@@ -47,3 +52,12 @@ def test_erased_text_leaves_sqlites_files_while_another_connection_is_open(tmp_p
         assert WORD.encode() in stored()
         memory.delete_space() if whole_space else memory.erase("renamed")
         assert WORD.encode() not in stored()
+
+
+@pytest.mark.stores("sqlite")
+def test_clearing_the_files_waits_for_another_connections_checkpoint(memory, location):
+    memory.write("doomed", "A walnut.")
+    busy_twice = chain([lambda _: False] * 2, repeat(sqlite._empty_log))
+    with patch.object(sqlite, "_empty_log", lambda connection: next(busy_twice)(connection)):
+        memory.erase("doomed")
+    assert not [it for it in Path(location).glob("wellkept.db*") if b"walnut" in it.read_bytes()]

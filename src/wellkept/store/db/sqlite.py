@@ -165,7 +165,10 @@ class SQLite(Database):
         try:
             with closing(self.connect()) as connection:
                 connection.execute("VACUUM")
-                busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                # It gives up at once while another checkpoint runs, as a writer who waited for the VACUUM starts one.
+                deadline = time.monotonic() + LOCK_TIMEOUT
+                while (busy := not _empty_log(connection)) and time.monotonic() < deadline:
+                    time.sleep(0.05)
                 if not busy:
                     connection.execute("PRAGMA user_version = 0")
         except sqlite3.Error as error:
@@ -270,3 +273,8 @@ def _try_to_begin(connection: sqlite3.Connection, seconds: float) -> bool:
     finally:
         connection.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000}")
     return connection.in_transaction
+
+
+def _empty_log(connection: sqlite3.Connection) -> bool:
+    """Move the write-ahead log into the store's file. Return False if another connection is in the way."""
+    return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
