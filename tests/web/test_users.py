@@ -72,7 +72,7 @@ def test_an_exact_id_comes_first_and_once_and_readers_find_nobody(plain, checkou
     reader = plain("rita")
     assert "/users" not in reader.page("/").text
     refused = [reader.page("/users"), reader.page("/user", space=space)]
-    assert [(it.status_code, "<bdi>" in it.text) for it in refused] == [(403, False)] * 2
+    assert [(it.status_code, "<bdi>" in it.text) for it in refused] == [(403, False), (404, False)]
 
 
 def test_every_page_names_a_user_by_an_id_that_stays_text(plain, checkout):

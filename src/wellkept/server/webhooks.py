@@ -3,29 +3,23 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from wellkept.memory.webhooks.outbox import Outbox
 from wellkept.model.errors import Unavailable
 from wellkept.model.webhooks import Endpoint
 from wellkept.server import logs
+from wellkept.system import background
 
 INTERVAL, AFTER_FAILURE = 0.5, 5
 """Seconds between looks at the event log, and after one that failed."""
 SENDERS = 32
 
 
-@contextmanager
-def sending(outbox: Outbox) -> Iterator[None]:
+def sending(outbox: Outbox) -> AbstractContextManager[None]:
     """Send messages as they fall due, until the block ends. Then finish the attempts that are under way."""
-    stopping = threading.Event()
-    thread = threading.Thread(target=_watch, args=[outbox, stopping], name="webhooks")
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
+    return background.running("webhooks", partial(_watch, outbox))
 
 
 def _watch(outbox: Outbox, stopping: threading.Event) -> None:

@@ -15,6 +15,7 @@ from wellkept.model.times import now
 from wellkept.store import events, folders, runs, spaces, usage
 from wellkept.store.db import locks
 from wellkept.store.db.database import Collision, Database, Transaction
+from wellkept.system import background
 
 MAX_REVISIONS = 1000
 """A space with more is kept: it is no passing conversation, and removing it would hold up other writers."""
@@ -44,17 +45,15 @@ class Pruner:
     def in_background(self) -> Iterator[None]:
         """Take the steps in a thread until the block ends, so that they need no write and delay no request."""
 
-        def work() -> None:
+        def work(stopping: threading.Event) -> None:
             while not stopping.wait(PAUSE):
                 self._step()
 
-        stopping, thread, self._has_thread = threading.Event(), threading.Thread(target=work, name="pruning"), True
-        thread.start()
+        self._has_thread = True
         try:
-            yield
+            with background.running("pruning", work):
+                yield
         finally:
-            stopping.set()
-            thread.join()
             self._has_thread = False
 
     def _step(self) -> None:

@@ -20,6 +20,7 @@ from wellkept.model.times import now
 from wellkept.store import events, notes, retention, spaces, threads
 from wellkept.store.db import locks
 from wellkept.store.db.database import Collision, Database, Transaction
+from wellkept.system import background
 
 AGENT = "retention"
 INTERVAL, SCRUB_INTERVAL = timedelta(minutes=1), timedelta(days=1)
@@ -64,7 +65,7 @@ class Retention:
     def in_background(self) -> Iterator[None]:
         """Do it all in a thread until the block ends, so that it needs no request and delays none."""
 
-        def work() -> None:
+        def work(stopping: threading.Event) -> None:
             while not stopping.wait(PAUSE):
                 try:
                     if not self._step():
@@ -72,13 +73,11 @@ class Retention:
                 except Exception:
                     _log.exception("Messages that are past their age could not be erased. It is tried in a minute.")
 
-        stopping, thread, self._has_thread = threading.Event(), threading.Thread(target=work, name=AGENT), True
-        thread.start()
+        self._has_thread = True
         try:
-            yield
+            with background.running(AGENT, work):
+                yield
         finally:
-            stopping.set()
-            thread.join()
             self._has_thread = False
 
     def _step(self) -> bool:
