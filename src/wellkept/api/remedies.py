@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
 from wellkept.api.equivalents import EQUIVALENTS
-from wellkept.model import names
+from wellkept.model import names, user_labels
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Hits, Outcome, Report
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 _NAME = r"[\w@~/](?:[\w@~/.-]*[\w@~/-])?"
 _VARYING = {"space": _NAME, "name": _NAME, "value": r"\w+", "path": r"[^:]+?(?= --space |\Z)", "url": r"\S+"}
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(?!\w)"""
-_USER_SPACE = r"(?<![\w/.-])(?P<application>[\w/.-]+)/~[0-9a-f]{24}(?![\w:])"
+_USER_SPACE = rf"{user_labels.SPACE}(?![\w:])"
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ def hook_names(client: str, memory: Memory) -> set[str]:
     There are none for an application's user who is named by their id or token, since no hook gives that user's brief.
     """
     caller = client_of(memory).caller
-    if caller.end_user is not None or (caller.token and caller.token.user_space):
+    if caller.end_user is not None or caller.token_space:
         return set()
     return {in_hooks(client), caller.agent or ""}.intersection(AGENTS)
 

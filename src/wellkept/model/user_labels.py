@@ -2,8 +2,8 @@
 
 from wellkept.model import names
 
-SPACE = r"(?<![\w./-])[\w./-]+/~[0-9a-f]{24}"
-"""A pattern for the name of a user's space within a message."""
+SPACE = r"(?<![\w./-])(?P<application>[\w./-]+)/~[0-9a-f]{24}"
+"""A pattern for the name of a user's space within a message, with a group for its application's."""
 
 
 def place(space: str, id: str | None = None) -> str:

@@ -98,8 +98,9 @@ def compose(
     matched, block = {it.id: it for group in matches for it in group}, Block(budget)
 
     def is_standing(hit: Hit) -> bool:
-        rule = is_rule(Content(hit.path, hit.title, kind=hit.kind, body=texts[hit.id].encode()))
-        return hit.space in personal or hit.pinned or hit.path.startswith("soul/") or rule
+        if hit.space in personal or hit.pinned or hit.path.startswith("soul/"):
+            return True
+        return is_rule(Content(hit.path, hit.title, kind=hit.kind, body=texts[hit.id].encode()))
 
     def item(hit: Hit, longest: int) -> Item:
         text, hit = texts[hit.id], matched.get(hit.id, hit)

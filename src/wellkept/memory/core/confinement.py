@@ -18,7 +18,7 @@ def user_space(caller: Caller, run: Run | None, place: str) -> str | None:
 
     A user's token or a user's run confines it even if it names only their application, or no space at all.
     """
-    by_token = caller.token and caller.token.user_space
+    by_token = caller.token_space
     by_run = run.space if run and names.is_user(run.space) else None
     if by_token and run and run.space != by_token:
         raise Forbidden("that run is not this user's. Leave it out, or start one for them.")
@@ -38,5 +38,5 @@ def user_space(caller: Caller, run: Run | None, place: str) -> str | None:
 
 def check_operation(caller: Caller, name: str) -> None:
     """Raise `Forbidden` if the caller has a user's token, and an operation is not open to one."""
-    if caller.token and caller.token.user_space and name not in _OPEN_TO_USERS:
+    if caller.token_space and name not in _OPEN_TO_USERS:
         raise Forbidden(f"a user's token only reads and writes that user's memory. Use the application's for {name}.")

@@ -35,6 +35,11 @@ class Caller:
     end_user: str | None = None
     """The id of the application's user in whose memory to act. The space is then the application's."""
 
+    @property
+    def token_space(self) -> str | None:
+        """The user's space that the caller's token is confined to, if it is a user's token."""
+        return self.token.user_space if self.token else None
+
 
 def identify(db: Transaction, caller: Caller, *, check_token: bool = False) -> tuple[Actor, Run | None]:
     """Return who is acting, with their grants, and their run or None. A write adds an agent that is new.
@@ -42,7 +47,7 @@ def identify(db: Transaction, caller: Caller, *, check_token: bool = False) -> t
     With `check_token`, raise `Unauthenticated` if the token that let them in has ended since.
     """
     name, token = caller.acting_as or caller.user, caller.token if check_token else None
-    if caller.token and caller.token.user_space:  # Its holder is a stranger, who must not make or pose as agents.
+    if caller.token_space:  # Its holder is a stranger, who must not make or pose as agents.
         caller = replace(caller, agent=None)
     found = principals.with_grants(db, names.principal_name(name), token)
     if token and not found:
@@ -122,7 +127,7 @@ def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
 
 
 def _named_user(caller: Caller) -> str | None:
-    name = (caller.token and caller.token.user_space) or caller.space or caller.project or ""
+    name = caller.token_space or caller.space or caller.project or ""
     if caller.end_user is not None:
         return names.user_space(names.fold(names.before_holder(name)), caller.end_user)
     return names.fold(name) if names.is_user(name) else None

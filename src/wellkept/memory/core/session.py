@@ -274,7 +274,7 @@ class Session:
         """
         has_id = name == self.actor.user_space and self.caller.end_user is not None
         for space in self.existing([name]):
-            if has_id or self.actor.role(space) or (self.caller.token and self.caller.token.user_space == name):
+            if has_id or self.actor.role(space) or self.caller.token_space == name:
                 return space
         if not has_id:
             raise NotFound("there is no such user, or none that you may see.")

@@ -121,7 +121,7 @@ def survey(
     places = list(dict.fromkeys([home.name, *(space.name for space in in_view), *own]))
     if view is None and after is not None and not events.any_since(db, after, places):
         return None
-    live, cursor = visibility.live_notes(session), events.last_seq(db)
+    live, cursor = visibility.live_notes(session, in_view), events.last_seq(db)
     view_now = " ".join([_identity(session), *(f"{space.id}:{space.name}" for space in in_view)])
     ids = [note.id for id in fetched for _, note in addresses.with_id(session, id)]
     selections, changed = [replace(live, section=section) for section in WHOLE], None

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from wellkept.memory.core.identity import principal_named
+from wellkept.memory.upkeep.steps import settle_each
 from wellkept.model import names
 from wellkept.model.errors import Unavailable
 from wellkept.model.nouns import Space
 from wellkept.model.policy import CONVERSATION_DAYS, PRESETS
 from wellkept.model.times import now
 from wellkept.store import events, folders, runs, spaces, usage
-from wellkept.store.db import locks
-from wellkept.store.db.database import Collision, Database, Transaction
+from wellkept.store.db.database import Database, Transaction
 from wellkept.system import background
 
 MAX_REVISIONS = 1000
@@ -68,26 +68,14 @@ def step(database: Database) -> bool:
     """Look at the next spaces that are due: remove each, or say when to look again. Return whether any was due."""
     with database.transaction() as db:
         due = usage.due(db, STEP)
-    until = time.monotonic() + STEP_TIME
-    for top in dict.fromkeys(map(names.top_level, due)):
-        with (
-            suppress(locks.Busy, Collision),  # They stay due.
-            locks.waiting_at_most(0),
-            database.transaction(write=True, locks=[top], background=True) as db,
-        ):
-            for space in spaces.named(db, [it for it in due if names.top_level(it) == top]):
-                if space.origin:  # Or its name has been given to another since.
-                    _settle(db, space)
-                if time.monotonic() > until:
-                    return True
-        if time.monotonic() > until:
-            break
+    settle_each(database, due, _settle, STEP_TIME)
     return bool(due)
 
 
 def _settle(db: Transaction, space: Space) -> None:
     """Remove a space if its days are up and nothing speaks for it."""
-    assert space.origin is not None
+    if not space.origin:  # Its name has been given to another since.
+        return
     nearest_first = sorted(spaces.named(db, names.lineage(space.name)), key=lambda it: -len(it.name.strip("/")))
     policies = [it.policy for it in nearest_first]
     days = next((it.conversation_days for it in policies if it.conversation_days is not None), CONVERSATION_DAYS)

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from wellkept.memory.core.identity import agent_named
+from wellkept.memory.upkeep.steps import settle_each
 from wellkept.model import names
 from wellkept.model.errors import Unavailable
 from wellkept.model.nouns import Space
@@ -129,20 +130,7 @@ def _settle_some(database: Database) -> bool:
     """Settle the spaces that are due until the step's time is up. Return whether none is left."""
     with database.transaction() as db:
         due = retention.due(db, SPACES)
-    until, settled = time.monotonic() + STEP_TIME, 0
-    for top in dict.fromkeys(map(names.top_level, due)):
-        with (
-            suppress(locks.Busy, Collision),  # They stay due.
-            locks.waiting_at_most(0),
-            database.transaction(write=True, locks=[top], background=True) as db,
-        ):
-            for space in spaces.named(db, [it for it in due if names.top_level(it) == top]):
-                settled += _settle(db, space)
-                if time.monotonic() > until:
-                    break
-        if time.monotonic() > until:
-            break
-    return settled == len(due) < SPACES
+    return sum(settle_each(database, due, _settle, STEP_TIME)) == len(due) < SPACES
 
 
 def _settle(db: Transaction, space: Space) -> bool:
