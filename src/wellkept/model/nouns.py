@@ -14,7 +14,7 @@ UNSAVED = 0
 """The id of a record that is not stored yet, such as a space or an agent that its first write will create."""
 
 State = Literal["live", "pending", "quarantined", "rejected", "withdrawn", "replaced"]
-Purpose = Literal["api", "browser", "run", "sign-in", "invitation", "user"]
+Purpose = Literal["api", "browser", "run", "sign-in", "invitation", "user", "connection", "access"]
 
 
 class Role(IntEnum):
@@ -65,6 +65,10 @@ class Token:
     expires: datetime | None = None
     maker: str | None = None
     """Who made it, unless that is its own principal."""
+    agent: str | None = None
+    """The agent that it always acts as, launched by its principal, if a client got it through OAuth."""
+    sign_on: int | None = None
+    """The row of the single sign-on that it came from. It works only while that is current."""
 
     @property
     def user_space(self) -> str | None:

@@ -12,7 +12,7 @@ from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 
 _SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
-    t.expires, m.name
+    t.expires, m.name, t.agent, t.sign_on_id
 FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.id = t.run_id
 LEFT JOIN principals m ON m.id = t.maker_id AND m.id <> t.principal_id
 WHERE (t.expires IS NULL OR t.expires > :now)"""
@@ -38,6 +38,8 @@ def add(db: Transaction, token: Token, *, parent: Token | None = None) -> tuple[
         personal=token.personal,
         created_at=token.created_at,
         expires=token.expires,
+        agent=token.agent,
+        sign_on_id=token.sign_on,
     )
     return replace(token, id=id), value
 
