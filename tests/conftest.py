@@ -117,7 +117,7 @@ def postgres_url(request):
 
 @pytest.fixture(scope="session")
 def node_modules():
-    """The folder with the coding agents, MCP's conformance suite and axe."""
+    """The folder with the coding agents, MCP's conformance suite, axe and an OpenID provider."""
     return components.CLIENTS if components.CLIENTS.exists() else missing("npm packages: run scripts/install-clients")
 
 

@@ -36,9 +36,9 @@ class Served:
 
 
 @contextmanager
-def in_thread(location, rate=100_000, port=0):
+def in_thread(location, rate=100_000, port=0, admission=None):
     with process.listen("127.0.0.1", port) as listener, closing(open_database(location)) as backend:
-        node = Node(backend, f"http://127.0.0.1:{listener.getsockname()[1]}", Buckets(rate, 5 * rate))
+        node = Node(backend, f"http://127.0.0.1:{listener.getsockname()[1]}", Buckets(rate, 5 * rate), admission)
         server = _Prompt(uvicorn.Config(create_app(node, pages()), log_config=None, lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()

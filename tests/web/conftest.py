@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 import wellkept
 from tests import components, servers
 from tests.support import OWNER, missing
+from tests.web.signing_on import Browser, running_provider
 from tests.web.visitors import FLAGS, Plain, Tab
 from wellkept.cli import example
 from wellkept.local.backup import back_up, recover
@@ -86,3 +87,19 @@ def browse(chromium, idle, site):
 def plain(site):
     with ExitStack() as stack:
         yield lambda name=OWNER: stack.enter_context(closing(Plain(site, name)))
+
+
+@pytest.fixture(scope="module")
+def provider(node_modules):
+    with running_provider() as running:
+        yield running
+
+
+@pytest.fixture
+def new_browser(chromium):
+    """Opens a browser of its own for a server's address. A breach of a page's security policy fails the test."""
+    opened = []
+    yield lambda url: opened.append(Browser(chromium, url)) or opened[-1]
+    for browser in opened:
+        browser.page.context.close()
+    assert not [fault for it in opened for fault in it.faults if "Content Security Policy" in fault]

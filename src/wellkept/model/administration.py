@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from wellkept.model.nouns import Purpose
 from wellkept.model.policy import Policy, SpaceKind
 from wellkept.model.records import Record
+
+Purpose = Literal["api", "browser", "run", "sign-in", "invitation", "user"]
 
 
 class SpaceInfo(Record):
@@ -68,7 +69,8 @@ class TokenInfo(Record):
 
     It acts as `principal`, in `spaces` and the spaces below them, with at most `role`. `purpose` says what it was
     issued for, and `expires` is None if it lasts until it is revoked. `maker` is who made it, if not its principal: it
-    ends when they could no longer make it.
+    ends when they could no longer make it. `agent` is what a client that connected through OAuth acts as. One that came
+    from single sign-on also ends at `renew_by`, unless its person signs on again before then.
     """
 
     id: str
@@ -80,6 +82,8 @@ class TokenInfo(Record):
     created_at: datetime
     expires: datetime | None
     maker: str | None = None
+    agent: str | None = None
+    renew_by: datetime | None = None
 
 
 class NewToken(TokenInfo):
@@ -96,6 +100,19 @@ class Invitation(Record):
     expires: datetime
     notice: str | None = None
     """As in `Member`."""
+
+
+class LoginCode(Record):
+    """The `code` that a person approves in their browser, and the `secret` that then collects their token."""
+
+    code: str
+    secret: str
+
+
+class LoginAnswer(Record):
+    """The value of the token for an approved code, or None while it waits."""
+
+    token: str | None
 
 
 class Identity(Record):

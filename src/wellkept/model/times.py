@@ -48,9 +48,15 @@ def parse_expiry(text: str) -> datetime | None:
     """Parse a time, a last day, or a span from now such as `30d`. Return None for `never` or for empty text."""
     if text.strip().lower() in ("", "never"):
         return None
-    if span := _SPAN.fullmatch(text.strip()):
-        return now().replace(microsecond=0) + timedelta(hours=int(span[1]) * _HOURS[span[2].lower()])
+    if (span := parse_span(text)) is not None:
+        return now().replace(microsecond=0) + span
     return parse_time(text, "after")
+
+
+def parse_span(text: str) -> timedelta | None:
+    """Parse a length of time such as `90min`, `12h`, `30d` or `2w`. Return None for any other text."""
+    span = _SPAN.fullmatch(text.strip())
+    return timedelta(hours=int(span[1]) * _HOURS[span[2].lower()]) if span else None
 
 
 def in_local_zone(text: str, edge: Edge) -> str:

@@ -12,12 +12,13 @@ from starlette.routing import BaseRoute, Route
 from wellkept.memory.core import confinement
 from wellkept.memory.history import feed
 from wellkept.model.errors import Invalid, NotFound, Unavailable
-from wellkept.server import metrics, openapi, rest
+from wellkept.server import login, metrics, openapi, rest
 from wellkept.server.events import events
 from wellkept.server.listeners import Listeners
 from wellkept.server.mcp import mcp
 from wellkept.server.middleware import RequestMiddleware
 from wellkept.server.node import Node, node_of
+from wellkept.server.oauth import routes as oauth
 from wellkept.server.responses import error_response, json_response
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
 
@@ -29,9 +30,12 @@ def create_app(node: Node, pages: Sequence[BaseRoute] = ()) -> Starlette:
         *(Route(PREFIX + path, rest.operation_endpoint(it), methods=[method]) for method, path, it in ROUTES),
         *(Route(PREFIX + path, rest.open_endpoint(it), methods=[method]) for method, path, it in OPEN_ROUTES),
         Route(f"{PREFIX}/password", rest.password, methods=["PUT"]),
+        Route(f"{PREFIX}/login", login.start_login, methods=["POST"]),
+        Route(f"{PREFIX}/login/token", login.finish_login, methods=["POST"]),
         Route(f"{PREFIX}/events", events),
         Route(f"{PREFIX}/openapi.json", lambda _: json_response(openapi.document())),
         Route("/mcp", mcp, methods=["POST"]),
+        *oauth.ROUTES,
         Route("/healthz", _health),
         Route("/readyz", _readiness),
         Route("/metrics", _metrics),

@@ -20,9 +20,11 @@ from wellkept.mcp.tools import TOOLS
 from wellkept.memory.access import default_space
 from wellkept.memory.core.identity import Caller
 from wellkept.model import names
-from wellkept.model.errors import Invalid
+from wellkept.model.errors import Invalid, Unauthenticated
 from wellkept.server.briefing import SharedBriefing
 from wellkept.server.node import Node, node_of
+from wellkept.server.oauth.routes import challenge
+from wellkept.server.responses import error_response
 
 _STATUS = {protocol.INVALID_REQUEST: 400, protocol.UNSUPPORTED_VERSION: 400}
 # A client that made a handshake takes a 404 for the end of its session, so it gets none.
@@ -32,7 +34,10 @@ _MAX_NAMED = 20
 
 async def mcp(request: Request) -> Response:
     node, headers = node_of(request), request.headers
-    caller = await node.caller(request)
+    try:
+        caller = await node.caller(request, for_mcp=True)
+    except Unauthenticated as error:
+        return error_response(error, headers={"WWW-Authenticate": challenge(request)})
     try:
         message = json.loads(await request.body())
     except (ValueError, RecursionError):

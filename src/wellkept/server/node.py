@@ -7,18 +7,19 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from starlette.requests import HTTPConnection
 
 from wellkept.api.client import Client
 from wellkept.api.local_backend import LocalBackend
+from wellkept.hooks.clients import run_key
 from wellkept.local.project import NO_PROJECT, for_folder
 from wellkept.memory.access import accounts
 from wellkept.memory.core.identity import Caller, is_for_user
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
-from wellkept.model.errors import Invalid, Unavailable, WellkeptError
+from wellkept.model.errors import Forbidden, Invalid, Unavailable, WellkeptError
 from wellkept.model.names import lineage, name_from
 from wellkept.server import threads
 from wellkept.server.client import RequestClient
@@ -26,6 +27,7 @@ from wellkept.server.logs import log
 from wellkept.server.rate_limits import MAX_KEYS, Buckets
 from wellkept.server.scanner import Scanner
 from wellkept.system import settings
+from wellkept.system.admission import Admission
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,11 +41,12 @@ WRITERS, WRITERS_EACH = 500, 50
 class Node:
     """What requests share. It is their clients' `Backend`, which keeps the database's own words out of errors."""
 
-    def __init__(self, backend: LocalBackend, url: str, requests: Buckets) -> None:
+    def __init__(self, backend: LocalBackend, url: str, requests: Buckets, admission: Admission | None = None) -> None:
         """`url` is where people reach it, which behind a proxy is not where it listens. `requests` limits rates."""
         self.backend, self.database, self.location = backend, backend.database, backend.location
         self.url = url
         self.requests = requests
+        self.admission = admission or Admission()
         self.stopping = False
         self._tries_by_address = Buckets(per_second=1, burst=60)
         self._tries_by_address_and_name = Buckets(per_second=1 / 30, burst=10)
@@ -96,13 +99,13 @@ class Node:
             log("database", cause=type(error.__cause__).__name__)
             raise Unavailable("the server cannot use its database just now. Try again shortly.") from None
 
-    async def authenticate(self, request: HTTPConnection, token: str) -> Caller:
+    async def authenticate(self, request: HTTPConnection, token: str, *, for_mcp: bool = False) -> Caller:
         """Return a token's holder, and record them as the request's principal. Raises `Unauthenticated`."""
-        return _admit(request, await self.run(accounts.authenticate, self.database, token))
+        return _admit(request, await self.run(accounts.authenticate, self.database, token, for_mcp=for_mcp))
 
-    async def caller(self, request: HTTPConnection) -> Caller:
+    async def caller(self, request: HTTPConnection, *, for_mcp: bool = False) -> Caller:
         """Return the holder of a request's bearer token, as the agent and in the space and run that it asks for."""
-        return _as_asked(await self.authenticate(request, bearer_token(request)), request)
+        return _as_asked(await self.authenticate(request, bearer_token(request), for_mcp=for_mcp), request)
 
     @asynccontextmanager
     async def calling(self, request: HTTPConnection) -> AsyncIterator[Caller]:
@@ -124,11 +127,22 @@ class Node:
                 await self.authenticate(request, token)
             raise
 
-    def limit_password_attempts(self, request: HTTPConnection, name: str) -> None:
-        """Count a try at a name's password, and raise `RateLimited` if there have been too many."""
-        self._tries_by_address.take(address := client_address(request))
+    def address(self, request: HTTPConnection) -> str:
+        """Return the server's address as a request knows it: the public one, unless it came to another host name."""
+        is_public = request.url.hostname == urlsplit(self.url).hostname
+        return self.url if is_public else f"{request.url.scheme}://{request.url.netloc}"
+
+    def limit_anonymous(self, request: HTTPConnection) -> None:
+        """Count a step toward signing in, which anyone may take. Raise `RateLimited` if its address takes too many."""
+        self._tries_by_address.take(client_address(request))
+
+    def allow_password_attempt(self, request: HTTPConnection, name: str) -> None:
+        """Count a try at a name's password. Raise if passwords are off, or if there have been too many."""
+        if not self.admission.passwords:
+            raise Forbidden("passwords are switched off on this server. Use single sign-on.")
+        self.limit_anonymous(request)
         name = name_from(name.strip())
-        self._tries_by_address_and_name.take(f"{address} {name}")
+        self._tries_by_address_and_name.take(f"{client_address(request)} {name}")
         self._tries_by_name.take(name)
 
 
@@ -140,6 +154,8 @@ def _admit(request: HTTPConnection, holder: Caller) -> Caller:
 
 def _as_asked(holder: Caller, request: HTTPConnection) -> Caller:
     agent, run = (unquote(request.headers.get(f"wellkept-{it}", "")) or None for it in ("agent", "run"))
+    if holder.agent:  # Its token fixes who it is, so it must not step into the run of its person's other agents.
+        agent, run = holder.agent, run and run_key(holder.agent, run)
     query = request.query_params
     # Ignoring a slip here would give one user's request the whole application's view.
     users = [name for name, _ in query.multi_items() if name.casefold().startswith("user")]

@@ -11,7 +11,8 @@ import msgspec
 
 from wellkept.memory.core import wire
 from wellkept.memory.core.operation import Position, Signature
-from wellkept.server import events, rest
+from wellkept.model.administration import LoginAnswer, LoginCode
+from wellkept.server import events, login, rest
 from wellkept.server.responses import STATUS
 from wellkept.server.routes import OPEN_ROUTES, PREFIX, ROUTES
 
@@ -79,6 +80,9 @@ def _routes() -> Iterator[_Route]:
         yield _Route(method, path, signature, signature.type, wire.reply_type(signature), needs_token=False)
     yield _Route("POST", "/batch", Signature(rest.batch, "batch"), rest.Batch, _Results, [*_CONTEXT, _IDEMPOTENCY])
     yield _Route("PUT", "/password", Signature(rest.password, "password"), rest.NewPassword, _Nothing)
+    start, finish = Signature(login.start_login, "start_login"), Signature(login.finish_login, "finish_login")
+    yield _Route("POST", "/login", start, login.NewLogin, LoginCode, needs_token=False)
+    yield _Route("POST", "/login/token", finish, login.LoginSecret, LoginAnswer, needs_token=False)
     yield _Route("GET", "/events", Signature(events.events, "events"), _After, None, _CONTEXT)
 
 

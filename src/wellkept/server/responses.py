@@ -46,6 +46,6 @@ def error_response(error: WellkeptError, status: int | None = None, headers: dic
     if isinstance(error, RateLimited):
         status, headers = 429, {"Retry-After": str(error.seconds)}
     elif error.code == "unauthenticated":
-        headers = {"WWW-Authenticate": "Bearer"}
+        headers = headers or {"WWW-Authenticate": "Bearer"}
     body = {"error": {"code": error.code, "message": safe_to_show(error.message)}}
     return json_response(body, status or STATUS[error.code], headers)

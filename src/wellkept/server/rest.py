@@ -79,8 +79,10 @@ def open_endpoint(signature: Signature) -> Endpoint:
 
     async def endpoint(request: Request) -> Response:
         node, given = node_of(request), signature.parse(await _arguments(request, signature))
-        if "password" in given:
-            node.limit_password_attempts(request, given["name"] if "name" in given else given["code"])
+        if given.get("password") is not None:
+            node.allow_password_attempt(request, given["name"] if "name" in given else given["code"])
+        elif request.method == "POST":
+            node.limit_anonymous(request)
         result = await node.in_thread(lambda: signature.invoke(node.database, given), writes=request.method == "POST")
         return json_response(wire.reply(signature, result))
 
@@ -95,8 +97,8 @@ class NewPassword(msgspec.Struct, forbid_unknown_fields=True):
 async def password(request: Request) -> Response:
     """Set your password. If you have one, give it as `old`."""
     node = node_of(request)
-    caller, given = await node.caller(request), _decode(await request.body(), NewPassword)
-    node.limit_password_attempts(request, caller.user)
+    caller, given = await node.caller(request), decode(await request.body(), NewPassword)
+    node.allow_password_attempt(request, caller.user)
     await node.in_thread(lambda: accounts.change_password(node.database, caller, given.new, given.old), writes=True)
     return json_response({"value": None})
 
@@ -128,7 +130,7 @@ async def _execute(request: Request, client: Client, calls: list[Call]) -> list[
 
 
 def _parse_batch(body: bytes) -> tuple[Batch, list[Call]]:
-    asked = _decode(body, Batch)
+    asked = decode(body, Batch)
     calls = []
     for step in asked.calls:
         if (operation := OPERATIONS.get(step.operation)) is None:
@@ -144,7 +146,7 @@ async def _arguments(request: Request, signature: Signature, without: Collection
     query = request.query_params
     given = {name: _from_query(signature, name, query.getlist(name)) for name in query if name not in without}
     body = b"" if request.method in ("GET", "HEAD", "DELETE") else await request.body()
-    return {**given, **_decode(body or b"{}", dict[str, Any]), **request.path_params}
+    return {**given, **decode(body or b"{}", dict[str, Any]), **request.path_params}
 
 
 def _from_query(signature: Signature, name: str, values: list[str]) -> object:
@@ -154,7 +156,7 @@ def _from_query(signature: Signature, name: str, values: list[str]) -> object:
         return values
     if len(set(values)) > 1:
         raise Invalid(f"the query has {quoted(name)} more than once, and this route takes one. Ask for each apart.")
-    return _decode(values[0].encode(), dict[str, Any], name) if inspect.DictType in kinds else values[0]
+    return decode(values[0].encode(), dict[str, Any], name) if inspect.DictType in kinds else values[0]
 
 
 @cache
@@ -169,7 +171,7 @@ def _kinds(signature: Signature) -> dict[str, set[type]]:
     return {it.name: of(inspect.type_info(it.type)) for it in msgspec.structs.fields(signature.type)}
 
 
-def _decode(body: bytes, kind: Any, what: str = "the body") -> Any:
+def decode(body: bytes, kind: Any, what: str = "the body") -> Any:
     with checked_input():
         try:
             return msgspec.json.decode(body.decode("utf-8-sig"), type=kind)

@@ -9,6 +9,10 @@ from wellkept.model.times import now
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 
+TOKEN_IS_VALID = """(t.expires IS NULL OR t.expires > :now)
+AND (t.sign_on_id IS NULL OR EXISTS (SELECT 1 FROM sign_ons o WHERE o.id = t.sign_on_id AND o.expires > :now))"""
+"""SQL that neither a token `t` nor the sign-on that it came from has expired."""
+
 _read_member = row_reader(Member, kind=lambda is_agent: "agent" if is_agent else "person")
 _read_principal = row_reader(Principal)
 
@@ -22,7 +26,7 @@ def find(db: Transaction, name_or_id: str) -> Principal | None:
 
 def with_grants(db: Transaction, name_or_id: str, token: Token | None) -> tuple[Principal, dict[str, Role]] | None:
     """Return a principal and its grants, or None if there is none or a `token` is given that is no longer valid."""
-    valid = "AND EXISTS (SELECT 1 FROM tokens WHERE id = :token AND (expires IS NULL OR expires > :now))"
+    valid = f"AND EXISTS (SELECT 1 FROM tokens t WHERE t.id = :token AND {TOKEN_IS_VALID})"
     sql = f"""SELECT p.id, uuid, p.name, is_agent, registered, removed, independent, s.name, g.role FROM principals p
     LEFT JOIN grants g ON g.principal_id = p.id LEFT JOIN spaces s ON s.id = g.space_id
     WHERE (p.name = :it OR uuid = :it) {valid if token else ""}"""
@@ -67,6 +71,12 @@ def grants_of(db: Transaction, principal: Principal) -> dict[str, Role]:
     return {name: Role[role.upper()] for name, role in db.all(sql, id=principal.id)}
 
 
+def mapped_spaces(db: Transaction, principal: Principal) -> list[str]:
+    """Return the names of the spaces in which a person's role came from their groups."""
+    sql = "SELECT s.name FROM grants g JOIN spaces s ON s.id = g.space_id WHERE g.principal_id = :id AND g.mapped"
+    return db.column(sql, id=principal.id)
+
+
 def granted_spaces(db: Transaction, name: str, limit: int) -> list[str]:
     """Return the names of some of the spaces in which the principal of this name was given a role."""
     sql = """SELECT s.name FROM principals p JOIN grants g ON g.principal_id = p.id JOIN spaces s ON s.id = g.space_id
@@ -74,11 +84,11 @@ def granted_spaces(db: Transaction, name: str, limit: int) -> list[str]:
     return db.column(sql, name=name, limit=limit)
 
 
-def grant(db: Transaction, principal: Principal, space: Space, role: Role) -> None:
+def grant(db: Transaction, principal: Principal, space: Space, role: Role, *, mapped: bool = False) -> None:
     """Give a principal a role in a space, in place of any that it had there, and mark it as registered."""
     db.update("principals", principal.id, registered=True, removed=False)
     revoke(db, principal, space)
-    db.execute("INSERT INTO grants VALUES (:who, :space, :role)", who=principal.id, space=space.id, role=str(role))
+    db.add("grants", principal_id=principal.id, space_id=space.id, role=str(role), mapped=mapped)
 
 
 def revoke(db: Transaction, principal: Principal, space: Space) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from dataclasses import replace
+from datetime import datetime
 from uuid import uuid4
 
 from wellkept.model.nouns import Principal, Role, Run, Token
@@ -11,11 +12,11 @@ from wellkept.store import principals
 from wellkept.store.db.database import Transaction
 from wellkept.store.db.rows import row_reader
 
-_SELECT = """SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
+_SELECT = f"""SELECT t.id, t.uuid, t.purpose, t.name, p.name, r.uuid, t.spaces, t.role, t.personal, t.created_at,
     t.expires, m.name, t.agent, t.sign_on_id
 FROM tokens t JOIN principals p ON p.id = t.principal_id LEFT JOIN runs r ON r.id = t.run_id
 LEFT JOIN principals m ON m.id = t.maker_id AND m.id <> t.principal_id
-WHERE (t.expires IS NULL OR t.expires > :now)"""
+WHERE {principals.TOKEN_IS_VALID}"""
 _read_token = row_reader(Token, spaces=lambda names: tuple(names.split()), role=lambda name: Role[name.upper()])
 
 
@@ -26,7 +27,7 @@ def add(db: Transaction, token: Token, *, parent: Token | None = None) -> tuple[
     id = db.insert(
         "tokens",
         uuid=token.uuid,
-        digest=_digest(value),
+        digest=digest(value),
         purpose=token.purpose,
         name=token.name,
         principal_id=principals.id_of(db, token.principal),
@@ -39,19 +40,24 @@ def add(db: Transaction, token: Token, *, parent: Token | None = None) -> tuple[
         created_at=token.created_at,
         expires=token.expires,
         agent=token.agent,
-        sign_on_id=token.sign_on,
+        sign_on_id=(parent or token).sign_on,
     )
     return replace(token, id=id), value
 
 
 def find(db: Transaction, value: str) -> Token | None:
     """Return the unexpired token with this value, or None."""
-    return next(iter(_select(db, "AND t.digest = :digest", digest=_digest(value))), None)
+    return next(iter(_select(db, "AND t.digest = :digest", digest=digest(value))), None)
+
+
+def by_id(db: Transaction, id: int) -> Token | None:
+    """Return the unexpired token with this row id, or None."""
+    return next(iter(_select(db, "AND t.id = :id", id=id)), None)
 
 
 def valid(db: Transaction) -> list[Token]:
-    """Return every unexpired token, oldest first, but for users', which are many and soon end."""
-    return _select(db, "AND t.purpose <> 'user' ORDER BY t.id")
+    """Return every unexpired token, oldest first, but for users' and access tokens, which are many and soon end."""
+    return _select(db, "AND t.purpose NOT IN ('user', 'access') ORDER BY t.id")
 
 
 def of_user(db: Transaction, uuid: str) -> list[Token]:
@@ -61,6 +67,10 @@ def of_user(db: Transaction, uuid: str) -> list[Token]:
 
 def remove(db: Transaction, token: Token) -> None:
     db.execute("DELETE FROM tokens WHERE id = :id", id=token.id)
+
+
+def set_expiry(db: Transaction, token: Token, expires: datetime) -> None:
+    db.update("tokens", token.id, expires=expires)
 
 
 def remove_of_run(db: Transaction, run: Run) -> None:
@@ -81,7 +91,7 @@ def set_password(db: Transaction, principal: Principal, hashed: str | None) -> N
     db.update("principals", principal.id, password=hashed)
 
 
-def _digest(value: str) -> str:
+def digest(value: str) -> str:
     """Return the hash under which a token is stored. A value has 192 random bits, so a fast hash is enough."""
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Posting to an address that a user chose, without letting them reach the network that the server is on."""
+"""Calling an address that a user chose, without letting them reach the network that the server is on."""
 
 import http.client
 import re
@@ -15,7 +15,7 @@ from wellkept.model.errors import Forbidden, Invalid, Unavailable
 Network = IPv4Network | IPv6Network
 
 TIMEOUT = 15
-"""Seconds that a receiver has, from the first connection to the end of its headers."""
+"""Seconds that a receiver has, from the first connection to the end of what is read."""
 MAX_URL = 2000
 
 _NAT64 = ip_network("64:ff9b::/96")
@@ -30,6 +30,22 @@ def parse(url: str) -> SplitResult:
         if well_formed and parts.scheme in ("http", "https") and (parts.hostname or "").encode("idna"):
             return parts
     raise Invalid("a webhook's address is like https://example.com/hook: in ASCII, with no name or password in it.")
+
+
+def is_loopback(host: str | None) -> bool:
+    with suppress(ValueError):
+        return ip_address(host or "").is_loopback
+    return host == "localhost"
+
+
+def is_confidential(url: str) -> bool:
+    """Whether what is sent to an address stays off the network in the clear: it is https, or http to this machine."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        return (
+            bool(parts.hostname) if parts.scheme == "https" else parts.scheme == "http" and is_loopback(parts.hostname)
+        )
+    return False
 
 
 def resolve(url: SplitResult, allowed: Sequence[Network]) -> list[str]:
@@ -49,7 +65,19 @@ def resolve(url: SplitResult, allowed: Sequence[Network]) -> list[str]:
 
 
 def post(url: SplitResult, body: bytes, headers: Mapping[str, str], allowed: Sequence[Network]) -> int:
-    """Send a body, and return the answer's status. It connects to an address that it judged, and follows nothing."""
+    """Send a body, and return the answer's status."""
+    return _call(url, body, headers, allowed, 0)[0]
+
+
+def get(url: SplitResult, headers: Mapping[str, str], allowed: Sequence[Network], limit: int) -> tuple[int, bytes]:
+    """Return the status of what is at an address, and up to `limit` bytes of it."""
+    return _call(url, None, headers, allowed, limit)
+
+
+def _call(
+    url: SplitResult, body: bytes | None, headers: Mapping[str, str], allowed: Sequence[Network], limit: int
+) -> tuple[int, bytes]:
+    """Make one request. It connects to an address that it judged, and follows no redirect."""
     addresses, port = resolve(url, allowed), url.port or (443 if url.scheme == "https" else 80)
     try:
         with _connect(addresses, port) as plain, plain.dup() as handle:
@@ -57,7 +85,7 @@ def post(url: SplitResult, body: bytes, headers: Mapping[str, str], allowed: Seq
             timer = threading.Timer(TIMEOUT, _cut_off, [handle])
             timer.start()
             try:
-                return _exchange(plain, url, body, headers)
+                return _exchange(plain, url, body, headers, limit)
             finally:
                 timer.cancel()
     except ssl.SSLCertVerificationError as error:
@@ -76,16 +104,18 @@ def _connect(addresses: list[str], port: int) -> socket.socket:
     return socket.create_connection((last, port), TIMEOUT / 3)
 
 
-def _exchange(stream: socket.socket, url: SplitResult, body: bytes, headers: Mapping[str, str]) -> int:
+def _exchange(
+    stream: socket.socket, url: SplitResult, body: bytes | None, headers: Mapping[str, str], limit: int
+) -> tuple[int, bytes]:
     stream.settimeout(TIMEOUT)
     if url.scheme == "https":
         stream = ssl.create_default_context().wrap_socket(stream, server_hostname=url.hostname)
     with closing(http.client.HTTPConnection(url.netloc)) as connection:
         connection.sock = stream
         target = (url.path or "/") + (url.query and f"?{url.query}")
-        connection.request("POST", target, body, {"Host": url.netloc, **headers})
+        connection.request("GET" if body is None else "POST", target, body, {"Host": url.netloc, **headers})
         with connection.getresponse() as response:
-            return response.status
+            return response.status, response.read(limit) if limit else b""
 
 
 def _cut_off(stream: socket.socket) -> None:

@@ -1,21 +1,22 @@
-"""Signing in and out, and one's own password and theme."""
+"""Signing in and out, and one's own password, connected clients and theme."""
 
-import re
+from contextlib import suppress
 
 from starlette.responses import Response
 
 from wellkept.memory.access import accounts, tokens
+from wellkept.memory.access.sign_on import link_of
 from wellkept.model.administration import NewToken
-from wellkept.model.errors import Invalid, Unauthenticated
+from wellkept.model.errors import Forbidden, Invalid, Unauthenticated
 from wellkept.model.names import ROOT
+from wellkept.web import sign_on
 from wellkept.web.page import page
 from wellkept.web.visit import Visit
-
-_OWN_PAGE = re.compile(r"(?a)/(?!/)[\w/-]*(\?[!-~]*)?")
 
 
 @page("/sign-in", signed_in=False)
 def sign_in_page(visit: Visit) -> Response:
+    visit.leads_away = "/oauth/" in visit.query.get("next", "") or bool(visit.node.admission.provider)
     return visit.render("sign_in.html")
 
 
@@ -32,6 +33,7 @@ def join(visit: Visit) -> Response:
     link = accounts.link(database, code)
     if link.purpose == "sign-in" and visit.request.method == "GET":
         return _start_session(visit, accounts.redeem(database, code, None, "browser"))
+    visit.leads_away = bool(visit.node.admission.provider)
     return visit.render("join.html", name=link.principal, shortest=accounts.SHORTEST_PASSWORD)
 
 
@@ -49,9 +51,30 @@ def accept_invitation(visit: Visit) -> Response:
     return _start_session(visit, token)
 
 
+@join.action
+def accept_by_sign_on(visit: Visit) -> Response:
+    return sign_on.start(visit, visit.query.get("next", ""), invitation=visit.query.get("code"))
+
+
 @page("/account")
 def account(visit: Visit) -> Response:
-    return visit.render("account.html", shortest=accounts.SHORTEST_PASSWORD)
+    provider, link = visit.node.admission.provider, link_of(visit.node.database, visit.me.name)
+    link, connected = link if link and provider and link.issuer == provider.issuer else None, []
+    with suppress(Forbidden):
+        listed = visit.client_in(ROOT).call(tokens.list_tokens)
+        connected = [it for it in listed if it.agent and it.principal == visit.me.name]
+    visit.leads_away = bool(provider)
+    return visit.render("account.html", shortest=accounts.SHORTEST_PASSWORD, link=link, connected=connected)
+
+
+@account.action
+def link_account(visit: Visit) -> Response:
+    return sign_on.start(visit, visit.url("/account", space=None), link=True)
+
+
+@account.action
+def disconnect(visit: Visit) -> Response:
+    return visit.done(f"Revoked {visit.change_in(ROOT, tokens.revoke_token, visit.text('id')).name}.")
 
 
 @account.action
@@ -83,8 +106,4 @@ def _new_password(visit: Visit) -> str:
 
 
 def _start_session(visit: Visit, token: NewToken) -> Response:
-    wanted = visit.query.get("next", "")
-    home = visit.url("/", space=visit.query.get("space"))
-    response = visit.done(to=wanted if _OWN_PAGE.fullmatch(wanted) else home)
-    visit.set_cookie(response, "session", token.token)
-    return response
+    return visit.start_session(token.token, visit.query.get("next", ""))

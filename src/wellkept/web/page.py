@@ -21,9 +21,9 @@ ROUTES: list[Route] = []
 
 
 class Page:
-    def __init__(self, view: View, *, signed_in: bool, may_wait: bool = False) -> None:
+    def __init__(self, view: View, *, signed_in: bool, may_wait: bool = False, limited: bool = False) -> None:
         self.view: Callable[..., Response] = view
-        self._signed_in, self._may_wait = signed_in, may_wait
+        self._signed_in, self._may_wait, self._limited = signed_in, may_wait, limited
         self._actions: dict[str, View] = {}
 
     def action(self, function: View) -> View:
@@ -34,6 +34,8 @@ class Page:
     async def respond(self, request: Request) -> Response:
         visit = Visit(request)
         try:
+            if self._limited:
+                visit.node.limit_anonymous(request)
             if self._signed_in:
                 visit.caller = await visit.authenticate()
             if request.method == "POST" and (response := await self._run_action(visit)):
@@ -61,7 +63,7 @@ class Page:
                 raise Invalid("this page has no such action. Reload it, and try again.")
             if "password" in visit.form:
                 who = visit.caller.user if visit.caller else visit.text("name") or visit.query.get("code", "")
-                visit.node.limit_password_attempts(visit.request, who)
+                visit.node.allow_password_attempt(visit.request, who)
             return await visit.node.in_thread(lambda: self._once(action, visit), writes=True)
         except WellkeptError as error:
             visit.error, visit.difference = error, error.difference if isinstance(error, Changed) else ""
@@ -89,14 +91,15 @@ def _was_done(visit: Visit) -> bool:
     return bool(visit.caller and visit.key and idempotency.was_used(visit.node.database, visit.caller, visit.key))
 
 
-def page(path: str, *, signed_in: bool = True, may_wait: bool = False) -> Callable[[View], Page]:
+def page(path: str, *, signed_in: bool = True, may_wait: bool = False, limited: bool = False) -> Callable[[View], Page]:
     """Return a decorator that makes a view the `Page` at a path, by default only for those who are signed in.
 
-    A view that `may_wait` for a writer must say so, or it would take up a thread that is for reads.
+    A view that `may_wait` for a writer or another server must say so, or it would take up a thread that is for reads.
+    One that is `limited` counts against its address's allowance of sign-ins.
     """
 
     def add(view: View) -> Page:
-        made = Page(view, signed_in=signed_in, may_wait=may_wait)
+        made = Page(view, signed_in=signed_in, may_wait=may_wait, limited=limited)
         ROUTES.append(Route(path, made.respond, methods=["GET", "POST"]))
         return made
 

@@ -33,7 +33,9 @@ _ADVICE = {
     r"\. (?:(?!\. ).)*(?:`(?:wellkept|search|history)|: wellkept | --[a-z]).*": ".",
 }
 """Command-line advice, and what a browser shows instead. The last drops any other sentence with a command or flag."""
-_NOT_NAMES = re.compile(r"(an?|changes|give|its?|memory|no|nobody|nothing|one|only|that|the|there|this|your) ")
+_NOT_NAMES = re.compile(
+    r"(an?|changes|give|its?|memory|no|nobody|nothing|one|only|passwords|that|the|there|this|you|your) "
+)
 
 
 def ago(moment: datetime) -> Markup:

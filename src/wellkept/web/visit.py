@@ -1,6 +1,7 @@
 """One request from a browser: who is asking, what they typed, and the ways to answer."""
 
 import hashlib
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import replace
@@ -32,11 +33,12 @@ R = TypeVar("R")
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "base-uri 'none'; frame-ancestors 'none'"
 )
 MAX_NOTICE = 400
 """Characters of a notice, which travels in a cookie."""
 _MONTH = 30 * 24 * 3600
+_OWN_PAGE = re.compile(r"(?a)/(?!/)[\w/-]*(\?[!-~]*)?")
 
 
 class Placed(Protocol):
@@ -63,6 +65,8 @@ class Visit:
         """The form has been done before, and gets its first result again."""
         self.difference = ""
         """A diff from what the refused form showed to what there is now."""
+        self.leads_away = False
+        """The page's forms may end at another site, which a browser otherwise refuses."""
         self._user_ids: dict[str, str | None] = {}
 
     @cached_property
@@ -221,7 +225,8 @@ class Visit:
             context, visit=self, url=self.url, query=self.query, notice=notice, undo=undo, error=message
         )
         status = STATUS[self.error.code] if self.error else 200
-        response = HTMLResponse(html, status, {"Content-Security-Policy": CONTENT_SECURITY_POLICY})
+        policy = CONTENT_SECURITY_POLICY + ("" if self.leads_away else "; form-action 'self'")
+        response = HTMLResponse(html, status, {"Content-Security-Policy": policy})
         if notice:
             self.set_cookie(response, "notice", "")
         if self.caller and "space" in self.query and not self.error and not names.holder_of(self.space):
@@ -237,6 +242,13 @@ class Visit:
         self.set_cookie(
             response, "notice", notice and f"{shorten(notice, MAX_NOTICE, placeholder='…')}\n{undo or ''}", 60
         )
+        return response
+
+    def start_session(self, token: str, wanted: str, notice: str = "") -> Response:
+        """Sign the browser in, and redirect it to the `wanted` page if that is one of this server's, or else home."""
+        home = self.url("/", space=self.query.get("space"))
+        response = self.done(notice, to=wanted if _OWN_PAGE.fullmatch(wanted) else home)
+        self.set_cookie(response, "session", token)
         return response
 
     def cookie(self, name: str) -> str:

@@ -4,9 +4,8 @@ import os
 import re
 import sys
 from contextlib import closing, suppress
-from ipaddress import ip_address
 from typing import Annotated, cast
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 import click
 
@@ -29,6 +28,7 @@ token = subcommands("token", "Make and revoke tokens for a server.")
 
 
 @command(
+    "login https://memory.example.com",
     "login https://memory.example.com --name dana",
     "login 'https://memory.example.com/join?code=…'",
     "login https://memory.example.com --token < token.txt",
@@ -36,21 +36,29 @@ token = subcommands("token", "Make and revoke tokens for a server.")
 def login(
     cli: Invocation,
     url: Annotated[str, Argument(metavar="URL", help="The server's address, or an invitation or sign-in link.")],
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Your name there.")] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Your name there, to use a password.")] = None,
     with_token: Annotated[bool, Option("--token", help="Give a token instead of a password.")] = False,
 ) -> None:
-    """Use a server from now on. A password or a token is asked for, or read from standard input."""
+    """Use a server from now on. With single sign-on, you approve a code in your browser.
+
+    Otherwise a password or a token is asked for, or read from standard input.
+    """
     from wellkept.api.remote_backend import RemoteBackend
+    from wellkept.cli import browser_login
+    from wellkept.system.outbound import is_confidential
 
     base, _, query = url.strip().partition("/join?")
     server, code = settings.Server(settings.server_url(base), ""), parse_qs(query).get("code")
-    if _is_unencrypted(server.url):
+    if not is_confidential(server.url):
         terminal.warn("Warning: over http://, others on the network can read your token. Use https://.")
+    approved = None
     with closing(RemoteBackend(server)) as remote:
         if with_token:
             value = _ask_secret("Token") if os.isatty(0) else sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")
             if not re.fullmatch(r"[!-~]+", value := value.strip()):
                 raise Invalid("that is not a token. Give the one line that `token create` printed, as UTF-8 text.")
+        elif not name and (approved := browser_login.token_from(remote, code[0] if code else None)):
+            value = approved
         elif code:
             given = {"code": code[0], "password": _ask_secret("Choose a password", twice=True) or None}
             value = remote.request("POST", "/join", given, NewToken).token
@@ -60,6 +68,7 @@ def login(
             value = remote.request("POST", "/sign-in", given, NewToken).token
     with Store(open_client(server.url, value)) as store:
         me = store.whoami()
+        renew_by = approved and next(it.renew_by for it in store.tokens() if it.id == me.token)
     earlier = None
     with suppress(Invalid):
         earlier = settings.saved_login()
@@ -68,12 +77,13 @@ def login(
         _revoke_sign_in(earlier)
     if overriding := [it for it in _OVERRIDING if os.environ.get(it) not in (None, "", server.url)]:
         terminal.warn(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.")
-    cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.")
+    lasts = f" It lasts until {when(renew_by)}, unless you sign on again first." if renew_by else ""
+    cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.{lasts}")
 
 
 @command("logout")
 def logout(cli: Invocation) -> None:
-    """Go back to this machine's own store. A token that came from a password or a link is revoked."""
+    """Go back to this machine's own store. A token that came from signing in is revoked."""
     if (server := settings.saved_login()) is None:
         raise Invalid("you are not signed in to a server, so there is nothing to do.")
     _revoke_sign_in(server)
@@ -97,7 +107,7 @@ def member_invite(
     role: Annotated[str | None, Option("--role", metavar="ROLE", help="Also give them this role here.")] = None,
     if_match: IfMatch = None,
 ) -> None:
-    """Make a link that works once, with which a person chooses their password for the server."""
+    """Make a link that works once, with which a person chooses a password or links their single sign-on."""
     it = cli.memory.invite(name, cast("RoleName | None", role and role.lower()), if_match=if_match)
     server = settings.server()
     link = f"{server.url if server else settings.public_url() or settings.DEFAULT_URL}/join?code={it.code}"
@@ -130,7 +140,7 @@ def token_create(
 def token_list(cli: Invocation) -> None:
     """List your tokens, those that you made, and those confined to spaces that you own."""
     found = cli.store.tokens()
-    rows = [(it.id[:8], it.principal, it.maker or "", it.purpose, _limits(it), terminal.line(it.name)) for it in found]
+    rows = [(it.id[:8], it.principal, it.maker or "", _kind(it), _limits(it), terminal.line(it.name)) for it in found]
     headings = ["id", "principal", "made by", "kind", "reach", "name"]
     cli.show(found, lambda _: terminal.table(headings, rows) if rows else "No tokens.")
 
@@ -156,12 +166,18 @@ def _revoke_sign_in(server: settings.Server) -> None:
         terminal.warn(f"Warning: {server.url} did not answer, {advice}")
 
 
+def _kind(it: TokenInfo) -> str:
+    return f"client, as {it.agent}" if it.agent else it.purpose
+
+
 def _limits(it: TokenInfo) -> str:
     limits = ["everywhere" if it.spaces == ("/",) else f"in {', '.join(map(places.name, it.spaces))}"]
     if it.role != "owner":
         limits.append(f"up to {it.role}")
     if it.expires:
         limits.append(f"until {when(it.expires)}")
+    if it.renew_by:
+        limits.append(f"needs a sign-on by {when(it.renew_by)}")
     return ", ".join(limits)
 
 
@@ -170,11 +186,3 @@ def _ask_secret(what: str, *, twice: bool = False) -> str:
     if os.isatty(0):
         return str(click.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
     return sys.stdin.buffer.readline(4096).decode("utf-8-sig", errors="replace").rstrip("\r\n")
-
-
-def _is_unencrypted(url: str) -> bool:
-    """Whether the URL is plain HTTP to another machine."""
-    parts = urlsplit(url)
-    with suppress(ValueError):
-        return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
-    return parts.scheme == "http" and parts.hostname != "localhost"

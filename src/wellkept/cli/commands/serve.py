@@ -56,8 +56,9 @@ def run_server(
     from wellkept.memory.access.accounts import first_code
     from wellkept.server import process
     from wellkept.server.workers import listeners, supervise
+    from wellkept.system import admission
 
-    settings.webhook_networks()  # A wrong setting is refused before anything starts.
+    admission.from_environment()  # A wrong setting is refused before anything starts.
     if endpoint := operators.from_environment():
         endpoint.check()
     backend = cli.cleanup.enter_context(closing(open_database(location)))
@@ -91,9 +92,10 @@ def _serve(backend: LocalBackend, url: str, rate: int, listener: "socket", annou
     from wellkept.server.app import create_app
     from wellkept.server.node import Node
     from wellkept.server.rate_limits import Buckets
+    from wellkept.system import admission
     from wellkept.web.app import pages
 
-    with closing(Node(backend, url, Buckets(per_second=rate, burst=5 * rate))) as node:
+    with closing(Node(backend, url, Buckets(per_second=rate, burst=5 * rate), admission.from_environment())) as node:
         app = create_app(node, pages())
         announce()
         outbox = Outbox(backend.database, backend.vault, url, settings.webhook_networks())

@@ -16,10 +16,12 @@ from wellkept.model.etags import ABSENT, ETags, require_match
 from wellkept.model.nouns import Principal, Role, Space, Token
 from wellkept.model.policy import ONE_PERSON
 from wellkept.model.roles import granted_in
-from wellkept.store import notes, principals, spaces, suggestions, tokens
+from wellkept.store import notes, principals, sign_ons, spaces, suggestions, tokens
 from wellkept.store.db.database import Transaction
 
 RoleName = Literal["reader", "contributor", "reviewer", "owner"]
+
+_COMES_BACK = "That role came from their groups, and is back at their next sign-on unless those change."
 
 
 @writes("add_member", "name role agent create if_match", route="PUT /members/{name}")
@@ -84,6 +86,7 @@ def remove_member(session: Session, name: str, *, if_match: ETags | None = None)
     require_as_seen(session, name, if_match)
     principal = principal_named(db, name)
     member = _member(session, principal, home)
+    mapped = _COMES_BACK if home.name in principals.mapped_spaces(db, principal) else ""
     principals.revoke(db, principal, home)
     _keep_an_owner(session)
     session.record("member.remove", home, detail=principal.name)
@@ -95,14 +98,14 @@ def remove_member(session: Session, name: str, *, if_match: ETags | None = None)
             f"{principal.name} has no role left, so adding that name again makes someone new. "
             f"To bring this one back, add the id {principal.uuid}."
         )
-    notice = " ".join(filter(None, [left, _ended(end_lapsed(db, session.actor.principal))])) or None
+    notice = " ".join(filter(None, [left, mapped, _ended(end_lapsed(db, session.actor.principal))])) or None
     kept = granted_in(grants, home.name)
     return replace(member, effective_role=str(kept) if kept else None, notice=notice)
 
 
 @writes("remove_principal", "name", route="DELETE /principals/{name}", erases=True)
 def remove_principal(session: Session, name: str) -> Removed:
-    """Remove someone's roles, password, suggestions, personal notes, and tokens held or made. Team notes stay."""
+    """Remove someone's roles, ways in, suggestions, personal notes, and tokens held or made. Team notes stay."""
     db, root = session.db, session.space(names.ROOT)
     session.actor.require(Role.OWNER, root, "remove people")
     principal, erased = principal_named(db, name), 0
@@ -168,6 +171,8 @@ def _returning(db: Transaction, principal: Principal) -> str:
     """Return a warning about someone who has no role but was never removed, as after their space was deleted."""
     if principal.removed or not principal.registered or principals.grants_of(db, principal):
         return ""
+    if link := sign_ons.of(db, principal.name):
+        return f"This is the {principal.name} who came in by single sign-on{link.email and f', as {link.email}'}."
     return (
         f"This is the {principal.name} who was here before, with the same tokens and personal notes. "
         f"For someone new, run `wellkept member remove {principal.name} --everywhere` and add the name again."
@@ -191,6 +196,8 @@ def _sign_out(db: Transaction, principal: Principal) -> None:
     for token in tokens.held_by(db, principal):
         tokens.remove(db, token)
     tokens.set_password(db, principal, None)
+    if link := sign_ons.of(db, principal.name):
+        sign_ons.expire(db, link, bar=True)
 
 
 def _still_has(session: Session, principal: Principal, *, above: Role) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, cast
 
 from msgspec import Meta
 
@@ -12,13 +12,14 @@ from wellkept.memory.access.members import RoleName, grant, renew, require_as_se
 from wellkept.memory.core import Session, reads, writes
 from wellkept.memory.core.identity import principal_named
 from wellkept.model import names
-from wellkept.model.administration import Identity, Invitation, NewToken, TokenInfo
+from wellkept.model.administration import Identity, Invitation, NewToken, Purpose, TokenInfo
 from wellkept.model.errors import Forbidden, Invalid, NotFound
 from wellkept.model.etags import ETags
 from wellkept.model.names import ROOT
 from wellkept.model.nouns import Principal, Role, Token
 from wellkept.model.times import now, parse_expiry
-from wellkept.store import principals, tokens
+from wellkept.store import principals, sign_ons, tokens
+from wellkept.store.db.database import Transaction
 
 INVITATION_LASTS = timedelta(days=7)
 LONGEST_RUN = timedelta(days=7)
@@ -38,8 +39,9 @@ def create_token(
 ) -> NewToken:
     """Make a token, which is shown this once. It has its principal's rights, but only in `spaces` and up to `role`.
 
-    People make their own. One that an owner makes for someone else over a server is confined to spaces that the owner
-    owns, by default this one, and opens no personal space. It names its maker, and ends when they no longer own those.
+    People make their own, which end with any single sign-on that they came in by. One that an owner makes for someone
+    else over a server is confined to spaces that the owner owns, by default this one, and opens no personal space. It
+    names its maker, and ends when they no longer own those.
     """
     _require_a_person(session, "make tokens")
     refuse_credentials("token's name", name)
@@ -48,6 +50,7 @@ def create_token(
     holder, within = principal_named(session.db, principal), [session.space(it) for it in spaces]
     if any(it.kind == "user" for it in within):
         raise Invalid("a token for one user is made from the application's space, with `user_token`.")
+    in_use = session.caller.token
     unconfined = holder == session.actor.principal or _has_the_database(session)
     if not unconfined:
         within = within or [session.home]
@@ -73,18 +76,19 @@ def create_token(
         personal=unconfined,
         expires=expiry,
         maker=_maker(session, holder),
+        sign_on=in_use.sign_on if in_use and holder == session.actor.principal else None,
     )
     token, value = tokens.add(session.db, token)
     principals.mark_independent(session.db, holder)
     _record(session, "token.create", token)
-    return NewToken(**vars(describe(token)), token=value)
+    return NewToken(**vars(describe(session.db, token)), token=value)
 
 
 @reads("list_tokens", route="GET /tokens")
 def list_tokens(session: Session) -> list[TokenInfo]:
     """List your unexpired tokens, sessions and links, those that you made, and all confined to spaces that you own."""
     _require_a_person(session, "list tokens")
-    return [describe(token) for token in tokens.valid(session.db) if _answers_for(session, token)]
+    return [describe(session.db, token) for token in tokens.valid(session.db) if _answers_for(session, token)]
 
 
 @writes("revoke_token", "id", route="DELETE /tokens/{id}")
@@ -95,7 +99,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
         session.actor.require(Role.CONTRIBUTOR, session.space(token.spaces[0]), "revoke tokens")
         tokens.remove(session.db, token)
         _record(session, "token.revoke", token)
-        return describe(token)
+        return describe(session.db, token)
     if not (in_use and in_use.uuid == id):
         _require_a_person(session, "revoke tokens")
     found = [it for it in tokens.valid(session.db) if it.uuid.startswith(id) and _answers_for(session, it)]
@@ -103,7 +107,7 @@ def revoke_token(session: Session, id: Annotated[str, Meta(min_length=8)]) -> To
         raise NotFound("no single token of yours has that id. See `wellkept token list`.")
     tokens.remove(session.db, found[0])
     _record(session, "token.revoke", found[0])
-    return describe(found[0])
+    return describe(session.db, found[0])
 
 
 @writes("run_token", route="POST /run/token", confidential=True, concurrent=True)
@@ -119,7 +123,7 @@ def run_token(session: Session) -> NewToken:
     expires = min(filter(None, [parent.expires, now() + LONGEST_RUN]))
     token = replace(parent, purpose="run", name=run.label, run=run.uuid, expires=expires)
     token, value = tokens.add(session.db, token, parent=parent)
-    return NewToken(**vars(describe(token)), token=value)
+    return NewToken(**vars(describe(session.db, token)), token=value)
 
 
 @writes("invite", "name role if_match", route="POST /invitations", confidential=True)
@@ -166,17 +170,21 @@ def whoami(session: Session) -> Identity:
     )
 
 
-def describe(token: Token) -> TokenInfo:
+def describe(db: Transaction, token: Token) -> TokenInfo:
+    link = sign_ons.of(db, token.principal) if token.sign_on else None
     return TokenInfo(
         id=token.uuid,
         name=token.name,
         principal=token.principal,
-        purpose=token.purpose,
+        # Released clients refuse a list that has a purpose which they do not know.
+        purpose="api" if token.agent else cast(Purpose, token.purpose),
         spaces=token.spaces,
         role=str(token.role),
         created_at=token.created_at,
         expires=token.expires,
         maker=token.maker,
+        agent=token.agent,
+        renew_by=link.expires if link else None,
     )
 
 
@@ -204,11 +212,12 @@ def _answers_for(session: Session, token: Token) -> bool:
 
 
 def _is_new(session: Session, person: Principal) -> bool:
-    """Whether a person has no password, token or personal space, and has roles, all in spaces that the caller owns."""
+    """Whether a person has no way in and no personal space, and has roles, all in spaces that the caller owns."""
     db, grants = session.db, principals.grants_of(session.db, person)
     return (
         bool(grants)
         and tokens.password_of(db, person.name) is None
+        and sign_ons.of(db, person.name) is None
         and all(token.purpose == "invitation" for token in tokens.held_by(db, person))
         and not session.existing([names.own_space(person.name)])
         and all(session.actor.granted(name) == Role.OWNER for name in grants)

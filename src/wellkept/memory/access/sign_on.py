@@ -1,0 +1,148 @@
+"""Single sign-on: letting in a person whom the provider has vouched for, with the roles of their groups."""
+
+from contextlib import suppress
+from datetime import timedelta
+from itertools import count
+from typing import NamedTuple
+
+from wellkept.guards.screen import screen_name
+from wellkept.memory.access import accounts
+from wellkept.memory.access.lapsing import end_lapsed
+from wellkept.memory.core.identity import Caller, principal_named
+from wellkept.model import names
+from wellkept.model.errors import Conflict, CredentialRefused, Forbidden
+from wellkept.model.nouns import Principal, Role, Space, Token
+from wellkept.model.sign_on import Claims, GroupRole, Rules, SignOn
+from wellkept.model.times import now
+from wellkept.store import events, principals, sign_ons, spaces, tokens
+from wellkept.store.db.database import Database, Transaction
+from wellkept.system import settings
+
+FRESH_FOR = timedelta(minutes=10)
+"""After this, a sign-on is renewed before its person lets in a terminal or a client, which so gets its full time."""
+
+
+class SignedOn(NamedTuple):
+    name: str
+    session: str
+    """The value of the new session's token."""
+    namesake: str | None
+    """Someone with a password whose name this newcomer would have had, and who may be the same person."""
+    unknown_spaces: list[str]
+    """Those in which their groups should have given them a role, but which do not exist."""
+
+
+def sign_on(
+    database: Database,
+    rules: Rules,
+    claims: Claims,
+    *,
+    current: Caller | None = None,
+    link: bool = False,
+    invitation: str | None = None,
+) -> SignedOn:
+    """Start a browser's session in place of the `current` one, and renew the person's other tokens from sign-on.
+
+    They are whoever the claims are linked to, or else someone new. With `link`, the claims are first linked to the
+    current session's person, and with an `invitation` to the invited one.
+    """
+    if not rules.admits(claims):
+        _turn_away(database, claims)
+    with database.transaction(write=True) as db:
+        known, namesake = sign_ons.find(db, claims), None
+        if invitation:
+            known = _link(db, accounts.use_link(db, invitation), claims, known)
+        elif link and current:
+            known = _link(db, accounts.signed_in(db, current, "link their account")[0], claims, known)
+        elif known is None:
+            newcomer, namesake = _newcomer(db, claims)
+            known = _link(db, newcomer, claims, None)
+        person = principal_named(db, known.principal)
+        if known.barred and person.removed:
+            raise Forbidden("your account on this server was removed. An owner can invite you again.")
+        sign_ons.renew(db, known, claims.email, now() + rules.lasts)
+        unknown = _map_roles(db, person, rules.roles_of(claims))
+        if current and current.token and current.token.purpose == "browser":
+            tokens.remove(db, current.token)
+        return SignedOn(person.name, accounts.admit(db, person, "browser", known.id).token, namesake, unknown)
+
+
+def link_of(database: Database, name: str) -> SignOn | None:
+    """Return a person's link to a provider, if they have one."""
+    with database.transaction() as db:
+        return sign_ons.of(db, name)
+
+
+def is_stale(database: Database, token: Token) -> bool:
+    """Whether a token came from a sign-on that was last renewed more than `FRESH_FOR` ago."""
+    link = link_of(database, token.principal) if token.sign_on else None
+    return link is not None and link.renewed_at < now() - FRESH_FOR
+
+
+def _turn_away(database: Database, claims: Claims) -> None:
+    """Raise `Forbidden`, after ending what an earlier sign-on gave this person."""
+    with database.transaction(write=True) as db:
+        if known := sign_ons.find(db, claims):
+            sign_ons.expire(db, known, bar=known.barred)
+            person = principal_named(db, known.principal)
+            events.add(db, "token.revoke", person, None, names.ROOT, None, None, f"{person.name} sso refused")
+            _map_roles(db, person, [])
+    who = claims.email or "your account, which has no verified e-mail address,"
+    raise Forbidden(f"{who} is in no domain or group that may use this server. Ask its operator.")
+
+
+def _newcomer(db: Transaction, claims: Claims) -> tuple[Principal, str | None]:
+    """Add a person under a name that nobody has had. Also return any namesake who has a password and no link."""
+    wanted = "person"
+    with suppress(CredentialRefused):
+        screen_name("name", claims.name)
+        wanted = names.name_from(claims.name.partition("@")[0][:48] or wanted)
+    candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+    # The server takes whoever has its own user's name for that user.
+    name = next(it for it in candidates if not principals.find(db, it) and it != settings.user())
+    has_namesake = tokens.password_of(db, wanted) and not sign_ons.of(db, wanted)
+    return principals.add(db, name, is_agent=False, registered=True), wanted if has_namesake else None
+
+
+def _link(db: Transaction, person: Principal, claims: Claims, known: SignOn | None) -> SignOn:
+    """Link claims to a person. They are taken from another account only if that loses nothing by it."""
+    if known and known.principal == person.name:
+        return known
+    if known:
+        other = principal_named(db, known.principal)
+        if not other.removed and spaces.named(db, [names.own_space(other.name)]):
+            raise Conflict(
+                f"that sign-on belongs to {other.name}, who has personal notes here. "
+                f"Export those, and have an owner remove {other.name} from the whole store. Then try again."
+            )
+        _map_roles(db, other, [])
+    events.add(db, "sso.link", person, None, names.ROOT, None, None, f"from={known.principal}" if known else "")
+    return sign_ons.add(db, person, claims)
+
+
+def _map_roles(db: Transaction, person: Principal, wanted: list[GroupRole]) -> list[str]:
+    """Make a person's mapped roles the `wanted` ones, and return the spaces of those that cannot be found.
+
+    A role that an owner gave by hand stays as it is, and so does that of the store's last owner.
+    """
+    held, mapped = principals.grants_of(db, person), principals.mapped_spaces(db, person)
+    found = {name: space for name in {*mapped, *(it.space for it in wanted)} if (space := _space(db, name))}
+    roles = {found[it.space]: it.role for it in wanted if it.space in found}
+    owners = [it.name for it in principals.members(db, [names.ROOT]) if it.role == "owner"]
+    for space in sorted(set(found.values()), key=lambda it: it.name):
+        role, had = roles.get(space, Role.NONE), held.get(space.name, Role.NONE)
+        if role == had or (had and space.name not in mapped) or (space.name, owners) == (names.ROOT, [person.name]):
+            continue
+        if role:
+            principals.grant(db, person, space, role, mapped=True)
+        else:
+            principals.revoke(db, person, space)
+        action, detail = ("member.add", f"role={role} sso") if role else ("member.remove", "sso")
+        events.add(db, action, person, None, space.name, None, None, f"{person.name} {detail}")
+    if principals.grants_of(db, person) != held:
+        end_lapsed(db)
+    return sorted({it.space for it in wanted} - set(found))
+
+
+def _space(db: Transaction, name: str) -> Space | None:
+    return next(iter(spaces.named(db, [name])), None)
