@@ -46,6 +46,11 @@ ROWS = {
     "A password": "memory.access.accounts:SHORTEST_PASSWORD",
     "A sign-in link": "memory.access.accounts:LINK_LASTS memory.access.tokens:INVITATION_LASTS",
     "A browser's": "memory.access.accounts:BROWSER_SESSION_LASTS",
+    "A single sign-on": "web.sign_on:ATTEMPT_LASTS",
+    "The code of": "memory.access.terminals:CODE_LASTS",
+    "OAuth's code": "memory.access.connections:CODE_LASTS,ACCESS_LASTS,IDLE_LASTS",
+    "An OAuth client's": "server.oauth.clients:MAX_DOCUMENT,MAX_REDIRECTS,MAX_NAME",
+    "Registered clients": "store.connections:MAX_UNAPPROVED",
     "A run's token": "memory.access.tokens:LONGEST_RUN",
     "An `Idempotency-Key`": "store.idempotency:KEPT_FOR",
     "What the search model": "embeddings.encoder:MAX_TOKENS",
@@ -83,14 +88,14 @@ ROWS = {
     "A store that is silent": "local.folder.patience:FIRST_ANSWER,ANY_ANSWER,SILENCE,LONGEST_SILENCE",
     "Markdown in": "web.prose:MAX_MARKDOWN",
 }
-UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "day": timedelta(1)}
+UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "day": timedelta(1), "hour": timedelta(hours=1), "min": timedelta(minutes=1)}
 
 
 def test_the_page_states_each_limit_as_it_is_in_the_code():
     page, wrong = (REPOSITORY / "docs/reference/limits.md").read_text("utf-8"), []
     for start, constants in ROWS.items():
         (cell,) = re.findall(rf"(?m)^\| {re.escape(start)}[^|]*\|(.*)", page)
-        numbers = re.findall(r"(\d+(?:\.\d+)?) ?(KB|MB|day|)", cell.replace(",", ""))
+        numbers = re.findall(r"(\d+(?:\.\d+)?) ?(KB|MB|day|hour|min|)", cell.replace(",", ""))
         stated = [float(number) * UNITS[unit] for number, unit in numbers]
         for module, _, names in (it.partition(":") for it in constants.split()):
             values = {name: resolve_name(f"wellkept.{module}:{name}") for name in names.split(",")}

@@ -317,7 +317,9 @@ def login(tmp_path):
         clean |= {"WELLKEPT_HOME": str(tmp_path / "laptop"), "SSH_CONNECTION": "1", **environment}
         clean.pop("WELLKEPT_DATABASE_URL", None)
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        child = stack.enter_context(subprocess.Popen([WELLKEPT, "login", url], env=clean, text=True, **pipes))
+        child = stack.enter_context(
+            subprocess.Popen([WELLKEPT, "login", *filter(None, [url])], env=clean, text=True, **pipes)
+        )
         stack.callback(child.kill)
         _, address, last = (child.stderr.readline().strip() for _ in range(3))
         return child, address, re.search(r"[A-Z]{4}-[A-Z]{4}", last)[0]
@@ -345,7 +347,7 @@ def test_login_prints_a_code_to_enter_and_its_token_ends_with_the_sign_on(compan
         company.me(token)
 
 
-def test_login_opens_the_browser_and_renews_the_sign_on(company, login, tmp_path):
+def test_login_opens_the_browser_and_renews_the_token_that_running_agents_hold(company, login, tmp_path):
     ines, opened = company.sign_on("s-1"), tmp_path / "opened"
     company.pass_time(days=6)
     program = f"import sys; open({str(opened)!r}, 'w').write(sys.argv[1])"
@@ -355,7 +357,15 @@ def test_login_opens_the_browser_and_renews_the_sign_on(company, login, tmp_path
     ines.follow("Sign it in")
     assert child.wait(60) == 0
     company.pass_time(days=6)
-    assert company.me(json.loads((tmp_path / "laptop/login.json").read_text())["token"]).name == "ines"
+    saved = (tmp_path / "laptop/login.json").read_text()
+
+    child, address, code = login(None)
+    ines.go(f"{address}?code={code}")
+    ines.follow("Sign it in")
+    assert child.wait(60) == 0
+    company.pass_time(days=6)
+    assert (tmp_path / "laptop/login.json").read_text() == saved
+    assert company.me(json.loads(saved)["token"]).name == "ines"
 
 
 def test_login_with_an_invitation_goes_through_it_and_can_be_refused(company, login):

@@ -13,7 +13,8 @@ from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 
 INTERRUPTED = 130
 MODULES = {
-    "accounts": ["login", "logout", "whoami", "member", "token"],
+    "accounts": ["member", "token"],
+    "login": ["login", "logout", "whoami"],
     "backup": ["backup", "recover"],
     "capture": ["capture", "suggestions"],
     "connect": ["connect", "disconnect", "doctor", "hook"],

@@ -1,6 +1,7 @@
 """Single sign-on in a browser: off to the provider, and back. What must match on the way back travels in a cookie."""
 
 from contextlib import suppress
+from datetime import timedelta
 from hmac import compare_digest
 
 import msgspec
@@ -17,7 +18,7 @@ from wellkept.web.page import page
 from wellkept.web.visit import Visit
 
 CALLBACK = "/sso/callback"
-ATTEMPT_LASTS = 15 * 60
+ATTEMPT_LASTS = timedelta(minutes=15)
 
 
 class _Attempt(msgspec.Struct, array_like=True):
@@ -34,7 +35,7 @@ def start(visit: Visit, wanted: str, *, link: bool = False, invitation: str | No
     begun = oidc.start(_provider(visit), _callback_url(visit))
     attempt = _Attempt(begun.nonce, begun.code_verifier, wanted, invitation, visit.csrf if link else "")
     response = RedirectResponse(begun.url, 303)
-    visit.set_cookie(response, f"sso_{begun.state}", msgspec.json.encode(attempt).decode(), ATTEMPT_LASTS)
+    visit.set_cookie(response, f"sso_{begun.state}", msgspec.json.encode(attempt).decode(), ATTEMPT_LASTS.seconds)
     return response
 
 
