@@ -170,7 +170,7 @@ def test_what_is_not_a_request_gets_the_transports_status(server):
         assert [http.post(url, content=it).status_code for it in (b"{", b"[]", b"{}", b"\xff")] == [400] * 4
         assert http.get(url).status_code == http.delete(url).status_code == 405
         response = stranger.post(url, json={"jsonrpc": "2.0", "id": 1, "method": "ping"})
-        assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
+        assert (response.status_code, response.headers["www-authenticate"].split()[0]) == (401, "Bearer")
 
 
 def test_a_batch_is_answered_in_the_revision_that_has_batches(server, team):

@@ -70,7 +70,7 @@ def test_logs_and_metrics_hold_no_text_and_no_token(location, memory, tmp_path):
 
 
 def test_a_failure_is_reported_by_its_place_and_not_by_its_words(server, monkeypatch, capsys):
-    def broken(database, token):
+    def broken(database, token, **_):
         raise RuntimeError(token)
 
     monkeypatch.setattr("wellkept.memory.access.accounts.authenticate", broken)

@@ -175,7 +175,6 @@ def test_nothing_is_given_without_the_persons_own_yes(app):
         {"redirect_uri": "https://other.example/callback", "response_type": "token"},
         {"client_id": "nobody"},
         {"redirect_uri": [BACK, "https://other.example/callback"]},
-        {"resource": "https://other.example/mcp"},
     ],
 )
 def test_a_request_that_cannot_be_trusted_is_sent_nowhere(app, changes):
@@ -190,9 +189,10 @@ def test_a_request_that_cannot_be_trusted_is_sent_nowhere(app, changes):
         {"code_challenge_method": None},
         {"code_challenge_method": "plain"},
         {"response_type": "token"},
+        {"resource": "https://other.example/mcp"},
     ],
 )
-def test_only_the_code_flow_with_pkce_is_offered_even_to_a_client_with_a_secret(app, changes):
+def test_only_the_code_flow_with_pkce_for_this_server_is_offered_even_to_a_client_with_a_secret(app, changes):
     app.register(token_endpoint_auth_method="client_secret_post")
     answer = returned(app.answer(app.address(**changes)))
     assert ("error" in answer, "code" in answer) == (True, False)

@@ -74,4 +74,5 @@ def test_generated_requests_get_no_server_error_and_answers_that_match_the_docum
                 done.update([case.operation.label])
 
         check(cycle([True, False]))
-    assert len(done) > len(every) / 2, "too few requests got far enough to test an answer"
+    guessable = [it for it in every if not it.path.startswith("/api/v1/login")]
+    assert len(done) > len(guessable) / 2, "too few requests got far enough to test an answer"

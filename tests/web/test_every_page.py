@@ -1,19 +1,33 @@
 """Every page and dialog passes axe in both themes, and fits a phone."""
 
 import os
+from contextlib import closing
 from unittest.mock import patch
 
+import httpx2
 import pytest
 
+from tests import servers
 from tests.past import keep
 from tests.receivers import Receiver
+from tests.web.visitors import Plain
 from wellkept.cli.example import SPACE
+from wellkept.system import admission
 from wellkept.web.page import ROUTES
 
-NOT_PAGES = {"/audit.csv", "/live/count", "/spaces/choices", "/note/file"}
+NOT_PAGES = {"/audit.csv", "/live/count", "/spaces/choices", "/note/file", "/sso", "/sso/callback"}
 CHECK = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations
     .filter((it) => ["serious", "critical"].includes(it.impact))
     .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`))"""
+
+
+@pytest.fixture
+def site(example_store, monkeypatch):
+    """With single sign-on, for the sake of its buttons. No page calls the provider."""
+    for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "GROUPS"):
+        monkeypatch.setenv(f"WELLKEPT_OIDC_{name}", "http://127.0.0.1:1")
+    with servers.in_thread(example_store, admission=admission.from_environment()) as served:
+        yield served
 
 
 def tour(site):
@@ -38,7 +52,16 @@ def tour(site):
     user.log("ticket", [{"role": "user", "content": "Which plan am I on?", "metadata": {"channel": "email"}}])
     theirs = f"space={user.write('plan', 'Is on the Pro plan.', metadata={'source': 'ticket'}).space}"
     held, run = checkout.pending()[0], checkout.read("basket-tests").run
+    about = {"client_name": "W" * 80, "redirect_uris": [f"https://{'a' * 60}.example/{'b' * 200}"]}
+    client = httpx2.post(f"{site.url}/oauth/register", json=about).json()["client_id"]
+    consent = (
+        f"/oauth/authorize?response_type=code&client_id={client}&code_challenge={'c' * 43}&code_challenge_method=S256"
+    )
+    with closing(Plain(site, "owner")) as owner:
+        assert owner.submit(consent, "allow", chosen=SPACE).is_redirect
+    waiting = httpx2.post(f"{site.url}/api/v1/login", json={"machine": "m" * 100}).json()["code"]
     plain = [
+        *(consent, "/terminal", f"/terminal?code={waiting}"),
         *("/", "/?q=zzz", "/?space=harbour/mobile", "/?space=quiet", "/review?space=harbour/mobile"),
         *("/note?path=runbooks/rollback", "/note?path=approvals", "/note/history?path=package-manager"),
         *(

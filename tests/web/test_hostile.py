@@ -97,7 +97,7 @@ def test_a_form_works_only_from_a_page_of_this_session(checkout, plain):
 def test_a_stranger_gets_only_the_way_in(plain):
     stranger = plain(None)
     for route in ROUTES:
-        if not route.path.startswith(("/sign-in", "/join", "/public")):
+        if not route.path.startswith(("/sign-in", "/join", "/sso", "/public")):
             assert stranger.page(route.path).headers["location"].startswith("/sign-in?next="), route.path
     assert stranger.page("/live").status_code == 401
 

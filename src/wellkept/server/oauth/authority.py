@@ -69,6 +69,7 @@ class Authority(rfc6749.AuthorizationServer[Client, Any, Response]):
         self.node, self._request, self._may_fetch = node_of(request), request, may_fetch
         self.address = self.node.address(request)
         self._clients: dict[str, Client | None] = {}
+        self._resources: list[str] = []
         self.register_grant(_CodeGrant, [_Challenge()])
         self.register_grant(_RefreshGrant)
         self.register_endpoint(_Registration(self))
@@ -86,14 +87,14 @@ class Authority(rfc6749.AuthorizationServer[Client, Any, Response]):
         return self._clients[client_id]
 
     def create_oauth2_request(self, request: ImmutableMultiDict[str, Any]) -> _Request:
-        """Return a request of a query's or a form's fields. Every `resource` must be this server."""
+        """Return a request of a query's or a form's fields."""
         fields = {name: value for name, value in request.items() if value and isinstance(value, str)}
         if any(len(request.getlist(name)) > 1 for name in fields.keys() - {"resource"}):
             raise rfc6749.InvalidRequestError("A parameter is given twice.")
-        if not all(self._is_own(str(it)) for it in request.getlist("resource") if it):
-            raise OAuth2Error(f"Tokens are issued for {self.address}/mcp alone.", error="invalid_target")
-        if "grant_type" in fields:  # A client repeats the scope that it first asked for, but the person's choice holds.
-            fields.pop("scope", None)
+        self._resources = [it for it in request.getlist("resource") if it]
+        if "grant_type" in fields:
+            self.check_resources()
+            fields.pop("scope", None)  # A client repeats what it first asked for, but the person's choice holds.
         return _Request(self._request, self.address, fields)
 
     def create_json_request(self, request: bytes) -> rfc6749.JsonRequest:
@@ -109,6 +110,11 @@ class Authority(rfc6749.AuthorizationServer[Client, Any, Response]):
 
     def send_signal(self, name: str, *args: Any, **kwargs: Any) -> None:
         """Nothing listens."""
+
+    def check_resources(self) -> None:
+        """Raise unless each `resource` that the request names is this server, or its /mcp."""
+        if not set(map(_canonical, self._resources)) <= {_canonical(self.address), _canonical(f"{self.address}/mcp")}:
+            raise OAuth2Error(f"Tokens are issued for {self.address}/mcp alone.", error="invalid_target")
 
     def presented(self, value: str, client: Client, *, as_code: bool) -> _Presented | None:
         found = connections.find(self.node.database, value)
@@ -130,13 +136,14 @@ class Authority(rfc6749.AuthorizationServer[Client, Any, Response]):
             "scope": user.get_scope(),
         }
 
-    def _is_own(self, resource: str) -> bool:
-        return _canonical(resource) in (_canonical(self.address), _canonical(f"{self.address}/mcp"))
-
 
 class _CodeGrant(rfc6749.AuthorizationCodeGrant[Client, Any, _Presented]):
     TOKEN_ENDPOINT_AUTH_METHODS = AUTH_METHODS
     server: Authority
+
+    def validate_authorization_request_payload(self, redirect_uri: str) -> None:
+        self.server.check_resources()
+        super().validate_authorization_request_payload(redirect_uri)
 
     def generate_authorization_code(self) -> str:
         consent, asked = self.request.user, self.request.payload
