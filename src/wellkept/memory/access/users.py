@@ -77,7 +77,7 @@ def user_token(session: Session, id: str, *, expires: str = "1h") -> NewToken:
     )
     token, value = tokens.add(session.db, token, parent=parent)
     session.record("token.create", space, detail=f"{token.principal} id={token.uuid[:8]}")
-    return NewToken(**vars(describe(token)), token=value)
+    return NewToken(**vars(describe(session.db, token)), token=value)
 
 
 def forget(session: Session, name: str) -> User | None:
