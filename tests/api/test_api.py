@@ -9,6 +9,7 @@ GOOD = {
     "value": "made-up-value",
     **dict.fromkeys(["path", "target", "targets", "prefix"], "note"),
     **dict.fromkeys(["body", "text", "query", "prompt", "old", "new", "new_path", "thread", "name", "run"], "word"),
+    "new_name": "renamed",
     "data": b"1",
     "messages": [{"id": 1, "text": "Hi."}],
     "settings": {},

@@ -12,6 +12,7 @@ from wellkept.local import cited, import_export
 from wellkept.local.import_export import Progress
 from wellkept.memory.access import (
     members as _members,
+    moving as _moving,
     secrets as _secrets,
     spaces as _spaces,
     tokens as _tokens,
@@ -193,6 +194,7 @@ class Memory(Wrapper):
 
     info = method_for(_spaces.info)
     configure = method_for(_spaces.configure)
+    move_space = method_for(_moving.move_space)
     delete_space = method_for(_spaces.delete_space)
     add_member = method_for(_members.add_member)
     remove_member = method_for(_members.remove_member)

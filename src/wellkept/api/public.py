@@ -33,6 +33,7 @@ from wellkept.model.errors import (
     WellkeptError as WellkeptError,
 )
 from wellkept.model.messages import Message as Message
+from wellkept.model.moves import AccessChange as AccessChange, Moved as Moved
 from wellkept.model.policy import Policy as Policy
 from wellkept.model.results import (
     Activity as Activity,

@@ -83,6 +83,14 @@ def before_holder(name: str) -> str:
     return name.partition("@")[0].partition("~")[0].rstrip("/")
 
 
+def moved(name: str, old: str, new: str) -> str:
+    """Return what a name becomes when the shared space `old` moves to `new`. One that is not within it stays."""
+    if is_past(name):
+        person, project = name.split("/", 1)
+        return f"{person}/{moved(project, old, new)}"
+    return new + name.removeprefix(old) if old in lineage(name) else name
+
+
 def check_application(name: str) -> str:
     """Return the application that a shared space or one of its users' stands for, or raise `Invalid` for any other."""
     if name == ROOT or holder_of(name):

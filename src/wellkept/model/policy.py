@@ -22,6 +22,8 @@ CONVERSATION_DAYS = 90
 SpaceKind = Literal["project", "workspace", "resource", "conversation", "agent", "personal", "user"]
 ONE_PERSON = ("personal", "user")
 """The kinds of space that are about one person."""
+MOVABLE = ("project", "workspace", "resource")
+"""The kinds of space that can be moved. The others go with the space that they are in."""
 Setting = str | int | bool | Sequence[str] | None
 
 

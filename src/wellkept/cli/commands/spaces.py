@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Annotated, Any, cast
 
-from wellkept.cli import places, render
+from wellkept.cli import moves, places, render, terminal
 from wellkept.cli.app import IfMatch, Invocation, Yes, command, subcommands
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import coloured, dim
@@ -16,7 +16,7 @@ from wellkept.model.names import is_user
 from wellkept.model.policy import SpaceKind
 from wellkept.text.counts import counted
 
-space = subcommands("space", "Make, inspect and set spaces.")
+space = subcommands("space", "Make, inspect, set and move spaces.")
 member = subcommands("member", "Give people and agents their roles.")
 
 SpaceName = Annotated[str, Argument(metavar="NAME", help="Such as acme/payments, @me, or / for the whole store.")]
@@ -84,6 +84,28 @@ def space_set(
         given[key].append(value)
     values = {key: values if key.strip().lower() == "patterns" else ",".join(values) for key, values in given.items()}
     cli.show(cli.store.space(name).configure(values, if_match=if_match), render.space)
+
+
+@command("space move shop acme/shop", "space move acme/pay acme/payments --yes", group=space)
+def space_move(
+    cli: Invocation,
+    old: Annotated[str, Argument(metavar="OLD", help="A project, a workspace or a resource.")],
+    new: Annotated[str, Argument(metavar="NEW", help="Its whole new name, such as acme/shop.")],
+    yes: Yes = False,
+) -> None:
+    """Rename a space or give it another parent, with those below it.
+
+    It first shows who would gain or lose access. The old name keeps leading there, for config files, tokens and links.
+    """
+    memory, shown = cli.store.space(old), None
+    if not yes:
+        shown = memory.move_space(new, dry_run=True)
+        if not cli.json:
+            terminal.print_text(moves.described(shown), err=True)
+        # A program cannot see what was printed, so the refusal says it.
+        cli.require_consent(yes, moves.summary(shown, in_full=cli.json), done="moved")
+    moved = memory.move_space(new, if_match=shown.etag if shown else None)
+    cli.show(moved, lambda it: moves.done(it) if shown else f"{moves.described(it)}\n{moves.done(it)}")
 
 
 @command("space delete old-project --yes", group=space)

@@ -42,7 +42,7 @@ class Layout:
         """Return the space and the path of the note that a file is for, or raise `Invalid` if it can be for none."""
         match name.split("/", 2):
             case [folder, space, path] if folder == OTHERS:
-                if space.replace("+", "/") not in manifest.spaces:
+                if space.replace("+", "/") not in (*manifest.spaces, *manifest.former):
                     raise Invalid(f"{OTHERS}/ holds only the spaces of this run's view. Move the file to knowledge/.")
                 return space.replace("+", "/"), path
         return manifest.home, f"knowledge/{name.partition('/')[2]}" if is_draft(name) else name
@@ -115,7 +115,7 @@ class RepositoryLayout(Layout):
     def note_for(self, name: str, manifest: Manifest) -> tuple[str, str]:
         if paths.section_of(name) in INDEXED:
             raise Invalid("chat/ and files/ stay in the database. Add it with `wellkept write`.")
-        return super().note_for(name, replace(manifest, spaces=[]))
+        return super().note_for(name, replace(manifest, spaces=[], former=[]))
 
     def render_indexes(self, survey: Survey, manifest: Manifest) -> dict[str, str]:
         # Made from the files, not from the store, so that a branch with an up-to-date index is not left dirty.

@@ -48,6 +48,8 @@ class Manifest:
     files: dict[str, Tracked] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)
     version: int = 1
+    former: list[str] = field(default_factory=list)
+    """Names that its spaces have had before a move, and by which files and settings may still go."""
 
 
 def load(file: Path) -> Manifest | None:

@@ -49,11 +49,12 @@ class Mirror:
             raise Invalid(f"{folder.root} is behind a link, which is never followed. Make it a plain folder.")
         with self._lock, folder.locked(wait=LOCK_TIMEOUT if wait else 0):
             found = folder.client.call(identify_space, folder.state.store)
-            if found.deleted and folder.state.home == folder.client.call(check_space):
+            if found.deleted and folder.client.call(check_space) in (folder.state.home, *folder.state.former):
                 folder.refresher().clear()  # Or the files would put the whole space back.
             if first := found.store is None or folder.state.store != found.store:
                 folder.client.call(adopt_space)
-                folder.state = Manifest(home=folder.client.call(check_space))
+                home, named = folder.client.call(check_space), folder.client.caller.project
+                folder.state = Manifest(home=home, former=[named] if named and named != home else [])
             head = git.head(self._root)
             report = folder.sync(retry=retry, switched=first or head != folder.state.branch)
             folder.state.branch = head

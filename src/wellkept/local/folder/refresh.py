@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wellkept.local.folder import disk, journal
-from wellkept.local.folder.layout import Layout, is_draft
+from wellkept.local.folder.layout import OTHERS, Layout, is_draft
 from wellkept.local.folder.manifest import Manifest, Problem, Tracked, fingerprint
 from wellkept.local.folder.surveyor import Surveyor
 from wellkept.local.import_export import pages
 from wellkept.memory.core.client import BaseClient
-from wellkept.memory.notes.sync import WHOLE_PREFIXES, Decision, Stamp, check_out
-from wellkept.model import paths
+from wellkept.memory.notes.sync import WHOLE_PREFIXES, Decision, Stamp, Survey, check_out
+from wellkept.model import names, paths
 from wellkept.model.errors import WellkeptError
 from wellkept.model.results import Entry, Note
 from wellkept.system.files import write_atomically
@@ -36,8 +36,9 @@ class Refresh:
         fetched = [it.id for it in files.values() if not it.path.startswith(WHOLE_PREFIXES)]
         if not (found := self.surveyor.take(state.cursor, held, fetched)):
             return
-        state.home, state.spaces, state.store = found.home, list(found.spaces), found.store
         live = {entry.id: entry for entry in found.entries if self.layout.wants(entry, found.home)}
+        self._follow_moves(found, live)
+        state.home, state.spaces, state.store = found.home, list(found.spaces), found.store
         decisions = {decision.stamp: decision for decision in found.decisions}
         stale = {}
         for name, tracked in list(files.items()):
@@ -46,7 +47,7 @@ class Refresh:
                 name, tracked, entry, decisions.get(Stamp(tracked.id, tracked.held))
             ):
                 continue
-            if entry is None or is_draft(name) or _has_moved(entry, tracked):
+            if entry is None or is_draft(name) or self._has_moved(name, entry, tracked):
                 self._remove_if_clean(name)
             elif tracked.seen != entry.revision:
                 stale[name] = entry
@@ -86,6 +87,24 @@ class Refresh:
                 elif self._is_clean(name):
                     self._write_note(name, notes[entry.id])
 
+    def _follow_moves(self, found: Survey, live: dict[str, Entry]) -> None:
+        """Give each file the name that its space has now, and remember the names that spaces have left."""
+        state = self.state
+        renamed = {it: names.moved(it, state.home, found.home) for it in state.spaces if state.store == found.store}
+        renamed |= {it.space: live[it.id].space for it in state.files.values() if it.id in live}
+        if renamed := {old: new for old, new in renamed.items() if old != new}:
+            state.former = sorted({*state.former, *renamed})
+            for tracked in state.files.values():
+                tracked.space = renamed.get(tracked.space, tracked.space)
+
+    def _has_moved(self, name: str, entry: Entry, tracked: Tracked) -> bool:
+        """Whether a note's file belongs elsewhere: it has another path, or its space has another folder."""
+        if name.startswith(f"{OTHERS}/") and not name.startswith(
+            self.layout.file_for(entry.space, "", self.state.home)
+        ):
+            return True
+        return entry.path != tracked.path and paths.fold(entry.path) != paths.fold(tracked.path)
+
     def _write_note(self, name: str, note: Note) -> None:
         data, revision = self.layout.render(note), note.revision
         tracked = Tracked(fingerprint(data), note.space, note.path, note.id, revision, revision, title=note.title)
@@ -121,7 +140,3 @@ class Refresh:
             return expected is None
         except (WellkeptError, OSError):
             return False
-
-
-def _has_moved(entry: Entry, tracked: Tracked) -> bool:
-    return entry.path != tracked.path and paths.fold(entry.path) != paths.fold(tracked.path)

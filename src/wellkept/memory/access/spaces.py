@@ -1,7 +1,7 @@
 """Making, describing, setting and deleting spaces."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Annotated
 
 from msgspec import Meta
@@ -18,7 +18,7 @@ from wellkept.model.errors import Changed, Conflict, Invalid
 from wellkept.model.etags import ETags, etag, require_match
 from wellkept.model.nouns import UNSAVED, Role, Space
 from wellkept.model.policy import PRESETS, Policy, Setting, SpaceKind, with_settings
-from wellkept.store import folders, retention, revisions, spaces, usage
+from wellkept.store import folders, former_names, retention, revisions, spaces, usage
 from wellkept.text.counts import counted
 
 Words = Annotated[str, Meta(max_length=2 * names.MAX_SPACE_NAME)]
@@ -42,7 +42,10 @@ def create_space(session: Session, name: str, *, kind: SpaceKind | None = None, 
         raise Invalid(f"a space of the kind {kind} is named after its holder, as in @dana or acme/@bot.")
     else:
         kind = kind or "project"
+        given, name = name, session.follow(name)
         space = next(iter(session.existing([name])), Space(UNSAVED, name, kind, PRESETS[kind]))
+        if space.id and name != given and not exist_ok:
+            raise Conflict(f"{given} has moved to {name}, and that name still leads there. Choose another name.")
     if space.id and exist_ok:
         return describe(session, space)
     session.actor.require(Role.OWNER, space, "make a space")
@@ -67,7 +70,7 @@ def list_spaces(
     the last name of this one as `after`. A page that is shorter than its limit is the last.
     """
     # Only a holder's name needs looking up. Any other may be a parent that has yet to be made.
-    top = session.space(under).name if "@" in under else names.space_name(under)
+    top = session.space(under).name if "@" in under else session.follow(names.space_name(under))
     chosen = visibility.listed(session, top)
     found = spaces.names_of(session.db, chosen, search=names.fold(search), kind=kind, after=after, limit=limit)
     pages = (found[start : start + _DESCRIBED_AT_ONCE] for start in range(0, len(found), _DESCRIBED_AT_ONCE))
@@ -137,6 +140,8 @@ def delete_space(session: Session, *, if_notes: Number | None = None) -> SpaceIn
     if if_notes not in (None, described.notes):
         held = counted(described.notes, "note")
         raise Changed(f"nothing was deleted, because {space.name} now holds {held}. Look again, and then decide.")
+    for name in former_names.of(session.db, space):  # A memory folder that knows it by one must not put it back.
+        session.record("space.delete", replace(space, name=name))
     for each in [*session.below(space), space]:
         if each.kind == "user":
             forget(session, each.name)

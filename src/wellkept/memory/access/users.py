@@ -43,7 +43,7 @@ def forget_user(session: Session, id: str) -> Forgotten:
     The audit trail keeps who did what and when, but not for whom. Forgetting someone who is not known does nothing.
     """
     user = forget(session, names.user_space(_trusted_application(session, "forget users").name, id))
-    for trace in (user.space, user.id) if user else ():
+    for trace in (names.user_part(id), id) if user else ():  # The application may have had another name.
         idempotency.clear_replies(session.db, trace)
     notes, messages = (user.notes, user.messages) if user else (0, 0)
     return Forgotten(notes=notes, messages=messages, notice=session.db.database.erase_notice)

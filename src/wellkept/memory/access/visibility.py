@@ -5,6 +5,7 @@ notes they get. Their *subtree* is the open spaces whose queues and history they
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wellkept.memory.access.conditions import Conditions
@@ -12,8 +13,9 @@ from wellkept.memory.core import Session
 from wellkept.model import names, paths
 from wellkept.model.errors import Forbidden, Invalid, MemoryOff, NotFound
 from wellkept.model.nouns import NoteRecord, Revision, Role, Space
+from wellkept.model.policy import ONE_PERSON
 from wellkept.model.roles import Actor
-from wellkept.store import revisions, spaces
+from wellkept.store import former_names, revisions, spaces
 from wellkept.store.db.database import Transaction
 from wellkept.store.events import Subtree
 from wellkept.store.listing import Selection
@@ -74,14 +76,25 @@ def view(session: Session) -> list[Space]:
     return list(dict.fromkeys([*session.existing([home.name]), *inherited_by(session, home), *others]))
 
 
+def in_view_as(session: Session, name: str) -> Space | None:
+    """Return the space in view that has this name or had it before a move, or None. `@me` is the caller's own."""
+    in_view = {it.name: it for it in view(session)}
+    if name == names.ME:
+        return next((it for it in in_view.values() if it.kind in ONE_PERSON), None)
+    with suppress(Invalid, Forbidden):
+        return in_view.get(name) or (in_view.get(session.follow(name)) if name == names.space_name(name) else None)
+    return None
+
+
 def beside(session: Session) -> list[str]:
     """Return the names of the spaces that are in the view, besides home and those above, if they exist and are open."""
     home, run = session.home, session.run
     if session.actor.user_space:
         return []
     found = [*_agent_spaces(session, home.name), *_personal_space(session), *(run.attached if run else ())]
-    if home.name == session.caller.project:
-        found += session.caller.beside
+    for name in session.caller.beside:
+        with suppress(Forbidden):
+            found += [session.follow(name)] if home.name == session.follow(session.caller.project or "") else []
     return [*found, session.conversation.name] if session.conversation else found
 
 
@@ -224,6 +237,8 @@ def published_space(db: Transaction, name: str) -> Space:
     """Return the space of this name if anyone may read its knowledge, and raise `NotFound` if not."""
     lineage = names.lineage(names.space_name(name))
     found = sorted(spaces.named(db, lineage), key=lambda space: lineage.index(space.name))
+    if found[0].name != lineage[0] and (moved := former_names.follow(db, lineage[0])) != lineage[0]:
+        return published_space(db, moved)
     if found[0].name != lineage[0] or not found[0].policy.public or not _nearest_setting(found).on:
         raise NotFound("there is no such public space.")
     return found[0]

@@ -113,12 +113,12 @@ def check_key(key: str) -> str:
 
 def is_for_user(caller: Caller) -> bool:
     """Whether the caller names an application's user: by id, by their space's name or with their token."""
-    return _named_user(caller) is not None
+    return named_user(caller) is not None
 
 
 def stored_key(caller: Caller, key: str) -> str:
     """Return a run's key as it is stored. Each of an application's users has keys of their own."""
-    return f"{user} {key}" if (user := _named_user(caller)) else key
+    return f"{user} {key}" if (user := named_user(caller)) else key
 
 
 def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
@@ -126,7 +126,8 @@ def runs_named(db: Transaction, caller: Caller, id_or_key: str) -> list[Run]:
     return [*runs.with_key(db, stored_key(caller, id_or_key)), *runs.with_id(db, id_or_key)]
 
 
-def _named_user(caller: Caller) -> str | None:
+def named_user(caller: Caller) -> str | None:
+    """Return the name of the space of the user whom the caller names, if any."""
     name = caller.token_space or caller.space or caller.project or ""
     if caller.end_user is not None:
         return names.user_space(names.fold(names.before_holder(name)), caller.end_user)

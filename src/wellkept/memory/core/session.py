@@ -2,21 +2,21 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from wellkept.guards.screen import refuse_credentials, screen_user_id
 from wellkept.memory.core import confinement
-from wellkept.memory.core.identity import Caller, identify, principal_named, stored_key
+from wellkept.memory.core.identity import Caller, identify, named_user, principal_named, stored_key
 from wellkept.model import names, paths
-from wellkept.model.errors import Forbidden, Invalid, NotFound, TooLarge
+from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from wellkept.model.memo import Memo
 from wellkept.model.nouns import UNSAVED, Origin, Role, Run, Space
 from wellkept.model.policy import MB, PRESETS, SpaceKind
 from wellkept.model.results import Entry
-from wellkept.store import events, principals, runs, secrets, spaces, users
+from wellkept.store import events, former_names, principals, runs, secrets, spaces, users
 from wellkept.store.db.database import Transaction
 from wellkept.store.vault import Vault
 
@@ -36,9 +36,6 @@ class Session:
         self.db = db
         self.vault = vault
         self.caller = caller
-        self.actor, self.run = identify(db, caller, check_token=live)
-        if user_space := confinement.user_space(caller, self.run, self._place):
-            self.actor = replace(self.actor, user_space=user_space)
         self.prepared: Any = None
         self.served: list[Entry] = []
         """Notes whose text the request hands out, which is recorded if that is to a run."""
@@ -50,6 +47,15 @@ class Session:
         self._sealed: dict[frozenset[str], list[str]] = {}
         self._label = label
         self._spaces: dict[str, Space | None] = {}
+        self._followed: dict[str, str] = {}
+        self.identify(check_token=live)
+
+    def identify(self, *, check_token: bool = False) -> None:
+        """Work out who is acting and in which run. A move makes that out of date."""
+        self.actor, self.run = identify(self.db, self.caller, check_token=check_token)
+        self._follow_moves()
+        if user_space := confinement.user_space(self.caller, self.run, self._place):
+            self.actor = replace(self.actor, user_space=user_space)
 
     @property
     def namespace(self) -> str | None:
@@ -194,6 +200,7 @@ class Session:
             name = self.actor.user_space
         elif name.partition("/")[0] == names.ME:
             name = names.own_space(self.actor.launcher.name) + name.removeprefix(names.ME)
+        asked, name = name, self.follow(name)
         if names.is_user(name):
             return self._user_space(name)
         if found := self.existing([name]):
@@ -202,10 +209,19 @@ class Session:
             return self._past_space(*name.split("/", 1))
         if holder := names.holder_of(name):
             return self._own_space(holder, names.lineage(name)[1])
-        if name in (self.caller.project, self.run and self.run.space):
+        if {asked, name} & {self.caller.project, self.run and self.run.space}:
             return Space(UNSAVED, name, "project", replace(PRESETS["project"], review=self.caller.project_review))
         refuse_credentials("space's name", given)
         raise NotFound(f"there is no space {name}. See `wellkept space list`, or make it: wellkept space create {name}")
+
+    def follow(self, name: str) -> str:
+        """Return the name that one leads to, which differs after a move. Only those with a role there are told."""
+        if (found := self._leads_to(name)) != name and not self._knows_of(found):
+            raise Forbidden(
+                f"{names.shared_part(name)} has moved, and {self.actor.principal.name} has no role where it is now. "
+                "Ask one of its owners for one."
+            )
+        return found
 
     def existing(self, wanted: list[str]) -> list[Space]:
         """Return those of the named spaces that exist, in the same order."""
@@ -235,6 +251,8 @@ class Session:
             self.save(self.space(names.lineage(space.name)[1]))
         elif self.actor.granted(space.name) < Role.OWNER:
             raise Forbidden(f"only an owner can make a space. Ask one to run: wellkept space create {space.name}")
+        elif self.follow(space.name) != space.name:
+            raise Conflict(f"{space.name} has moved, and that name still leads there. Choose another name.")
         refuse_credentials("space's name", space.name.partition("/~")[0])
         if not self.db.writable:
             return space
@@ -248,17 +266,46 @@ class Session:
     def reload(self) -> None:
         """Forget what is known of spaces and their secrets, after a change to them."""
         self._spaces.clear()
+        self._followed.clear()
         self._sealed.clear()
         self.__dict__.pop("home", None)
 
+    def _follow_moves(self) -> None:
+        """Replace the caller's names for spaces that have moved. For one that they may not follow, `home` raises."""
+        given = place = self._place
+        with suppress(Invalid):
+            place = self._leads_to(given := names.space_name(given))
+        if (token := self.caller.token) and (limits := tuple(map(self._leads_to, token.spaces))) != token.spaces:
+            self._become(token=replace(token, spaces=limits))  # A server may have looked it up before the move.
+        if place != given and self._knows_of(place):
+            self._become(**{"project" if self.caller.space is None else "space": place})
+
+    def _knows_of(self, name: str) -> bool:
+        """Whether the caller has a role in a space, above it or below it."""
+        shared = names.shared_part(name)
+        return bool(self.actor.granted(shared)) or any(shared in names.lineage(it) for it in self.actor.grants)
+
+    def _become(self, **changes: Any) -> None:
+        self.caller = replace(self.caller, **changes)
+        self.actor, self.run = identify(self.db, self.caller)
+
+    def _leads_to(self, name: str) -> str:
+        """Return the name that one leads to. Former names are looked at only if its space does not exist."""
+        if not (shared := names.shared_part(name)) or self.existing([name, shared]):
+            return name
+        if name not in self._followed:
+            self._followed[name] = former_names.follow(self.db, name)
+        return self._followed[name]
+
     def _usually_wanted(self, name: str) -> list[str]:
         """Return the names of the spaces that nearly every request in one goes on to ask for."""
-        me, run = self.actor.principal, self.run
+        me, run, token = self.actor.principal, self.run, self.caller.token
         own = [
             names.own_space(self.actor.launcher.name),
             *((names.own_space(me.name, name), f"@{me.name}") * me.is_agent),
         ]
-        return [*names.lineage(name), *own, *(run.attached if run else ())]
+        named = filter(None, [named_user(self.caller), *(token.spaces if token else ())])
+        return [*names.lineage(name), *own, *named, *((run.space, *run.attached) if run else ())]
 
     def _own_space(self, name_or_id: str, within: str) -> Space:
         holder = principal_named(self.db, name_or_id)

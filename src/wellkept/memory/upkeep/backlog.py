@@ -159,12 +159,12 @@ class Backlog:
 
     @contextmanager
     def _leased(self, batch: Batch) -> Iterator[Transaction | None]:
-        """Yield a write transaction, or None if the lease has gone to another node, or with its user."""
+        """Yield a write transaction, or None if the lease has gone to another node, or its space has moved or gone."""
         locks = [names.top_level(batch.space.name)]
         if batch.space.kind != "user":  # It guards their suggestions.
             locks.append(names.own_space(batch.messages[0].launcher))
         with self.database.transaction(write=True, locks=locks) as db:
-            entry = backlog.find(db, batch.space)
+            entry = backlog.find(db, batch.space) if spaces.named(db, [batch.space.name]) else None
             yield db if entry and entry.lease == batch.lease else None
 
     def _session(self, db: Transaction, space: Space, launcher: str) -> Session:
