@@ -23,7 +23,7 @@ SOURCE = Path(wellkept.__file__).parent
 FOR_NEITHER = (
     *("cli/", "web/", "hooks/", "clients/", "mcp/", "__main__.py", "api/equivalents.py", "api/conversations.py"),
     *("local/backup.py", "local/capture/", "local/conversations/", "local/folder/", "server/process.py"),
-    *("recall/brief.py", "guards/labels.py", "server/openapi.py", "system/install.py"),
+    *("recall/brief.py", "guards/labels.py", "server/openapi.py", "system/install.py", "api/remotes.py"),
 )
 """What only the command line, hooks, MCP or pages show, and texts that are no messages."""
 FOR_PYTHON_ALONE = ("api/", "formats/", "integrations/", "local/", "system/")

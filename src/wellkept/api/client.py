@@ -5,12 +5,14 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from wellkept.api.local_backend import open_database
 from wellkept.guards.screen import refuse_credentials
 from wellkept.local import project
+from wellkept.local.clones import Clone
 from wellkept.memory.access.spaces import check_space, create_space
 from wellkept.memory.core.client import BaseClient
 from wellkept.memory.core.identity import Caller, is_for_user
@@ -53,6 +55,8 @@ class Client(BaseClient):
     folder: Path | None = None
     """What stands for the working directory, in a process that answers for another."""
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False, compare=False)
+    notice: str = ""
+    """What its person should know of the working directory's space."""
 
     def execute(self, calls: Sequence[Call], key: str | None = None) -> list[Any]:
         self.sync_folder(after_write=False)
@@ -71,7 +75,8 @@ class Client(BaseClient):
     def in_space(self, name: str | None, *, create: bool = False, kind: SpaceKind | None = None) -> Self:
         """Return a client for the named space, which must exist unless `create`, or for the working directory's."""
         if name is None:
-            return self.in_project(project.for_folder(self.folder or Path.cwd(), self.environment))
+            here = project.for_folder(self.folder or Path.cwd(), self.environment)
+            return replace(self.in_project(here), notice=self.follow_remote(here))
         client = replace(self.with_caller(space=name, beside=()), mirror=self.find_mirror(name))
         if create:
             self.call(create_space, name, kind=kind, exist_ok=True)
@@ -90,6 +95,17 @@ class Client(BaseClient):
     def in_project(self, here: project.Project) -> Self:
         client = self.with_caller(space=None, project=here.space, project_review=here.review, beside=here.beside)
         return replace(client, mirror=self.find_mirror(here.space))
+
+    def follow_remote(self, here: project.Project) -> str:
+        """Bring a project's memory along if its repository's remote has changed. Return any notice of that."""
+        clone = here.git_directory and Clone(here.git_directory, here.space, self.backend.location)
+        if not clone or clone.is_settled:
+            return ""
+        from wellkept.api import remotes
+
+        if (notice := remotes.follow(self.backend, clone)) and not self.folder:  # A hook has its reply.
+            _warn_once(notice)
+        return notice
 
     def find_mirror(self, space: str | None = None) -> "Mirror | None":
         """Return the memory folder of the working directory's project, if it has one and that is for `space`."""
@@ -145,3 +161,8 @@ class Client(BaseClient):
                 cited.take_fingerprints(plain, results, self.folder)
         except (WellkeptError, OSError) as error:  # The write is stored, so it must not seem to have failed.
             logging.getLogger("wellkept").warning("The next `check` will fingerprint the cited files: %s", error)
+
+
+@cache
+def _warn_once(text: str) -> None:
+    logging.getLogger("wellkept").warning(text)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from wellkept.api.store import Store
 from wellkept.api.wrapper import client_of
-from wellkept.clients import connection, probe
+from wellkept.clients import connection, probe, remote_check
 from wellkept.clients.client import Client
 from wellkept.clients.commands import Commands
 from wellkept.embeddings import hub
@@ -41,6 +41,8 @@ def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterat
     """Yield checks of the store, which `store` opens, the model, hooks, capture and clients, whose commands run."""
     store_check = Check("store", *_attempt(lambda: _try_reading(store(), space) + _where(store())))
     yield store_check
+    if store_check.status == "ok" and space is None:
+        yield from _check_remote(store())
     yield Check("model", *_check_model())
     yield Check("warm", "ok", _warm_process())
     yield Check("timing", *_check_timing())
@@ -59,6 +61,15 @@ def examine(root: Path, store: Callable[[], Store], space: str | None) -> Iterat
 
 def _where(store: Store) -> str:
     return f", on {server.url} as {store.whoami().name}" if (server := settings.server()) else ""
+
+
+def _check_remote(store: Store) -> Iterator[Check]:
+    """Yield a step to take if the repository's memory is under another name than its remote gives."""
+    try:
+        if step := remote_check.step_left(store, Path.cwd()):
+            yield Check("remote", "todo", step)
+    except WellkeptError as error:
+        yield Check("remote", "broken", safe_to_show(error.message))
 
 
 def _check_model() -> tuple[Status, str]:

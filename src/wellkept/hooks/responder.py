@@ -61,7 +61,8 @@ class Responder:
             self._cache.clear()
             raise
         text = "\n".join(filter(None, [notes, *more]))
-        return Answer(text, self._for_the_reviewer(state, news), partial(self._mark_told, told) if told else None)
+        notices = [self._client.notice if self._event.moment == START else "", self._for_the_reviewer(state, news)]
+        return Answer(text, "\n".join(filter(None, notices)), partial(self._mark_told, told) if told else None)
 
     def _catch_up(self, state: State) -> context.News:
         event, options = self._event, self._options

@@ -36,6 +36,8 @@ class Project:
     """In a submodule, the spaces of the other repositories around the folder, whose notes are in view too."""
     unsaved: tuple[Path, ...] = field(default=(), compare=False)
     """The files in git's directories that do not hold the space's name yet."""
+    git_directory: Path | None = field(default=None, compare=False)
+    """That of the repository, if the space is named after it and so changes with its remote."""
 
 
 NO_PROJECT = Project("home")
@@ -113,7 +115,12 @@ def _own(root: Path) -> Project:
     """Return the project that a root's own settings file or repository names, even if that is a submodule."""
     if (root / CONFIG).is_file():
         return read_config(root)
-    return _for_repository(root) if (root / ".git").exists() else NO_PROJECT
+    if not (root / ".git").exists():
+        return NO_PROJECT
+    found = for_repository(root)
+    with suppress(OSError, ValueError):
+        return replace(found, git_directory=git.common_directory(root).resolve())
+    return found
 
 
 def _config_root(folder: Path) -> Path | None:
@@ -140,13 +147,12 @@ def _checked_space_name(source: object, name: str) -> str:
         raise Invalid(f"in {source}, {error}") from None
 
 
-def _for_repository(root: Path, depth: int = 0) -> Project:
+def for_repository(root: Path, depth: int = 0) -> Project:
     """Return the project named by a repository's remote, or else by the file in git's directory, or else anew."""
-    lines = git.configured(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
-    remotes = dict(line.split(" ", 1) for line in lines if " " in line)
+    remotes = _remotes(root)
     remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
-    if found := _REMOTE.fullmatch(re.split("[?#]", remote)[0]):  # A query may hold a token.
-        return Project(_remote_space(found[1] or found[2], found[3]))
+    if name := _remote_space(remote):
+        return Project(name)
     if not (common := git.configured(root, "rev-parse", "--git-common-dir").removesuffix("\n")):
         raise Unavailable(f"git cannot read {root}. Mend that, or name a space with --space or WELLKEPT_SPACE.")
     file = (root / common / _ID_FILE).resolve()
@@ -154,9 +160,26 @@ def _for_repository(root: Path, depth: int = 0) -> Project:
         return Project(names.space_name(file.read_text("utf-8", "replace").strip()))
     source = root / remote.removeprefix("file://")
     if remote and depth < _MAX_CLONE_DEPTH and ((source / ".git").exists() or (source / "HEAD").exists()):
-        origin = _for_repository(source, depth + 1)  # A clone of a local repository shares its space.
+        origin = for_repository(source, depth + 1)  # A clone of a local repository shares its space.
         return replace(origin, unsaved=(*origin.unsaved, file))
     return Project(_new_name(file.parent), unsaved=(file,))
+
+
+def remote_spaces(root: Path) -> list[str]:
+    """Return the space that each of a repository's network remotes would give it."""
+    return list(filter(None, map(_remote_space, _remotes(root).values())))
+
+
+def saved_name(git_directory: Path) -> str | None:
+    """Return the name that a repository was given while it had no network remote, or None."""
+    with suppress(OSError):
+        return (git_directory / _ID_FILE).read_text("utf-8", "replace").strip()
+    return None
+
+
+def _remotes(root: Path) -> dict[str, str]:
+    lines = git.configured(root, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    return dict(line.split(" ", 1) for line in lines if " " in line)
 
 
 def _new_name(directory: Path) -> str:
@@ -168,7 +191,11 @@ def _new_name(directory: Path) -> str:
     return f"{names.name_from(folder.stem)[:48]}-{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
-def _remote_space(host: str, path: str) -> str:
+def _remote_space(remote: str) -> str | None:
+    """Return the space for a remote's address, or None unless that is on a network."""
+    if not (found := _REMOTE.fullmatch(re.split("[?#]", remote)[0])):  # A query may hold a token.
+        return None
+    host, path = found[1] or found[2], found[3]
     parts = [host.lower(), *filter(None, path.lower().rstrip("/").removesuffix(".git").split("/"))]
     name = "/".join(map(names.name_from, parts))
     if name == "/".join(parts) and len(name) <= names.MAX_SPACE_NAME:

@@ -36,12 +36,17 @@ def _directory(repository: Path) -> Path:
     return directory
 
 
+def common_directory(repository: Path) -> Path:
+    """Return the git directory that a repository's worktrees share, or raise `OSError` or `ValueError`."""
+    if (common := (directory := _directory(repository)) / "commondir").is_file():
+        return directory / common.read_text("utf-8").strip()
+    return directory
+
+
 def configured(repository: Path, *arguments: str) -> str:
     """Return what `run` does, for an answer that is kept until the repository's config file changes, unless empty."""
     try:
-        if (common := (directory := _directory(repository)) / "commondir").is_file():
-            directory /= common.read_text("utf-8").strip()
-        config = (directory / "config").stat()
+        config = (common_directory(repository) / "config").stat()
     except (OSError, ValueError):  # As in a bare repository.
         return run(repository, *arguments)
     version, answer = _answers.get((repository, arguments), (None, ""))

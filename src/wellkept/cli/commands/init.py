@@ -36,6 +36,8 @@ def init(
     """Tie this repository to a space, in a file that you can commit."""
     root = Path(project_root(Path.cwd(), by_config=False))
     found = project.for_folder(root, alone=True)
+    if not cli.space:
+        cli.client.follow_remote(found)
     name = cli.space or (names.name_from(root.name) if found == project.NO_PROJECT else found.space)
     if "@" in name or "~" in name or name == names.ROOT:
         raise Invalid("a repository is tied to a shared space. Give --space a name without @ or ~.")
