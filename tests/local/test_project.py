@@ -135,6 +135,9 @@ def test_in_a_submodule_its_own_notes_are_in_view_for_whoever_may_read_them(stor
     monkeypatch.chdir(submodule)
     assert {it.title for it in store.space().list()} == {"Own", "Outer"}
     assert {it.title for it in store.acting_as("ines").space().list()} == {"Outer"}
+    till.move_space("till")
+    store.space("git.example.com/bakery/library").move_space("library")
+    assert {it.space for it in store.space().list()} == {"till", "library"}
 
 
 def test_a_submodules_rules_and_refs_start_from_the_project(quick, submodule):

@@ -11,6 +11,8 @@ import wellkept
 from tests.local.capture.parts import cli, fact, rows
 from wellkept.local.capture import usage
 from wellkept.local.capture.mining import mine, plan
+from wellkept.local.capture.threads import job_for
+from wellkept.memory.upkeep.capture import capture_policy
 from wellkept.memory.upkeep.suggestions import dismiss_suggestion, list_suggestions
 from wellkept.model.times import now
 
@@ -120,3 +122,11 @@ def test_an_agent_cannot_mine_and_nobody_can_where_capture_is_off(client, memory
     memory.configure({"capture_every": 0})
     with pytest.raises(wellkept.Invalid, match="capture is off in shop"):
         plan(client, [])
+
+
+def test_what_has_been_read_is_not_read_again_after_the_space_moves(client, memory, past, model):
+    mine(client, plan(client, found := past([1])))
+    (job := job_for(client, client.call(capture_policy))).save()
+    memory.move_space("bakery")
+    assert plan(client, found).turns == []
+    assert job_for(client, client.call(capture_policy)).name == job.name

@@ -262,3 +262,10 @@ def test_two_nodes_read_each_message_once_and_a_killed_nodes_work_is_taken_over(
     assert [known(memory.user(id)) for id in ["ines", *users]] == [[FACTS[PRO]], *[[FACTS[GERMAN]]] * 12]
     assert len(model.requests) == 14
     assert 'failure": "' not in Path("log").read_text()
+
+
+def test_messages_whose_space_moves_during_the_call_still_wait(memory, model):
+    memory.user("ines").log("t", [says(PRO)])
+    model.otherwise = lambda request: memory.move_space("bakery") and answer(request)
+    assert cli.json("capture")["dropped"] == {"overtaken": 1}
+    assert queue(memory).waiting == 1

@@ -67,10 +67,10 @@ def test_everything_below_comes_along_and_look_alikes_stay(store, memory):
 
 def test_past_conversations_are_not_merged_with_those_under_the_new_name(store, memory):
     keep(memory, "old", ("Which oven?", "The deck oven."))
-    keep(with_caller(memory, space=None, project="bakery"), "new", ("Which flour?", "Rye."))
+    keep(with_caller(memory, space=None, project="bakery"), "new", ("Which flour?", "Rye."), ("Why?", "Taste."))
     (said,) = memory.move_space("bakery").effects
     assert "@owner/shop keep that name" in said
-    assert [store.space(it).info().notes for it in ("@me/shop", "@me/bakery")] == [2, 2]
+    assert [store.space(it).info().notes for it in ("@me/shop", "@me/bakery")] == [2, 4]
 
 
 def test_runs_go_on_with_their_keys_attached_spaces_and_conversations(store, memory):

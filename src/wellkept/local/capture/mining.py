@@ -71,8 +71,12 @@ def plan(client: BaseClient, found: Sequence[tuple[str, Path]]) -> Plan:
     client.call(list_suggestions)  # This refuses an agent.
     model = reading.model_for(client, policy)
     # A model may find more in a turn that the rules have read.
-    key = [client.backend.location, policy.space, policy.launcher, "model" if model else "rules"]
-    ledger = jobs.folder() / "mined" / jobs.digest("\n".join(key))
+    keys = (
+        [client.backend.location, it, policy.launcher, "model" if model else "rules"]
+        for it in (policy.space, *policy.former)
+    )
+    ledgers = [jobs.folder() / "mined" / jobs.digest("\n".join(key)) for key in keys]
+    ledger = next(filter(Path.exists, ledgers), ledgers[0])
     seen, turns, unreadable, damaged = _mined(ledger), list[Turn](), list[Path](), 0
     for name, path in sorted(found, key=lambda it: it[1].stat().st_mtime if it[1].exists() else 0, reverse=True):
         chunks = []

@@ -47,7 +47,11 @@ def job_for(client: BaseClient, policy: CapturePolicy) -> Job:
     """Return the job for the caller's threads in a space. There is one, whichever of their agents and runs logged."""
     caller = {"acting_as": client.caller.acting_as, "agent": AGENT}
     store = jobs.digest(client.backend.location)
-    return Job(store, caller | {"space": policy.space, "project": policy.space}, launcher=policy.launcher)
+    each = [
+        Job(store, caller | {"space": it, "project": it}, launcher=policy.launcher)
+        for it in (policy.space, *policy.former)
+    ]
+    return next((it for it in each if it.file("job").exists()), each[0])
 
 
 def read(client: BaseClient, cursor: int) -> Chunk:

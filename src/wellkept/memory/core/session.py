@@ -274,7 +274,8 @@ class Session:
         """Replace the caller's names for spaces that have moved. For one that they may not follow, `home` raises."""
         given = place = self._place
         with suppress(Invalid):
-            place = self._leads_to(given := names.space_name(given))
+            if not names.is_past(given):  # `space` follows those, once it has put a name for `@me`.
+                place = self._leads_to(given := names.space_name(given))
         if (token := self.caller.token) and (limits := tuple(map(self._leads_to, token.spaces))) != token.spaces:
             self._become(token=replace(token, spaces=limits))  # A server may have looked it up before the move.
         if place != given and self._knows_of(place):

@@ -20,7 +20,7 @@ from wellkept.model.facts import AGENT, MAX_FACTS, Fact, Reach
 from wellkept.model.nouns import Role
 from wellkept.model.records import Record
 from wellkept.model.results import Written
-from wellkept.store import backlog, messages, suggestions
+from wellkept.store import backlog, former_names, messages, suggestions
 
 Dropped = Literal["known", "unsupported", "malformed", "too_long", "too_many", "credential", "no_place"]
 """Why a fact was neither saved nor suggested."""
@@ -35,6 +35,8 @@ class CapturePolicy(Record):
     model: str | None
     on_server: bool = False
     """The server's model reads what the caller logs here, so no pass of theirs need."""
+    former: tuple[str, ...] = ()
+    """The space's names before it moved, under which a machine may have recorded what it has read."""
 
 
 class Logged(Record):
@@ -78,7 +80,10 @@ def capture_policy(session: Session) -> CapturePolicy:
     able = visibility.is_open(session, home, Role.CONTRIBUTOR) and home.name != names.ROOT
     every, model = (home.policy.capture_every, home.policy.capture_model) if able else (0, None)
     launcher, on_server = session.actor.launcher.name, able and queueing.is_on(session)
-    return CapturePolicy(space=home.name, launcher=launcher, every=every, model=model, on_server=on_server)
+    former = tuple(former_names.of(session.db, home)) if able else ()
+    return CapturePolicy(
+        space=home.name, launcher=launcher, every=every, model=model, on_server=on_server, former=former
+    )
 
 
 @reads("capture_queue")
