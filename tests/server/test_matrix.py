@@ -137,6 +137,7 @@ TABLE = {
     "audit": row(OWNERS),
     "configure": row(OWNERS, settings={"public": True}),
     "create_space": row(OWNERS, placeless=True, name="acme/new"),
+    "move_space": row(STORE_OWNER, new_name="corp"),
     "delete_space": row(OWNERS),
     "add_member": row(OWNERS, name="stranger", role="owner"),
     "remove_member": row(OWNERS, name="reader"),
@@ -336,4 +337,4 @@ def test_every_route_but_the_open_ones_asks_for_a_token(world):
     routes = [(method, re.sub(r"{.*?}", "live", path[1:])) for method, path, _ in ROUTES]
     for method, path in [*routes, ("PUT", "password"), ("GET", "events"), ("POST", "/mcp"), ("GET", "/metrics")]:
         reply = world.callers["nobody"].send(method, f"{path}?space=acme")
-        assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer"), path
+        assert (reply.status, reply.headers["WWW-Authenticate"].split()[0]) == (401, "Bearer"), path

@@ -281,6 +281,13 @@ def test_a_client_has_no_more_than_its_person_and_goes_with_them(app):
     assert (app.tool(tokens, "list"), app.refresh(tokens).status_code) == (401, 400)
 
 
+def test_a_client_follows_its_space_when_that_moves(app):
+    tokens = app.connect()
+    app.site.local.space("acme").move_space("acme-corp")
+    for each in (tokens, app.refresh(tokens).json()):
+        assert all("Tuesdays" in app.tool(each, "list", query) for query in ("", "?space=acme"))
+
+
 def test_a_client_that_was_given_a_secret_must_show_it(app):
     assert app.register(token_endpoint_auth_method=None).json()["token_endpoint_auth_method"] == "client_secret_basic"
     tokens, (id, secret) = app.connect(), app.client.values()

@@ -68,8 +68,8 @@ def test_a_form_whose_state_has_moved_does_nothing(site, forms, monkeypatch):
 
 
 def test_a_form_that_is_sent_again_does_nothing_and_is_no_error(site, forms):
-    done = set()
-    for sender, path, form in sorted(forms, key=lambda it: it[2]["do"] in ("erase", "delete", "remove_everywhere")):
+    done, last = set(), {"erase": 1, "delete": 1, "remove_everywhere": 1, "move": 2}
+    for sender, path, form in sorted(forms, key=lambda it: last.get(it[2]["do"], 0)):
         if sender.send_form(path, form).status_code < 400:  # An earlier form may have overtaken it.
             after = site.local.space("/").audit(limit=1)
             assert sender.send_form(path, form).status_code == 303, (path, form["do"])

@@ -75,6 +75,7 @@ def tour(site):
         f"/conversation?id={keep(checkout, 's', ('Which queue?', 'The `plain` one.'), files=['queue.py'])}",
         *("/?q=queue", "/health", "/note/exposure?path=basket-tests", "/?as_of=2090-01-01"),
         *("/users", "/users?space=quiet", f"/user?{theirs}&prompt=plan", f"/user/thread?{theirs}&thread=ticket"),
+        "/settings/move?to=checkout",
         *(f"/settings{it}" for it in ("", "/agents", "/secrets", "/webhooks", "/policy", "/guards", "/data")),
     ]
     opened = {

@@ -189,6 +189,12 @@ def test_roles_follow_groups_and_one_given_by_hand_stays(company, provider):
     assert company.me(company.sign_on("s-2").session).roles == {"acme": "reader"}
 
 
+def test_a_mapped_role_follows_its_space_when_that_moves(company):
+    company.sign_on("s-2")
+    company.store.space("acme").move_space("acme-corp")
+    assert company.me(company.sign_on("s-2").session).roles == {"acme-corp": "contributor", "acme-corp/pay": "reviewer"}
+
+
 def test_a_role_in_no_space_is_reported(start):
     start(ROLES="*=reader:acme/typo").sign_on("s-1").sees("acme/typo, but there is no such space", within="body")
 

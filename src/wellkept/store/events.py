@@ -123,7 +123,7 @@ def seen_after(db: Transaction, after: int, subtree: Subtree, limit: int) -> lis
     spaces, owned, visible, few = subtree
     condition = f"""e.seq > :after {"" if few is None else "AND e.space IN :few"} AND (
         SELECT TRUE FROM spaces z WHERE z.name = e.space AND {spaces.condition}
-        AND ({owned} OR e.action IN ('erase', 'undo', 'space.create', 'space.set') OR EXISTS (
+        AND ({owned} OR e.action IN ('erase', 'undo', 'space.create', 'space.set', 'space.move') OR EXISTS (
             SELECT 1 FROM notes n JOIN revisions v ON v.note_id = n.id WHERE n.uuid = e.note AND v.number = e.revision
             AND (v.published = e.seq OR ({visible.check}))
         ))

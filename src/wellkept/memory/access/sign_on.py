@@ -14,7 +14,7 @@ from wellkept.model.errors import Conflict, CredentialRefused, Forbidden
 from wellkept.model.nouns import Principal, Role, Space, Token
 from wellkept.model.sign_on import Claims, GroupRole, Rules, SignOn
 from wellkept.model.times import now
-from wellkept.store import events, principals, sign_ons, spaces, tokens
+from wellkept.store import events, former_names, principals, sign_ons, spaces, tokens
 from wellkept.store.db.database import Database, Transaction
 from wellkept.system import settings
 
@@ -145,4 +145,4 @@ def _map_roles(db: Transaction, person: Principal, wanted: list[GroupRole]) -> l
 
 
 def _space(db: Transaction, name: str) -> Space | None:
-    return next(iter(spaces.named(db, [name])), None)
+    return next(iter(spaces.named(db, [former_names.follow(db, name)])), None)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from wellkept.memory.core.identity import Caller, identify
 from wellkept.model import names
 from wellkept.model.times import now
-from wellkept.store import hook_runs
+from wellkept.store import former_names, hook_runs
 from wellkept.store.db.database import Database
 
 HOOKS_COUNT_FOR = timedelta(days=7)
@@ -21,4 +21,4 @@ def uses_hooks(database: Database, caller: Caller, prefix: str) -> bool:
     """Whether hooks whose runs' keys have this prefix have lately served the caller's person in the caller's space."""
     with database.transaction() as db:
         launcher, space = identify(db, caller)[0].launcher, names.space_name(caller.space or caller.project or "")
-        return hook_runs.exist(db, prefix, launcher, space, now() - HOOKS_COUNT_FOR)
+        return hook_runs.exist(db, prefix, launcher, former_names.follow(db, space), now() - HOOKS_COUNT_FOR)

@@ -9,7 +9,6 @@ from wellkept.memory.notes import links
 from wellkept.model import aliases, names, paths
 from wellkept.model.errors import Forbidden, Invalid, NotFound, quoted
 from wellkept.model.nouns import NoteRecord, Role, Space
-from wellkept.model.policy import ONE_PERSON
 from wellkept.store import notes, revisions, spaces
 
 
@@ -18,9 +17,8 @@ def split(session: Session, address: str) -> tuple[Space | None, str]:
     name, colon, rest = address.partition(":")
     if not colon:
         return None, address
-    for space in visibility.view(session):
-        if space.name == name or (name == names.ME and space.kind in ONE_PERSON):
-            return space, rest
+    if space := visibility.in_view_as(session, name):
+        return space, rest
     raise Invalid(
         f"the path holds ':', and {quoted(name)} before it is not a space in view. Leave it out, or use --space."
     )
