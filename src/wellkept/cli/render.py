@@ -65,6 +65,7 @@ def all_written(found: Sequence[results.Written]) -> str:
 def note(it: results.Note) -> str:
     remarks = {
         f"confirmed by {it.reviewer}": it.reviewer and it.state != "rejected",
+        f"brought by {it.brought_by}": it.brought_by,
         it.state: it.state != "live",
         "pinned": it.pinned,
         "inherited": it.inherited,
@@ -169,7 +170,7 @@ def versions(found: Sequence[results.Version]) -> str:
 def activity(found: Sequence[results.Activity]) -> str:
     blocks = []
     for run in found:
-        who = _who(run.principal, run.launcher)
+        who = _who(run.principal, run.launcher) + _brought(run)
         lines = [f"{bold(run.run[:8])}  {who}  {dim(f'{line(run.label)} · {when(run.started_at)}')}"]
         if run.total > len(run.changes):
             lines.append(dim(f"    … {run.total - len(run.changes)} earlier"))
@@ -288,10 +289,12 @@ def _exact(text: str) -> str:
 
 def _revision(it: results.Version, state: str, launcher: str = "") -> str:
     """Return the heading that stands above a revision's diff."""
-    author = _by(_who(it.author, launcher), it)
+    author = _by(_who(it.author, launcher), it) + _brought(it)
     about = [f"{it.change} by {author}", places.name(it.space), when(it.created_at), f"run {it.run[:8]}"]
     if it.reviewer:
         about.append(f"{'rejected' if it.state == 'rejected' else 'accepted'} by {it.reviewer}")
+    elif it.claimed_reviewer:
+        about.append(f"said to have been reviewed by {it.claimed_reviewer}")
     lines = [f"{bold(f'{_exact(it.path)}@{it.revision}')}  {_state(state)}  {dim(' · '.join(about))}"]
     if it.flags:
         lines.append(f"Flagged: {_flags(it.flags)}")
@@ -321,6 +324,11 @@ def _who(principal: str, launcher: str) -> str:
 
 def _by(name: str, it: results.Version | results.Event) -> str:
     return f"{name} (token made by {it.token_maker})" if it.token_maker else name
+
+
+def _brought(it: results.Version | results.Activity) -> str:
+    claim = f", said to be by {it.claimed_author}" if it.claimed_author else ""
+    return f" (brought by {it.brought_by}{claim})" if it.brought_by else ""
 
 
 def _touch(it: results.Touch) -> str:

@@ -115,6 +115,9 @@ class Run:
     attached: tuple[str, ...]
     started_at: datetime
     ended_at: datetime | None
+    brought_by: str | None = None
+    """Its launcher, if they pushed it from another store."""
+    claimed_author: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,4 +167,8 @@ class Revision:
     """Who made the token that it was written with, if that was not the author."""
     imported: bool
     """Whether an import brought its text, or found it already there."""
+    brought_by: str | None
+    """Who pushed it from another store. The names that it had there, where they differ, are only their claims."""
+    claimed_author: str | None
+    claimed_reviewer: str | None
     content: Content

@@ -86,7 +86,7 @@ class Note(Entry):
 
     A binary attachment has its bytes in `data` and an empty `body`. `state` says whether the revision is live, and
     `reviewer` who decided on it, if anyone did. `speaker` and `time` say who sent a logged message and when.
-    `front_matter` keeps a Markdown file's other fields.
+    `front_matter` keeps a Markdown file's other fields. `brought_by` is as in `Version`.
     """
 
     body: str
@@ -96,6 +96,7 @@ class Note(Entry):
     speaker: str
     time: datetime | None
     front_matter: str
+    brought_by: str | None = None
 
 
 class Hit(Entry):
@@ -209,6 +210,9 @@ class Version(Record):
     anyone did, and `reason` may say why. `flags` are warnings, such as "shrunk". `replaces` has the paths of the notes
     whose place it took. For a deletion, `replaced_by` is the path of the note that took its place, if one did.
     `token_maker` is set if the author's token was made by someone else, who could have used it too.
+
+    `brought_by` is whoever pushed it from another store, and answers for it. Its time is their word, as are
+    `claimed_author` and `claimed_reviewer`, the names that it had there.
     """
 
     id: str
@@ -228,6 +232,9 @@ class Version(Record):
     replaces: tuple[str, ...] = ()
     replaced_by: str | None = None
     token_maker: str | None = None
+    brought_by: str | None = None
+    claimed_author: str | None = None
+    claimed_reviewer: str | None = None
 
 
 class Proposal(Version):
@@ -346,7 +353,10 @@ class Checked(Record):
 
 
 class Activity(Record):
-    """A run, with the latest of its `total` changes. It acted as `principal` and was started by `launcher`."""
+    """A run, with the latest of its `total` changes. It acted as `principal` and was started by `launcher`.
+
+    `brought_by` and `claimed_author` are as in `Version`.
+    """
 
     run: str
     principal: str
@@ -356,6 +366,8 @@ class Activity(Record):
     ended_at: datetime | None
     total: int
     changes: tuple[Touch, ...]
+    brought_by: str | None = None
+    claimed_author: str | None = None
 
 
 class Event(Record):

@@ -2,6 +2,7 @@
 
 A note that has not been touched since is as it is now, and the indexes of the present find it. Only those that were
 there then and have changed since are worked out, so the cost follows their number and not the size of the space.
+A pushed revision counts from the time at which it went live in the store that it came from.
 """
 
 import re
@@ -27,7 +28,7 @@ _OUT_OF_ORDER = 1000
 """How many events of one space may have their times out of order, as the clocks of two nodes differ."""
 _CHUNK = 500
 _THEN = """notes n JOIN revisions v ON v.note_id = n.id AND v.published = (
-    SELECT max(published) FROM revisions WHERE note_id = n.id AND published <= :last
+    SELECT max(published) FROM revisions WHERE note_id = n.id AND (published <= :last OR live_at < :at)
 )"""
 _REAFFIRMED = """(SELECT {} FROM events e WHERE e.action = 'reaffirm' AND e.note = n.uuid AND e.seq <= :last
     ORDER BY e.seq DESC LIMIT 1)"""
@@ -37,6 +38,8 @@ _CHANGED = """n.id IN (
     SELECT id FROM notes WHERE space_id = :space AND touched > :last AND current_number > 1
     UNION SELECT o.id FROM events e JOIN notes o ON o.uuid = e.note
     WHERE e.action = 'reaffirm' AND e.space = :name AND e.seq > :last AND o.touched > :last
+    UNION SELECT o.id FROM revisions p JOIN notes o ON o.id = p.note_id
+    WHERE p.space_id = :space AND p.live_at < :at AND o.touched > :last
 )"""
 
 
@@ -119,13 +122,17 @@ class Past:
             self._last[space] = self._db.number(sql, name=self._spaces[space].name, at=self.at, limit=_OUT_OF_ORDER)
         return self._last[space]
 
+    def _then(self, space: int) -> dict[str, object]:
+        """Return the parameters of `_THEN` for a space."""
+        return {"space": space, "last": self._last_event(space), "at": self.at}
+
     def _notes(self, space: int, condition: str, **parameters: object) -> list[_Note]:
         """Return those of a space's notes `n` that meet a condition, and were live then."""
         still_live = "AND v.state = 'live'" if space in self._without_history else ""
         sql = f"""SELECT v.published, {_REAFFIRMED.format("seq")}, n.id, n.space_id, v.id, v.number, v.path, v.kind,
         v.pinned, v.expires, CASE WHEN v.imported THEN {revisions.STATED_AT} ELSE coalesce(v.said_at, v.created_at) END
         FROM {_THEN} WHERE {condition} AND n.space_id + 0 = :space AND v.change <> 'delete' {still_live}"""
-        rows = self._db.all(sql, space=space, name=self._spaces[space].name, last=self._last_event(space), **parameters)
+        rows = self._db.all(sql, name=self._spaces[space].name, **self._then(space), **parameters)
         return [_Note(max(published, reaffirmed or 0), *row) for published, reaffirmed, *row in rows]
 
     @cached_property
@@ -190,7 +197,7 @@ class Past:
         ids, found, above = [id for _, id in wanted], {}, lineage(selection.home)[1:]
         for space in selection.spaces:
             for start in range(0, len(ids), _CHUNK):
-                rows = self._db.all(sql, ids=ids[start : start + _CHUNK], space=space, last=self._last_event(space))
+                rows = self._db.all(sql, ids=ids[start : start + _CHUNK], **self._then(space))
                 for id, reaffirmed, said, *row in rows:
                     found[id] = it = listing.read_entry(row, inherited=self._spaces[space].name in above)
                     if it.stated_at and it.stated_at >= self.at:

@@ -16,7 +16,7 @@ from wellkept.store.listing import LIVE
 from wellkept.store.revisions import FIRST_TITLE, RevisionFilter
 from wellkept.store.spaces import FEW, SpaceFilter
 
-_ERASURES = "action IN ('erase', 'space.delete', 'user.forget')"
+ERASURES = "action IN ('erase', 'space.delete', 'user.forget')"
 """SQL for the events that erase text, word for word as in the partial index that serves it."""
 _UNINDEXED_SPACE = "e.space || ''"
 _read_event = row_reader(Event)
@@ -89,7 +89,7 @@ def touched_since(db: Transaction, after: int, through: int) -> list[tuple[str, 
 
 def last_erasure(db: Transaction) -> int:
     """Return the number of the last event that erased a note, a space or a user, or 0."""
-    return db.number(f"SELECT max(seq) FROM events WHERE {_ERASURES}")
+    return db.number(f"SELECT max(seq) FROM events WHERE {ERASURES}")
 
 
 def newest(

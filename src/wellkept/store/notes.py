@@ -16,10 +16,10 @@ TURNS = 2**22
 _MARGIN = 8
 
 
-def add(db: Transaction, space: Space, path: str) -> NoteRecord:
-    """Insert and return a note that has no revision yet. No other note's id starts as its own does."""
-    uuid, key = str(uuid4()), paths.fold(path)
-    while with_id(db, uuid[:SHORT_ID]):
+def add(db: Transaction, space: Space, path: str, uuid: str | None = None) -> NoteRecord:
+    """Insert and return a note that has no revision yet. No other note's id starts as a new `uuid` does."""
+    key, is_new = paths.fold(path), uuid is None
+    while uuid is None or (is_new and with_id(db, uuid[:SHORT_ID])):
         uuid = str(uuid4())
     id = db.insert("notes", uuid=uuid, space_id=space.id, key=key, section=paths.section_of(path))
     return NoteRecord(id, uuid, space.id, key, None, False)

@@ -29,13 +29,15 @@ STATED_AT = "coalesce(v.said_at, v.stated_at, v.created_at)"
 FIRST_TITLE = "CASE WHEN v.number > 1 THEN (SELECT title FROM revisions WHERE note_id = v.note_id AND number = 1) END"
 _HELD = "v.state IN ('pending', 'quarantined')"
 _IMPORTED = "v.imported AND v.published IS NOT NULL"
+_OF_RUN = "(run_id = :run OR review_run_id = :run OR push_run_id = :run)"
 _SMALL_BODY = 65_536
 """A stored body of more bytes is fetched when its turn comes, so that many are never in memory together."""
-_REVISION_COLUMNS = 23
+_REVISION_COLUMNS = 26
 """How many of the selected columns are a revision's own. Those of its content follow, and then its stored body."""
 _SELECT = f"""SELECT v.id, v.note_id, n.uuid, s.name, v.number, v.state, v.base, v.published, v.untrusted, v.flags,
     a.name, l.name, v.run_id, r.uuid, w.name, v.review_run_id, v.reason, v.created_at, {STATED_AT},
     v.link, {FIRST_TITLE}, m.name, v.imported,
+    CASE WHEN r.brought AND (a.is_agent OR a.id = l.id) THEN l.name END, v.claimed_author, v.claimed_reviewer,
     v.path, v.title, v.description, v.kind, v.refs, v.pinned, v.expires, v.speaker, v.said_at, v.front_matter,
     v.metadata, v.change = 'delete', v.successor, v.shared_head, v.shared_tail,
     CASE WHEN length(v.body) <= {_SMALL_BODY} THEN v.body END
@@ -71,9 +73,18 @@ def add(
     run_id: int,
     link: str | None,
     stated_at: datetime | None,
+    number: int | None = None,
+    created_at: datetime | None = None,
+    imported: bool = False,
 ) -> Revision:
-    """Insert and return a note's next revision. It does not become the note's current one until it is published."""
-    number = db.value("UPDATE notes SET last_number = last_number + 1 WHERE id = :id RETURNING last_number", id=note.id)
+    """Insert and return a note's next revision, or else one with the `number` and the time that another store gave it.
+
+    It does not become the note's current one until it is published.
+    """
+    last = "last_number + 1" if number is None else "CASE WHEN last_number > :number THEN last_number ELSE :number END"
+    sql = f"UPDATE notes SET last_number = {last} WHERE id = :id RETURNING last_number"
+    highest = db.number(sql, id=note.id, number=number)
+    number = number or highest
     db.add(
         "revisions",
         note_id=note.id,
@@ -87,7 +98,8 @@ def add(
         author_id=author.id,
         token_maker_id=principals.id_of(db, token_maker),
         run_id=run_id,
-        created_at=now(),
+        created_at=created_at or now(),
+        imported=imported,
         stated_at=stated_at,
         link=link,
         path=content.path,
@@ -177,8 +189,8 @@ def held_at(db: Transaction, visible: RevisionFilter, key: str, notes: list[Note
 
 
 def held_in_runs(db: Transaction, visible: RevisionFilter, runs: list[int]) -> list[Revision]:
-    """Return the `visible` held revisions that some runs made, oldest first."""
-    condition = f"v.run_id IN :runs AND {_HELD} AND {visible.check} ORDER BY v.id + 0"
+    """Return the `visible` held revisions that some runs made or pushed, oldest first."""
+    condition = f"(v.run_id IN :runs OR v.push_run_id IN :runs) AND {_HELD} AND {visible.check} ORDER BY v.id + 0"
     return _select(db, condition, runs=runs, **visible.parameters)
 
 
@@ -289,30 +301,34 @@ def accepted_flags(db: Transaction, note: NoteRecord) -> tuple[str, ...]:
 
 
 def notes_of_run(db: Transaction, run: Run) -> list[int]:
-    """Return the row ids of the notes that a run wrote or accepted, the one that it touched last first."""
-    sql = """SELECT note_id FROM revisions WHERE run_id = :run OR review_run_id = :run
-    GROUP BY note_id ORDER BY max(id) DESC"""
+    """Return the row ids of the notes that a run wrote, accepted or pushed, the one that it touched last first."""
+    sql = f"SELECT note_id FROM revisions WHERE {_OF_RUN} GROUP BY note_id ORDER BY max(id) DESC"
     return db.column(sql, run=run.id)
 
 
 def timeline(db: Transaction, note: NoteRecord, run: Run) -> list[tuple[int, bool]]:
     """Return the numbers of a note's published revisions as they went live, each with whether it is the run's."""
-    sql = """SELECT number, run_id, review_run_id FROM revisions
+    sql = """SELECT number, run_id, review_run_id, push_run_id FROM revisions
     WHERE note_id = :note AND published IS NOT NULL ORDER BY published"""
     rows = db.all(sql, note=note.id)
     return [(number, run.id in runs) for number, *runs in rows]
 
 
-def built_on(db: Transaction, revision: Revision) -> list[tuple[int, int]]:
-    """Return the number and run id of each earlier draft that a held revision took the place of, newest first."""
-    sql = "SELECT number, supersedes, run_id FROM revisions WHERE note_id = :note AND published IS NULL"
-    rows = db.all(sql, note=revision.note_id)
-    drafts = {number: (supersedes, run_id) for number, supersedes, run_id in rows}
-    chain, number = [], drafts[revision.number][0]
-    while number in drafts:
-        chain.append((number, drafts[number][1]))
-        number = drafts[number][0]
+def built_on(db: Transaction, revision: Revision) -> list[int]:
+    """Return the number of each earlier draft that a held revision took the place of, newest first."""
+    sql = "SELECT number, supersedes FROM revisions WHERE note_id = :note AND published IS NULL"
+    supersedes: dict[int, int] = dict(db.all(sql, note=revision.note_id))
+    chain, number = [], supersedes[revision.number]
+    while number in supersedes:
+        chain.append(number)
+        number = supersedes[number]
     return chain
+
+
+def numbers_by(db: Transaction, note: NoteRecord, run: Run) -> set[int]:
+    """Return the numbers of a note's revisions that a run made or pushed."""
+    sql = "SELECT number FROM revisions WHERE note_id = :note AND :run IN (run_id, push_run_id)"
+    return set(db.column(sql, note=note.id, run=run.id))
 
 
 def publish(db: Transaction, revision: Revision, after: int | None, event: int, change: ChangeKind) -> None:
@@ -346,7 +362,7 @@ def set_reviewer(db: Transaction, revision: Revision, reviewer: Principal, run: 
 
 def remove_draft(db: Transaction, draft: Revision) -> None:
     """Delete a held revision, and the earlier drafts that it took the place of."""
-    numbers = [draft.number, *(number for number, _ in built_on(db, draft))]
+    numbers = [draft.number, *built_on(db, draft)]
     sql = "DELETE FROM revisions WHERE note_id = :note AND number IN :numbers"
     db.execute(sql, note=draft.note_id, numbers=numbers)
 

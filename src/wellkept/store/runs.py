@@ -16,7 +16,7 @@ from wellkept.store.db.rows import row_reader
 from wellkept.store.revisions import TOUCH_COLUMNS, RevisionFilter, read_touch
 
 _SELECT = """SELECT r.id, r.uuid, p.name, l.name, r.space, r.label, r.namespace, r.untrusted, r.attached,
-    r.started_at, r.ended_at
+    r.started_at, r.ended_at, CASE WHEN r.brought THEN l.name END, r.claimed_author
 FROM runs r JOIN principals p ON p.id = r.principal_id JOIN principals l ON l.id = r.launcher_id"""
 _QUIET = 1000
 _read_run = row_reader(Run, attached=lambda names: tuple(names.split()))
@@ -93,8 +93,12 @@ def end(db: Transaction, run: Run) -> None:
 def activity(
     db: Transaction, visible: RevisionFilter, *, limit: int, changes: int, only: Run | None, cursor: str | None
 ) -> Page[Activity]:
-    """Return the newest runs that made or decided on a `visible` revision, each with its last `changes`."""
-    seen = visible.check + " AND (v.run_id = {0} OR v.review_run_id = {0})"
+    """Return the newest runs that made or decided on a `visible` revision, each with its last `changes`.
+
+    A push is left out unless it is the `only` one, since the runs that it brought have the same changes.
+    """
+    pushed = " OR v.push_run_id = {0}" if only else ""
+    seen = visible.check + " AND (v.run_id = {0} OR v.review_run_id = {0}" + pushed + ")"
     this_run = "r.id = :only AND" if only else _of_quiet_spaces(db, visible.few)
     older = "r.id < :before AND" if cursor else ""
     sql = f"""{_SELECT} WHERE {this_run} {older}
@@ -114,6 +118,8 @@ def activity(
             ended_at=run.ended_at,
             total=touches[0][0],
             changes=tuple(read_touch(row[1:]) for row in reversed(touches)),
+            brought_by=run.brought_by,
+            claimed_author=run.claimed_author,
         )
         found.append((run.id, summary))
     return paged(found, limit)

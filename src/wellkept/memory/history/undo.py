@@ -161,13 +161,13 @@ def _withdraw(session: Session, run: Run, space: Space, note: NoteRecord) -> lis
     """Withdraw the run's drafts and those built on them, and reopen the author's draft from before the run."""
     items = []
     for held in revisions.held_on(session.db, note):
-        drafts = [(held.number, held.run_id), *revisions.built_on(session.db, held)]
-        ours = [position for position, (_, run_id) in enumerate(drafts) if run_id == run.id]
+        drafts, made = [held.number, *revisions.built_on(session.db, held)], revisions.numbers_by(session.db, note, run)
+        ours = [position for position, number in enumerate(drafts) if number in made]
         if ours:
             items.append(outcome_of(close(session, held, "withdrawn")))
             if earlier := drafts[ours[-1] + 1 :]:
-                revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0][0]))
-                session.record("reopen", space, note.uuid, earlier[0][0])
+                revisions.reopen(session.db, revisions.get(session.db, note.id, earlier[0]))
+                session.record("reopen", space, note.uuid, earlier[0])
     return items
 
 

@@ -12,7 +12,7 @@ from wellkept.model.diffs import merge, merge_anyway
 from wellkept.model.errors import Invalid
 from wellkept.model.handles import handle
 from wellkept.model.names import ROOT
-from wellkept.model.nouns import NoteRecord, Revision, Role, Space, State
+from wellkept.model.nouns import NoteRecord, Principal, Revision, Role, Space, State
 from wellkept.store import revisions
 
 
@@ -41,6 +41,23 @@ class Target:
 
     def draft(self, state: State) -> Revision | None:
         return next((revision for revision in self.held if revision.state == state), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Brought:
+    """What a revision from another store keeps: its note's id, its number, its run and its time."""
+
+    note: str
+    number: int
+    author: Principal
+    run_id: int
+    created_at: datetime
+    imported: bool
+    ended: State | None
+    """The state in which its history leaves it, unless it is still live or held. If so, it takes up no path."""
+    base: Revision | None = None
+    supersedes: Revision | None = None
+    """If it is held: the revision that it was made from, and the draft whose place it takes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +91,13 @@ class Change:
     """It is a message from a transcript, which is all that a space of past conversations takes."""
     spared: Set[str] = frozenset()
     """The keys of notes that must not be archived to make room for it."""
+    brought: Brought | None = None
+    """It is pushed from another store. It is then kept even if it changes nothing, and archives no other note."""
+
+    @property
+    def is_past(self) -> bool:
+        """Whether it is only history, which a later revision of the same push overtakes or which was turned down."""
+        return bool(self.brought and self.brought.ended)
 
 
 def target_at(session: Session, space: Space, path: str, note: NoteRecord | None, *, untrusted: bool = False) -> Target:

@@ -44,6 +44,7 @@ def note(session: Session, revision: Revision) -> Note:
         speaker=content.speaker,
         time=content.time,
         front_matter=content.front_matter,
+        brought_by=revision.brought_by,
     )
 
 
@@ -74,6 +75,9 @@ def version(session: Session, revision: Revision, before: Content | None, after:
         replaces=() if content.deleted else tuple(dict.fromkeys(filter(None, replaced))),
         replaced_by=other if content.deleted else None,
         token_maker=revision.token_maker,
+        brought_by=revision.brought_by,
+        claimed_author=revision.claimed_author,
+        claimed_reviewer=revision.claimed_reviewer,
     )
 
 

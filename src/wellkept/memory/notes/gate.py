@@ -22,30 +22,31 @@ _LEAST_SIZE_TO_SHRINK = 200
 
 def submit(session: Session, change: Change) -> Written:
     """Publish a change, hold it for a reviewer, report it unchanged, or raise. Publishing may archive other notes."""
-    target, content = change.target, change.content
+    target, content, brought = change.target, change.content, change.brought
     state = verdict(session, target, content.path)
     _authorise(session, change)
     limits.check_size(target.space, content, quarantined=state == "quarantined")
     check_labels(content)
     session.submitted += len(content.body)
-    broken = run_guards(session, target.space, target.live, content, also=at_hand(session))
+    broken = run_guards(session, target.space, _screened(change), content, also=at_hand(session))
     check(content)
     preconditions.check(session, change, state)
-    if state != "quarantined" and target.note and target.current and content.same_as(target.current.content):
+    may_repeat = brought or state == "quarantined"
+    if not may_repeat and target.note and target.current and content.same_as(target.current.content):
         return publish.leave_unchanged(session, change, target.note, target.current)
     if state == "live":
         _refuse_unapproved(session, change, broken)
 
     space = session.save(target.space)
     session.db.will_write()  # A rehearsal ends here.
-    note = target.note or notes.add(session.db, space, content.path)
+    note = target.note or notes.add(session.db, space, content.path, brought.note if brought else None)
     change = replace(change, target=replace(target, space=space), flags=_flags(change, broken))
-    if state == "pending":
+    if state == "pending" or (brought and state == "live"):
         _check_path_is_free(session, change, note)
     if state != "live":
-        return publish.hold(session, change, note, state)
+        return (publish.hold_brought if brought else publish.hold)(session, change, note, state)
     revision = publish.revision_for(session, change, note)
-    archived = _make_room(session, change, note, revision)
+    archived = () if brought else _make_room(session, change, note, revision)
     return replace(publish.go_live(session, change, note, revision), archived=archived)
 
 
@@ -59,6 +60,12 @@ def run_guards(
     broken = screen(before, content, _rules(session, space), session.memo)
     refuse_secrets(session, content, [*names.lineage(space.name), *also])
     return broken
+
+
+def _screened(change: Change) -> Content | None:
+    """Return the text that has met the guards already: the live one or, in a run of pushed drafts, the one before."""
+    earlier = change.brought.supersedes if change.brought and change.is_past else None
+    return earlier.content if earlier else change.target.live
 
 
 def _ruling(session: Session, space: Space) -> list[Space]:
@@ -123,7 +130,11 @@ def _flags(change: Change, broken: dict[str, str]) -> tuple[str, ...]:
 
 def _check_path_is_free(session: Session, change: Change, note: NoteRecord) -> None:
     path = change.content.path
-    if not change.content.deleted and (other := notes.in_the_way(session.db, change.target.space, path, note)):
+    if change.content.deleted or change.is_past:
+        return
+    if other := notes.in_the_way(session.db, change.target.space, path, note):
+        if change.brought:
+            raise Conflict(f"the server has a different note at {other.key}. Move one of the two, and push again.")
         raise Conflict(
             f"the note {other.key} is in the way of {path}. Choose another path, or move or delete that note."
         )

@@ -128,7 +128,7 @@ def _what_became_of(session: Session, gone: Revision) -> str:
 def _successor(session: Session, gone: Revision) -> Revision | None:
     """Return the held revision that its author made of an earlier one, if that still waits."""
     later = revisions.held_on(session.db, notes.get(session.db, gone.note_id))
-    return next((it for it in later if gone.number in dict(revisions.built_on(session.db, it))), None)
+    return next((it for it in later if gone.number in revisions.built_on(session.db, it)), None)
 
 
 def answers_for(session: Session, held: Revision) -> bool:

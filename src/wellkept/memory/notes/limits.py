@@ -7,6 +7,7 @@ from wellkept.model.content import Content
 from wellkept.model.errors import Full, TooLarge
 from wellkept.model.nouns import NoteRecord, Role, Space
 from wellkept.model.policy import MAX_FILE, MAX_TEXT, describe_size, size_limit
+from wellkept.model.pushes import Tally
 from wellkept.model.roles import Actor
 from wellkept.store import notes, revisions
 from wellkept.store.db.database import Transaction
@@ -39,6 +40,22 @@ def check_queue(db: Transaction, space: Space, actor: Actor) -> None:
         raise Full(
             f"{actor.principal.name} has {cap} proposals waiting in {space.name}, which is the cap. Withdraw some, "
             f"have them reviewed, or raise the cap with: wellkept space set {space.name} max_pending=N"
+        )
+
+
+def check_push(space: Space, actor: Actor, having: Tally, adding: Tally) -> None:
+    """Raise `Full` if a pushed note would pass a cap. A push archives nothing to make room."""
+    notes_cap, queue_cap = space.policy.max_notes, space.policy.max_pending
+    if notes_cap and adding.notes and having.notes + adding.notes > notes_cap:
+        raise Full(
+            f"{space.name} is at its cap of {notes_cap} notes. Push again when some have been deleted, "
+            f"or raise the cap with: wellkept space set {space.name} max_notes=N"
+        )
+    is_capped = adding.proposals and actor.role(space) < Role.REVIEWER
+    if queue_cap and is_capped and having.proposals + adding.proposals > queue_cap:
+        raise Full(
+            f"{actor.principal.name} may have {queue_cap} proposals waiting in {space.name}. Push again when they have "
+            f"been reviewed, or raise the cap with: wellkept space set {space.name} max_pending=N"
         )
 
 

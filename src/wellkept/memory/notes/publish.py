@@ -1,11 +1,13 @@
 """Storing what the gate lets through: as the live revision, as a held one, or as no change. Only the gate calls it."""
 
 from dataclasses import replace
+from functools import partial
 
 from wellkept.memory.core import Session
 from wellkept.memory.core.identity import principal_named
 from wellkept.memory.notes import clashing, describe, limits, replacing
 from wellkept.memory.notes.change import Change, rebased, verdict
+from wellkept.model import paths
 from wellkept.model.content import change_between
 from wellkept.model.nouns import NoteRecord, Revision, State
 from wellkept.model.results import Clash, Written
@@ -23,7 +25,7 @@ def revision_for(session: Session, change: Change, note: NoteRecord) -> Revision
         revision = _add_revision(session, change, note, change.target.current, "live")
         if held:
             revisions.close(session.db, held, "replaced")
-    if held or revision.run_id != session.writing_run().id:
+    if not change.brought and (held or revision.run_id != session.writing_run().id):
         revisions.set_reviewer(session.db, revision, session.actor.principal, session.writing_run())
     return revision
 
@@ -32,11 +34,13 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
     """Point a note at a revision, record the event, and bring the indexes and the fingerprints into step."""
     db, target, content = session.db, change.target, change.content
     kind = change_between(target.live, content)
-    event = session.record(change.action or kind, target.space, note.uuid, revision.number)
+    event = _record(session, change, change.action or kind, revision)
     revisions.publish(db, revision, note.current, event, kind)
     if target.current:
         revisions.replace(db, target.current, revision)
     notes.point_at(db, note, revision, event)
+    if change.is_past and not content.deleted:  # The indexes wait for the revision that overtakes it.
+        return describe.written(session, revision, "live", target.live)
     index.update(db, note, content)
     if target.live and target.live.refs and kind != "delete":
         fingerprints.keep_only(db, note.id, content.refs)
@@ -44,7 +48,7 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
             fingerprints.accept(db, note.id)
     if change.accepts and change.accepts.note_id == note.id and content.refs:
         fingerprints.carry_over(db, note, change.accepts.number)
-    similar = replacing.similar(session, target.space, content, note.id)
+    similar = () if change.brought else replacing.similar(session, target.space, content, note.id)
     clashes = _clashes(session, revision) if clashing.update(session, target.space, note, content) else ()
     return replace(describe.written(session, revision, "live", target.live), similar=similar, clashes=clashes)
 
@@ -74,6 +78,22 @@ def hold(session: Session, change: Change, note: NoteRecord, state: State) -> Wr
     return replace(describe.written(session, revision, state, target.live), similar=similar, supersedes=superseded)
 
 
+def hold_brought(session: Session, change: Change, note: NoteRecord, state: State) -> Written:
+    """Store a pushed revision as a proposal or in quarantine. One that is only history is closed at once."""
+    db, brought = session.db, change.brought
+    assert brought is not None
+    revision = _add_revision(session, change, note, brought.base, state)
+    if brought.supersedes:
+        revisions.replace(db, brought.supersedes, revision)
+    if brought.ended:
+        revisions.close(db, revision, brought.ended)
+    if note.current is None and paths.fold(change.content.path) != note.key:
+        notes.move_unpublished(db, note, change.content.path)
+    # Webhooks tell reviewers of the other two, and nothing waits here.
+    _record(session, change, "draft" if brought.ended else "quarantine" if revision.untrusted else "propose", revision)
+    return describe.written(session, revision, state, change.target.live)
+
+
 def leave_unchanged(session: Session, change: Change, note: NoteRecord, current: Revision) -> Written:
     """Store no revision, but close the one being accepted or else, with `reaffirm`, make the note recent again.
 
@@ -98,6 +118,12 @@ def leave_unchanged(session: Session, change: Change, note: NoteRecord, current:
     return describe.written(session, current, "unchanged")
 
 
+def _record(session: Session, change: Change, action: str, revision: Revision) -> int:
+    """Add the event for a revision. A pushed one's is the pusher's, at this time, and names the run that it is from."""
+    detail = f"brought by {revision.launcher}, from run {revision.run[:8]}" if change.brought else ""
+    return session.record(action, change.target.space, revision.note, revision.number, detail)
+
+
 def _says_it_anew(revision: Revision, before: Revision | None) -> bool:
     """Whether a revision's author stands by its text, as one who only pins the note or changes its refs does not."""
     return before is None or (revision.stated_at, revision.content.body) != (before.stated_at, before.content.body)
@@ -108,19 +134,25 @@ def _clashes(session: Session, live: Revision) -> tuple[Clash, ...]:
 
 
 def _add_revision(session: Session, change: Change, note: NoteRecord, base: Revision | None, state: State) -> Revision:
-    """Store a revision, under the author and run of the change's `cause` or `accepts`, or else the caller's."""
+    """Store a revision, under the author and run that it was `brought` with, its `cause`'s, or else the caller's."""
     cause = change.cause or change.accepts
+    add = partial(
+        revisions.add, session.db, note, change.content, state=state, base=base, flags=change.flags, link=change.link
+    )
+    if it := change.brought:
+        return add(
+            author=it.author,
+            token_maker=session.token_maker,
+            run_id=it.run_id,
+            stated_at=change.stated_at,
+            number=it.number,
+            created_at=it.created_at,
+            imported=it.imported,
+        )
     same_text = base.stated_at if base and overlap.says_the_same(base.content, change.content) else None
-    return revisions.add(
-        session.db,
-        note,
-        change.content,
-        state=state,
-        base=base,
-        flags=change.flags,
+    return add(
         author=principal_named(session.db, cause.author) if cause else session.actor.principal,
         token_maker=(cause or session).token_maker,
         run_id=cause.run_id if cause else session.writing_run().id,
-        link=change.link,
         stated_at=change.stated_at or same_text,
     )

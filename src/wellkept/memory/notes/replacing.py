@@ -58,7 +58,7 @@ def other_note_id(session: Session, space: Space, path: str, address: str) -> st
 def linked(session: Session, revision: Revision) -> tuple[NoteRecord, Revision] | None:
     """Return the note that a revision replaces or is replaced by, with its current revision, or None."""
     for note in notes.with_id(session.db, revision.link) if revision.link else ():
-        if current := revisions.current(session.db, note):
+        if (current := revisions.current(session.db, note)) and current.space == revision.space:
             return note, current
     return None
 

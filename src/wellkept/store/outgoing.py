@@ -1,0 +1,81 @@
+"""A store's history as a push reads it: every revision of a space without its text, and the runs behind them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from wellkept.model.content import ChangeKind
+from wellkept.model.nouns import Space, State
+from wellkept.model.pushes import Author, PushedRun
+from wellkept.store.db.database import Transaction, moment
+from wellkept.store.db.rows import row_reader
+
+_LAUNCHED = "(a.is_agent AND l.name = :person)"
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """All of a revision but its content. `touched` is its note's last event, and `published` its own.
+
+    `size` is that of its text, and `stored` that of the part which the next revision lacks.
+    """
+
+    id: int
+    note: str
+    touched: int
+    number: int
+    path: str
+    change: ChangeKind
+    size: int
+    stored: int
+    digest: str
+    state: State
+    published: int | None
+    author: str
+    launched: bool
+    run: str
+    created_at: datetime
+    stated_at: datetime | None
+    live_at: datetime | None
+    untrusted: bool
+    imported: bool
+    base: int | None
+    supersedes: int | None
+    link: str | None
+    reviewer: str | None
+    review_run: str | None
+    reason: str
+
+
+_read_outline = row_reader(Outline)
+_read_run = row_reader(PushedRun, started_at=moment, ended_at=moment)
+
+
+def outlines(db: Transaction, space: Space, person: str) -> list[Outline]:
+    """Return a space's revisions, oldest note first: those that were live in that order, then the others by number."""
+    sql = f"""SELECT v.id, n.uuid, n.touched, v.number, v.path, v.change, v.size, length(v.body), v.digest, v.state,
+        v.published, a.name, {_LAUNCHED}, r.uuid, v.created_at, v.stated_at, coalesce(v.live_at, e.at), v.untrusted,
+        v.imported, v.base, v.supersedes, v.link, w.name, q.uuid, v.reason
+    FROM notes n JOIN revisions v ON v.note_id = n.id JOIN principals a ON a.id = v.author_id
+    JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id LEFT JOIN events e ON e.seq = v.published
+    LEFT JOIN principals w ON w.id = v.reviewer_id LEFT JOIN runs q ON q.id = v.review_run_id
+    WHERE n.space_id = :space ORDER BY n.id, v.published IS NULL, v.published, v.number"""
+    return [_read_outline(row) for row in db.all(sql, space=space.id, person=person)]
+
+
+def runs(db: Transaction, ids: list[str], person: str) -> list[PushedRun]:
+    """Return the runs with these UUIDs, in no order."""
+    sql = f"""SELECT a.name, {_LAUNCHED}, r.uuid, r.label, r.started_at, r.ended_at, r.namespace, r.untrusted
+    FROM runs r JOIN principals a ON a.id = r.principal_id JOIN principals l ON l.id = r.launcher_id
+    WHERE r.uuid IN :ids"""
+    rows = db.all(sql, ids=ids, person=person)
+    return [_read_run(row, Author(name=name, launched=bool(launched))) for name, launched, *row in rows]
+
+
+def spaces_with_notes(db: Transaction) -> list[str]:
+    """Return the names of the spaces that have any note, in order."""
+    return db.column("SELECT name FROM spaces z WHERE EXISTS (SELECT 1 FROM notes WHERE space_id = z.id) ORDER BY 1")
+
+
+def members(db: Transaction, space: Space) -> int:
+    """Return how many principals were given a role in this very space."""
+    return db.number("SELECT count(*) FROM grants WHERE space_id = :space", space=space.id)
