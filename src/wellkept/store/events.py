@@ -19,6 +19,11 @@ from wellkept.store.spaces import FEW, SpaceFilter
 ERASURES = "action IN ('erase', 'space.delete', 'user.forget')"
 """SQL for the events that erase text, word for word as in the partial index that serves it."""
 _UNINDEXED_SPACE = "e.space || ''"
+_OF_RUN = """(e.run_id = :run OR (e.run_id, e.note, e.revision) IN (
+    SELECT v.push_run_id, n.uuid, v.number FROM revisions v JOIN notes n ON n.id = v.note_id
+    WHERE v.run_id = :run AND v.push_run_id IS NOT NULL
+))"""
+"""SQL that an event is a run's own, or is the arrival of one of its revisions in a push."""
 _read_event = row_reader(Event)
 
 
@@ -99,8 +104,13 @@ def newest(
 
     Spaces that have been deleted count too. Of those whose names start with `@`, only the `owned` ones do.
     """
-    columns = {"note": "e.note", "run": "e.run_id", "action": "e.action", "principal": "p.name"}
-    conditions = [f"{columns[name]} = :{name}" for name, value in equal.items() if value is not None]
+    tests = {
+        "note": "e.note = :note",
+        "run": _OF_RUN,
+        "action": "e.action = :action",
+        "principal": "p.name = :principal",
+    }
+    conditions = [tests[name] for name, value in equal.items() if value is not None]
     if cursor:
         conditions.append("e.seq < :before")
     few = None if top == ROOT else _few_below(db, top)

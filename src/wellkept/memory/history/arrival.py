@@ -120,7 +120,10 @@ class Arrival:
                 self._check_room(Tally(proposals=int(is_held and not untrusted)))
                 target = replace(target, path=content.path, propose=True, untrusted=untrusted)
                 outcome = self._submit(it, Change(target, content), None if is_held else it.state, base, earlier)
-                self._outcomes += [outcome] if is_held else []
+                if is_held:
+                    self._outcomes.append(outcome)
+                elif it.state != "replaced" and not (self._outcomes or target.current):  # It is all that there is.
+                    self._outcomes.append(replace(outcome, status="withdrawn", reason=f"it was {it.state} before"))
             if is_held:
                 self._note_draft(it, waiting=True)
         if not is_held:  # Even if it was refused, since it will not change. One that is held is tried again.

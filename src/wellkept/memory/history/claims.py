@@ -32,7 +32,7 @@ def author_of(session: Session, claimed: Author) -> tuple[Principal, str | None]
     pusher, name = session.actor.launcher, checked_name(session, claimed.name)
     if claimed.launched:
         known = principals.find(session.db, name)
-        if known is None or (known.is_agent and not (known.registered or known.independent)):
+        if known is None or (known.is_agent and not known.registered):
             return known or agent_named(session.db, name), None
     return pusher, None if name == pusher.name else name
 
