@@ -102,7 +102,7 @@ def test_a_credential_is_refused_wherever_it_is_put(send, server):
         ([{"number": 2**31 - 1}], "invalid"),
         ([{"number": 1}, {"number": 1}], "invalid"),
         ([{"created_at": "2026-01-01T00:00:00"}], "invalid"),
-        ([{}] * 201, "invalid"),
+        ([{}] * 101, "invalid"),
         ([{}, *[{"head": 30_000_000}] * 2], "too_large"),
     ],
 )

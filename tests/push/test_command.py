@@ -100,6 +100,7 @@ def test_what_is_left_behind_is_named_with_the_command_that_brings_it(laptop, mi
     laptop.space("shop/api", create=True).write("a", "One.")
     mine.set_secret("DOOR", "plum-4471-x")
     mine.add_member("sam", "reader")
+    mine.configure({"max_size": "1KB"})
     with mine.run(agent="claude") as run:
         run.remember("Only for now.", to="conversation")
     keep(mine, "session", ("Hello.", "Hi."))
@@ -112,6 +113,7 @@ def test_what_is_left_behind_is_named_with_the_command_that_brings_it(laptop, mi
         "what 1 run remembered for that conversation alone",
         "wellkept conversations on --server",
         "the secrets DOOR",
+        "its settings for max_size",
         "wellkept member add NAME --role ROLE --space acme/shop",
     ):
         assert part in said

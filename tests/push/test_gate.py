@@ -115,6 +115,15 @@ def test_decisions_made_here_since_follow_with_the_next_push(mine, theirs, push,
     assert server.local.verify().items == ()
 
 
+def test_a_draft_that_an_undo_has_reopened_here_waits_there_too(mine, theirs, push, held):
+    with mine.run(agent="claude") as run:
+        run.append("deploy", "Then dance.\n")
+    push()
+    mine.undo(run.id)
+    assert push()["statuses"]["deploy"] == "withdrawn pending"
+    assert [it.body for it in theirs.pending()] == [it.body for it in mine.pending()]
+
+
 def test_confirming_here_lets_nothing_past_review_there(mine, theirs, push, held, reviewed):
     push()
     mine.confirm("deploy")
@@ -144,7 +153,7 @@ def test_an_old_revision_that_a_guard_refuses_is_left_out_and_named(mine, theirs
     assert push()["statuses"] == {"door": "unchanged"}
 
 
-@pytest.mark.parametrize("revisions", [2, 210])
+@pytest.mark.parametrize("revisions", [2, 110])
 def test_a_note_whose_present_text_is_refused_leaves_no_older_text_standing(mine, theirs, push, revisions):
     theirs.configure({"keywords": "layoffs"})
     for number in range(revisions):

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.receivers import Receiver
+from tests.server.calling import stored
 from wellkept import NotFound
+from wellkept.api.remote_backend import RemoteBackend
 from wellkept.memory.webhooks.outbox import Outbox
 from wellkept.model.times import now
 from wellkept.system.settings import webhook_networks
@@ -146,10 +148,8 @@ def test_the_feed_has_every_revision_and_a_webhook_one_message(mine, theirs, pus
 
 
 def test_a_note_with_many_appends_is_sent_and_stored_about_once(mine, theirs, push, server, monkeypatch):
-    from wellkept.api.remote_backend import RemoteBackend
-
     mine.write("kv/log", "x" * 20_000)
-    for number in range(250):
+    for number in range(150):
         mine.append("kv/log", f"Line {number}.\n")
     sent, send = [], RemoteBackend._send
     monkeypatch.setattr(RemoteBackend, "_send", lambda *a, **k: sent.append(len(a[3])) or send(*a, **k))
@@ -158,7 +158,7 @@ def test_a_note_with_many_appends_is_sent_and_stored_about_once(mine, theirs, pu
     assert story(theirs, "kv/log") == story(mine, "kv/log")
     with server.local._client.backend.database.transaction() as db:
         assert db.number("SELECT sum(length(body)) FROM revisions") < 30_000
-    assert sum(sent) < 250 * 20_000 / 10
+    assert sum(sent) < 150 * 20_000 / 10
     assert server.local.verify().items == ()
 
 
@@ -175,14 +175,15 @@ def test_an_agents_and_a_users_own_spaces_go_along(mine, theirs, push, member):
     assert set(push()["statuses"].values()) == {"unchanged"}
 
 
-def test_a_forgotten_user_does_not_come_back(mine, theirs, push):
-    mine.user("ann").write("language", "Prefers German.")
+def test_a_forgotten_user_does_not_come_back(mine, theirs, push, server):
+    with mine.user("annabel").run(label="ticket of annabel") as run:
+        run.write("language", "Prefers German.")
     push()
-    theirs.forget_user("ann")
-    mine.user("ann").write("language", "Prefers French.")
+    theirs.forget_user("annabel")
+    mine.user("annabel").write("language", "Prefers French.")
 
     assert push()["statuses"] == {"language": "skipped"}
-    assert theirs.users() == []
+    assert "annabel" not in stored(server)
 
 
 def test_personal_notes_go_to_the_pushers_own_space_under_their_name_there(laptop, push, member, server):

@@ -22,6 +22,7 @@ from wellkept.model.pushes import (
     Destination,
     PushedNote,
     Receipt,
+    Standing,
     Tally,
     left_out,
 )
@@ -52,9 +53,9 @@ def push_space(
     if top.kind in ("personal", "agent") and not names.holder_of(destination.space):
         destination = Destination(space=destination.space)
     server = server.with_caller(space=names.ROOT)
-    there = _name_on(server, destination)
+    there = _standing(server, destination)
     push = _Push(source, server, dry_run, progress)
-    plans = [(part, push.plan(part, destination, there)) for part in source.parts(top)]
+    plans = [(part, push.plan(part, destination, there.space)) for part in source.parts(top)]
     run = None
     if any(notes for _, notes in plans) or not push.items:
         with push.running(sum(len(it) for _, notes in plans for it in notes)) as run:
@@ -66,10 +67,10 @@ def push_space(
     return Report(run=run if stored else None, items=tuple(push.items), skipped=tuple(source.left_behind(top, there)))
 
 
-def _name_on(server: BaseClient, destination: Destination) -> str:
-    """Return the destination's name on the server, or raise if nothing can be pushed there."""
+def _standing(server: BaseClient, destination: Destination) -> Standing:
+    """Return what the server says of the destination, or raise if nothing can be pushed there."""
     try:
-        return server.call(standing, destination, []).space
+        return server.call(standing, destination, [])
     except NotFound as error:
         if standing.name not in error.message:
             raise
@@ -189,7 +190,7 @@ def _unsent(note: Note, receipt: Receipt) -> Note | None:
         lived = lived[tips[0] + 1 :]
 
     def is_news(draft: Outline) -> bool:
-        return draft.number not in receipt.drafts or (draft.number in receipt.waiting and draft.state not in HELD)
+        return draft.number not in receipt.drafts or (draft.number in receipt.waiting) != (draft.state in HELD)
 
     return [*lived, *(it for it in note if not it.published and is_news(it))]
 

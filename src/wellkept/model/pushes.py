@@ -9,11 +9,11 @@ from msgspec import Meta
 
 from wellkept.model.content import Draft
 from wellkept.model.nouns import State
-from wellkept.model.policy import MB, Setting, SpaceKind
+from wellkept.model.policy import MB, Policy, Setting, SpaceKind
 from wellkept.model.records import Record
 from wellkept.model.results import Outcome
 
-MAX_REVISIONS = 200
+MAX_REVISIONS = 100
 MAX_BYTES = 32 * MB
 """What one request may hold, with each revision's text counted whole."""
 MAX_IDS = 1000
@@ -122,9 +122,13 @@ class Receipt(Record):
 
 
 class Standing(Record):
-    """A destination's name on the server, its `receipts` by note, and which of those notes have been `erased` since."""
+    """A destination's name on the server, its `receipts` by note, and which of those notes have been `erased` since.
+
+    It has no `policy` if it has yet to be made, or is an agent's.
+    """
 
     space: str
+    policy: Policy | None
     receipts: dict[str, Receipt]
     erased: list[str]
 
@@ -143,9 +147,8 @@ class Tally(Record):
 
 
 class Arrived(Record):
-    """What became of some pushed notes, and what that `added` to their `space`."""
+    """What became of some pushed notes, and what that `added` to their space."""
 
-    space: str
     items: tuple[Outcome, ...]
     added: Tally
 

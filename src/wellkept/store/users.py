@@ -55,6 +55,7 @@ def remove_traces(db: Transaction, space: Space, id: str) -> None:
     nobody, named = names.forgotten(space.name), re.compile(rf"(?<![^\W_]){re.escape(id)}(?![^\W_])")
     sql = """SELECT id, key, label, namespace FROM runs WHERE space <> :name AND id IN (
         SELECT run_id FROM events WHERE space = :name
+        UNION SELECT run_id FROM revisions WHERE space_id = :space AND push_run_id IS NOT NULL
         UNION SELECT x.run_id FROM notes n JOIN exposures x ON x.note_id = n.id WHERE n.space_id = :space
         UNION SELECT id FROM runs WHERE space = :application
             AND (replace(label, :id, '') <> label OR replace(key, :id, '') <> key)

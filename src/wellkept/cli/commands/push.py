@@ -8,7 +8,7 @@ from wellkept.cli import render
 from wellkept.cli.app import Invocation, command, not_empty
 from wellkept.cli.commands.spaces import space
 from wellkept.cli.parsing import Argument, Option
-from wellkept.cli.terminal import coloured, dim, line
+from wellkept.cli.terminal import bold, coloured, dim, line
 from wellkept.memory.core.client import BaseClient
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Report
@@ -44,29 +44,33 @@ def space_push(
     with open_source() as source, cli.progress("Trying" if dry_run else "Pushing") as progress:
         report = push_space(source, server, name, to, dry_run=dry_run, progress=progress)
     failed = any(it.status in ("refused", "conflict") for it in report.items)
-    cli.show(report, lambda it: _pushed(it, dry_run), failed=failed)
+    cli.show(report, lambda it: _pushed(it, server.backend.location, dry_run), failed=failed)
 
 
 def offer() -> str:
     """Return lines, to follow a sign-in's, that say what this machine's store has to push. With none it is empty."""
     from wellkept.memory.history.departure import open_source
 
-    with suppress(WellkeptError, OSError), open_source() as source:
+    with suppress(WellkeptError, OSError, ValueError), open_source() as source:
         if found := source.pushable():
             more = f" and {len(found) - _MAX_OFFERED} more" if len(found) > _MAX_OFFERED else ""
+            example = next((it for it in found if not it.startswith("@")), found[0])
             return (
                 f"\nThis machine's own store has notes in {', '.join(found[:_MAX_OFFERED])}{more}."
-                f"\nTo copy a space to the server with its history: wellkept space push {found[-1]} --dry-run"
+                f"\nTo copy a space to the server with its history: wellkept space push {example} --dry-run"
             )
     return ""
 
 
-def _pushed(report: Report, dry_run: bool) -> str:
-    """Return the outcomes but for notes that the server has already, and then what was left behind."""
-    news = tuple(it for it in report.items if it.status != "unchanged")
-    lines = [render.report(replace(report, items=news), dry_run=dry_run, most=_MAX_NAMED)] if news else []
+def _pushed(report: Report, server: str, dry_run: bool) -> str:
+    """Return where the notes went, the outcomes of those that the server lacked, and what was left behind."""
+    top = min((it.space for it in report.items), key=len, default="")
+    lines = [f"To {bold(top)} on {server}" if top else "There are no notes to push."]
+    news = [it for it in report.items if it.status != "unchanged"]
     if same := len(report.items) - len(news):
-        lines.insert(0, f"The server already has all of {counted(same, 'note')}.")
-    lines = lines or ["There are no notes to push."]
+        lines.append(f"Nothing is new in {counted(same, 'note')}.")
+    if news:
+        placed = (it if it.space == top else replace(it, path=f"{it.space}:{it.path}") for it in news)
+        lines.append(render.report(replace(report, items=tuple(placed)), dry_run=dry_run, most=_MAX_NAMED))
     lines += [coloured("Left behind:", "yellow")] if report.skipped else []
     return "\n".join([*lines, *(f"  {it.space}: {dim(line(it.reason or ''))}" for it in report.skipped)])

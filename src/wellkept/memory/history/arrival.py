@@ -43,9 +43,12 @@ class Arrival:
         drafts = [it for it in fresh if not it.was_live and it.number not in known]
         if lived or drafts:
             self._require_unchanged(lived)
+        still_wanted = {it.number for it in fresh if it.was_live or it.state in HELD}
         for it in fresh:
-            if not it.was_live and it.number in self.receipt.waiting and it.state not in HELD:
+            if it.number in self.receipt.waiting and it.number not in still_wanted:
                 self._close(it)
+        for number in sorted((still_wanted & known) - self.receipt.waiting):
+            self._reopen(number)
         if lived:
             self._take_lived(lived)
         for it in drafts:
@@ -125,22 +128,33 @@ class Arrival:
                 elif it.state != "replaced" and not (self._outcomes or target.current):  # It is all that there is.
                     self._outcomes.append(replace(outcome, status="withdrawn", reason=f"it was {it.state} before"))
             if is_held:
-                self._note_draft(it, waiting=True)
+                self._note_draft(it.number, waiting=True)
         if not is_held:  # Even if it was refused, since it will not change. One that is held is tried again.
-            self._note_draft(it, waiting=False)
+            self._note_draft(it.number, waiting=False)
 
     def _close(self, it: PushedRevision) -> None:
         """Take back a revision that was held when it was pushed and waits no longer, unless a reviewer has decided."""
         if (held := self._find(it.number)) and held.state in HELD:
             revisions.close(self._db, held, "replaced" if it.state == "replaced" else "withdrawn")
             self._session.record("withdraw", self._session.home, self._id, held.number)
-            self._outcomes.append(Outcome(space=held.space, path=held.content.path, status="withdrawn"))
-        self._note_draft(it, waiting=False)
+            if it.state != "replaced":  # Or else the outcome is that of the revision which took its place.
+                self._outcomes.append(Outcome(space=held.space, path=held.content.path, status="withdrawn"))
+        self._note_draft(it.number, waiting=False)
 
-    def _note_draft(self, it: PushedRevision, *, waiting: bool) -> None:
-        receipt, number = self.receipt, {it.number}
-        still = receipt.waiting | number if waiting else receipt.waiting - number
-        self.receipt = replace(receipt, drafts=receipt.drafts | number, waiting=still)
+    def _reopen(self, number: int) -> None:
+        """Have a draft wait again that had been replaced when it was pushed, as an undo has done since."""
+        if (draft := self._find(number)) and draft.state == "replaced" and not draft.published:
+            self._check_room(Tally(proposals=int(not draft.untrusted)))
+            revisions.reopen(self._db, draft)
+            self._session.record("reopen", self._session.home, self._id, number)
+            outcome = Outcome(space=draft.space, path=draft.content.path, status="pending")
+            self._outcomes.append(replace(outcome, status="quarantined") if draft.untrusted else outcome)
+        self._note_draft(number, waiting=True)
+
+    def _note_draft(self, number: int, *, waiting: bool) -> None:
+        receipt = self.receipt
+        still = receipt.waiting | {number} if waiting else receipt.waiting - {number}
+        self.receipt = replace(receipt, drafts=receipt.drafts | {number}, waiting=still)
 
     def _submit(
         self,

@@ -17,9 +17,9 @@ from wellkept.model.diffs import common_ends
 from wellkept.model.errors import Invalid, NotFound, Unavailable
 from wellkept.model.nouns import Role, Space
 from wellkept.model.policy import PRESETS, Setting
-from wellkept.model.pushes import MAX_IDS, Author, PushedRevision, PushedRun
+from wellkept.model.pushes import MAX_IDS, Author, PushedRevision, PushedRun, Standing
 from wellkept.model.results import Outcome
-from wellkept.store import outgoing, revisions, secrets, users
+from wellkept.store import outgoing, principals, revisions, secrets, users
 from wellkept.store.db import migrate
 from wellkept.store.outgoing import Outline as Outline
 from wellkept.store.vault import Vault
@@ -58,8 +58,10 @@ def open_source() -> Iterator["Source"]:
             with database.explaining_failures(), closing(database.connect()) as connection:
                 connection.execute("VACUUM INTO ?", [str(copy)])
             database = stack.enter_context(closing(migrate.open_database(copy)))
-        db = stack.enter_context(database.transaction())
-        yield Source(Session(db, Vault(settings.key_file(place)), Caller(settings.user()), "read"))
+        db, user = stack.enter_context(database.transaction()), settings.user()
+        if principals.find(db, user) is None:
+            raise NotFound(f"{user} has never opened this machine's store. Run: WELLKEPT_SERVER=off wellkept whoami")
+        yield Source(Session(db, Vault(settings.key_file(place)), Caller(user), "read"))
 
 
 class Source:
@@ -107,8 +109,9 @@ class Source:
                 parts.append(Part(space, names.holder_of(space.name), user.id if user else None))
         return parts
 
-    def left_behind(self, top: Space, to: str) -> Iterator[Outcome]:
-        """Yield what is in or below a space and does not go with it to the space `to`, with any way to bring it."""
+    def left_behind(self, top: Space, there: Standing) -> Iterator[Outcome]:
+        """Yield what is in or below a space and does not go with it, with any way to bring it."""
+        to, policy = there.space, there.policy
 
         def left(name: str, reason: str) -> Outcome:
             return Outcome(space=name, path="", status="skipped", reason=reason)
@@ -131,7 +134,10 @@ class Source:
         if members := outgoing.members(self._db, top):
             command = f"wellkept member add NAME --role ROLE --space {to}"
             yield left(top.name, f"the roles of {counted(members, 'member')}. Give each with: {command}")
-        if top.policy.public:
+        if policy and (keys := [key for key, it in self.settings(top).items() if it != getattr(policy, key)]):
+            command = f"wellkept space set {to} KEY=VALUE"
+            yield left(top.name, f"its settings for {', '.join(keys)}. An owner can set each with: {command}")
+        if top.policy.public and not (policy and policy.public):
             yield left(top.name, f"being published. To publish it there: wellkept space set {to} public=on")
 
     def notes(self, space: Space) -> list[list[Outline]]:

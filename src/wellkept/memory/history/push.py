@@ -51,7 +51,9 @@ def standing(session: Session, to: Destination, ids: Annotated[Sequence[Id], Met
     mine = (_shared(session, space).id, session.actor.principal.id)
     found = {id: it for id, it in pushes.receipts(session.db, list(ids)).items() if (it.space_id, it.pusher_id) == mine}
     erased = pushes.erased_among(session.db, list(found))
-    return Standing(space=space.name, receipts={id: it.receipt for id, it in found.items()}, erased=erased)
+    policy = space.policy if space.id and space.kind != "agent" else None
+    receipts = {id: it.receipt for id, it in found.items()}
+    return Standing(space=space.name, policy=policy, receipts=receipts, erased=erased)
 
 
 @writes("push_page", "to runs notes=sent ahead dry_run", concurrent=True)
@@ -85,7 +87,7 @@ def push_page(
                 else:
                     items += _attempt(session, note, runs, ahead if ahead and dry_run else Tally())
             added = pushes.tally(session.db, session.home, session.actor.launcher) - before
-            return Arrived(space=session.home.name, items=tuple(items), added=added)
+            return Arrived(items=tuple(items), added=added)
 
 
 def _destination(session: Session, to: Destination) -> Space:

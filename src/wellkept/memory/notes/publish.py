@@ -39,15 +39,15 @@ def go_live(session: Session, change: Change, note: NoteRecord, revision: Revisi
     if target.current:
         revisions.replace(db, target.current, revision)
     notes.point_at(db, note, revision, event)
-    if change.is_past and not content.deleted:  # The indexes wait for the revision that overtakes it.
-        return describe.written(session, revision, "live", target.live)
-    index.update(db, note, content)
     if target.live and target.live.refs and kind != "delete":
         fingerprints.keep_only(db, note.id, content.refs)
         if kind == "edit" and _says_it_anew(revision, target.current):
             fingerprints.accept(db, note.id)
     if change.accepts and change.accepts.note_id == note.id and content.refs:
         fingerprints.carry_over(db, note, change.accepts.number)
+    if change.is_past and not content.deleted:  # The indexes wait for the revision that overtakes it.
+        return describe.written(session, revision, "live", target.live)
+    index.update(db, note, content)
     similar = () if change.brought else replacing.similar(session, target.space, content, note.id)
     clashes = _clashes(session, revision) if clashing.update(session, target.space, note, content) else ()
     return replace(describe.written(session, revision, "live", target.live), similar=similar, clashes=clashes)
