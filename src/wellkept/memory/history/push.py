@@ -104,11 +104,11 @@ def _destination(session: Session, to: Destination) -> Space:
         space = Space(UNSAVED, name, to.kind, PRESETS[to.kind])
         if not names.holder_of(name) and actor.granted(name) < Role.OWNER:
             raise Forbidden(
-                f"the server has no space {name}, and only an owner can make one. Push to one that is there with "
-                f"--to, or ask an owner to run: wellkept space create {name}"
+                f"the server has no space {name}, and only an owner can make one. Push to one that is there, "
+                f"or ask an owner to run: wellkept space create {name}"
             ) from None
     if space.name == names.ROOT or names.is_past(space.name) or space.kind == "user" or space.origin:
-        raise Invalid(f"{space.name} cannot be pushed to. Name a shared space, an agent's or @me with --to.")
+        raise Invalid(f"{space.name} cannot be pushed to. Name a shared space, an agent's or @me.")
     if space.kind != "agent":
         visibility.require_open(session, Role.CONTRIBUTOR, space, "push")
     return space
