@@ -24,6 +24,7 @@ FOR_NEITHER = (
     *("cli/", "web/", "hooks/", "clients/", "mcp/", "__main__.py", "api/equivalents.py", "api/conversations.py"),
     *("local/backup.py", "local/capture/", "local/conversations/", "local/folder/", "server/process.py"),
     *("recall/brief.py", "guards/labels.py", "server/openapi.py", "system/install.py", "api/remotes.py"),
+    "memory/history/departure.py",
 )
 """What only the command line, hooks, MCP or pages show, and texts that are no messages."""
 FOR_PYTHON_ALONE = ("api/", "formats/", "integrations/", "local/", "system/")
@@ -61,7 +62,7 @@ def test_every_command_and_flag_that_a_message_names_has_an_equivalent():
             said = Remedies("rest").in_text(text)
             if not name.startswith(FOR_PYTHON_ALONE) and (SHELL.search(said) or BARE_COMMAND.search(said)):
                 left.append((name, "rest", text))
-    assert left == [], "add a row to api/equivalents.py"
+    assert left == [], f"add a row to api/equivalents.py for {left}"
     assert seen > 50
 
 

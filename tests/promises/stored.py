@@ -7,7 +7,7 @@ import os
 import tempfile
 from base64 import urlsafe_b64encode
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -16,15 +16,23 @@ import msgspec
 
 import wellkept
 from tests.past import keep as keep_conversation
-from wellkept.memory.access import accounts
+from wellkept.local.space_push import push_space
+from wellkept.memory.access import accounts, connections
 from wellkept.memory.access.secrets import reveal_secrets
+from wellkept.memory.access.sign_on import sign_on
 from wellkept.memory.conversations import keeping, reading
+from wellkept.memory.history.departure import open_source
 from wellkept.memory.upkeep.capture import file_facts
 from wellkept.model import times
 from wellkept.model.facts import Fact
+from wellkept.model.nouns import Role, Token
+from wellkept.model.sign_on import Claims, GroupRole, Rules
 from wellkept.store.db.migrate import scripts
 
 STORES = Path(__file__).with_name("stores")
+INES = Claims(
+    issuer="https://login.example", subject="1", email="", domain="", name="ines", groups=frozenset(["staff"])
+)
 
 
 def made_up(what):
@@ -101,7 +109,33 @@ def fill(store):
     shop.user("Ann|1").log("ticket-17", [{"role": "user", "content": "I am on the Pro plan."}])
     shop.user("gone").remember("To be forgotten.")
     shop.forget_user("gone")
+    store.space("acme/till", create=True).remember("A note of a space that has moved.")
+    store.space("acme/till").move_space("acme/shop/till")
+    bring_a_history(store)
+    sign_on_and_connect(store._client.backend.database)
     acme.index()
+
+
+def bring_a_history(store):
+    """What a push from another store leaves."""
+    with wellkept.open("laptop") as laptop, patch.dict(os.environ, WELLKEPT_HOME="laptop"):
+        notes = laptop.space("notes", create=True)
+        notes.add_member("lee", "reviewer")
+        laptop.acting_as("lee").space("notes").write("brought", "First words.")
+        notes.append("brought", "More words.")
+        with open_source() as source:
+            push_space(source, store._client, "notes", "acme/notes")
+
+
+def sign_on_and_connect(database):
+    """Ines signs on, and connects a client. Its code stands in for a refresh token."""
+    roles = [GroupRole("staff", Role.CONTRIBUTOR, "acme")]
+    rules = Rules(domains=frozenset(), groups=frozenset(["staff"]), roles=roles, lasts=timedelta(days=7))
+    ines = accounts.authenticate(database, sign_on(database, rules, INES).session)
+    client = connections.register(database, "client", "Chat", ("https://chat.example/back",), None)
+    terms = Token(purpose="connection", name="Chat", principal="ines", agent="chat", spaces=("acme",))
+    with patch("secrets.token_hex", lambda size: made_up("code")[: 2 * size]):
+        connections.consent(database, ines, client, terms, None, "challenge")
 
 
 def answers(store):

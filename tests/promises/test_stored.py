@@ -10,7 +10,8 @@ import pytest
 
 import wellkept
 from tests.promises import stored
-from wellkept.memory.access import accounts
+from wellkept.memory.access import accounts, connections
+from wellkept.memory.access.sign_on import link_of
 from wellkept.store.db import copy
 from wellkept.store.db.migrate import migrate, scripts
 from wellkept.store.db.postgres import PostgreSQL
@@ -57,3 +58,9 @@ def test_every_released_store_opens_whole(folder, location, tmp_path, monkeypatc
         assert accounts.sign_in(database, "dana", stored.made_up("password")).principal == "dana"
         assert acme.search("备份")[0].path == "knowledge/ops/backups.md"
         assert acme.confirm("waits")[0].status == acme.restore("monday").status == "live"
+        if int(folder.name) >= 8:
+            assert store.space("acme/till").info().name == "acme/shop/till"
+            assert link_of(database, "ines").issuer == stored.INES.issuer
+            code = "wellkept_{0}.{0}".format(stored.made_up("code")[:48])
+            access, _ = connections.exchange(database, connections.find(database, code), code)
+            assert accounts.authenticate(database, access, for_mcp=True).agent == "chat"

@@ -41,6 +41,7 @@ ROWS = {
     "A JSON document": "formats.records:MAX_NESTING,MAX_VALUES",
     "A file that is split": "formats.headings:MAX_SPLIT,MAX_TOKENS",
     "A request's body": "model.policy:MAX_REQUEST server.middleware:MAX_ANONYMOUS_BODY",
+    "A page of a push": "model.pushes:MAX_REVISIONS,MAX_BYTES",
     "A form": "web.page:MAX_FIELDS",
     "Requests with": "cli.commands.serve:DEFAULT_RATE",
     "A password": "memory.access.accounts:SHORTEST_PASSWORD",

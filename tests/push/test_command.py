@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 import wellkept
+from tests import servers
 from tests.past import keep
 from tests.server.calling import Client
 from tests.support import REPOSITORY, Quick
@@ -133,3 +134,12 @@ def test_the_terminal_and_the_pages_say_who_brought_it(mine, theirs, push, serve
     browser = Client(server.url).sending(Cookie=f"{session_cookie(server)}={server.token()}")
     for page in ("note/history?path=live", "note?path=live", "activity?", f"run?run={run}", "review?", "audit?"):
         assert "brought by dana" in browser.send("GET", f"/{page}&space=acme/shop").text, page
+
+
+def test_a_store_is_not_pushed_to_its_own_server(mine, tmp_path, monkeypatch):
+    mine.remember("Use pnpm.")
+    with servers.in_thread(str(tmp_path / "home")) as served:
+        monkeypatch.setenv("WELLKEPT_SERVER", served.url)
+        monkeypatch.setenv("WELLKEPT_TOKEN", served.token())
+        assert offer() == ""
+        assert "is there already" in error("shop")

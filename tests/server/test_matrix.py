@@ -114,6 +114,8 @@ TABLE = {
     "attach": row(WRITERS, path="files/a.bin", data="AAEC"),
     "log": row(WRITERS, thread="t", messages=[{"id": 1, "text": "Hello."}]),
     "import_drafts": row(WRITERS, drafts=[DRAFT]),
+    "push_standing": row(REVIEWERS | {"contributor"}, to={"space": "$space"}, ids=["$live", "$private"]),
+    "push_page": row(REVIEWERS | {"contributor"}, to={"space": "$space"}, runs=[], notes=[]),
     "sync_files": row(WRITERS, changes=[{"space": "$space", "draft": DRAFT}]),
     "withdraw": row({"contributor"}, targets="idea"),
     "quarantine": row(REVIEWERS),

@@ -28,6 +28,7 @@ BATCH_ONLY = {
     *("search_conversations", "around_message", "last_conversation", "related_conversations"),
     *("count_older_conversations", "limit_conversations", "expire_conversations", "forget_conversations"),
     *("append_line", "relabel"),  # MCP's edit tool, and following renames
+    *("push_standing", "push_page"),  # pushing a space
     *("check_space", "write_draft", "delivery"),  # the command line
     *("list_refs", "places", "places_near", "tree", "brief_in_full", "openings", "agents", "queue"),  # the web app
     *("current", "editable", "excerpts", "proposal", "decisions", "user_info"),

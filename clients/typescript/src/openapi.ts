@@ -382,6 +382,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/login": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get a code for a person to approve at `/terminal`. Only a server with single sign-on gives one. */
+        post: operations["start_login"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/login/token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Collect the token for an approved code, once. It is null while the person has yet to decide. */
+        post: operations["finish_login"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me": {
         parameters: {
             query?: never;
@@ -578,7 +612,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Remove someone's roles, password, suggestions, personal notes, and tokens held or made. Team notes stay. */
+        /** Remove someone's roles, ways in, suggestions, personal notes, and tokens held or made. Team notes stay. */
         delete: operations["remove_principal"];
         options?: never;
         head?: never;
@@ -980,6 +1014,27 @@ export interface paths {
         patch: operations["configure"];
         trace?: never;
     };
+    "/api/v1/space/move": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rename this space or give it another parent, with all below it. Its old name keeps leading there.
+         * @description You must own the parent that it leaves and the one that it joins. A `dry_run` says who would gain or lose access and
+         *     changes nothing, and `if_match` is the `etag` that it gave.
+         */
+        post: operations["move_space"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/spaces": {
         parameters: {
             query?: never;
@@ -1085,8 +1140,9 @@ export interface paths {
         put?: never;
         /**
          * Make a token, which is shown this once. It has its principal's rights, but only in `spaces` and up to `role`.
-         * @description People make their own. One that an owner makes for someone else over a server is confined to spaces that the owner
-         *     owns, by default this one, and opens no personal space. It names its maker, and ends when they no longer own those.
+         * @description People make their own, which end with any single sign-on that they came in by. One that an owner makes for someone
+         *     else over a server is confined to spaces that the owner owns, by default this one, and opens no personal space. It
+         *     names its maker, and ends when they no longer own those.
          */
         post: operations["create_token"];
         delete?: never;
@@ -1248,11 +1304,34 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /**
+         * AccessChange
+         * @description A person, an agent or a token whose access to a `space`, and so to those below it, a move changes.
+         *
+         *     `before` and `after` are each a role, "inherits" for reading its live notes from below, or None. A token has its
+         *     principal's `name`, and its own id as `token`. One without a limit to some spaces goes with its principal, unlisted.
+         */
+        AccessChange: {
+            after: string | null;
+            before: string | null;
+            /** @enum {unknown} */
+            kind: "agent" | "person" | "token";
+            name: string;
+            space: string;
+            /** @default null */
+            token: string | null;
+        };
+        /**
          * Activity
          * @description A run, with the latest of its `total` changes. It acted as `principal` and was started by `launcher`.
+         *
+         *     `brought_by` and `claimed_author` are as in `Version`.
          */
         Activity: {
+            /** @default null */
+            brought_by: string | null;
             changes: components["schemas"]["Touch"][];
+            /** @default null */
+            claimed_author: string | null;
             ended_at: string | null;
             label: string;
             launcher: string;
@@ -1655,6 +1734,21 @@ export interface components {
             items: components["schemas"]["Webhook"][];
         };
         /**
+         * LoginAnswer
+         * @description The value of the token for an approved code, or None while it waits.
+         */
+        LoginAnswer: {
+            token: string | null;
+        };
+        /**
+         * LoginCode
+         * @description The `code` that a person approves in their browser, and the `secret` that then collects their token.
+         */
+        LoginCode: {
+            code: string;
+            secret: string;
+        };
+        /**
          * Member
          * @description A person or an agent, with their `role` and the `space` in which it was granted.
          *
@@ -1681,10 +1775,28 @@ export interface components {
             items: components["schemas"]["Member"][];
         };
         /**
+         * Moved
+         * @description A move of the space `old_name` to `name`. With `dry_run`, it was only shown.
+         *
+         *     `below` has the new names of the shared spaces that go along. `access` says who gains or loses, and `effects` what
+         *     else changes, a sentence each. `etag` changes whenever any of this does.
+         */
+        Moved: {
+            access: components["schemas"]["AccessChange"][];
+            below: string[];
+            dry_run: boolean;
+            effects: string[];
+            etag: string;
+            name: string;
+            old_name: string;
+        };
+        /**
          * NewToken
          * @description A token that was just created. `token` is its value, which cannot be retrieved later.
          */
         NewToken: {
+            /** @default null */
+            agent: string | null;
             created_at: string;
             expires: string | null;
             id: string;
@@ -1694,6 +1806,8 @@ export interface components {
             principal: string;
             /** @enum {unknown} */
             purpose: "api" | "browser" | "invitation" | "run" | "sign-in" | "user";
+            /** @default null */
+            renew_by: string | null;
             role: string;
             spaces: string[];
             token: string;
@@ -1704,11 +1818,13 @@ export interface components {
          *
          *     A binary attachment has its bytes in `data` and an empty `body`. `state` says whether the revision is live, and
          *     `reviewer` who decided on it, if anyone did. `speaker` and `time` say who sent a logged message and when.
-         *     `front_matter` keeps a Markdown file's other fields.
+         *     `front_matter` keeps a Markdown file's other fields. `brought_by` is as in `Version`.
          */
         Note: {
             author: string;
             body: string;
+            /** @default null */
+            brought_by: string | null;
             /** @default [] */
             clashes: components["schemas"]["Clash"][];
             data: string | null;
@@ -1869,8 +1985,14 @@ export interface components {
             archives: string[];
             author: string;
             body: string;
+            /** @default null */
+            brought_by: string | null;
             /** @enum {unknown} */
             change: "create" | "delete" | "edit" | "move";
+            /** @default null */
+            claimed_author: string | null;
+            /** @default null */
+            claimed_reviewer: string | null;
             created_at: string;
             diff: string;
             /** @default  */
@@ -2082,9 +2204,12 @@ export interface components {
          *
          *     It acts as `principal`, in `spaces` and the spaces below them, with at most `role`. `purpose` says what it was
          *     issued for, and `expires` is None if it lasts until it is revoked. `maker` is who made it, if not its principal: it
-         *     ends when they could no longer make it.
+         *     ends when they could no longer make it. `agent` is what a client that connected through OAuth acts as. One that came
+         *     from single sign-on also ends at `renew_by`, unless its person signs on again before then.
          */
         TokenInfo: {
+            /** @default null */
+            agent: string | null;
             created_at: string;
             expires: string | null;
             id: string;
@@ -2094,6 +2219,8 @@ export interface components {
             principal: string;
             /** @enum {unknown} */
             purpose: "api" | "browser" | "invitation" | "run" | "sign-in" | "user";
+            /** @default null */
+            renew_by: string | null;
             role: string;
             spaces: string[];
         };
@@ -2139,11 +2266,20 @@ export interface components {
          *     anyone did, and `reason` may say why. `flags` are warnings, such as "shrunk". `replaces` has the paths of the notes
          *     whose place it took. For a deletion, `replaced_by` is the path of the note that took its place, if one did.
          *     `token_maker` is set if the author's token was made by someone else, who could have used it too.
+         *
+         *     `brought_by` is whoever pushed it from another store, and answers for it. Its time is their word, as are
+         *     `claimed_author` and `claimed_reviewer`, the names that it had there.
          */
         Version: {
             author: string;
+            /** @default null */
+            brought_by: string | null;
             /** @enum {unknown} */
             change: "create" | "delete" | "edit" | "move";
+            /** @default null */
+            claimed_author: string | null;
+            /** @default null */
+            claimed_reviewer: string | null;
             created_at: string;
             diff: string;
             flags: string[];
@@ -3230,6 +3366,77 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description A failure. Below status 500, nothing was changed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    start_login: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @default  */
+                    machine?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginCode"];
+                };
+            };
+            /** @description A failure. Below status 500, nothing was changed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    finish_login: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    secret: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginAnswer"];
                 };
             };
             /** @description A failure. Below status 500, nothing was changed. */
@@ -5150,6 +5357,61 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SpaceInfo"];
+                };
+            };
+            /** @description A failure. Below status 500, nothing was changed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    move_space: {
+        parameters: {
+            query?: {
+                /** @description The space. By default the token's only space, or else `home`. */
+                space?: string;
+                /** @description Act in the memory of the application's user with this id. The space is the application's. */
+                user?: string;
+            };
+            header?: {
+                /** @description For a day, the same request with this key gets the first answer again. */
+                "Idempotency-Key"?: string;
+                /** @description The ETag that you saw: a note's revision, or the `etag` of another result. */
+                "If-Match"?: string;
+                /** @description `*`, for something that must not exist yet. */
+                "If-None-Match"?: string;
+                /** @description Act as this agent, with at most a contributor's rights. */
+                "Wellkept-Agent"?: string;
+                /** @description Act within a run: its id, or a percent-encoded key of your choice. */
+                "Wellkept-Run"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @default false */
+                    dry_run?: boolean;
+                    /** @default null */
+                    if_match?: string | string[] | null;
+                    new_name: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moved"];
                 };
             };
             /** @description A failure. Below status 500, nothing was changed. */

@@ -14,6 +14,7 @@ from wellkept.memory.core import wire
 from wellkept.memory.core.identity import Caller
 from wellkept.memory.core.operation import Call
 from wellkept.memory.core.outcomes import checked_input
+from wellkept.model import metadata
 from wellkept.model.errors import Forbidden, TooLarge, Unauthenticated, Unavailable, WellkeptError
 from wellkept.model.policy import MAX_REQUEST, describe_size
 from wellkept.store.db.database import IN_DOUBT, LOCK_TIMEOUT
@@ -59,6 +60,8 @@ class RemoteBackend:
             for it in calls
         ]
         with checked_input():
+            for call in calls:  # JSON would turn NaN into null.
+                metadata.encode(call.arguments.get("metadata") or {})
             given = {"Wellkept-Agent": caller.agent, "Wellkept-Run": caller.run}
             headers = {name: quote(value) for name, value in given.items() if value}
             if any(operation.writes for operation in operations):

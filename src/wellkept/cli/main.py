@@ -14,7 +14,6 @@ from wellkept.model.errors import Invalid, Unavailable, WellkeptError
 INTERRUPTED = 130
 MODULES = {
     "accounts": ["member", "token"],
-    "login": ["login", "logout", "whoami"],
     "backup": ["backup", "recover"],
     "capture": ["capture", "suggestions"],
     "connect": ["connect", "disconnect", "doctor", "hook"],
@@ -23,6 +22,8 @@ MODULES = {
     "history": ["history", "restore", "activity", "undo", "exposure", "erase", "audit"],
     "import_export": ["import", "export"],
     "init": ["init"],
+    "login": ["login", "logout", "whoami"],
+    "push": ["space"],
     "read": ["list", "show", "brief"],
     "review": ["review", "pending", "confirm", "reject", "withdraw", "quarantine", "promote"],
     "runs": ["run", "checkout", "sync", "sync-drafts", "fetch"],

@@ -35,7 +35,7 @@ _REAFFIRMED = """(SELECT {} FROM events e WHERE e.action = 'reaffirm' AND e.note
 _SAID_BEFORE = """(SELECT coalesce(b.stated_at, b.created_at) FROM revisions b
     WHERE b.note_id = v.note_id AND b.number = v.base AND b.digest = v.digest)"""
 _CHANGED = """n.id IN (
-    SELECT id FROM notes WHERE space_id = :space AND touched > :last AND current_number > 1
+    SELECT id FROM notes WHERE space_id = :space AND touched > :last AND last_number > 1
     UNION SELECT o.id FROM events e JOIN notes o ON o.uuid = e.note
     WHERE e.action = 'reaffirm' AND e.space = :name AND e.seq > :last AND o.touched > :last
     UNION SELECT o.id FROM revisions p JOIN notes o ON o.id = p.note_id

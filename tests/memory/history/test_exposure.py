@@ -153,3 +153,12 @@ def test_what_a_run_reads_of_the_past_is_recorded(memory):
     with memory.run(agent="briefed") as briefed:
         briefed.brief(as_of=then)
     assert {(it.run, it.revision) for it in memory.exposure("port")} == {(reader.id, 1), (briefed.id, 1)}
+
+
+def test_the_past_has_a_note_whose_first_revision_went_live_after_its_second(memory):
+    first = memory.write("oven", "The oven is gas.", untrusted=True)
+    memory.write("oven", "The oven is electric.")
+    then = now().isoformat()
+    memory.delete("oven")
+    assert memory.promote(first.path).revision == first.revision
+    assert [it.revision for it in memory.list(as_of=then)] == [2]

@@ -29,6 +29,13 @@ DROP TABLE users; DROP INDEX spaces_listed; DROP INDEX runs_by_space; DROP INDEX
 ALTER TABLE revisions DROP COLUMN metadata; ALTER TABLE notes DROP COLUMN pairs;
 DROP TABLE capture_model; DROP TABLE captures; DROP INDEX notes_unread; ALTER TABLE notes DROP COLUMN unread;
 DROP TABLE retention; DROP TABLE retention_due; DROP INDEX messages_by_age; DROP TABLE erased_threads;
+DROP TABLE former_names; DROP TABLE receipts; DROP INDEX revisions_by_push; DROP INDEX revisions_by_live_at;
+ALTER TABLE runs DROP COLUMN brought; ALTER TABLE runs DROP COLUMN claimed_author;
+ALTER TABLE revisions DROP COLUMN push_run_id; ALTER TABLE revisions DROP COLUMN live_at;
+ALTER TABLE revisions DROP COLUMN claimed_author; ALTER TABLE revisions DROP COLUMN claimed_reviewer;
+DROP TABLE connections; DROP TABLE oauth_clients; DROP TABLE login_requests; DROP INDEX tokens_by_sign_on;
+ALTER TABLE tokens DROP COLUMN sign_on_id; ALTER TABLE tokens DROP COLUMN agent; DROP TABLE sign_ons;
+ALTER TABLE grants DROP COLUMN mapped;
 UPDATE wellkept_format SET version = 1"""
 
 

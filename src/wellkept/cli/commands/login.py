@@ -14,6 +14,7 @@ from wellkept.api.client import open_client
 from wellkept.api.store import Store
 from wellkept.cli import terminal
 from wellkept.cli.app import Invocation, command
+from wellkept.cli.commands.push import offer
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import plain, when
 from wellkept.model.administration import NewToken, TokenInfo
@@ -32,7 +33,7 @@ _OVERRIDING = ("WELLKEPT_SERVER", "WELLKEPT_DATABASE_URL", "WELLKEPT_TOKEN")
 def login(
     cli: Invocation,
     url: Annotated[
-        str | None, Argument(metavar="[URL]", help="The server's address, or a link. By default the one in use.")
+        str | None, Argument(metavar="URL", help="The server's address, or a link. By default the one in use.")
     ] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="Your name there, to use a password.")] = None,
     with_token: Annotated[bool, Option("--token", help="Give a token instead of a password.")] = False,
@@ -66,7 +67,7 @@ def login(
     if overriding := [it for it in _OVERRIDING if os.environ.get(it) not in (None, "", server.url)]:
         terminal.warn(f"Warning: {overriding[0]} is set, and takes the place of this sign-in.")
     lasts = f" It lasts until {when(renew_by)}, unless you sign on again first." if renew_by else ""
-    cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.{lasts}")
+    cli.show({"server": server.url, **vars(me)}, lambda _: f"Signed in to {server.url} as {me.name}.{lasts}{offer()}")
 
 
 @command("logout")

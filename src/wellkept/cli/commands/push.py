@@ -10,6 +10,7 @@ from wellkept.cli.commands.spaces import space
 from wellkept.cli.parsing import Argument, Option
 from wellkept.cli.terminal import bold, coloured, dim, line
 from wellkept.memory.core.client import BaseClient
+from wellkept.model import names
 from wellkept.model.errors import Invalid, WellkeptError
 from wellkept.model.results import Report
 from wellkept.system import settings
@@ -44,7 +45,10 @@ def space_push(
     with open_source() as source, cli.progress("Trying" if dry_run else "Pushing") as progress:
         report = push_space(source, server, name, to, dry_run=dry_run, progress=progress)
     failed = any(it.status in ("refused", "conflict") for it in report.items)
-    cli.show(report, lambda it: _pushed(it, server.backend.location, dry_run), failed=failed)
+    # Otherwise a repository that went by the local name finds nothing on the server.
+    is_renamed = to and not dry_run and not names.is_own(to) and names.fold(to) != names.fold(name)
+    hint = f"\nTo use it from a repository, run there: wellkept init --space {to}" if is_renamed else ""
+    cli.show(report, lambda it: _pushed(it, server.backend.location, dry_run) + hint, failed=failed)
 
 
 def offer() -> str:

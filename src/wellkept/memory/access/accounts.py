@@ -45,9 +45,7 @@ def authenticate(database: Database, value: str, *, for_mcp: bool = False) -> Ca
             )
         if token.agent:
             if not for_mcp:
-                raise Unauthenticated(
-                    "this token was issued for /mcp alone. Make another with `wellkept token create`."
-                )
+                raise Unauthenticated("this token was issued for /mcp alone. Use one of your own here.")
             return Caller(token.principal, agent=token.agent, project=token.spaces[0], token=token)
         reach = principals.granted_spaces(db, token.principal, 2) if token.spaces == (ROOT,) else list(token.spaces)
     return Caller(token.principal, project=reach[0] if len(reach) == 1 and reach != [ROOT] else None, token=token)

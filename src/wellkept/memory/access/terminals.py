@@ -39,7 +39,7 @@ def decide(database: Database, caller: Caller, code: str, *, approve: bool) -> N
         _, session = accounts.signed_in(db, caller, "sign in a terminal")
         request = _waiting(db, code)
         if request.approved_with not in (None, session.id):
-            raise NotFound("that code has been used. Run wellkept login again.")
+            raise NotFound("that code has been used. Start again in the terminal.")
         if approve:
             login_requests.approve(db, request, session)
         else:
@@ -54,7 +54,7 @@ def collect(database: Database, secret: str) -> str | None:
             if request and request.approved_with is None:
                 break
             if not (request and (session := tokens.by_id(db, request.approved_with or 0))):
-                raise Unauthenticated("the sign-in was refused, or its code has expired. Run `wellkept login` again.")
+                raise Unauthenticated("the sign-in was refused, or its code has expired. Start again.")
             if write:
                 login_requests.remove(db, request)
                 return accounts.admit(db, principal_named(db, session.principal), "api", session.sign_on).token
@@ -64,7 +64,7 @@ def collect(database: Database, secret: str) -> str | None:
 def _waiting(db: Transaction, code: str) -> LoginRequest:
     if request := login_requests.with_code(db, _spelled(code)):
         return request
-    raise NotFound("no terminal is waiting with that code. Check it, or run wellkept login again.")
+    raise NotFound("no terminal is waiting with that code. Check it, or start again in the terminal.")
 
 
 def _spelled(code: str) -> str:

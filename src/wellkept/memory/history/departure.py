@@ -19,7 +19,7 @@ from wellkept.model.nouns import Role, Space
 from wellkept.model.policy import PRESETS, Setting
 from wellkept.model.pushes import MAX_IDS, Author, PushedRevision, PushedRun, Standing
 from wellkept.model.results import Outcome
-from wellkept.store import outgoing, principals, revisions, secrets, users
+from wellkept.store import outgoing, principals, revisions, secrets, tokens, users
 from wellkept.store.db import migrate
 from wellkept.store.outgoing import Outline as Outline
 from wellkept.store.vault import Vault
@@ -59,6 +59,8 @@ def open_source() -> Iterator["Source"]:
                 connection.execute("VACUUM INTO ?", [str(copy)])
             database = stack.enter_context(closing(migrate.open_database(copy)))
         db, user = stack.enter_context(database.transaction()), settings.user()
+        if (server := settings.server()) and tokens.find(db, server.token):
+            raise Invalid(f"{server.url} serves this machine's own store, so all of it is there already.")
         if principals.find(db, user) is None:
             raise NotFound(f"{user} has never opened this machine's store. Run: WELLKEPT_SERVER=off wellkept whoami")
         yield Source(Session(db, Vault(settings.key_file(place)), Caller(user), "read"))
