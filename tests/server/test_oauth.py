@@ -146,6 +146,22 @@ def test_personal_notes_are_reached_only_when_chosen(app):
     assert "@dana" in app.tool(app.connect(personal="on"), "remember", text="Likes tea.", to="person")
     assert "tea" in app.tool(app.connect(chosen="@dana"), "list")
     assert "tea" not in app.tool(app.connect(), "list")
+    app.site.local.space("/").add_member("dana", "reader")
+    assert "tea" not in app.tool(app.connect(chosen="/"), "list", "?space=acme")
+
+
+def test_the_agent_on_the_page_is_the_one_that_it_gets_and_must_have_a_role(app):
+    app.register(client_name="Dana")
+    assert "<b>dana-agent</b>" in app.browser.get(app.address()).text
+    app.site.local.space("other").add_member("bot", "contributor", agent=True)
+    app.register(client_name="bot")
+    assert (app.answer().status_code, app.answer(chosen="other").status_code) == (403, 303)
+
+
+def test_a_link_with_a_fault_leads_to_no_site_but_tells_a_program_on_this_computer(app):
+    assert app.browser.get(app.address(response_type="x")).status_code == 400
+    app.register(redirect_uris=[local := "http://127.0.0.1/back"])
+    assert "error" in returned(app.browser.get(app.address(response_type="x", redirect_uri=local)))
 
 
 def test_the_page_names_the_client_and_where_it_returns_to_as_text(app):
@@ -210,7 +226,8 @@ def test_only_the_code_flow_with_pkce_for_this_server_is_offered_even_to_a_clien
     ],
 )
 def test_a_code_is_exchanged_only_as_it_was_asked_for(app, changes, error):
-    assert app.exchange(returned(app.answer())["code"], **changes).json()["error"] == error
+    assert app.exchange(code := returned(app.answer())["code"], **changes).json()["error"] == error
+    assert app.exchange(code, redirect_uri="").is_success
 
 
 def test_a_code_or_a_token_is_only_what_it_is_and_only_its_own_clients(app):
@@ -234,7 +251,7 @@ def test_a_code_or_a_token_is_only_what_it_is_and_only_its_own_clients(app):
 
 
 @both
-def test_a_refresh_token_or_a_code_that_is_used_again_ends_the_connection(app):
+def test_a_refresh_token_or_a_code_that_is_used_again_ends_the_connection(app, monkeypatch):
     first = app.connect()
     third = app.refresh(app.refresh(first).json()).json()
     assert "Tuesdays" in app.tool(third, "list")
@@ -245,12 +262,17 @@ def test_a_refresh_token_or_a_code_that_is_used_again_ends_the_connection(app):
     tokens = app.exchange(code := returned(app.answer())["code"]).json()
     assert (app.exchange(code).status_code, app.tool(tokens, "list")) == (400, 401)
 
+    monkeypatch.setattr(connections, "RACE_LASTS", timedelta())
+    second = app.refresh(first := app.connect()).json()
+    assert (app.refresh(first).status_code, app.tool(second, "list")) == (400, 401)
+
 
 @both
-def test_of_refreshes_at_the_same_moment_one_at_most_succeeds(app):
+def test_of_refreshes_at_the_same_moment_one_succeeds_and_goes_on(app):
     tokens = app.connect()
     with ThreadPoolExecutor(6) as pool:
-        assert sorted(pool.map(lambda _: app.refresh(tokens).status_code, range(6))) == [200, *[400] * 5]
+        (winner,) = [it.json() for it in pool.map(lambda _: app.refresh(tokens), range(6)) if it.status_code != 400]
+    assert "Tuesdays" in app.tool(app.refresh(winner).json(), "list")
 
 
 def test_codes_access_tokens_and_idle_connections_expire(app, monkeypatch):

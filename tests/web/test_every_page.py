@@ -52,16 +52,7 @@ def tour(site):
     user.log("ticket", [{"role": "user", "content": "Which plan am I on?", "metadata": {"channel": "email"}}])
     theirs = f"space={user.write('plan', 'Is on the Pro plan.', metadata={'source': 'ticket'}).space}"
     held, run = checkout.pending()[0], checkout.read("basket-tests").run
-    about = {"client_name": "W" * 80, "redirect_uris": [f"https://{'a' * 60}.example/{'b' * 200}"]}
-    client = httpx2.post(f"{site.url}/oauth/register", json=about).json()["client_id"]
-    consent = (
-        f"/oauth/authorize?response_type=code&client_id={client}&code_challenge={'c' * 43}&code_challenge_method=S256"
-    )
-    with closing(Plain(site, "owner")) as owner:
-        assert owner.submit(consent, "allow", chosen=SPACE).is_redirect
-    waiting = httpx2.post(f"{site.url}/api/v1/login", json={"machine": "m" * 100}).json()["code"]
     plain = [
-        *(consent, "/terminal", f"/terminal?code={waiting}"),
         *("/", "/?q=zzz", "/?space=harbour/mobile", "/?space=quiet", "/review?space=harbour/mobile"),
         *("/note?path=runbooks/rollback", "/note?path=approvals", "/note/history?path=package-manager"),
         *(
@@ -94,9 +85,22 @@ def tour(site):
     ]
 
 
+def letting_in(site):
+    """The same for the pages that let in a client or a terminal, whose forms change no memory."""
+    about = {"client_name": "W" * 80, "redirect_uris": [f"https://{'a' * 60}.example/{'b' * 200}"]}
+    client = httpx2.post(f"{site.url}/oauth/register", json=about).json()["client_id"]
+    consent = (
+        f"/oauth/authorize?response_type=code&client_id={client}&code_challenge={'c' * 43}&code_challenge_method=S256"
+    )
+    with closing(Plain(site, "owner")) as owner:
+        assert owner.submit(consent, "allow", chosen=SPACE).is_redirect
+    waiting = httpx2.post(f"{site.url}/api/v1/login", json={"machine": "m" * 100}).json()["code"]
+    return [("owner", it, None) for it in (consent, "/terminal", f"/terminal?code={waiting}")]
+
+
 def visits(browse, site):
     tabs = {}
-    for name, path, clicks in tour(site):
+    for name, path, clicks in [*letting_in(site), *tour(site)]:
         if name in tabs:
             tabs[name].go(path)
         else:

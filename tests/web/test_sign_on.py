@@ -120,10 +120,11 @@ def test_only_a_verified_address_in_the_domain_or_a_listed_group_may_join(start)
         ({"claims": {"iss": "http://localhost:1"}}, "iss"),
         ({"claims": {"exp": 1_700_000_600, "iat": 1_700_000_000}}, "expired"),
         ({"claims": {"sub": "s-2"}}, "does not match"),
+        ({"claims": {"_claim_names": {"groups": "src1"}}}, "left out your groups"),
         ({"claims": {}, "retired_key": True}, "key"),
         ({"secret": "not the server's"}, "authentication failed"),
     ],
-    ids=["nonce", "audience", "issuer", "expired", "subject", "retired key", "secret"],
+    ids=["nonce", "audience", "issuer", "expired", "subject", "too many groups", "retired key", "secret"],
 )
 def test_a_wrong_answer_from_the_provider_signs_nobody_in(company, provider, fault, said):
     provider.update(**fault)
@@ -262,7 +263,7 @@ def test_someone_with_a_password_links_their_account_even_after_signing_on_as_a_
     assert company.me(company.sign_on("s-1").session).name == "ines"
     assert [it.name for it in company.store.space("acme").members()] == sorted(["ines", OWNER])
     company.pass_time(days=8)
-    assert company.me(by_password).name == "ines"
+    assert company.me(by_password).roles == {"acme": "reader"}
 
 
 def test_a_link_takes_no_sign_on_from_an_account_that_has_personal_notes(company):
@@ -272,7 +273,7 @@ def test_a_link_takes_no_sign_on_from_an_account_that_has_personal_notes(company
     dana = company.by_password("dana")
     dana.follow("Link my account")
     dana.enter_as("s-1")
-    dana.sees("belongs to ines, who has personal notes")
+    dana.sees("belongs to ines, who has personal notes or roles")
     assert company.me(dana.session).name == "dana"
 
 
@@ -294,6 +295,60 @@ def test_a_removed_person_stays_out_until_invited(company):
     ines.go(f"{company.url}/join?code={company.store.space('acme/pay').invite('ines', 'owner').code}")
     ines.follow("Continue with single sign-on")
     assert company.me(ines.session).roles == {"acme": "contributor", "acme/pay": "owner"}
+
+
+def test_a_removed_person_does_not_come_back_through_another_account(company):
+    company.sign_on("s-1")
+    company.store.remove_principal("ines")
+    company.with_password("alt")
+    company.store.space("acme/pay").add_member("alt", "owner")
+    alt = company.by_password("alt")
+    alt.follow("Link my account")
+    alt.enter_as("s-1")
+    alt.sees("was removed")
+    alt.go(f"{company.url}/join?code={company.store.acting_as('alt').space('acme/pay').invite('new', 'reader').code}")
+    alt.follow("Continue with single sign-on")
+    alt.sees("was removed")
+
+
+@pytest.mark.parametrize(("inviter", "said"), [("pat", "give the role to ines"), (OWNER, "belongs to ines")])
+def test_an_invitation_does_not_part_someone_from_the_account_that_they_have(company, inviter, said):
+    ines, pay = company.sign_on("s-1"), company.store.space("acme/pay")
+    pay.add_member("pat", "owner")
+    pay.add_member("ines", "reviewer")
+    code = company.store.acting_as(inviter).space("acme/pay").invite("ines.b", "reader").code
+    ines.go(f"{company.url}/join?code={code}")
+    ines.follow("Continue with single sign-on")
+    ines.sees(said)
+    assert company.me(company.sign_on("s-1").session).name == "ines"
+
+
+def test_a_session_cannot_tie_its_account_to_someone_else(company):
+    omar, thief = company.sign_on("s-2"), company.browser()
+    thief.page.context.add_cookies([it for it in omar.page.context.cookies() if "wellkept_session" in it["name"]])
+    thief.go(f"{company.url}/account")
+    form = {"do": "link_account", "csrf": thief.find("[name=csrf]").first.input_value()}
+    thief.go(thief.page.context.request.post(thief.page.url, form=form, max_redirects=0).headers["location"])
+    thief.enter_as("s-1")
+    thief.sees("linked to another sign-on")
+
+
+def test_roles_from_groups_end_with_the_sign_on_for_a_password_too(company):
+    by_password = company.with_password("dana")
+    (dana := company.by_password("dana")).follow("Link my account")
+    dana.enter_as("s-2")
+    assert company.me(by_password).roles == {"acme": "reader", "acme/pay": "reviewer"}
+    company.pass_time(days=8)
+    assert company.me(by_password).roles == {"acme": "reader"}
+
+
+def test_someone_who_is_between_roles_stays_who_they_are(start):
+    company = start(ROLES="")
+    company.sign_on("s-1")
+    assert "as Ines@Acme.example" in company.store.space("acme").add_member("ines", "reader").notice
+    company.store.space("acme").remove_member("ines")
+    company.store.space("acme/pay").add_member("ines", "reader")
+    assert company.me(company.sign_on("s-1").session).roles == {"acme/pay": "reader"}
 
 
 def test_with_passwords_off_none_works_anywhere_but_tokens_do(start):
@@ -366,7 +421,7 @@ def test_login_opens_the_browser_and_renews_the_token_that_running_agents_hold(c
     saved = (tmp_path / "laptop/login.json").read_text()
 
     child, address, code = login(None)
-    ines.go(f"{address}?code={code}")
+    ines.go(f"{address}?code={code}&space=acme")
     ines.follow("Sign it in")
     assert child.wait(60) == 0
     company.pass_time(days=6)

@@ -60,6 +60,8 @@ def _claims(provider: Provider, signed: Mapping[str, Any], more: Mapping[str, An
     email, said = str(next(verified, "")), {**more, **signed}
     # Anyone who once had an address can keep a private Google account under it. Only a company's own have `hd`.
     domain = said.get("hd", "") if provider.issuer == _GOOGLE else email.rpartition("@")[2]
+    if provider.groups_claim in said.get("_claim_names", ()):  # To take that for no groups would end their roles.
+        raise _refusal("it left out your groups, as some do when there are many. It can be set to send fewer")
     groups = said.get(provider.groups_claim) or ()
     return Claims(
         issuer=provider.issuer,

@@ -1,7 +1,10 @@
 """OAuth's clients, and people's connections to them."""
 
+from datetime import datetime
+
 from wellkept.model.nouns import Token
 from wellkept.model.oauth import Connection, OAuthClient
+from wellkept.model.times import now
 from wellkept.store import tokens
 from wellkept.store.db.database import Transaction
 
@@ -47,5 +50,12 @@ def of_token(db: Transaction, token: Token) -> Connection | None:
 
 def advance(db: Transaction, connection: Connection, digest: str) -> None:
     """Use up a connection's code or refresh token, and store the digest of the next refresh token."""
-    sql = "UPDATE connections SET challenge = NULL, digest = :digest WHERE token_id = :id"
-    db.execute(sql, digest=digest, id=connection.token.id)
+    sql = """UPDATE connections SET previous = CASE WHEN challenge IS NULL THEN digest END, rotated_at = :now,
+    challenge = NULL, digest = :digest WHERE token_id = :id"""
+    db.execute(sql, digest=digest, now=now(), id=connection.token.id)
+
+
+def rotated_from(db: Transaction, connection: Connection, digest: str, since: datetime) -> bool:
+    """Whether a connection's last refresh was with the token of this digest, and after a moment."""
+    sql = "SELECT 1 FROM connections WHERE token_id = :id AND previous = :digest AND rotated_at > :since"
+    return db.one(sql, id=connection.token.id, digest=digest, since=since) is not None

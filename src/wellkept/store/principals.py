@@ -25,10 +25,14 @@ def find(db: Transaction, name_or_id: str) -> Principal | None:
 
 
 def with_grants(db: Transaction, name_or_id: str, token: Token | None) -> tuple[Principal, dict[str, Role]] | None:
-    """Return a principal and its grants, or None if there is none or a `token` is given that is no longer valid."""
+    """Return a principal and its grants, or None if there is none or a `token` is given that is no longer valid.
+
+    With a token, roles from groups count only while the person's sign-on is current.
+    """
+    current = "AND (NOT g.mapped OR EXISTS (SELECT 1 FROM sign_ons WHERE principal_id = p.id AND expires > :now))"
     valid = f"AND EXISTS (SELECT 1 FROM tokens t WHERE t.id = :token AND {TOKEN_IS_VALID})"
     sql = f"""SELECT p.id, uuid, p.name, is_agent, registered, removed, independent, s.name, g.role FROM principals p
-    LEFT JOIN grants g ON g.principal_id = p.id LEFT JOIN spaces s ON s.id = g.space_id
+    LEFT JOIN grants g ON g.principal_id = p.id {current if token else ""} LEFT JOIN spaces s ON s.id = g.space_id
     WHERE (p.name = :it OR uuid = :it) {valid if token else ""}"""
     rows = db.all(sql, it=name_or_id, token=token and token.id, now=now())
     grants = {space: Role[role.upper()] for *_, space, role in rows if space}

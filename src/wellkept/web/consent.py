@@ -10,14 +10,13 @@ from authlib.oauth2 import OAuth2Error
 from starlette.responses import Response
 
 from wellkept.hooks.clients import agent_for
-from wellkept.memory.access import spaces
+from wellkept.memory.access import spaces, tokens
 from wellkept.memory.retrieval import overview
 from wellkept.model import names
 from wellkept.model.errors import Invalid
 from wellkept.model.nouns import Role, Token
 from wellkept.server.oauth import clients
 from wellkept.server.oauth.authority import Authority, Consent
-from wellkept.system.outbound import is_loopback
 from wellkept.web import sign_on
 from wellkept.web.page import View, page
 from wellkept.web.visit import Visit
@@ -34,7 +33,8 @@ def _with_grant(view: Callable[[Visit, Any], Response]) -> View:
         try:
             grant = authority.get_consent_grant(visit.request.query_params, end_user=visit.caller)
         except OAuth2Error as error:
-            if error.redirect_uri:
+            # Anyone can register a site, so a link alone must not lead there.
+            if error.redirect_uri and (visit.request.method == "POST" or clients.is_local(error.redirect_uri)):
                 return authority.handle_error_response(None, error)
             cause = error.get_error_description().rstrip(".")
             raise Invalid(
@@ -48,16 +48,16 @@ def _with_grant(view: Callable[[Visit, Any], Response]) -> View:
 @page("/oauth/authorize", may_wait=True)
 @_with_grant
 def consent(visit: Visit, grant: Any) -> Response:
-    client, back = grant.request.client.record, urlsplit(grant.redirect_uri)
+    client = grant.request.client.record
     visit.leads_away = True
     return sign_on.renewal(visit) or visit.render(
         "consent.html",
         client=client,
-        agent=_agent(client.name),
+        agent=visit.client_in(names.ROOT, _agent(client.name)).call(tokens.whoami).name,
         described_by=urlsplit(client.client_id).netloc,
         destination=clients.destination(grant.redirect_uri),
         redirect_uri=grant.redirect_uri,
-        is_local=back.scheme != "https" or is_loopback(back.hostname),
+        is_local=clients.is_local(grant.redirect_uri),
         choices=_choices(visit),
         may_write=clients.WRITE in grant.request.scope,
     )
@@ -67,15 +67,17 @@ def consent(visit: Visit, grant: Any) -> Response:
 @_with_grant
 def allow(visit: Visit, grant: Any) -> Response:
     assert visit.caller is not None
-    client, space = grant.request.client.record, visit.client_in(visit.text("chosen")).call(spaces.info).name
+    client, own = grant.request.client.record, names.own_space(visit.me.name)
+    space = visit.client_in(visit.text("chosen"), _agent(client.name)).call(spaces.info).name
     writes = visit.text("access") == "write" and clients.WRITE in grant.request.scope
-    personal = [names.own_space(visit.me.name)] if visit.text("personal") else []
+    personal = [own] if visit.text("personal") else []
     terms = Token(
         purpose="connection",
         name=f"{client.name} ({clients.destination(grant.redirect_uri)})"[:100],
         principal=visit.me.name,
         agent=_agent(client.name),
         spaces=tuple(dict.fromkeys([space, *personal])),
+        personal=bool(personal) or space == own,
         role=Role.CONTRIBUTOR if writes else Role.READER,
     )
     return _answer(grant, Consent(visit.caller, terms))

@@ -48,7 +48,7 @@ def renewal(visit: Visit) -> Response | None:
         and visit.request.method == "GET"
         and is_stale(visit.node.database, token)
     ):
-        return start(visit, visit.url(visit.request.url.path, space=None, **visit.query))
+        return start(visit, visit.here(space=visit.query.get("space")))
     return None
 
 

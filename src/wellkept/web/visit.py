@@ -38,7 +38,7 @@ CONTENT_SECURITY_POLICY = (
 MAX_NOTICE = 400
 """Characters of a notice, which travels in a cookie."""
 _MONTH = 30 * 24 * 3600
-_OWN_PAGE = re.compile(r"(?a)/(?!/)[\w/-]*(\?[!-~]*)?")
+_OWN_PAGE = re.compile(r"(?a)/(?!/)[\w/.~-]*(\?[!-~]*)?")
 
 
 class Placed(Protocol):

@@ -69,7 +69,7 @@ def redeem(database: Database, code: Text, password: Text | None = None, purpose
         raise Invalid("an invitation needs the password that you choose.")
     hashed = None if password is None else _hash(password)
     with database.transaction(write=True) as db:
-        person = use_link(db, code)
+        person = principal_named(db, use_link(db, code).principal)
         if hashed:
             _set_password(db, person, hashed, keep=None)
         return admit(db, person, purpose)
@@ -116,13 +116,13 @@ def signed_in(db: Transaction, caller: Caller, doing: str) -> tuple[Principal, T
     return person, token
 
 
-def use_link(db: Transaction, code: str) -> Principal:
-    """Return the person whose invitation or sign-in link has this code, and end all their links."""
-    person = principal_named(db, _link(db, code).principal)
+def use_link(db: Transaction, code: str) -> Token:
+    """Return the invitation or the sign-in link that has this code, and end all its person's links."""
+    person = principal_named(db, (used := _link(db, code)).principal)
     for token in tokens.held_by(db, person):  # Every start prints a link, and the others lie about in logs.
         if token.purpose in _LINKS:
             tokens.remove(db, token)
-    return person
+    return used
 
 
 def admit(db: Transaction, person: Principal, purpose: Purpose, sign_on: int | None = None) -> NewToken:

@@ -22,6 +22,8 @@ CODE_LASTS = timedelta(minutes=5)
 ACCESS_LASTS = timedelta(hours=1)
 IDLE_LASTS = timedelta(days=30)
 """A connection ends once its client has not refreshed it for this long."""
+RACE_LASTS = timedelta(minutes=1)
+"""For this long, the refresh token that was used last is only refused. A client's processes often refresh together."""
 
 
 def register(database: Database, id: str, name: str, redirect_uris: tuple[str, ...], secret: str | None) -> OAuthClient:
@@ -82,15 +84,17 @@ def exchange(database: Database, connection: Connection, value: str) -> tuple[st
         return access, refresh
 
 
-def end(database: Database, value: str, client_id: str, why: str) -> None:
-    """End the connection that any of a client's codes or tokens belongs to, used or not. Audit gets `why`."""
+def end(database: Database, value: str, client_id: str, *, reused: bool) -> None:
+    """End the connection of a client's code or token, which the client has revoked or someone has `reused`."""
     for write in (False, True):  # Anyone can ask, and must not hold up writers with what is no token.
         with database.transaction(write=write) as db:
             if (connection := _named_by(db, value)) is None or connection.client_id != client_id:
                 return
+            if reused and connections.rotated_from(db, connection, tokens.digest(value), now() - RACE_LASTS):
+                return
             if write:
                 tokens.remove(db, connection.token)
-                _record(db, "token.revoke", connection.token, why)
+                _record(db, "token.revoke", connection.token, "reused" if reused else "by-client")
 
 
 def _named_by(db: Transaction, value: str) -> Connection | None:

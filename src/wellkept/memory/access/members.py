@@ -92,6 +92,8 @@ def remove_member(session: Session, name: str, *, if_match: ETags | None = None)
     session.record("member.remove", home, detail=principal.name)
     if grants := principals.grants_of(db, principal):
         left = _still_has(session, principal, above=Role.NONE)
+    elif sign_ons.of(db, principal.name):
+        left = f"{principal.name} has no role left, but can still sign on until removed from the whole store."
     else:
         principals.mark_removed(db, principal)
         left = (

@@ -51,15 +51,14 @@ def sign_on(
     with database.transaction(write=True) as db:
         known, namesake = sign_ons.find(db, claims), None
         if invitation:
-            known = _link(db, accounts.use_link(db, invitation), claims, known)
+            known = _accept(db, invitation, claims, known)
         elif link and current:
-            known = _link(db, accounts.signed_in(db, current, "link their account")[0], claims, known)
+            known = _link_own(db, current, claims, known)
         elif known is None:
             newcomer, namesake = _newcomer(db, claims)
             known = _link(db, newcomer, claims, None)
         person = principal_named(db, known.principal)
-        if known.barred and person.removed:
-            raise Forbidden("your account on this server was removed. An owner can invite you again.")
+        _refuse_if_removed(db, known)
         sign_ons.renew(db, known, claims.email, now() + rules.lasts)
         unknown = _map_roles(db, person, rules.roles_of(claims))
         if current and current.token and current.token.purpose == "browser":
@@ -104,20 +103,47 @@ def _newcomer(db: Transaction, claims: Claims) -> tuple[Principal, str | None]:
     return principals.add(db, name, is_agent=False, registered=True), wanted if has_namesake else None
 
 
+def _accept(db: Transaction, code: str, claims: Claims, known: SignOn | None) -> SignOn:
+    """Link claims to an invited person. Only an invitation from an owner of the store takes them from an account."""
+    invitation = accounts.use_link(db, code)
+    inviter = principal_named(db, invitation.maker or invitation.principal)
+    is_from_the_top = principals.grants_of(db, inviter).get(names.ROOT) == Role.OWNER
+    if known and known.principal != invitation.principal and not is_from_the_top:
+        _refuse_if_removed(db, known)
+        raise Conflict(f"you have an account here already. Ask {inviter.name} to give the role to {known.principal}.")
+    return _link(db, principal_named(db, invitation.principal), claims, known)
+
+
+def _link_own(db: Transaction, caller: Caller, claims: Claims, known: SignOn | None) -> SignOn:
+    """Link claims to the caller, unless the provider knows them as someone else: a stolen token must not do that."""
+    person, _ = accounts.signed_in(db, caller, "link their account")
+    if (own := sign_ons.of(db, person.name)) and own.issuer == claims.issuer and own != known:
+        raise Conflict("your account is linked to another sign-on. To change that takes an invitation.")
+    if known:
+        _refuse_if_removed(db, known)
+    return _link(db, person, claims, known)
+
+
 def _link(db: Transaction, person: Principal, claims: Claims, known: SignOn | None) -> SignOn:
-    """Link claims to a person. They are taken from another account only if that loses nothing by it."""
+    """Link claims to a person. They are not taken from an account with personal notes or with roles given by hand."""
     if known and known.principal == person.name:
         return known
     if known:
         other = principal_named(db, known.principal)
-        if not other.removed and spaces.named(db, [names.own_space(other.name)]):
+        has_own_roles = principals.grants_of(db, other).keys() - principals.mapped_spaces(db, other)
+        if not other.removed and (has_own_roles or spaces.named(db, [names.own_space(other.name)])):
             raise Conflict(
-                f"that sign-on belongs to {other.name}, who has personal notes here. "
-                f"Export those, and have an owner remove {other.name} from the whole store. Then try again."
+                f"that sign-on belongs to {other.name}, who has personal notes or roles here. Go on as {other.name}, "
+                f"or have an owner remove {other.name} from the whole store and invite {person.name} again."
             )
         _map_roles(db, other, [])
     events.add(db, "sso.link", person, None, names.ROOT, None, None, f"from={known.principal}" if known else "")
     return sign_ons.add(db, person, claims)
+
+
+def _refuse_if_removed(db: Transaction, known: SignOn) -> None:
+    if known.barred and principal_named(db, known.principal).removed:
+        raise Forbidden("your account on this server was removed. An owner of the store can invite you again.")
 
 
 def _map_roles(db: Transaction, person: Principal, wanted: list[GroupRole]) -> list[str]:

@@ -9,7 +9,7 @@ from wellkept.memory.core.identity import Caller, principal_named
 from wellkept.model.errors import NotFound, Unauthenticated
 from wellkept.model.times import now
 from wellkept.store import login_requests, tokens
-from wellkept.store.db.database import Database, Transaction
+from wellkept.store.db.database import Database
 from wellkept.store.login_requests import LoginRequest
 
 CODE_LASTS = timedelta(minutes=10)
@@ -30,16 +30,18 @@ def start(database: Database, machine: str, address: str) -> tuple[str, str]:
 def waiting(database: Database, code: str) -> LoginRequest:
     """Return the request that has a code, however that was typed, or raise `NotFound`."""
     with database.transaction() as db:
-        return _waiting(db, code)
+        if request := login_requests.with_code(db, _spelled(code)):
+            return request
+    raise NotFound("no terminal is waiting with that code. Check it, or start again in the terminal.")
 
 
 def decide(database: Database, caller: Caller, code: str, *, approve: bool) -> None:
     """Let the terminal that shows a code sign in as the caller, or turn it away."""
     with database.transaction(write=True, locks=_LOCKS) as db:
         _, session = accounts.signed_in(db, caller, "sign in a terminal")
-        request = _waiting(db, code)
-        if request.approved_with not in (None, session.id):
-            raise NotFound("that code has been used. Start again in the terminal.")
+        request = login_requests.with_code(db, _spelled(code))
+        if request is None or request.approved_with not in (None, session.id):
+            raise NotFound("that code waits no longer. Unless your terminal says that it is signed in, start again.")
         if approve:
             login_requests.approve(db, request, session)
         else:
@@ -59,12 +61,6 @@ def collect(database: Database, secret: str) -> str | None:
                 login_requests.remove(db, request)
                 return accounts.admit(db, principal_named(db, session.principal), "api", session.sign_on).token
     return None
-
-
-def _waiting(db: Transaction, code: str) -> LoginRequest:
-    if request := login_requests.with_code(db, _spelled(code)):
-        return request
-    raise NotFound("no terminal is waiting with that code. Check it, or start again in the terminal.")
 
 
 def _spelled(code: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from authlib.oauth2 import OAuth2Error, rfc6749, rfc7009, rfc7591, rfc7636, rfc9207
@@ -121,8 +121,8 @@ class Authority(rfc6749.AuthorizationServer[Client, Any, Response]):
         fits = found and found.client_id == client.get_client_id() and as_code == (found.challenge is not None)
         return _Presented(found, value) if found and fits else None
 
-    def end(self, value: str, client: Client, why: str = "reused") -> None:
-        connections.end(self.node.database, value, client.get_client_id(), why)
+    def end(self, value: str, client: Client, *, reused: bool = True) -> None:
+        connections.end(self.node.database, value, client.get_client_id(), reused=reused)
 
     def _exchange(self, client: Client, user: _Presented, request: object, **_: object) -> dict[str, Any]:
         if (made := connections.exchange(self.node.database, user.connection, user.value)) is None:
@@ -155,7 +155,10 @@ class _CodeGrant(rfc6749.AuthorizationCodeGrant[Client, Any, _Presented]):
         """It was saved as it was made."""
 
     def query_authorization_code(self, code: str, client: Client) -> _Presented | None:
-        return self.server.presented(code, client, as_code=True)
+        found = self.server.presented(code, client, as_code=True)
+        if found and not self.request.payload.redirect_uri:  # OAuth 2.1 leaves it out, since PKCE does its work.
+            return replace(found, connection=replace(found.connection, redirect_uri=None))
+        return found
 
     def authenticate_user(self, authorization_code: _Presented) -> _Presented:
         return authorization_code
@@ -243,7 +246,7 @@ class _Revocation(rfc7009.RevocationEndpoint[Client, Any, Any]):
         return request.form["token"], client
 
     def revoke_token(self, token: tuple[str, Client], request: object) -> None:
-        self._end(*token, why="by-client")
+        self._end(*token, reused=False)
 
 
 def _canonical(resource: str) -> str:

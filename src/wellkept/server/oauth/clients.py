@@ -123,6 +123,12 @@ def destination(redirect_uri: str) -> str:
     return parts.netloc if parts.scheme in ("http", "https") else f"{parts.scheme}:"
 
 
+def is_local(redirect_uri: str) -> bool:
+    """Whether a redirect URI leads to a program on the person's own computer, and not to a site."""
+    parts = urlsplit(redirect_uri)
+    return parts.scheme != "https" or outbound.is_loopback(parts.hostname)
+
+
 def _is_safe_return(address: str) -> bool:
     if not (parts := _ADDRESS.fullmatch(address)) or (scheme := parts[1].lower()) in _BROWSERS_OWN:
         return False

@@ -73,11 +73,14 @@ CREATE TABLE oauth_clients (
 
 -- What a person agreed to is the token, and its access tokens go with it. `digest` is that of the one code or refresh
 -- token that can be used next. It is a code for as long as there is a PKCE challenge.
+-- `previous` is the digest of the refresh token before, which was used at `rotated_at`.
 CREATE TABLE connections (
     token_id BIGINT PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
     client_id {key} NOT NULL,
     redirect_uri TEXT,
     challenge TEXT,
-    digest {key} NOT NULL
+    digest {key} NOT NULL,
+    previous {key},
+    rotated_at BIGINT
 );
 ALTER TABLE tokens ADD COLUMN agent TEXT;
