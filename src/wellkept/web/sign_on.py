@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 from wellkept.memory.access import accounts
 from wellkept.memory.access.sign_on import SignedOn, is_stale, sign_on
 from wellkept.memory.core.identity import Caller
-from wellkept.model.errors import Forbidden, NotFound, Unauthenticated
+from wellkept.model.errors import Forbidden, NotFound, Unauthenticated, WellkeptError
 from wellkept.server import oidc
 from wellkept.server.logs import log
 from wellkept.system.admission import Provider
@@ -41,13 +41,8 @@ def start(visit: Visit, wanted: str, *, link: bool = False, invitation: str | No
 
 def renewal(visit: Visit) -> Response | None:
     """Return a detour through the provider if the session's sign-on is not fresh, so that its time starts anew."""
-    token = visit.caller and visit.caller.token
-    if (
-        visit.node.admission.provider
-        and token
-        and visit.request.method == "GET"
-        and is_stale(visit.node.database, token)
-    ):
+    node, token = visit.node, visit.caller and visit.caller.token
+    if node.admission.provider and token and visit.request.method == "GET" and is_stale(node.database, token):
         return start(visit, visit.here(space=visit.query.get("space")))
     return None
 
@@ -69,27 +64,15 @@ def callback(visit: Visit) -> Response:
     if attempt.linking and not (current and compare_digest(attempt.linking.encode(), visit.csrf.encode())):
         raise Forbidden("you signed out or in since you began to link your account, so nothing was linked.")
     claims = oidc.finish(provider, _callback_url(visit), visit.query, attempt.nonce, attempt.verifier)
+    database, link = visit.node.database, bool(attempt.linking)
     try:
-        done = sign_on(
-            visit.node.database,
-            provider.rules,
-            claims,
-            current=current,
-            link=bool(attempt.linking),
-            invitation=attempt.invitation,
-        )
-    except Forbidden:
-        log(
-            "sign-on",
-            message="refused: not allowed to join",
-            subject=claims.subject,
-            domain=claims.domain,
-            groups=len(claims.groups),
-        )
+        done = sign_on(database, provider.rules, claims, current=current, link=link, invitation=attempt.invitation)
+    except WellkeptError as error:
+        log("sign-on", message=f"refused: {error.message}", subject=claims.subject, groups=len(claims.groups))
         raise
     for space in done.unknown_spaces:
         log("sign-on", message=f"WELLKEPT_OIDC_ROLES names {space}, which is no space.", principal=done.name)
-    notice = "Your account is linked to single sign-on." if attempt.linking else _notice(done)
+    notice = "Your account is linked to single sign-on." if link else _notice(done)
     response = visit.start_session(done.session, attempt.wanted, notice)
     visit.set_cookie(response, cookie, "")
     return response
@@ -98,8 +81,8 @@ def callback(visit: Visit) -> Response:
 def _notice(done: SignedOn) -> str:
     if done.namesake:
         return (
-            f"You are {done.name}, someone new. If {done.namesake} is you, sign out, sign in with that password, "
-            "and link it under Your account."
+            f"You are {done.name}, someone new. If {done.namesake} is you, sign in with that password "
+            "and link it under Your account, or ask an owner of the store for an invitation."
         )
     return "".join(f"Your groups give you a role in {it}, but there is no such space. " for it in done.unknown_spaces)
 

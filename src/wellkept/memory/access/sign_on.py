@@ -27,7 +27,7 @@ class SignedOn(NamedTuple):
     session: str
     """The value of the new session's token."""
     namesake: str | None
-    """Someone with a password whose name this newcomer would have had, and who may be the same person."""
+    """Someone without a link whose name this newcomer would have had, and who may be the same person."""
     unknown_spaces: list[str]
     """Those in which their groups should have given them a role, but which do not exist."""
 
@@ -91,7 +91,7 @@ def _turn_away(database: Database, claims: Claims) -> None:
 
 
 def _newcomer(db: Transaction, claims: Claims) -> tuple[Principal, str | None]:
-    """Add a person under a name that nobody has had. Also return any namesake who has a password and no link."""
+    """Add a person under a name that nobody has had. Also return any namesake who may be the same person."""
     wanted = "person"
     with suppress(CredentialRefused):
         screen_name("name", claims.name)
@@ -99,7 +99,8 @@ def _newcomer(db: Transaction, claims: Claims) -> tuple[Principal, str | None]:
     candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
     # The server takes whoever has its own user's name for that user.
     name = next(it for it in candidates if not principals.find(db, it) and it != settings.user())
-    has_namesake = tokens.password_of(db, wanted) and not sign_ons.of(db, wanted)
+    other = principals.find(db, wanted)
+    has_namesake = other and not (other.is_agent or other.removed or sign_ons.of(db, wanted))
     return principals.add(db, name, is_agent=False, registered=True), wanted if has_namesake else None
 
 
