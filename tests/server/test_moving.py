@@ -121,3 +121,15 @@ def test_no_write_is_lost_while_a_space_moves_to_and_fro_under_two_nodes(locatio
         assert [it.name for it in store.spaces()] == ["acme", "shop"]
         assert {it.space for it in store.space("/").audit() if it.note} == {"acme", "shop"}
         assert store.verify().items == ()
+
+
+@pytest.mark.parametrize("gone", ["vault", "vault/till"])
+def test_a_token_for_a_deleted_space_does_not_reach_what_moves_to_its_name(server, gone):
+    deleted, shop, till = (server.local.space(it, create=True) for it in (gone, "shop", "shop/till"))
+    till.write("code", "Private.")
+    with client(server.url, server.token(spaces=[gone]), space="vault/till") as http:
+        deleted.delete_space()
+        assert f"made for an earlier {gone}" in shop.move_space("vault", dry_run=True).effects[-1]
+        ok(http.get("/me"))
+        shop.move_space("vault")
+        assert http.get("/notes/code").status_code == 401

@@ -13,11 +13,17 @@ def end_lapsed(db: Transaction, by: Principal | None = None) -> list[Token]:
     made = ((token, principal_named(db, token.maker)) for token in tokens.valid(db) if token.maker)
     lapsed = {token: maker for token, maker in made if _has_lapsed(db, token, maker)}
     for token, maker in lapsed.items():
-        tokens.remove(db, token)
-        detail = f"{token.principal} id={token.uuid[:8]} maker={token.maker} lapsed"
-        for space in token.spaces:
-            events.add(db, "token.revoke", by or maker, None, space, None, None, detail)
+        revoke_lapsed(db, token, by or maker)
     return list(lapsed)
+
+
+def revoke_lapsed(db: Transaction, token: Token, by: Principal) -> None:
+    """Revoke a token that nobody asked to end, and record that in each of its spaces."""
+    tokens.remove(db, token)
+    maker = f" maker={token.maker}" if token.maker else ""
+    detail = f"{token.principal} id={token.uuid[:8]}{maker} lapsed"
+    for space in token.spaces:
+        events.add(db, "token.revoke", by, None, space, None, None, detail)
 
 
 def _has_lapsed(db: Transaction, token: Token, maker: Principal) -> bool:

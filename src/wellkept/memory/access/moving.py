@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wellkept.guards.screen import screen_name
 from wellkept.memory.access import surroundings
-from wellkept.memory.access.lapsing import end_lapsed
+from wellkept.memory.access.lapsing import end_lapsed, revoke_lapsed
 from wellkept.memory.core import Session, writes
 from wellkept.model import names
 from wellkept.model.errors import Conflict, Forbidden, Invalid
@@ -12,7 +12,7 @@ from wellkept.model.etags import ETags, etag, require_match
 from wellkept.model.moves import Moved
 from wellkept.model.nouns import Role, Space, Token
 from wellkept.model.policy import MOVABLE
-from wellkept.store import former_names, moves, retention, usage, webhooks
+from wellkept.store import former_names, moves, retention, tokens, usage, webhooks
 
 
 @writes("move_space", "new_name dry_run if_match", route="POST /space/move")
@@ -80,15 +80,29 @@ def _rename(session: Session, space: Space, new: str, past: list[str], left: lis
     db, old = session.db, space.name
     around = session.existing(sorted({*names.lineage(old)[1:-1], *names.lineage(new)[1:-1]}))
     before, former = surroundings.survey(session, old, around), [old, *former_names.of(db, space)]
+    strays = _end_strays(session, new)
     moves.rename(db, old, new, past)
     former_names.keep(db, space, former)
     lapsed = end_lapsed(db, session.actor.principal)
     session.reload()
     after = surroundings.survey(session, new, around)
     access, below = surroundings.access_changes(before, after), tuple(moves.lasting_below(db, new))
-    effects = (*surroundings.effects(before, after), *map(_ending, lapsed), *map(_staying, left))
+    effects = (*surroundings.effects(before, after), *strays, *map(_lapsing, lapsed), *map(_staying, left))
     tag = etag(space.id, old, new, below, access, effects)
     return Moved(name=new, old_name=old, below=below, access=access, effects=effects, dry_run=False, etag=tag)
+
+
+def _end_strays(session: Session, new: str) -> list[str]:
+    """End the tokens that are limited to a name at or below `new`, and return a sentence for each.
+
+    No space has such a name before the move, so they were made for one that is gone.
+    """
+    said = []
+    for token in tokens.valid(session.db):
+        if gone := [it for it in token.spaces if new in names.lineage(it)]:
+            revoke_lapsed(session.db, token, session.actor.principal)
+            said.append(_ending(token, f"it was made for an earlier {gone[0]}"))
+    return said
 
 
 def _bring_along(session: Session, space: Space, new: str, past: list[str]) -> None:
@@ -107,9 +121,13 @@ def _bring_along(session: Session, space: Space, new: str, past: list[str]) -> N
     session.identify()
 
 
-def _ending(token: Token) -> str:
+def _lapsing(token: Token) -> str:
+    return _ending(token, f"its maker {token.maker} no longer owns all that it reaches")
+
+
+def _ending(token: Token, reason: str) -> str:
     what = "invitation" if token.purpose == "invitation" else f"token {token.uuid[:8]}"
-    return f"It ends {token.principal}'s {what}, since its maker {token.maker} no longer owns all that it reaches."
+    return f"It ends {token.principal}'s {what}, since {reason}."
 
 
 def _staying(past: str) -> str:
