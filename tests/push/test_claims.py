@@ -150,3 +150,15 @@ def test_only_a_person_who_may_write_there_can_push(send, theirs, server):
         dana.using(dana.do("user_token", "acme/shop", id="ann")["token"]),
     ]
     assert [send(client=it).status for it in clients] == [403] * len(clients)
+
+
+def test_the_number_of_a_refused_draft_gives_no_hold_on_anothers_proposal(send, theirs, member):
+    id, first = str(uuid4()), {"text": "One."}
+    send(first, {"state": "withdrawn", "text": made_up_key()}, id=id)
+    theirs.configure({"review": True})
+    member("eve").write("note", "Eve's.")
+
+    for state in ("pending", "withdrawn"):
+        send(first, {"state": state}, id=id)
+
+    assert [(it.revision, it.author) for it in theirs.pending()] == [(2, "eve")]

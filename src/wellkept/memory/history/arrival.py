@@ -39,6 +39,8 @@ class Arrival:
         """
         known, last = self.receipt.drafts, self.receipt.last
         fresh = [it for it in note.revisions if it.number > last or it.number in known or not self._find(it.number)]
+        if not fresh:  # Another push got here first.
+            return [Outcome(space=self._session.home.name, path=note.path, status="unchanged")]
         lived = [it for it in fresh if it.was_live]
         drafts = [it for it in fresh if not it.was_live and it.number not in known]
         if lived or drafts:
@@ -134,7 +136,7 @@ class Arrival:
 
     def _close(self, it: PushedRevision) -> None:
         """Take back a revision that was held when it was pushed and waits no longer, unless a reviewer has decided."""
-        if (held := self._find(it.number)) and held.state in HELD:
+        if (held := self._brought(it.number)) and held.state in HELD:
             revisions.close(self._db, held, "replaced" if it.state == "replaced" else "withdrawn")
             self._session.record("withdraw", self._session.home, self._id, held.number)
             if it.state != "replaced":  # Or else the outcome is that of the revision which took its place.
@@ -143,7 +145,7 @@ class Arrival:
 
     def _reopen(self, number: int) -> None:
         """Have a draft wait again that had been replaced when it was pushed, as an undo has done since."""
-        if (draft := self._find(number)) and draft.state == "replaced" and not draft.published:
+        if (draft := self._brought(number)) and draft.state == "replaced" and not draft.published:
             self._check_room(Tally(proposals=int(not draft.untrusted)))
             revisions.reopen(self._db, draft)
             self._session.record("reopen", self._session.home, self._id, number)
@@ -220,6 +222,10 @@ class Arrival:
 
     def _find(self, number: int | None) -> Revision | None:
         return revisions.find(self._db, note.id, number) if number and (note := self._note()) else None
+
+    def _brought(self, number: int) -> Revision | None:
+        """Return a revision that a push stored. The number of one that was left out may be someone else's by now."""
+        return self._find(number) if number <= self.receipt.last else None
 
     def _note(self) -> NoteRecord | None:
         return next(iter(notes.with_ids(self._db, [self._id])), None)
