@@ -8,10 +8,12 @@ import wellkept
 from tests import servers
 from tests.past import keep
 from tests.server.calling import Client
-from tests.support import REPOSITORY, Quick
+from tests.support import REPOSITORY, Quick, with_caller
 from tests.web.visitors import session_cookie
 from wellkept.cli.commands.push import offer
 from wellkept.memory.catalog import OPERATIONS
+from wellkept.memory.upkeep.capture import file_facts
+from wellkept.model.facts import Fact
 
 pytestmark = pytest.mark.stores("sqlite")
 
@@ -143,3 +145,21 @@ def test_a_store_is_not_pushed_to_its_own_server(mine, tmp_path, monkeypatch):
         monkeypatch.setenv("WELLKEPT_TOKEN", served.token())
         assert offer() == ""
         assert "is there already" in error("shop")
+
+
+def test_keys_settled_clashes_stale_marks_and_suggestions_are_counted(mine, push, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tax.py").write_text("RATE = 19\n")
+    mine.write("tax", "The rate is in the code.", refs=["file:tax.py"])
+    mine.write("monday", "Releases go out on Monday.")
+    assert push()["skipped"] == []
+
+    with_caller(mine, run="nightly").write("thursday", "Releases go out on Thursday.")
+    mine.settle("monday", both=True, others=["thursday"])
+    (tmp_path / "tax.py").write_text("RATE = 21\n")
+    mine.check()
+    mine._client.call(file_facts, [Fact(text="Staging resets at night.", quote="resets at night")], suggest=True)
+
+    said = " ".join(it["reason"] for it in push()["skipped"])
+    for part in ("the keys of 1 run", "settled for 1 pair", "stale marks on 1 note", "1 suggestion"):
+        assert part in said

@@ -6,8 +6,10 @@ from datetime import datetime
 from wellkept.model.content import ChangeKind
 from wellkept.model.nouns import Space, State
 from wellkept.model.pushes import Author, PushedRun
+from wellkept.model.times import now
 from wellkept.store.db.database import Transaction, moment
 from wellkept.store.db.rows import row_reader
+from wellkept.store.fingerprints import STALE
 
 _LAUNCHED = "(a.is_agent AND l.name = :person)"
 
@@ -79,3 +81,30 @@ def spaces_with_notes(db: Transaction) -> list[str]:
 def members(db: Transaction, space: Space) -> int:
     """Return how many principals were given a role in this very space."""
     return db.number("SELECT count(*) FROM grants WHERE space_id = :space", space=space.id)
+
+
+def keyed_runs(db: Transaction, spaces: list[Space]) -> int:
+    """Return how many of the runs that wrote in some spaces have a key."""
+    sql = """SELECT count(DISTINCT r.id) FROM notes n JOIN revisions v ON v.note_id = n.id
+    JOIN runs r ON r.id = v.run_id WHERE n.space_id IN :spaces AND r.key IS NOT NULL"""
+    return db.number(sql, spaces=[it.id for it in spaces])
+
+
+def settled_clashes(db: Transaction, spaces: list[Space]) -> int:
+    """Return how many pairs of live notes, with the first in some spaces, are said not to disagree."""
+    sql = """SELECT n.id, o.id FROM kept_pairs k JOIN notes n ON n.id = k.note_id JOIN notes o ON o.id = k.other_id
+    WHERE n.space_id IN :spaces AND n.live AND o.live"""
+    return len(set(map(frozenset, db.all(sql, spaces=[it.id for it in spaces]))))
+
+
+def stale_notes(db: Transaction, spaces: list[Space]) -> int:
+    """Return how many live notes of some spaces are marked as stale."""
+    sql = f"SELECT count(*) FROM notes n WHERE n.space_id IN :spaces AND n.live AND {STALE}"
+    return db.number(sql, spaces=[it.id for it in spaces])
+
+
+def suggestions(db: Transaction, spaces: list[Space], person: str) -> int:
+    """Return how many open suggestions a person has for some spaces."""
+    sql = """SELECT count(*) FROM suggestions g JOIN principals p ON p.id = g.person_id
+    WHERE p.name = :person AND g.space_id IN :spaces AND g.fact IS NOT NULL AND g.expires > :now"""
+    return db.number(sql, spaces=[it.id for it in spaces], person=person, now=now())

@@ -26,6 +26,7 @@ from wellkept.store.vault import Vault
 from wellkept.system import settings
 from wellkept.text.counts import counted
 
+_HERE = "WELLKEPT_SERVER=off wellkept"
 _NOT_COPIED = ("public", "memory")
 """Nobody expects a push to publish a space, or to switch its memory on."""
 
@@ -131,6 +132,7 @@ class Source:
         if (past := names.past_space(self._me, top.name)) in (it.name for it in self._filled):
             commands = "wellkept conversations on --server, then wellkept conversations import"
             yield left(past, f"past conversations. To keep them on the server: {commands}")
+        yield from (left(top.name, it) for it in self._marks(top, to))
         if kept := [it.name for it in secrets.described(self._db, [top.name])]:
             yield left(top.name, f"the secrets {', '.join(kept)}. Set each with: wellkept secret set NAME --space {to}")
         if members := outgoing.members(self._db, top):
@@ -159,6 +161,19 @@ class Source:
             found.append(_pushed(it, contents[it.id], before))
             before = contents[it.id].body
         return found
+
+    def _marks(self, top: Space, to: str) -> Iterator[str]:
+        """Yield a sentence for each kind of thing that the store keeps beside the notes and runs that go."""
+        db, spaces = self._db, [it.space for it in self.parts(top)]
+        if keyed := outgoing.keyed_runs(db, spaces):
+            yield f"the keys of {counted(keyed, 'run')}. Name each by its id, from: wellkept activity --space {to}"
+        if settled := outgoing.settled_clashes(db, spaces):
+            pairs = counted(settled, "pair")
+            yield f"what was settled for {pairs} of notes. Say it again with: wellkept settle PATH --both --space {to}"
+        if stale := outgoing.stale_notes(db, spaces):
+            yield f"the stale marks on {counted(stale, 'note')}. See them with: {_HERE} check --dry-run"
+        if waiting := outgoing.suggestions(db, spaces, self._me):
+            yield f"{counted(waiting, 'suggestion')}. Decide here, and push again: {_HERE} suggestions"
 
     def _own_within(self, top: Space) -> list[Space]:
         return [it for it in self._filled if it != top and names.before_holder(it.name) == top.name]
