@@ -8,7 +8,8 @@ import pytest
 import wellkept
 from tests import servers
 from tests.server.calling import stored
-from tests.support import WELLKEPT, Cli
+from tests.support import WELLKEPT, Cli, Quick
+from wellkept.local import space_push
 
 
 def test_a_repeat_does_nothing_and_then_only_what_is_new_goes(mine, theirs, push):
@@ -112,3 +113,29 @@ def test_a_push_that_is_killed_resumes(mine, new_location, tmp_path, monkeypatch
         assert theirs.info().notes == 450
         assert len([it for it in theirs.audit() if it.note]) == 900
         assert store.verify().items == ()
+
+
+def test_a_push_that_another_has_overtaken_says_that_nothing_is_new(mine, push, monkeypatch):
+    mine.write("a", "One.")
+    push()
+    monkeypatch.setattr(space_push, "_unsent", lambda note, _: note)  # As if it had asked before the other stored it.
+    assert push()["statuses"] == {"a": "unchanged"}
+
+
+def test_after_a_move_here_a_push_makes_no_second_space_and_says_how_to_follow(mine, theirs, push):
+    mine.write("a", "One.")
+    push(by="owner")
+    mine.move_space("bakery")
+    mine.write("b", "Two.")
+
+    assert "wellkept space move acme/shop bakery" in Quick().error("space", "push", "bakery")["message"]
+
+    theirs.move_space("bakery")
+    assert push(name="bakery", to=None, by="owner")["statuses"] == {"a": "unchanged", "b": "live"}
+
+
+def test_a_push_to_an_old_name_gives_the_new_one_for_a_repository(mine, theirs, sign_in):
+    mine.write("a", "One.")
+    theirs.move_space("acme/bakery")
+    sign_in()
+    assert "wellkept init --space acme/bakery" in Quick().text("space", "push", "shop", "--to", "acme/shop")

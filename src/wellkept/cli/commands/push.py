@@ -46,8 +46,10 @@ def space_push(
         report = push_space(source, server, name, to, dry_run=dry_run, progress=progress)
     failed = any(it.status in ("refused", "conflict") for it in report.items)
     # Otherwise a repository that went by the local name finds nothing on the server.
-    is_renamed = to and not dry_run and not names.is_own(to) and names.fold(to) != names.fold(name)
-    hint = f"\nTo use it from a repository, run there: wellkept init --space {to}" if is_renamed else ""
+    there = names.before_holder(_top(report)) or to or name
+    is_shared = not (names.is_own(there) or names.is_own(name))
+    is_renamed = is_shared and not dry_run and names.fold(there) != names.fold(name)
+    hint = f"\nTo use it from a repository, run there: wellkept init --space {there}" if is_renamed else ""
     cli.show(report, lambda it: _pushed(it, server.backend.location, dry_run) + hint, failed=failed)
 
 
@@ -66,9 +68,13 @@ def offer() -> str:
     return ""
 
 
+def _top(report: Report) -> str:
+    return min((it.space for it in report.items), key=len, default="")
+
+
 def _pushed(report: Report, server: str, dry_run: bool) -> str:
     """Return where the notes went, the outcomes of those that the server lacked, and what was left behind."""
-    top = min((it.space for it in report.items), key=len, default="")
+    top = _top(report)
     lines = [f"To {bold(top)} on {server}" if top else "There are no notes to push."]
     news = [it for it in report.items if it.status != "unchanged"]
     if same := len(report.items) - len(news):

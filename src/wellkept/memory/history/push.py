@@ -1,6 +1,6 @@
 """The server's side of `space push`: saying what has arrived, and taking the next page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Annotated
@@ -17,7 +17,7 @@ from wellkept.model import names
 from wellkept.model.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, WellkeptError
 from wellkept.model.handles import SHORT_ID
 from wellkept.model.nouns import UNSAVED, Role, Space
-from wellkept.model.policy import PRESETS, describe_size
+from wellkept.model.policy import MOVABLE, PRESETS, describe_size
 from wellkept.model.pushes import (
     ERASED,
     MAX_BYTES,
@@ -35,7 +35,7 @@ from wellkept.model.pushes import (
 )
 from wellkept.model.results import Outcome
 from wellkept.model.roles import Actor
-from wellkept.store import notes, pushes
+from wellkept.store import notes, pushes, spaces
 from wellkept.store.db.database import WouldWrite
 
 _ID_IN_USE = (
@@ -49,7 +49,10 @@ def standing(session: Session, to: Destination, ids: Annotated[Sequence[Id], Met
     """Say how much of some notes you have pushed to a space, or raise if you may not push there."""
     space = _destination(session, to)
     mine = (_shared(session, space).id, session.actor.principal.id)
-    found = {id: it for id, it in pushes.receipts(session.db, list(ids)).items() if (it.space_id, it.pusher_id) == mine}
+    filed = pushes.receipts(session.db, list(ids))
+    if not (space.id or names.holder_of(space.name)):
+        _require_first_push(session, space, filed.values())
+    found = {id: it for id, it in filed.items() if (it.space_id, it.pusher_id) == mine}
     erased = pushes.erased_among(session.db, list(found))
     policy = space.policy if space.id and space.kind != "agent" else None
     receipts = {id: it.receipt for id, it in found.items()}
@@ -112,6 +115,16 @@ def _destination(session: Session, to: Destination) -> Space:
     if space.kind != "agent":
         visibility.require_open(session, Role.CONTRIBUTOR, space, "push")
     return space
+
+
+def _require_first_push(session: Session, missing: Space, filed: Iterable[pushes.Filed]) -> None:
+    """Raise if the caller has pushed these notes elsewhere. A new space would only keep that one from its name."""
+    for id in {it.space_id for it in filed if it.pusher_id == session.actor.principal.id}:
+        if session.actor.role(earlier := spaces.by_id(session.db, id)) and earlier.kind in MOVABLE:
+            raise Conflict(
+                f"you have pushed these notes to {earlier.name}, and a note can be in only one space. "
+                f"Push there again, or first rename it: wellkept space move {earlier.name} {missing.name}"
+            )
 
 
 @contextmanager
