@@ -195,3 +195,25 @@ def test_caps_hold_across_pages_and_a_dry_run_says_the_same(mine, theirs, push, 
     assert (tried["items"], tried["run"]) == (done["items"], None)
     assert not [it for it in events if it.principal == "dana"]
     assert theirs.read("own").state == "live"
+
+
+def test_confirming_a_replacement_spares_the_note_that_was_restored_since(mine, theirs, push, reviewed):
+    mine.write("old", "Deploy on Monday.")
+    mine.write("new", "Deploy on Friday.", replaces="old")
+    mine.restore("old")
+    push()
+    theirs.confirm("old")
+    theirs.confirm("new")
+    assert sorted(it.path for it in theirs.list()) == ["knowledge/new.md", "knowledge/old.md"]
+
+
+def test_a_path_that_a_waiting_move_will_free_is_pushed_after_review(mine, theirs, push, reviewed):
+    mine.write("plan", "The first plan.")
+    theirs.confirm(push()["run"])
+    mine.move("plan", "old-plan")
+    mine.write("plan", "The second plan.")
+
+    report = push()
+    assert "Its move or deletion waits for review" in report["reasons"]
+    theirs.confirm(report["run"])
+    assert push()["statuses"] == {"old-plan": "unchanged", "plan": "pending"}

@@ -12,6 +12,9 @@ from wellkept.store.db.rows import row_reader
 from wellkept.store.fingerprints import STALE
 
 _LAUNCHED = "(a.is_agent AND l.name = :person)"
+_LINK = """CASE WHEN v.state = 'live' AND v.change <> 'delete'
+    AND EXISTS (SELECT 1 FROM notes o WHERE o.uuid = v.link AND o.live) THEN NULL ELSE v.link END"""
+"""A note no longer replaces one that has been restored. Confirming it on a server would archive that one again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,7 @@ def outlines(db: Transaction, space: Space, person: str) -> list[Outline]:
     """Return a space's revisions, oldest note first: those that were live in that order, then the others by number."""
     sql = f"""SELECT v.id, n.uuid, n.touched, v.number, v.path, v.change, v.size, length(v.body), v.digest, v.state,
         v.published, a.name, {_LAUNCHED}, r.uuid, v.created_at, v.stated_at, coalesce(v.live_at, e.at), v.untrusted,
-        v.imported, v.base, v.supersedes, v.link, w.name, q.uuid, v.reason
+        v.imported, v.base, v.supersedes, {_LINK}, w.name, q.uuid, v.reason
     FROM notes n JOIN revisions v ON v.note_id = n.id JOIN principals a ON a.id = v.author_id
     JOIN runs r ON r.id = v.run_id JOIN principals l ON l.id = r.launcher_id LEFT JOIN events e ON e.seq = v.published
     LEFT JOIN principals w ON w.id = v.reviewer_id LEFT JOIN runs q ON q.id = v.review_run_id

@@ -14,7 +14,7 @@ from wellkept.model.errors import Conflict, Forbidden, InstructionRefused, Inval
 from wellkept.model.nouns import NoteRecord, Revision, Space
 from wellkept.model.policy import Policy
 from wellkept.model.results import Written
-from wellkept.store import notes
+from wellkept.store import notes, revisions
 
 SHRUNK = "shrunk"
 _LEAST_SIZE_TO_SHRINK = 200
@@ -134,7 +134,11 @@ def _check_path_is_free(session: Session, change: Change, note: NoteRecord) -> N
         return
     if other := notes.in_the_way(session.db, change.target.space, path, note):
         if change.brought:
-            raise Conflict(f"the server has a different note at {other.key}. Move one of the two, and push again.")
+            pusher = session.actor.launcher.name
+            waiting = (it.content for it in revisions.held_on(session.db, other) if it.launcher == pusher)
+            is_leaving = any(it.deleted or paths.fold(it.path) != other.key for it in waiting)
+            remedy = "Its move or deletion waits for review. After that," if is_leaving else "Move one of the two, and"
+            raise Conflict(f"the server has a different note at {other.key}. {remedy} push again.")
         raise Conflict(
             f"the note {other.key} is in the way of {path}. Choose another path, or move or delete that note."
         )
