@@ -27,6 +27,11 @@ _COMMANDS = [
     Equivalent("wellkept space set $space $name=on", '$memory.configure({"$name": True})', _SET % "true"),
     Equivalent("wellkept space set $space $name=$value", '$memory.configure({"$name": …})', _SET % "…"),
     Equivalent("`wellkept space set`", "its `configure` method", f"`PATCH {_API}/space`"),
+    Equivalent(
+        "wellkept space move $space $name",
+        '$memory.move_space("$name")',
+        f'POST {_API}/space/move$query with {{"new_name": "$name"}}',
+    ),
     Equivalent("wellkept space list", "store.spaces()", f"GET {_API}/spaces"),
     Equivalent("to run: wellkept space create $space", *(f"to call: {it}" for it in _CREATE)),
     Equivalent("wellkept space create $space", *_CREATE),
