@@ -133,16 +133,20 @@ def cost(label: str, work: Callable[[], object]) -> Figures:
     """Return the queries that some work takes, and this process's CPU."""
     modules = (sys.modules.get(f"wellkept.store.{it}") for it in ("db.database", "database"))
     transaction, count = next(filter(None, modules)).Transaction, 0
-    real = transaction.execute
+    # The release's `all` goes through its `execute`.
+    methods = ["execute", "all"] if hasattr(transaction, "will_write") else ["execute"]
 
-    def counting(*args: Any, **parameters: Any) -> Any:
-        nonlocal count
-        count += 1
-        return real(*args, **parameters)
+    def counted(real: Callable[..., Any]) -> Callable[..., Any]:
+        def counting(*args: Any, **parameters: Any) -> Any:
+            nonlocal count
+            count += 1
+            return real(*args, **parameters)
+
+        return counting
 
     started = time.process_time()
     try:
-        with patch.object(transaction, "execute", counting):
+        with patch.multiple(transaction, **{it: counted(getattr(transaction, it)) for it in methods}):
             work()
     except wellkept.Unavailable:
         return {f"{label}|queries": None, f"{label}: CPU|ms": None}
